@@ -1,0 +1,42 @@
+"""The context workbook's library. The names in `__all__` are its whole public interface."""
+
+from importlib import import_module
+from typing import Any
+
+# Each name is imported on first use, so that a command which needs no SDK does not wait for one.
+_HOMES = {
+    "Agent": "harness.agent",
+    "Subagent": "harness.subagent",
+    "Tool": "harness.tools",
+    "ToolCall": "harness.tools",
+    "Workspace": "harness.workspace",
+    "approval": "views.approval",
+    "audit": "trace.audit",
+    "cache_strip": "views.strip",
+    "chart": "views.charts",
+    "check": "course.checks",
+    "connect": "client",
+    "diff": "views.where",
+    "estimate_tokens": "trace.blocks",
+    "open_trace": "trace.captures",
+    "predict": "views.prediction",
+    "record": "trace.recording",
+    "scan_skills": "locations",
+    "score_descriptions": "measure.triggers",
+    "show": "views.reports",
+    "solution": "course.solutions",
+    "table": "views.charts",
+    "where": "views.where",
+    "workbench": "views.reports",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"lessonlib has no {name!r}. It offers: {', '.join(__all__)}.")
+    return getattr(import_module(f"lessonlib.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,217 @@
+"""The `lessonlib` command. Each command imports what it needs, so that the quick ones stay quick."""
+
+import argparse
+import io
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+START_PAGE = "00_start_here.ipynb"
+DEFAULT_COPY = Path("work")
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"lessonlib: {message}. See: {self.prog} --help\n")
+
+
+def _say(text: object) -> None:
+    """Print text from users' files without the control characters that could steer a terminal."""
+    print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", str(text)), flush=True)
+
+
+def _course(options: argparse.Namespace) -> Path:
+    from lessonlib.course.working_copy import course_of
+    from lessonlib.locations import home
+
+    return options.course or course_of(home())
+
+
+def _copy_folder(options: argparse.Namespace) -> Path:
+    from lessonlib.locations import MARKER
+
+    return options.dir or (Path() if Path(MARKER).is_file() else DEFAULT_COPY)
+
+
+def init(options: argparse.Namespace) -> int:
+    from lessonlib.course.working_copy import make_working_copy
+    from lessonlib.locations import MARKER
+
+    folder = _copy_folder(options)
+    here = Path() if Path("notebooks/source").is_dir() and not (folder / MARKER).exists() else None
+    for notice in make_working_copy(folder, options.course or here):
+        _say(notice)
+    _say(f"Your working copy is in {folder}.")
+    return 0
+
+
+def lab(options: argparse.Namespace) -> int:
+    init(options)
+    folder = _copy_folder(options)
+    defaults = {"ip": "--ip=127.0.0.1"}
+    if (folder / START_PAGE).exists():
+        defaults["default_url"] = f"--LabApp.default_url=/lab/tree/{START_PAGE}"
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        defaults["allow.root"] = "--allow-root"
+    kept = [
+        flag
+        for name, flag in defaults.items()
+        if not any(re.match(rf"--(\w+\.)?{name}\b", given) for given in options.rest)
+    ]
+    command = [sys.executable, "-m", "jupyterlab", *kept, *options.rest]
+    os.chdir(folder)
+    os.environ["PYTHONUTF8"] = "1"  # whatever the locale, file names and lessons are UTF-8
+    if os.name == "posix":
+        os.execv(sys.executable, command)
+    return subprocess.call(command)
+
+
+def reset(options: argparse.Namespace) -> int:
+    from lessonlib.course import working_copy
+    from lessonlib.course.source import pick
+
+    folder = _copy_folder(options)
+    _say(working_copy.reset(folder, pick(working_copy.original_notebooks(folder), options.lesson)))
+    return 0
+
+
+def adopt(options: argparse.Namespace) -> int:
+    from lessonlib.course import working_copy
+
+    working_copy.adopt(options.dir)
+    _say(f"The course is in {options.dir}. Edit notebooks/source there, then: lessonlib build --course {options.dir}")
+    return 0
+
+
+def new(options: argparse.Namespace) -> int:
+    from lessonlib.course.authoring import new_lesson
+
+    _say(f"Started {new_lesson(_course(options), options.name)}. Edit it, then run lessonlib build.")
+    return 0
+
+
+def build(options: argparse.Namespace) -> int:
+    from lessonlib.course import authoring
+
+    return 1 if authoring.build(_course(options), options.lesson, options.check, options.solved, options.handout) else 0
+
+
+def grade(options: argparse.Namespace) -> int:
+    from lessonlib.course import grade
+
+    if not (options.timeout > 0 and options.memory > 0):
+        raise ValueError("--timeout and --memory must be above 0.")
+    try:
+        rows = grade.grade(options.dir, options.out, _course(options), options.timeout, options.memory)
+    except KeyboardInterrupt:
+        _say(f"Interrupted. What was finished is in {options.out}.")
+        raise
+    _say(f"{grade.summary(rows)}\nThe grades are in {options.out}.")
+    return 1 if any(row.status == "error" for row in rows) else 0
+
+
+def skills(options: argparse.Namespace) -> int:
+    from lessonlib.locations import scan_skills
+    from lessonlib.measure.folder import report_on, trial
+    from lessonlib.offline.choosing import THRESHOLD
+
+    if not os.access(options.dir.expanduser(), os.R_OK):
+        raise ValueError(f"{options.dir} does not exist or cannot be read. Give a folder that holds SKILL.md files.")
+    catalog = scan_skills(options.dir)
+    report = report_on(catalog)
+    tried = [] if options.request is None else trial(catalog, options.request)
+    if options.json:
+        print(json.dumps(report.as_json() | ({} if options.request is None else {"try": tried}), indent=1))
+    else:
+        _say(report if report.skills or report.problems else f"There is no SKILL.md under {options.dir}.")
+    if options.request is not None and not options.json:
+        _say(f"\nThe offline model matches words, and a skill needs {THRESHOLD:g}. For this request:")
+        for entry in tried:
+            _say(f"  {'loads' if entry['loads'] else 'stays on disk'}: {entry['why']}")
+        if not any(entry["loads"] for entry in tried):
+            _say("  Nothing would load: no description shares enough of its words.")
+    return 1 if report.problems or not report.skills else 0
+
+
+def view(options: argparse.Namespace) -> int:
+    from lessonlib.trace.audit import audit
+    from lessonlib.trace.captures import open_trace
+    from lessonlib.trace.files import write_atomically
+    from lessonlib.views.page import page
+
+    trace = open_trace(options.file)
+    if options.html and options.html.exists() and options.html.samefile(options.file):
+        raise ValueError("--html names the capture itself. Choose another file for the page.")
+    findings = audit(trace)
+    _say(f"{trace.summary}\n{findings}")
+    if options.html:
+        write_atomically(options.html, [page(trace, findings, options.file.name, options.html.parent)])
+        _say(f"The page is in {options.html}.")
+    return 1 if trace.problems or findings else 0
+
+
+def parser() -> Parser:
+    top = Parser(prog="lessonlib", description="The context workbook: lessons on how a harness assembles context.")
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
+    sub = {}
+    for action, purpose in {
+        lab: "make the working copy and open JupyterLab, which gets any further arguments",
+        init: "make or refresh the working copy, keeping every edit",
+        reset: "restore one lesson, keeping the old file",
+        skills: "report on a skills folder",
+        view: "audit a capture, and write it as one HTML page",
+        adopt: "copy the course, with its sources, to a folder of your own",
+        new: "start a lesson from a template",
+        build: "turn lesson sources into notebooks",
+        grade: "grade DIR/<learner>/**/*.ipynb into a CSV file",
+    }.items():
+        sub[action] = commands.add_parser(action.__name__, help=purpose, description=purpose, allow_abbrev=False)
+        sub[action].set_defaults(action=action)
+    for action in (lab, init):
+        sub[action].add_argument("dir", nargs="?", type=Path, metavar="DIR", help="default: work")
+    for action in (skills, adopt, grade):
+        sub[action].add_argument("dir", type=Path, metavar="DIR")
+    for action in (lab, init, new, build, grade):
+        sub[action].add_argument("--course", type=Path, metavar="DIR", help="an instructor's own sources and skills")
+    sub[reset].add_argument("lesson", metavar="LESSON", help="its number or name")
+    sub[reset].add_argument("--dir", type=Path, help="the working copy; default: work")
+    sub[skills].add_argument("--try", dest="request", help="show what this request would load, and why")
+    sub[skills].add_argument("--json", action="store_true", help="print the report as JSON")
+    sub[view].add_argument("file", type=Path, metavar="FILE")
+    sub[view].add_argument("--html", type=Path, metavar="OUT", help="where to write the page")
+    sub[new].add_argument("name", metavar="NAME", help="such as 15_tides")
+    sub[build].add_argument("lesson", nargs="?", metavar="LESSON", help="its number or name; default: all")
+    sub[build].add_argument("--check", action="store_true", help="verify the notebooks without rewriting them")
+    sub[build].add_argument("--solved", type=Path, metavar="DIR", help="also write solved notebooks there")
+    sub[build].add_argument("--handout", type=Path, metavar="DIR", help="also write a working copy with no solutions")
+    sub[grade].add_argument("--out", type=Path, required=True, metavar="FILE.csv")
+    sub[grade].add_argument("--timeout", type=float, default=30, metavar="SECONDS", help="for one cell; default: 30")
+    sub[grade].add_argument("--memory", type=int, default=2048, metavar="MB", help="for one kernel; default: 2048")
+    return top
+
+
+def main(arguments: list[str] | None = None) -> int:
+    arguments, rest = list(sys.argv[1:] if arguments is None else arguments), []
+    if arguments[:1] == ["lab"]:  # from the first option that is not ours, everything is JupyterLab's
+        foreign = (
+            n for n, word in enumerate(arguments) if word[:1] == "-" and not re.match("-h$|--help$|--course", word)
+        )
+        first = next(foreign, len(arguments))
+        arguments, rest = arguments[:first], [word for word in arguments[first:] if word != "--"]
+    options = parser().parse_args(arguments, argparse.Namespace(rest=rest))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        return options.action(options)
+    except BrokenPipeError:  # the reader, such as head, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (ValueError, OSError, RuntimeError) as error:
+        print(f"lessonlib: {' '.join(str(error).split())}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

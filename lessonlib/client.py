@@ -1,0 +1,95 @@
+"""connect(): the real SDK, wired to the recorder and to the offline API or a real one."""
+
+import os
+from collections.abc import Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any
+
+import anthropic
+import httpx2
+
+from lessonlib.harness.sending import NotSent
+from lessonlib.offline.api import MAX_REQUEST_BYTES, WINDOW, OfflineAPI
+from lessonlib.trace.models import DEFAULT_MODEL, facts
+from lessonlib.trace.recording import recorder_of
+from lessonlib.trace.trace import Trace
+
+OFFLINE_VARIABLE = "LESSONLIB_OFFLINE"  # set for the kernels that build and grade
+checking: ContextVar[bool] = ContextVar("checking", default=False)
+
+
+@dataclass
+class Budget:
+    """Stops the next request once either amount is spent. Tokens count only for models with no known price."""
+
+    dollars: float
+    tokens: int
+
+    def enforce(self, trace: Trace) -> None:
+        answered = [exchange for exchange in trace.exchanges if exchange.status]
+        priced = {exchange for exchange in answered if facts(exchange.request.settings.get("model")).listed}
+        dollars = sum(exchange.usage.cost for exchange in priced)
+        tokens = sum(exchange.usage.total + exchange.usage.output for exchange in answered if exchange not in priced)
+        if dollars >= self.dollars:
+            raise NotSent(f"${dollars:.4f} is spent, and the cap is ${self.dollars:g}. Raise client.budget.dollars.")
+        if tokens >= self.tokens:
+            raise NotSent(f"{tokens:,} tokens are spent, and the cap is {self.tokens:,}. Raise client.budget.tokens.")
+
+
+def connect(
+    *,
+    live: bool = False,
+    model: str = DEFAULT_MODEL,
+    script: Sequence[Any] | None = None,
+    window: int = WINDOW,
+    max_request_bytes: int = MAX_REQUEST_BYTES,
+    budget_dollars: float = 1.0,
+    budget_tokens: int = 200_000,
+) -> anthropic.Anthropic:
+    """An `anthropic.Anthropic` that records its requests in `.trace`, and has the model's id in `.model`.
+
+    It talks to a fresh offline API, with its own cache and `.clock`, unless `live=True`.
+    """
+    if not isinstance(live, bool):
+        raise TypeError(f"live must be True or False, not {live!r}.")
+    if live and (checking.get() or os.environ.get(OFFLINE_VARIABLE)):
+        live, model = False, DEFAULT_MODEL
+    if live and script is not None:
+        raise ValueError("A script stands in for the model, so it cannot be live. Drop script= or live=.")
+    if live:
+        client = _live_client(Budget(budget_dollars, budget_tokens))
+    else:
+        client = _offline_client(OfflineAPI(script, window, max_request_bytes))
+    client.model = model
+    return client
+
+
+def _offline_client(api: OfflineAPI) -> Any:
+    # Naming the key and the address keeps the SDK from looking for them in variables and profiles.
+    http = httpx2.Client(transport=httpx2.MockTransport(api), trust_env=False)
+    client: Any = anthropic.Anthropic(
+        api_key="offline", base_url="http://offline.invalid", http_client=http, max_retries=0, open_telemetry=False
+    )
+    recorder = recorder_of(client)
+    recorder.clock = client.clock = api.clock
+    recorder.real = False
+    return client
+
+
+def _live_client(budget: Budget) -> Any:
+    def guard(request: httpx2.Request) -> None:
+        if checking.get():
+            raise NotSent("Checks run offline, and this client is live. Use the client that the check passes in.")
+        if request.url.path.endswith("/messages"):
+            client.budget.enforce(client.trace)
+
+    client: Any = anthropic.Anthropic(http_client=anthropic.DefaultHttpxClient(event_hooks={"request": [guard]}))
+    if not (client.api_key or client.auth_token or client.credentials):
+        raise ValueError(
+            "Live mode needs an API key. Set ANTHROPIC_API_KEY before you start JupyterLab (any text will do for a "
+            "local server), or drop live=True to stay offline."
+        )
+    client.budget = budget
+    recorder_of(client)
+    return client

@@ -1,0 +1,1 @@
+"""Checks, and the commands that build, hand out and grade lessons."""

@@ -1,0 +1,78 @@
+"""The commands `build` and `new`."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from lessonlib.course.build import Built, build_lesson
+from lessonlib.course.kernels import cores
+from lessonlib.course.source import pick, read_lesson, source_paths
+from lessonlib.course.working_copy import make_handout
+from lessonlib.locations import MARKER, stock_course
+from lessonlib.trace.files import write_atomically
+
+
+def _is_installed(course: Path) -> bool:
+    return course.resolve() == stock_course() and course.name == "stock"
+
+
+def _require_own(course: Path) -> None:
+    if _is_installed(course):
+        raise ValueError(
+            "The installed course is not yours to change. Run lessonlib adopt DIR, then pass --course DIR."
+        )
+
+
+def new_lesson(course: Path, name: str) -> Path:
+    _require_own(course)
+    if not re.fullmatch(r"\w[\w -]*", name := name.removesuffix(".py")):
+        raise ValueError(f"{name!r} cannot name a lesson. Use letters, digits, _ and -, as in 15_tides.")
+    path = course / "notebooks" / "source" / f"{name.replace(' ', '_')}.py"
+    if path.exists():
+        raise ValueError(f"{path} exists already. Choose another name.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    title = re.sub(r"^\d+[_ -]", "", name).replace("_", " ").capitalize()
+    write_atomically(
+        path, [Path(__file__).with_name("template.txt").read_text(encoding="utf-8").replace("TITLE", title)]
+    )
+    return path
+
+
+def build(course: Path, wanted: str | None, check: bool, solved: Path | None, handout: Path | None) -> int:
+    """Build each lesson, or with `check` compare it with its notebook. Returns how many had a fault."""
+    paths = [pick(source_paths(course), wanted)] if wanted else source_paths(course)
+    if not (check or solved or handout):
+        _require_own(course)
+    if solved:
+        learners = [(course / "notebooks").resolve(), *([handout.resolve()] if handout else [])]
+        place = solved.resolve()
+        if (solved / MARKER).exists() or any(place.is_relative_to(folder) for folder in learners):
+            raise ValueError(f"{solved} holds or will hold learners' notebooks. Give --solved a folder of its own.")
+        solved.mkdir(parents=True, exist_ok=True)
+
+    def attempt(path: Path) -> Built | ValueError:
+        try:
+            return build_lesson(read_lesson(path), course)
+        except ValueError as mistake:
+            return mistake
+
+    faults, handed = 0, {}
+    with ThreadPoolExecutor(cores()) as pool:
+        for built in pool.map(attempt, paths):
+            if isinstance(built, ValueError):
+                print(built, flush=True)
+                faults += 1
+                continue
+            target = course / "notebooks" / f"{built.name}.ipynb"
+            current = target.is_file() and target.read_text(encoding="utf-8", errors="replace") == built.learner
+            if not current and not check and not _is_installed(course):
+                write_atomically(target, [built.learner])
+            faults += check and not current
+            stale = f"stale. Run: lessonlib build {built.name}" if check else "built"
+            print(f"{target.name}: {'up to date' if current else stale}", flush=True)
+            if solved:
+                write_atomically(solved / target.name, [built.solved])
+            handed[target.name] = built.handout.encode()
+    if handout and len(handed) == len(paths):
+        print(*make_handout(handout, course, handed), f"The hand-out is in {handout}.", sep="\n")
+    return faults

@@ -1,0 +1,17 @@
+"""The worked solution, one deliberate step away. It is read from the source, and no notebook holds it."""
+
+from lessonlib.course.source import BEGIN, END, pick, read_lesson, source_paths
+from lessonlib.course.working_copy import course_of, read_marker
+from lessonlib.locations import home
+
+
+def solution(lesson: str | int, exercise: str) -> None:
+    """Print one way to solve an exercise, as in solution("03", "loader")."""
+    if read_marker(home()).handout:
+        print("This copy was handed out without solutions. Ask your instructor.")
+        return
+    exercises = {each.name: each for each in read_lesson(pick(source_paths(course_of(home())), lesson)).exercises}
+    if exercise not in exercises:
+        raise ValueError(f"Lesson {lesson} has no exercise {exercise!r}. It has: {', '.join(exercises) or 'none'}.")
+    for cell in exercises[exercise].answers:
+        print("\n".join(row for row in cell.text.split("\n") if not (BEGIN.match(row) or END.match(row))))

@@ -1,0 +1,1 @@
+"""What the lessons teach. Start with loop.py."""

@@ -1,0 +1,44 @@
+"""Where the lessons, skills and fixtures are: in a working copy, an instructor's course, or this package."""
+
+import os
+from pathlib import Path
+
+from lessonlib.skillfiles.catalog import Catalog
+from lessonlib.skillfiles.header import Limits
+from lessonlib.skillfiles.scan import scan
+
+MARKER = ".lessonlib.json"  # makes a folder a working copy
+COURSE_VARIABLE = "LESSONLIB_COURSE"  # set for the kernels that build and grade, which run in temporary folders
+
+
+def stock_course() -> Path:
+    package = Path(__file__).resolve().parent
+    return package / "stock" if (package / "stock").is_dir() else package.parent
+
+
+def home() -> Path:
+    """The working copy or course that this process runs in."""
+    if course := os.environ.get(COURSE_VARIABLE):
+        return Path(course)
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if os.path.isfile(folder / MARKER) or os.path.isdir(folder / "notebooks" / "source"):
+            return folder
+    return stock_course()
+
+
+def skills_folder(root: Path) -> Path:
+    return root / "skills" if (root / "skills").is_dir() else stock_course() / "skills"
+
+
+def data_folders(root: Path) -> list[Path]:
+    """Where fixtures are looked for, in order."""
+    own = root / "data" if (root / MARKER).is_file() else root / "notebooks" / "data"
+    return [folder for folder in dict.fromkeys([own, stock_course() / "notebooks" / "data"]) if folder.is_dir()]
+
+
+def scan_skills(*roots: str | os.PathLike[str], **limits: int) -> Catalog:
+    """Find the skills under these folders; by default, those of the working copy, else the packaged ones.
+
+    The limits are max_body_bytes, max_header_bytes, max_folders and max_aliases.
+    """
+    return scan(roots or [skills_folder(home())], Limits(**limits))

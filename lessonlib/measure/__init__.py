@@ -1,0 +1,1 @@
+"""Measurements on skills: what a folder costs, and when its descriptions fire."""

@@ -1,0 +1,115 @@
+"""Read labelled requests from CSV or YAML, as people and spreadsheets save them."""
+
+import csv
+import io
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from lessonlib.skillfiles.header import UNREADABLE, decode
+
+REQUEST_COLUMNS = ("request", "requests", "prompt", "query", "请求")
+SKILL_COLUMNS = ("skill", "skills", "expected", "expected skill", "label", "should load", "技能")
+NO_SKILL = ("", "none", "nothing", "null", "~", "-", "n/a", "无")
+MAX_LIST_BYTES = 1024**2
+Labelled = list[tuple[str, tuple[str, ...]]]
+
+
+def read_requests(source: Any, known: Iterable[str]) -> Labelled:
+    """Each request with the skills it should load, from a file, a dict, or a list of pairs or dicts."""
+    name, rows = (
+        (Path(source).name, _file_rows(Path(source)))
+        if isinstance(source, str | os.PathLike)
+        else ("The list", _data_rows(source))
+    )
+    names = {skill.lower(): skill for skill in known}
+    labelled = []
+    for place, request, label in rows:
+        labels = label if isinstance(label, list | tuple) else re.split(r"[,;|\n]", str(label or ""))
+        if not isinstance(request, str) or not request.strip() or not all(isinstance(each, str) for each in labels):
+            raise ValueError(f"{name}, {place}: expected a request, as text, and the skill that it should load.")
+        wanted = [each.strip() for each in labels if each.strip().lower() not in NO_SKILL]
+        if unknown := [each for each in wanted if each.lower() not in names]:
+            listed = ", ".join(list(names.values())[:10])
+            raise ValueError(
+                f"{name}, {place}: no skill is named {unknown[0]!r}. Leave it empty, or use one of: {listed}."
+            )
+        labelled.append((request.strip(), tuple(dict.fromkeys(names[each.lower()] for each in wanted))))
+    if not labelled:
+        raise ValueError(f"{name} holds no requests. Add one a row, with the skill that it should load.")
+    return labelled
+
+
+def _heading(cell: object) -> str:
+    return " ".join(str(cell).lower().replace("_", " ").split()).rstrip(":")
+
+
+def _file_rows(path: Path) -> list[tuple[str, Any, Any]]:
+    if not path.is_file():
+        raise ValueError(f"{path} is not a file. Give the path of a CSV or YAML list of requests.")
+    if path.stat().st_size > MAX_LIST_BYTES:
+        raise ValueError(f"{path.name} is over the limit of {MAX_LIST_BYTES:,} bytes for a request list. Split it.")
+    if UNREADABLE.search(text := decode(path.read_bytes())):
+        raise ValueError(f"{path.name} is not UTF-8 text. Save it as UTF-8 (in a spreadsheet: CSV UTF-8).")
+    try:
+        if path.suffix.lower() in (".yaml", ".yml"):
+            return _data_rows(yaml.load(text, yaml.BaseLoader) or [])
+        return _csv_rows(text, path.name)
+    except (yaml.YAMLError, csv.Error, RecursionError) as error:
+        raise ValueError(f"{path.name} cannot be read: {' '.join(str(error).split())}. Check its quotes.") from None
+
+
+def _csv_rows(text: str, name: str) -> list[tuple[str, Any, Any]]:
+    lines = text.split("\n")
+    for start, line in enumerate(lines[:50]):
+        for separator in ",;\t|":
+            headings = [
+                _heading(cell) for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            ]
+            columns = [
+                next((n for n, cell in enumerate(headings) if cell in names), -1)
+                for names in (REQUEST_COLUMNS, SKILL_COLUMNS)
+            ]
+            if -1 in columns:
+                continue
+            reader = csv.reader(io.StringIO("\n".join(lines[start + 1 :])), delimiter=separator, skipinitialspace=True)
+            rows = []
+            for cells in reader:
+                place = f"line {start + 1 + reader.line_num}"
+                if "".join(cells[len(headings) :]).strip():
+                    raise ValueError(
+                        f"{name}, {place}: more cells than headings. Put a request that holds {separator!r} in quotes."
+                    )
+                if any(re.search(rf"\n.*{re.escape(separator)}.*\n\Z", cell) for cell in cells):
+                    raise ValueError(f"{name}, {place}: a quote is never closed. Close it.")
+                cells += [""] * len(headings)
+                if "".join(cells).strip() and _heading(cells[columns[0]]) != headings[columns[0]]:
+                    rows.append((place, cells[columns[0]], cells[columns[1]]))
+            return rows
+    raise ValueError(f"{name} has no heading row. Its first row should name two columns: request,skill.")
+
+
+def _data_rows(data: Any) -> list[tuple[str, Any, Any]]:
+    if isinstance(data, Mapping):
+        lists = [value for key, value in data.items() if _heading(key) == "requests" and isinstance(value, list)]
+        data = lists[0] if lists else list(data.items())
+    if isinstance(data, str) or not isinstance(data, Iterable):
+        raise ValueError("Expected a list of requests, each with a request and a skill.")
+    rows = []
+    for number, item in enumerate(data, 1):
+        if isinstance(item, Mapping):
+            fields = {_heading(key): value for key, value in item.items()}
+            request, label = (
+                next((fields[n] for n in names if n in fields), None) for names in (REQUEST_COLUMNS, SKILL_COLUMNS)
+            )
+            unlabelled = len(fields) > 1 and not fields.keys() & set(
+                SKILL_COLUMNS
+            )  # a misspelt key must not mean "none"
+            item = (None if unlabelled else request, label)
+        request, label = item if isinstance(item, list | tuple) and len(item) == 2 else (None, None)
+        rows.append((f"entry {number}", request, [label] if isinstance(label, Mapping) else label))
+    return rows

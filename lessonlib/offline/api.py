@@ -1,0 +1,178 @@
+"""The Messages API as a function from an HTTP request to an HTTP response."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import httpx2
+
+from lessonlib.offline.cache import Cache, Clock
+from lessonlib.offline.model import Reply, respond, scripted
+from lessonlib.offline.validation import Refusal, validate
+from lessonlib.trace.blocks import Json, as_dict, digest, dump, element_blocks, request_blocks, request_tokens
+from lessonlib.trace.caching import first_change, prefix_tokens
+from lessonlib.trace.models import facts
+from lessonlib.trace.store import Request, Store
+from lessonlib.trace.tokens import text_tokens
+
+MAX_REQUEST_BYTES = 32 * 1024**2
+WINDOW = 200_000
+MAX_DEPTH = 200  # deeper JSON would overflow Python's stack further in
+
+
+class OfflineAPI:
+    def __init__(
+        self, script: Sequence[Any] | None = None, window: int = WINDOW, max_bytes: int = MAX_REQUEST_BYTES
+    ) -> None:
+        if isinstance(script, str | tuple | dict):
+            raise TypeError('A script is a list of replies, such as [("read_file", {"path": "a.txt"}), "Done."].')
+        self.clock = Clock()
+        self._cache = Cache(self.clock)
+        self._script = None if script is None else list(script)
+        self._window, self._max_bytes = window, max_bytes
+        self._store = Store()
+        self._answered: dict[str, Request] = {}  # for cache diagnostics
+
+    def __call__(self, request: httpx2.Request) -> httpx2.Response:
+        try:
+            return self._route(request)
+        except Refusal as refusal:
+            status, kind, message = refusal.status, refusal.kind, str(refusal)
+        except Exception as error:  # the SDK would retry this, and then call it a connection error
+            status, kind, message = 500, "api_error", f"The offline API failed: {error!r}"
+        body = {"type": "error", "error": {"type": kind, "message": message}, "request_id": "req_offline"}
+        return httpx2.Response(status, json=body, headers={"x-should-retry": "false"})
+
+    def _route(self, request: httpx2.Request) -> httpx2.Response:
+        path = request.url.path
+        if request.method != "POST" or path not in ("/v1/messages", "/v1/messages/count_tokens"):
+            cause = f"The offline API serves only messages.create, stream and count_tokens, not {path}."
+            raise Refusal(cause, 404, "not_found_error")
+        if len(content := request.read()) > self._max_bytes:
+            raise Refusal(f"Request exceeds the maximum size of {self._max_bytes:,} bytes", 413, "request_too_large")
+        body = _parse(content)
+        validate(body, counting=path != "/v1/messages")
+        tokens = request_tokens(body)
+        if path != "/v1/messages":
+            return httpx2.Response(200, json={"input_tokens": tokens})
+        if tokens > self._window:
+            raise Refusal(f"prompt is too long: {tokens} tokens > {self._window} maximum")
+        reply = self._reply(body)
+        message, extensions = self._message(body, reply), {"reason": reply.reason}
+        if not body.get("stream"):
+            return httpx2.Response(200, json=message, extensions=extensions)
+        frames = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in _events(message))
+        return httpx2.Response(200, text=frames, headers={"content-type": "text/event-stream"}, extensions=extensions)
+
+    def _reply(self, body: Json) -> Reply:
+        if self._script is None:
+            return respond(body)
+        if not self._script:
+            raise Refusal("The scripted model has no reply left. Add one to the script, or call connect() again.")
+        return scripted(self._script.pop(0), body)
+
+    def _message(self, body: Json, reply: Reply) -> Json:
+        # Ids come from the prompt, so the same request always gets the same reply, however it is cached or sent.
+        blocks, model = request_blocks(body), facts(body["model"])
+        seed = digest(body["model"], *(block.key for block in blocks))
+        content: list[Json] = [{"type": "text", "text": reply.text}] if reply.text else []
+        for n, (name, arguments) in enumerate(reply.calls):
+            content.append(
+                {"type": "tool_use", "id": f"toolu_{digest(seed, str(n))[:8]}", "name": name, "input": arguments}
+            )
+        thinking = as_dict(body.get("thinking")).get("type", "adaptive" if model.thinks_by_default else "disabled")
+        if thinking != "disabled":
+            content.insert(0, {"type": "thinking", "thinking": "", "signature": seed})
+        content, stop_reason, stop_sequence, output = _cut(content, body, model.tokenizer)
+        message = {
+            "id": f"msg_{seed}",
+            "type": "message",
+            "role": "assistant",
+            "model": body["model"],
+            "content": content,
+        }
+        usage = self._cache.serve(body, blocks) | {"output_tokens": output, "service_tier": "standard"}
+        message |= {"stop_reason": stop_reason, "stop_sequence": stop_sequence, "usage": usage}
+        if previous := as_dict(body.get("diagnostics")).get("previous_message_id"):
+            message["diagnostics"] = self._diagnose(str(previous), body)
+        self._answered[f"msg_{seed}"] = self._store.add(body)
+        return message
+
+    def _diagnose(self, previous_id: str, body: Json) -> Json | None:
+        if not (old := self._answered.get(previous_id)):
+            return {"cache_miss_reason": {"type": "previous_message_not_found"}}
+        if not (change := first_change(old.settings, old.blocks(), body, request_blocks(body))):
+            return None
+        sizes = [0, *prefix_tokens(old.settings, old.blocks())]
+        missed = sizes[-1] - sizes[min(change.position, len(sizes) - 1)]
+        return {"cache_miss_reason": {"type": f"{change.section}_changed", "cache_missed_input_tokens": missed}}
+
+
+def _parse(content: bytes) -> Any:
+    try:
+        body = json.loads(content)
+        json.dumps(body, ensure_ascii=False, allow_nan=False).encode()  # NaN and half a surrogate pair are not JSON
+    except (ValueError, RecursionError) as error:
+        raise Refusal(f"The request body is not valid JSON: {ascii(str(error))[1:-1]}") from None
+    level = [body]
+    for _ in range(MAX_DEPTH):
+        holders = (
+            value.values() if isinstance(value, dict) else value for value in level if isinstance(value, dict | list)
+        )
+        if not (level := [item for holder in holders for item in holder]):
+            return body
+    raise Refusal(f"The request body is nested more than {MAX_DEPTH} levels deep.")
+
+
+def _cut(content: list[Json], body: Json, tokenizer: int) -> tuple[list[Json], str, str | None, int]:
+    """Apply stop sequences and max_tokens. Returns content, stop reason, stop sequence and output tokens."""
+    kept: list[Json] = []
+    used = 0
+    for block in content:
+        stops = [stop for stop in body.get("stop_sequences") or [] if stop and stop in block.get("text", "")]
+        if stop := min(stops, key=block.get("text", "").index, default=None):
+            block = block | {"text": block["text"].partition(stop)[0]}
+        size = element_blocks("messages", 0, {"role": "", "content": [block]})[0].sizes[tokenizer]
+        room = body["max_tokens"] - used
+        if size > room or not body["max_tokens"]:
+            if block["type"] == "text":
+                text = block["text"][: len(block["text"]) * room // max(size, 1)]
+                while text and text_tokens(text)[tokenizer] > room:
+                    text = text[:-1]
+                kept += [block | {"text": text}] if text.strip() else []
+            elif block["type"] == "tool_use" and room:
+                kept.append(block | {"input": {}})
+            return kept, "max_tokens", None, body["max_tokens"]
+        kept += [block] if block.get("text") != "" else []
+        used += size
+        if stop:
+            return kept, "stop_sequence", stop, used
+    return kept, "tool_use" if kept and kept[-1]["type"] == "tool_use" else "end_turn", None, used
+
+
+def _events(message: Json) -> Iterator[Json]:
+    opening = {
+        "content": [],
+        "stop_reason": None,
+        "stop_sequence": None,
+        "usage": message["usage"] | {"output_tokens": 0},
+    }
+    yield {"type": "message_start", "message": message | opening}
+    for index, block in enumerate(message["content"]):
+        field, delta, name = {
+            "text": ("text", "text_delta", "text"),
+            "tool_use": ("input", "input_json_delta", "partial_json"),
+            "thinking": ("signature", "signature_delta", "signature"),
+        }[block["type"]]
+        whole = dump(block[field]) if field == "input" else block[field]
+        yield {"type": "content_block_start", "index": index, "content_block": block | {field: type(block[field])()}}
+        for start in range(0, len(whole), 24):
+            yield {
+                "type": "content_block_delta",
+                "index": index,
+                "delta": {"type": delta, name: whole[start : start + 24]},
+            }
+        yield {"type": "content_block_stop", "index": index}
+    ending = {name: message[name] for name in ("stop_reason", "stop_sequence")}
+    yield {"type": "message_delta", "delta": ending, "usage": {"output_tokens": message["usage"]["output_tokens"]}}
+    yield {"type": "message_stop"}

@@ -1,0 +1,163 @@
+"""Fill a tool's arguments from a step's backticked values, earlier results and the request."""
+
+import json
+import math
+import re
+from contextlib import suppress
+from typing import Any
+
+from lessonlib.offline.scene import Call
+from lessonlib.offline.words import QUOTED, STOP_WORDS, files_in, name_words, stem
+from lessonlib.trace.blocks import Json, as_dict
+
+FILE_NAMES = {"path", "file", "filename", "document", "script"}
+PROSE_NAMES = {
+    "task",
+    "query",
+    "question",
+    "request",
+    "prompt",
+    "message",
+    "text",
+    "content",
+    "note",
+    "instruction",
+    "reason",
+}
+NUMBER = r"(?<![\w.-])-?\d{1,15}(?:,\d{3})*(?:\.\d{1,15})?(?![\w-])"
+IDENTIFIER = r"\b(?=[\w-]{0,60}\d)[A-Za-z][\w-]*"
+IN_QUOTES = r"""(?:^|(?<=\W))["“`'](.{1,2000}?)["”`'](?!\w)"""
+
+
+def parameters(tool: Json) -> tuple[dict[str, Json], list[str]]:
+    """Each parameter's schema, and the names of the required ones."""
+    schema = as_dict(tool.get("input_schema"))
+    properties = {name: as_dict(spec) for name, spec in as_dict(schema.get("properties")).items()}
+    required = schema.get("required") if isinstance(schema.get("required"), list) else []
+    return properties, [name for name in properties if name in (required or [])]
+
+
+def _kind(spec: Json) -> str:
+    kind = spec.get("type", "string")
+    return str(kind[0] if isinstance(kind, list) and kind else kind)
+
+
+def fit(value: Any, spec: Json) -> Any:
+    """The value as the schema wants it, or None if it cannot be."""
+    kind, text = _kind(spec), str(value)
+    if isinstance(spec.get("enum"), list):
+        return next((option for option in spec["enum"] if str(option).lower() == text.lower()), None)
+    if kind in ("integer", "number"):
+        with suppress(ValueError):
+            if math.isfinite(number := float(text.replace(",", ""))):
+                return int(number) if number.is_integer() else number if kind == "number" else None
+        return None
+    if kind == "boolean":
+        return {"true": True, "yes": True, "false": False, "no": False}.get(text.lower())
+    if kind in ("array", "object"):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value, parse_constant=str) if isinstance(value, str) else value
+        if kind == "array" and not isinstance(value, list):
+            items = [fit(item.strip(), as_dict(spec.get("items"))) for item in text.split(",")]
+            return None if None in items else items
+        return value if isinstance(value, list if kind == "array" else dict) else None
+    with suppress(re.error, RecursionError, OverflowError):
+        if isinstance(spec.get("pattern"), str) and not re.search(spec["pattern"], text):
+            return None
+    return text
+
+
+def takes_file(name: str) -> bool:
+    return bool(FILE_NAMES & set(name_words(name)))
+
+
+def _from_step(step: str, tool_names: set[str], properties: dict[str, Json], required: list[str]) -> Json:
+    """A value goes to the parameter named just before it, else to the next required one that it fits."""
+    given: Json = {}
+    loose, start = [], 0
+    for found in QUOTED.finditer(step):
+        value, lead, start = found[1] or found[2], step[start : found.start()], found.end()
+        lead_words = [stem(word) for word in re.findall(r"[^\W_]+", lead)[-3:]]
+        if value in tool_names or value in properties:
+            start = found.start()  # a parameter's own name leads the next value
+            continue
+        free = [name for name in properties if name not in given and fit(value, properties[name]) is not None]
+        named = [name for word in reversed(lead_words) for name in free if word in map(stem, name_words(name))]
+        if named:
+            given[named[0]] = fit(value, properties[named[0]])
+        else:
+            loose.append(value)
+    for value in loose:
+        free = [
+            name for name in [*required, *properties] if name not in given and fit(value, properties[name]) is not None
+        ]
+        if free:
+            given[free[0]] = fit(value, properties[free[0]])
+    return given
+
+
+def _field(name: str, result: str) -> Any:
+    """A field of a result that is JSON, or has "name: value" lines."""
+    with suppress(ValueError, RecursionError):
+        level = [json.loads(result, parse_constant=str)]
+        while level:
+            if found := [item[name] for item in level if isinstance(item, dict) and name in item]:
+                return found[0]
+            level = [
+                v
+                for item in level
+                if isinstance(item, dict | list)
+                for v in (item.values() if isinstance(item, dict) else item)
+            ]
+    line = re.search(rf"^{re.escape(name)} ?[:=] *(\S.*)$", result, re.M | re.I)
+    return line[1].strip() if line else None
+
+
+def _candidates(name: str, spec: Json, request: str) -> list[str]:
+    """Pieces of the request that could be this argument, the likeliest first."""
+    words, kind = name_words(name), _kind(spec)
+    label = re.escape(words[0] if words[-1] in ("id", "name") else words[-1])
+    labelled = re.findall(
+        rf"\b{label}s?(?:[ _](?:id|name))?(?: is| of|:| =)? +[\"“`']?(\w[\w./-]*\w|\w)", request, re.I
+    )
+    labelled = [word for word in labelled if word.lower() not in STOP_WORDS]
+    if isinstance(spec.get("enum"), list):
+        return [str(option) for option in spec["enum"] if re.search(rf"\b{re.escape(str(option))}\b", request, re.I)]
+    if "pattern" in spec:
+        return [word.strip(".,;:!?()\"'`") for word in request.split()]
+    if kind in ("integer", "number"):
+        return labelled + re.findall(rf"({NUMBER}) {label}", request, re.I) + re.findall(NUMBER, request)
+    if kind == "boolean":
+        return ["true"] if re.search(rf"\b{label}", request, re.I) else []
+    if takes_file(name):
+        return files_in(request) or re.findall(IN_QUOTES, request)
+    quoted = re.findall(IN_QUOTES, request)
+    if PROSE_NAMES & set(words):
+        return [request] if words[-1] in ("task", "prompt", "request", "question") else [*quoted, request]
+    names = re.findall(r"(?<=[\w,] )(?!I\b)[A-Z][a-z]+\b(?: [A-Z][a-z]+\b)*(?![\w-]|\.\w)", request)
+    identifiers = re.findall(IDENTIFIER, request)
+    if words[-1] == "id":
+        return identifiers + re.findall(NUMBER, request) + labelled
+    fuller = [whole for word in labelled for whole in quoted + names if whole.startswith(word)]
+    return fuller + quoted + names + identifiers + labelled
+
+
+def fill(
+    tool: Json, request: str, calls: list[Call], step: str = "", tool_names: set[str] | None = None
+) -> tuple[Json, list[str]]:
+    """The arguments that could be found, and the required ones that could not."""
+    properties, required = parameters(tool)
+    given = _from_step(step, tool_names or set(), properties, required)
+    results = [call.result for call in reversed(calls) if not call.failed and not call.is_load]
+    for name, spec in properties.items():
+        if name in given:
+            continue
+        fields = [value for result in results if (value := _field(name, result)) is not None]
+        wanted = name in required or (not step and (takes_file(name) or name_words(name)[-1] in request.lower()))
+        pieces = _candidates(name, spec, request) if wanted else []
+        unused = [piece for piece in pieces if fit(piece, spec) not in given.values()]
+        # With no step to follow, the user's own words come before an earlier result.
+        fitting = (fit(value, spec) for value in (fields + unused if step else unused + fields))
+        if (value := next((value for value in fitting if value is not None), None)) is not None:
+            given[name] = value
+    return {name: given[name] for name in properties if name in given}, [name for name in required if name not in given]

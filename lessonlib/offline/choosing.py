@@ -1,0 +1,66 @@
+"""Rule 1: score the catalog's lines against the request."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from lessonlib.offline.words import COMMON, spellings, terms
+
+THRESHOLD = 1.5
+RUNNER_UP = 0.75  # a second skill needs this share of the best score, or words of its own
+
+
+@dataclass(frozen=True)
+class Score:
+    name: str
+    weights: dict[str, float]  # by shared word, as the request spells it
+    named: bool = False
+
+    @property
+    def value(self) -> float:
+        return round(sum(self.weights.values()), 1)
+
+    def __str__(self) -> str:
+        words = f" ({', '.join(list(self.weights)[:6])})" if self.weights else ""
+        return f"{self.name} is named in the request" if self.named else f"{self.name} scores {self.value:g}{words}"
+
+
+def score(catalog: dict[str, str], request: str) -> list[Score]:
+    """Every skill's score, best first."""
+    asked = spellings(request)
+    described = {name: spellings(description) for name, description in catalog.items()}
+    titled = {name: terms(name) for name in catalog}
+    sharers = Counter(term for name in catalog for term in {*described[name], *titled[name]})
+    scores = []
+    for name in catalog:
+        weights = {}
+        for term in (term for term in asked if term in described[name] or term in titled[name]):
+            emphasis = 1.5 if term in described[name] and term in titled[name] else 1.0
+            extension = asked[term].startswith(".") and term in described[name]
+            weight = 0.5 if term in COMMON else 1.5 if extension else emphasis
+            weights[asked[term]] = weight / max(1, sharers[term] / 2) ** 0.5  # a word that many share says less
+        quoted = re.escape(name)
+        # A one-word name is also an ordinary word, so it needs to be called a skill.
+        spelled = (
+            quoted if re.search(r"[-_:]", name) else rf"(?:[/`\"']{quoted}|{quoted} skill|skill {quoted}|use {quoted})"
+        )
+        named = name.lower() in request.lower() and re.search(rf"(?<![\w-]){spelled}(?![\w-])", request, re.I | re.A)
+        scores.append(Score(name, weights, bool(named)))
+    return sorted(scores, key=lambda entry: (not entry.named, -entry.value))
+
+
+def choose(scores: list[Score]) -> list[Score]:
+    chosen: list[Score] = []
+    covered: set[str] = set()
+    for entry in scores:
+        own = sum(weight for word, weight in entry.weights.items() if word not in covered)
+        close = not scores[0].named and entry.value >= RUNNER_UP * scores[0].value
+        if entry.named or (entry.value >= THRESHOLD and (close or own >= max(THRESHOLD, scores[0].value / 2))):
+            chosen.append(entry)
+            covered |= set(entry.weights)
+    return chosen
+
+
+def explain_choice(scores: list[Score]) -> str:
+    shown = scores[: max(2, min(4, len(choose(scores)) + 1))]
+    return f"{'; '.join(map(str, shown))}. A skill needs {THRESHOLD:g}."

@@ -1,0 +1,1 @@
+"""Finding and reading SKILL.md files as people write them."""

@@ -1,0 +1,1 @@
+"""What was sent and received: recording, blocks, token estimates, queries and files."""

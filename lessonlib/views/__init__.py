@@ -1,0 +1,1 @@
+"""HTML, text and widgets, all computed from a trace."""
