@@ -133,9 +133,7 @@ def _notebook(lesson: Lesson, outputs: dict[str, list[Any]], solved: bool) -> An
             executed += 1
             for output in (output for output in outputs[cell.id] if "execution_count" in output):
                 output.execution_count = executed
-            metadata: dict[str, Any] = (
-                {"jupyter": {"source_hidden": True}} if re.match(r"(#.*\n)*predict\(", cell.text) else {}
-            )
+            metadata: dict[str, Any] = {"jupyter": {"source_hidden": True}} if _gives_away(cell) else {}
             if solved and cell.kind != "code":
                 is_check = cell.kind == "check"
                 role = {"grade": is_check, "locked": is_check, "solution": not is_check, "task": False}
@@ -157,6 +155,11 @@ def _notebook(lesson: Lesson, outputs: dict[str, list[Any]], solved: bool) -> An
         cells=cells,
         metadata={"kernelspec": KERNEL, "language_info": {"name": "python"}, "lessonlib": {"lesson": lesson.name}},
     )
+
+
+def _gives_away(cell: Cell) -> bool:
+    """Checks and predictions hold their answers, so they start folded to their first line."""
+    return cell.kind == "check" or bool(re.match(r"(#.*\n)*predict\(", cell.text))
 
 
 def _exercise_ending_at(lesson: Lesson, position: int) -> Exercise | None:

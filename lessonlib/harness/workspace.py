@@ -53,10 +53,10 @@ class Workspace:
         except UnicodeDecodeError:
             raise ValueError(f"{path} is not UTF-8 text.") from None
 
-    def write(self, path: str, text: str) -> None:
+    def write(self, path: str, text: str, encoding: str = "utf-8") -> None:
         file = self.resolve(path)
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(text, encoding="utf-8", newline="")
+        file.write_text(text, encoding=encoding, newline="")
 
     def tools(self, *names: str) -> list[Tool]:
         """The tools read_file, run_main and delegate, or those of them that are named."""

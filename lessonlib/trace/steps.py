@@ -28,6 +28,7 @@ class Step:
     moved: frozenset[str] = frozenset()  # paths of the blocks that this step is about
     dropped: tuple[Block, ...] = ()
     why: str = ""
+    named: bool = False  # whether the reader must be told which lane this is
     beside: "Step | None" = None  # the parent's picture during a subagent's step, and the reverse just after
 
     @property
@@ -49,6 +50,10 @@ def differences(old: Request | None, new: Request, stored: tuple[Block, ...] = (
 
 def _paths(blocks: list[Block]) -> frozenset[str]:
     return frozenset(block.path for block in blocks)
+
+
+def _brief(call: Block) -> str:
+    return call.text if len(call.text) <= 70 else f"{shorten(call.text, 60)})"
 
 
 def _sent(exchange: Exchange, number: int) -> Step:
@@ -76,7 +81,7 @@ def _answered(sent: Step) -> Step:
         sentence = f"The API refuses request {sent.number} ({exchange.status}). {explain(exchange.error)}".strip()
         why = shorten(exchange.error, 500) + (f" See {', '.join(paths[:5])}." if paths else "")
         return replace(step, kind="refused", sentence=sentence, why=why, moved=frozenset(paths))
-    calls = [shorten(block.text, 70) for block in reply if block.kind == "tool_use"]
+    calls = [_brief(block) for block in reply if block.kind == "tool_use"]
     stop = exchange.response.get("stop_reason")
     sentence = f"The model asks for {shorten(' and '.join(calls), 200)}." if calls else "The model answers."
     if not reply:
@@ -112,9 +117,7 @@ def _noted(before: Step, note: Note) -> Step:
     if note.kind == "gate":
         calls = [b for b in before.stored if b.kind == "tool_use" and b.call_id == note.data.get("id")]
         sentence = GATE_SENTENCES.get((str(note.data.get("by")), str(note.data.get("verdict"))), "The gate saw {}.")
-        return replace(
-            quiet, sentence=sentence.format(shorten(calls[0].text) if calls else "a call"), moved=_paths(calls)
-        )
+        return replace(quiet, sentence=sentence.format(_brief(calls[0]) if calls else "a call"), moved=_paths(calls))
     if note.kind == "compaction":
         tail = Store().add({"messages": note.data.get("messages")}).tails["messages"]
         request = replace(before.request, tails=before.request.tails | {"messages": tail})
@@ -130,7 +133,10 @@ def steps_of(trace: Trace) -> list[Step]:
     steps: list[Step] = []
     latest: dict[Lane, Step] = {}
 
+    several = len({event.lane.name for event in trace.events if not event.lane.parent}) > 1
+
     def take(step: Step) -> None:
+        step = replace(step, named=several or bool(step.lane.parent))
         beside = latest.get(step.lane.parent) if step.lane.parent else None
         if steps and steps[-1].lane.parent is step.lane and step.kind in ("result", "compaction"):
             beside = steps[-1]

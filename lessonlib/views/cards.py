@@ -57,7 +57,7 @@ class Cards:
             pieces[8:-1] = [(pieces[7][0], "".join(text for _, text in pieces[8:-1]))]
         return [(author, text.strip()) for author, text in pieces if text.strip()] or [(speaker, "(blank)")]
 
-    def html(self, block: Block, badge: str = "", unsent: bool = False) -> m.Html:
+    def html(self, block: Block, badge: str = "", unsent: bool = False, brief: bool = False) -> m.Html:
         colour = {"": m.GREY, "DROPPED": m.RED, "REFUSED": m.RED}.get(badge, m.AMBER)
         border = f"{2 if badge else 1}px {'dashed' if unsent else 'solid'} rgba({colour},{1 if badge else 0.45})"
         style = f"border:{border};{CARD};{m.tint(colour, 0.13 if badge else 0.04)}"
@@ -78,9 +78,10 @@ class Cards:
                 role = (
                     [m.tag("b", shorten(block.role, 20), style="font-size:12px")] if block.section == "messages" else []
                 )
-                labels = [*role, *labels, *facts]
+                labels = [*role, *labels, self._kind(block), *facts]
             shown = 420 if (badge and badge != "DROPPED") or block.section == "system" else 100
-            parts += [m.div(*labels, style=head), self._kind(block), self._text(text, shown, badge == "DROPPED")]
+            body = self._line(text) if brief else self._text(text, shown, badge == "DROPPED")
+            parts += [m.div(*labels, style=head), body]
         return m.div(*parts, style=style, class_="block")
 
     def _kind(self, block: Block) -> m.Html:
@@ -89,7 +90,7 @@ class Cards:
         colour = ID_COLOURS[int(digest(block.call_id), 16) % len(ID_COLOURS)]
         name = block.call_id if len(block.call_id) <= 16 else f"…{block.call_id[-10:]}"
         kind = shorten(block.kind, 40) + (" (error)" if block.data.get("is_error") else "")
-        return m.div(f"{kind} ", m.chip(name, colour) if name else "", style=f"{m.MONO};font-size:11px")
+        return m.span(f"{kind} ", m.chip(name, colour) if name else "", style=f"{m.MONO};font-size:11px")
 
     def _text(self, text: str, shown: int, struck: bool = False) -> m.Html:
         shown = min(shown, self.fold_limit)
@@ -100,16 +101,22 @@ class Cards:
         rest = text[len(start) :]
         if not rest.strip():
             return m.lines(start, style)
-        cut = (
-            f"\n… and {count(len(rest) - self.fold_limit, 'character')} not shown"
-            if len(rest) > self.fold_limit
-            else ""
+        label = f"{len(rest):,} more characters" if start else "definition"
+        fold = self._fold(m.span(label, style="opacity:.75;font-size:11px"), rest.lstrip(" "), style)
+        return m.join(m.lines(start, style) if start else "", fold)
+
+    def _line(self, text: str) -> m.Html:
+        """An older block takes one line, so that what is new stays on the screen."""
+        if (start := shorten(text, 48)) == text:
+            return m.lines(text, "font-size:12px")
+        label = m.span(
+            start, m.span(f" ({len(text):,} characters)", style="opacity:.75;font-size:11px"), style="font-size:12px"
         )
-        label = m.span(f"{len(rest):,} more characters" if start else "definition", style="opacity:.75;font-size:11px")
-        return m.join(
-            m.lines(start, style) if start else "",
-            m.folded(label, m.lines(rest[: self.fold_limit].lstrip(" ") + cut, style)),
-        )
+        return self._fold(label, text, "font-size:12px")
+
+    def _fold(self, label: m.Html, text: str, style: str) -> m.Html:
+        cut = f"\n… and {count(len(text) - self.fold_limit, 'character')} not shown" * (len(text) > self.fold_limit)
+        return m.folded(label, m.lines(text[: self.fold_limit] + cut, style))
 
     def text(self, block: Block) -> str:
         authors = " and ".join(dict.fromkeys(author for author, _ in self.pieces(block)))

@@ -50,16 +50,15 @@ class Picture:
         return [block for link in reversed([*links]) for block in link.blocks]
 
     def _cards(self, blocks: list[Block], most: int, unsent: bool = False) -> list[m.Html]:
-        badge = BADGES.get(self.step.kind, "NEW")
-        return [
-            self.cards.html(block, badge if block.path in self.step.moved else "", unsent) for block in blocks[-most:]
-        ]
+        badges = {path: BADGES.get(self.step.kind, "NEW") for path in self.step.moved}
+        older = {block for block in [*self.sent["messages"], *self.step.stored][:-3] if block.path not in badges}
+        return [self.cards.html(block, badges.get(block.path, ""), unsent, block in older) for block in blocks[-most:]]
 
     def pane(self, section: str) -> list[m.Html]:
         step, most, blocks = self.step, self.limits[section], self.sent[section]
         dropped = [block for block in step.dropped if block.section == section]
         same = step.exchange.previous and step.exchange.previous.request.tails[section] is step.request.tails[section]
-        size = f"{step.request.section_tokens(section):,} tok" + (", unchanged" if same and blocks else "")
+        size = f"{step.request.section_tokens(section):,} tok" + (", same" if same and blocks else "")
         rule = f"border-bottom:2px solid rgba({m.GREY},.6)"
         parts = [
             m.div(m.tag("b", section, style=f"{m.MONO};font-size:14px"), " ", m.span(size, style=m.DIM), style=rule)
@@ -112,8 +111,9 @@ def _column(name: str, width: str, parts: list[m.Html], style: str = "") -> list
     return [m.Html(f'<div class="pane-{name}" style="flex:{width};min-width:0;{style}">'), *parts, m.Html("</div>")]
 
 
-def _headline(step: Step, index: int, total: int) -> m.Html:
-    who = "" if step.lane.name == "agent" else m.chip(shorten(step.lane.name), m.PINK if step.lane.parent else m.GREY)
+def _headline(steps: list[Step], index: int) -> m.Html:
+    step, total = steps[index], len(steps)
+    who = "" if not step.named else m.chip(shorten(step.lane.name), m.PINK if step.lane.parent else m.GREY)
     top = m.div(
         m.span(f"Step {index + 1} of {total}", style=m.DIM),
         m.tag("b", MOVES.get(step.kind, "note"), style="font-size:12px"),
@@ -149,7 +149,7 @@ def fragments(steps: list[Step], index: int) -> list[m.Html]:
     while True:
         picture = Picture(main, detail)
         parts = [
-            _headline(step, index, len(steps)),
+            _headline(steps, index),
             m.Html(f'<div style="{m.ROW};flex-wrap:wrap;align-items:flex-start;margin-top:8px">'),
         ]
         for section in SECTIONS:
@@ -190,7 +190,8 @@ def _as_text(steps: list[Step]) -> str:
     for index, step in enumerate(steps[:MAX_LISTED_STEPS], 1):
         cards, blocks = Cards(step.lane, step.request.tokenizer), [*step.request.blocks(), *step.stored]
         cards.note_calls([*blocks, *step.dropped])
-        lines.append(f"{index}. [{step.lane.name}] {step.sentence} {step.why}".rstrip())
+        who = f"[{step.lane.name}] " if step.named else ""
+        lines.append(f"{index}. {who}{step.sentence} {step.why}".rstrip())
         lines += [f"   - {cards.text(block)}" for block in step.dropped[:30]]
         lines += [f"   + {cards.text(block)}" for block in blocks if block.path in step.moved and step.kind != "gate"][
             :30

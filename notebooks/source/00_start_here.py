@@ -1,0 +1,111 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # The context workbook
+#
+# An agent is a model plus a **harness**: the program that decides what the model gets to read, and what it gets to do. These lessons take a harness apart. Every picture is drawn from a request that your own code sent, and you can break every claim by editing a cell.
+#
+# You need some Python. You need no API key, and nothing here costs money.
+
+# %% [markdown]
+# ## Check your set-up
+#
+# Click the cell below and press **Shift+Enter**. It sends one request. Then press **Next** to see the reply arrive.
+
+# %%
+from lessonlib import Agent, Workspace, connect, scan_skills, show
+
+run = Agent(connect(), system="You help with a small Python project.").run("Hello")
+print("The model answers: ", run.status == "done")
+print("Skills are found:  ", "output-check" in scan_skills().skills)
+print("Programs can start:", "total" in Workspace("project").tools("run_main")[0]())
+show(run)
+
+# %% [markdown]
+# Three times `True` and a working **Next** button mean that you are ready.
+#
+# | If you see | Do this |
+# |---|---|
+# | `No module named 'lessonlib'` | Start JupyterLab with `make lab` or `lessonlib lab`. |
+# | No buttons, or "model not found" | Run the cell again. Buttons last only as long as the kernel. |
+# | A lesson that you want to start afresh | Run `lessonlib reset 03` in a terminal. Your version is kept. |
+
+# %% [markdown]
+# ## The lessons
+#
+# | | Lesson | You will be able to | Minutes |
+# |---|---|---|---|
+# | | **One task, five mechanisms** | | |
+# | 1 | [What the model sees](01_what_the_model_sees.ipynb) | Write the tool loop | 30 |
+# | 2 | [Catalog vs. body](02_catalog_vs_body.ipynb) | Offer many skills for few tokens | 25 |
+# | 3 | [The load_skill round trip](03_load_skill_round_trip.ipynb) | Follow a skill from disk to model | 35 |
+# | 4 | [Subagent boundaries](04_subagent_boundaries.ipynb) | Say what a helper can and cannot see | 30 |
+# | 5 | [Permission gates](05_permission_gates.ipynb) | Enforce a rule that no prompt can lift | 40 |
+# | | **Cost and lifetime** | | |
+# | 6 | [Cache blocks](06_cache_blocks.ipynb) | Order a request so that it caches | 40 |
+# | 7 | [Descriptions decide](07_descriptions_decide.ipynb) | Measure when a skill fires | 35 |
+# | 8 | [History only grows](08_history_only_grows.ipynb) | Compact without losing a rule | 40 |
+# | 9 | [The layers of a real agent](09_layers_of_a_real_agent.ipynb) | Slim a start-up context | 40 |
+# | | **Boundaries in an application** | | |
+# | 10 | [Schemas and approvals](10_schemas_and_approvals.ipynb) | Guard a payment with code | 45 |
+# | 11 | [Resuming safely](11_resuming_safely.ipynb) | Survive a crash without paying twice | 35 |
+# | 12 | [Plugins](12_plugins.ipynb) | Tell listed from installed from allowed | 35 |
+# | 13 | [Five surfaces](13_five_surfaces.ipynb) | Choose where a task should run | 30 |
+# | | **Capstone** | | |
+# | 14 | [Audit a harness](14_audit_a_harness.ipynb) | Find and fix six faults, then your own | 45 |
+
+# %% [markdown]
+# ## How a lesson works
+#
+# Run the cells in order. **Your call** asks for a prediction before you see the result. **Break it** shows what happens when a mechanism is misused.
+#
+# In an **exercise**, replace `raise NotImplementedError` with your code, then run the check below it. Its code is folded, but you can click it open. A hint and a worked solution are folded underneath. You can skip any exercise.
+
+# %% [markdown]
+# ## The offline model
+#
+# The lessons use Anthropic's real Python SDK, but a small **offline model** answers it. That model follows numbered steps and matches words, where Claude matches meaning. It shows you the harness's mechanics. It is no evidence of what Claude would choose.
+#
+# Each lesson's first code cell says which line to change for a real model.
+
+# %% [markdown]
+# ## Glossary
+#
+# | Term | Meaning | Lesson |
+# |---|---|---|
+# | request | One call to the API: `tools`, `system` and `messages` | 1 |
+# | context | Everything that the model can read in one request | 1 |
+# | harness | The program that builds requests and runs tools. As the enforcer of rules it is also called the **host** | 1 |
+# | system prompt | Standing instructions, sent in `system` | 1 |
+# | history | The `messages` so far, which the harness keeps and resends | 1 |
+# | block | One piece of a request: a text, a tool's definition, a call or a result | 1 |
+# | role, author | The API's label on a message, and who really wrote the text | 1 |
+# | tool | A function that the model may ask the harness to run | 1 |
+# | call, result | A `tool_use` block, and the `tool_result` block with the same id | 1 |
+# | token | The unit of size and price: about one short word | 1 |
+# | trace | A recording of requests and replies | 1 |
+# | skill | A folder whose `SKILL.md` holds a **header** (name, description) and a **body** (instructions) | 2 |
+# | catalog | The list of skills' names and descriptions | 2 |
+# | reference file | A further file in a skill's folder, read on demand | 3 |
+# | scripted model | A list of replies written in advance, to show a model misbehaving | 3 |
+# | subagent | A helper agent with its own history. Its task is the **delegation** | 4 |
+# | gate | Code that allows, denies or asks about each call before it runs | 5 |
+# | prefix | A request from its start up to some block | 6 |
+# | breakpoint | A `cache_control` mark: "cache the prefix up to here" | 6 |
+# | window | The most tokens that one request may hold | 6 |
+# | compaction | Replacing older history with a summary | 8 |
+# | reminder | Text that the harness puts into a user message | 9 |
+# | schema | The JSON Schema that a tool's arguments must fit | 10 |
+# | tenant | One customer organisation among those that share an application | 10 |
+# | approval token | Signed proof that a person approved one action. No relation to the unit of size | 10 |
+# | ledger | The lasting record of what was really done | 10 |
+# | plugin | A package of skills, subagents, hooks and tool servers | 12 |
+# | surface | A product through which you reach a model | 13 |
+#
+# **Begin with [lesson 1: What the model sees](01_what_the_model_sees.ipynb).**

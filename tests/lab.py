@@ -1,0 +1,96 @@
+"""Drive real JupyterLab in Chromium, started the way a learner starts it."""
+
+import json
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+from playwright.sync_api import sync_playwright
+
+CHROMIUM = os.environ.get("LESSONLIB_CHROMIUM") or shutil.which("chromium")
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+NOTEBOOK = "window.jupyterapp.shell.currentWidget"
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def server(folder, scratch, python=sys.executable, env=None):
+    """Run `lessonlib lab` on a working copy, and yield its address and token."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    token = secrets.token_hex(16)
+    settings = {
+        "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
+        "notebook-extension/tracker": {"windowingMode": "none"},
+        "docmanager-extension/plugin": {"autosave": False},
+    }
+    for name, values in settings.items():
+        path = scratch / "settings" / "@jupyterlab" / f"{name}.jupyterlab-settings"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(values))
+    own = {"JUPYTERLAB_SETTINGS_DIR": "settings", "JUPYTERLAB_WORKSPACES_DIR": "spaces", "JUPYTER_DATA_DIR": "data"}
+    environment = (env or os.environ) | {name: str(scratch / part) for name, part in own.items()}
+    flags = ["--no-browser", f"--port={port}", "--expose-app-in-browser", "--LabApp.extension_manager=readonly"]
+    command = [python, "-m", "lessonlib", "lab", str(folder), *flags]
+    with (scratch / "lab.log").open("w") as log:
+        process = subprocess.Popen(
+            command, env=environment | {"JUPYTER_TOKEN": token}, cwd=scratch, stdout=log, stderr=log
+        )
+    try:
+        for _ in range(1200):
+            assert process.poll() is None, (scratch / "lab.log").read_text()
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.1)
+        yield f"http://127.0.0.1:{port}", token
+    finally:
+        process.terminate()
+        process.wait(60)
+
+
+class Notebook:
+    def __init__(self, browser, address, token, name, height=900):
+        self.page = browser.new_page(viewport={"width": 1280, "height": height})
+        self.page.set_default_timeout(120_000)
+        self.page.goto(f"{address}/lab/workspaces/{secrets.token_hex(4)}/tree/{name}?token={token}")
+        self.wait_until_ready()
+
+    def wait_until_ready(self):
+        self.page.wait_for_function(
+            f"() => window.jupyterapp && {NOTEBOOK}?.sessionContext?.session?.kernel?.status === 'idle'"
+        )
+        self.page.wait_for_selector("#jupyterlab-splash", state="detached")
+
+    def command(self, name, **arguments):
+        self.page.evaluate("async ([n, a]) => { await window.jupyterapp.commands.execute(n, a) }", [name, arguments])
+
+    def run_all(self):
+        self.command("notebook:run-all-cells")
+
+    def cell(self, text):
+        """The first code cell whose source holds this text."""
+        index = self.page.evaluate(
+            f"t => {NOTEBOOK}.content.widgets.findIndex(c => c.model.type === 'code' && "
+            "c.model.sharedModel.getSource().includes(t))",
+            text,
+        )
+        assert index >= 0, text
+        return self.page.locator(".jp-Notebook .jp-Cell").nth(index)
+
+    def close(self):
+        self.page.evaluate(f"() => {NOTEBOOK}.sessionContext.shutdown()")
+        self.page.close()
