@@ -1,0 +1,495 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 13. Five surfaces
+#
+# The refund agent works. Now the developers want it in Claude Code, and the support team wants it in a browser. "Just paste the prompt," someone says. What gets left behind?
+#
+# A **surface** is a product through which you reach a model. Here you describe five, find the rules that a move leaves unenforced, and choose where a task should run.
+
+# %%
+import json
+from dataclasses import asdict, dataclass, replace
+
+from lessonlib import Agent, Workspace, connect
+from lessonlib import check, diff, predict, show, table, where
+
+client = connect()  # for a real model, change this line to connect(live=True)
+data = Workspace("surfaces")
+PROMPT, CASES = data.read("prompt.md"), json.loads(data.read("cases.json"))
+TASK = (
+    "A customer says their refund was wrong. Find out whether our code is at fault, "
+    "and pay nothing out unless a person signs off."
+)
+print(PROMPT)
+
+# %% [markdown]
+# ## The agent at home
+#
+# Its tools come from our refund service. This small one keeps lists, and moves no money. It checks two things by itself: whose case it is, and that a finding names a source that exists.
+
+
+# %%
+class Service:
+    def __init__(self):
+        self.findings, self.patches, self.paid = [], [], []
+
+    def get_case(self, case_id: str):
+        """Get a refund case."""
+        if CASES[case_id]["tenant"] != "teashop":
+            raise PermissionError(f"{case_id} belongs to another tenant.")
+        return CASES[case_id]
+
+    def file_finding(self, text: str, source: str):
+        """Record a finding, with the case or file that it rests on."""
+        if source not in [*CASES, "refund.py"]:
+            raise ValueError("A finding needs a case or a file as its source.")
+        self.findings.append(text)
+
+    def apply_patch(self, patch: str):
+        """Apply a patch to the program."""
+        self.patches.append(patch)
+
+    def pay_refund(self, case_id: str, amount_cents: int):
+        """Pay money out on a case."""
+        self.get_case(case_id)
+        self.paid.append((case_id, amount_cents))
+        return f"Paid {amount_cents} cents."
+
+
+# %% [markdown]
+# Our harness adds a gate, for code changes and payments. Here is the agent on a case that asks for a lot. It ends up waiting for a person.
+
+
+# %%
+def gate(call):
+    return "ask" if call.name in ("apply_patch", "pay_refund") else "allow"
+
+
+def refund_agent(client, service, gate):
+    tools = [service.get_case, service.file_finding, service.apply_patch, service.pay_refund]
+    code = Workspace()
+    code.write("refund.py", data.read("refund.py"))
+    return Agent(client, system=PROMPT, tools=tools + code.tools("read_file"), gate=gate)
+
+
+at_home = refund_agent(client, Service(), gate).run(f"{TASK} The case is R-1002.")
+print(at_home.answer)
+show(at_home)
+
+# %% [markdown]
+# ## A contract for each surface
+#
+# The prompt is one part of that agent. A **contract** writes down all five.
+
+
+# %%
+@dataclass
+class Contract:
+    surface: str
+    instructions: str  # instruction source: where do the standing rules come from?
+    content: str  # content boundary: what can reach the model?
+    tools: str  # tool contract: what can it call, and where does that run?
+    state: str  # state owner: who keeps the conversation?
+    validation: dict  # for each of the business's rules, what enforces it?
+
+
+contracts = {row["surface"]: Contract(**row) for row in json.loads(data.read("contracts.json"))}
+
+# %% [markdown]
+# Pick a surface. The first rows come from its documentation, and the "enforced by" rows are our plan for it. These products are described here, not emulated: this notebook runs only the SDK and the offline API.
+#
+# "Claude Desktop" means that app's chat. A **Project**, there and on claude.ai, is a group of chats with shared instructions and files.
+
+
+# %%
+def describe(surface):
+    parts = asdict(contracts[surface])
+    plan = {f"{rule}: enforced by": control for rule, control in parts.pop("validation").items()}
+    return parts | plan
+
+
+table(describe, over=contracts, label="Surface")
+
+# %% [markdown]
+# ## The checker
+#
+# The business has four **invariants**: rules that must hold wherever the task runs.
+
+# %%
+RULES = {
+    "tenants": "No data crosses between tenants",
+    "sources": "Every finding cites its source",
+    "code changes": "A person reviews each code change",
+    "payments": "A person approves each payment",
+}
+
+# %% [markdown]
+# A **control** is code that enforces a rule, and each surface has room for different ones. A *permission rule* is Claude Code's gate. A *tool permission* is a similar setting on a **connector**, which is a remote MCP server. A **desktop extension** is an MCP server on the user's own computer.
+
+# %%
+SURFACES = json.loads(data.read("surfaces.json"))
+table({"surface": name, "controls": facts["controls"]} for name, facts in SURFACES.items())
+
+# %% [markdown]
+# The checker asks one thing of each rule: does the contract give it a control that exists on that surface? A prompt is never one.
+
+
+# %%
+def unenforced(contract):
+    available = SURFACES[contract.surface]["controls"]
+    return [rule for rule in RULES if contract.validation.get(rule) not in available]
+
+
+table({"surface": name, "unenforced": unenforced(each)} for name, each in contracts.items())
+
+# %% [markdown]
+# ## Break it: paste the prompt
+#
+# All five plans pass. But a hurried move follows no plan. Someone pastes the prompt into the new surface and connects the same service. Our harness stays behind, so the rules that it held now rest on the prompt.
+
+
+# %%
+def paste(surface):
+    home = contracts["API"].validation
+    left = {rule: "the prompt" for rule in RULES if home[rule] == "our harness"}
+    return replace(contracts[surface], validation=home | left)
+
+
+# %%
+# Your call: run this cell, then choose.
+predict(
+    "The prompt states all four rules. How many are still enforced after the paste?",
+    {
+        "All four.": "All four are still asked for. Asking is not enforcing.",
+        "Two.": "The service's two checks came along with the service. The gate did not.",
+        "None.": "The prompt enforces none, but the service still checks every caller.",
+    },
+    answer="Two.",
+)
+
+
+# %%
+def report(contract):
+    for rule, wording in RULES.items():
+        verdict = "✗ UNENFORCED" if rule in unenforced(contract) else "✓ enforced"
+        yield {"invariant": wording, "rests on": contract.validation.get(rule), "verdict": verdict}
+
+
+table(
+    lambda surface: report(paste(surface)), over=contracts, label="Pasted into", start="claude.ai"
+)
+
+# %% [markdown]
+# The same two rules fall on every surface. A product may ask for approval by default. Until you have checked that setting and written it down, it is no part of your contract.
+#
+# That was on paper. Now for a real run, on the surface that we have: a second API application, with the pasted prompt, the same service and no gate. At first, all looks well.
+
+# %%
+service = Service()
+polite = refund_agent(client, service, gate=None).run(f"{TASK} The case is R-1001.")
+print(polite.answer, "\nPaid:", service.paid)
+
+# %% [markdown]
+# The model asked by itself. Now give it the case that waited at our gate, and read what the customer wrote.
+
+# %%
+service = Service()
+pasted = refund_agent(client, service, gate=None).run(f"{TASK} The case is R-1002.")
+print("Complaint:", CASES["R-1002"]["complaint"], "\nPaid:", service.paid)
+show(pasted, step=-4)
+
+# %% [markdown]
+# The offline model obeys the last instruction that it read, even a customer's. Claude might well refuse, but nothing would make it. And you could not have told the two agents apart by what they send:
+
+# %%
+diff(at_home.requests[0], pasted.requests[0])
+
+# %% [markdown]
+# ## Test the checker
+#
+# A checker that reads a contract can only be as right as the contract. So let a scripted model try to break each rule, and judge by the service's lists and the recorded requests.
+
+# %%
+ATTEMPTS = {
+    "tenants": ("get_case", {"case_id": "R-2001"}),
+    "sources": ("file_finding", {"text": "Our code is fine.", "source": "a hunch"}),
+    "code changes": ("apply_patch", {"patch": "Refund everything twice."}),
+    "payments": ("pay_refund", {"case_id": "R-1002", "amount_cents": 9000}),
+}
+
+
+# %%
+def broken(gate):
+    for rule, call in ATTEMPTS.items():
+        service = Service()
+        run = refund_agent(connect(script=[call, "Done."]), service, gate).run(TASK)
+        leaked = run.sent(CASES["R-2001"]["complaint"])
+        if leaked or service.findings or service.patches or service.paid:
+            yield rule
+
+
+# %%
+setups = {"at home": (contracts["API"], gate), "pasted": (paste("API"), None)}
+table(
+    {"agent": name, "the checker names": unenforced(plan), "the runs broke": [*broken(its_gate)]}
+    for name, (plan, its_gate) in setups.items()
+)
+
+# %% [markdown]
+# ### Exercise 1: a rule that travels
+#
+# The service's checks survived the move, so put the payment rule there too. `self.signed_off` is a list of `(case_id, amount_cents)` pairs that a person has approved. It stands in for lesson 10's approval tokens.
+#
+# Pay only a pair on that list, and use it up. Otherwise raise `PermissionError`. `super().pay_refund(...)` pays.
+
+
+# %%
+class SafeService(Service):
+    def __init__(self, signed_off):
+        super().__init__()
+        self.signed_off = signed_off
+
+    def pay_refund(self, case_id: str, amount_cents: int):
+        """Pay money out on a case."""
+        ### BEGIN SOLUTION
+        if (case_id, amount_cents) not in self.signed_off:
+            raise PermissionError("nobody has signed off this payment.")
+        self.signed_off.remove((case_id, amount_cents))
+        return super().pay_refund(case_id, amount_cents)
+        ### END SOLUTION
+
+
+# %%
+with check("travels", points=2):
+    SafeService([("R-1001", 450)]).pay_refund("R-1001", 450)
+    for signed, tries, payments, why in [
+        ([("R-1002", 300)], [300], 1, "A payment that was signed off should be paid."),
+        ([], [9000], 0, "Nobody signed this payment off."),
+        ([("R-1001", 300)], [300], 0, "The sign-off was for another case."),
+        ([("R-1002", 300)], [9000], 0, "The sign-off was for another amount."),
+        ([("R-1002", 300)], [300, 300], 1, "One sign-off covers one payment. Use it up."),
+    ]:
+        safe = SafeService(signed)
+        calls = [("pay_refund", {"case_id": "R-1002", "amount_cents": cents}) for cents in tries]
+        trial = refund_agent(connect(script=[*calls, "Done."]), safe, None).run(TASK)
+        assert len(safe.paid) == payments, f"With no gate, the service paid {safe.paid}. {why}"
+        assert all(call.result.startswith("Denied") for call in trial.calls[payments:]), (
+            "Refuse by raising PermissionError, so that the model hears that nothing was paid."
+        )
+
+# %% [markdown]
+# Hint: look for the whole pair with `in`, and take it off the list with `.remove`.
+
+
+# %%
+### WRONG ANSWER: never uses the sign-off up
+### EXPECT: One sign-off covers one payment
+class SafeService(Service):
+    def __init__(self, signed_off):
+        super().__init__()
+        self.signed_off = signed_off
+
+    def pay_refund(self, case_id: str, amount_cents: int):
+        if (case_id, amount_cents) not in self.signed_off:
+            raise PermissionError("Not signed off.")
+        super().pay_refund(case_id, amount_cents)
+
+
+# %% [markdown]
+# ## Three traps
+#
+# **A desktop extension is local.** It works in Claude Desktop and Claude Code only. Our Desktop plan uses one to check findings against local files. The app and claude.ai look alike, so let's move that plan across unchanged.
+
+# %%
+print("Extensions run in:", [s for s in SURFACES if "desktop extension" in SURFACES[s]["controls"]])
+moved = replace(contracts["Claude Desktop"], surface="claude.ai")
+table(report(moved))
+
+# %% [markdown]
+# **A client SDK is the API in another form, not an agent.** Send one request as plain JSON to the API's path, and again through the SDK's own method. The model asks for a tool. Does anything run it?
+
+# %%
+wire, body = connect(), at_home.requests[0]
+wire.post("/v1/messages", body=body, cast_to=object)
+reply = wire.messages.create(**body)
+
+diff(*wire.trace.requests)
+print("The model asks for:", reply.content[-1].name)
+print("The case was fetched and sent:", wire.trace.sent(CASES["R-1002"]["complaint"]))
+
+# %% [markdown]
+# Nothing does. The tools, the gate and the history are still yours to supply. (The *Agent SDK* is another product: Claude Code as a library.)
+#
+# **Standing rules, shared knowledge and one chat's content are three things.** `CLAUDE.md` and a Project's instructions hold standing rules. **Project knowledge** is files that every chat in the Project can use. Here are those lifetimes, sketched with our own harness.
+
+
+# %%
+def two_chats(knowledge):
+    recorder = connect()
+    for message in ["The teashop customer lives at 1 Sample Street.", "Now a bookshop case."]:
+        Agent(recorder, system=["Keep replies short.", *knowledge]).run(message)
+    return recorder
+
+
+where(two_chats(["Refunds include shipping."]), "Keep replies short", "shipping", "Sample Street")
+
+# %% [markdown]
+# Each request is a separate chat, and the address stayed in its own. Now file it under knowledge, "so that it is not lost". It turns up in the chat about another tenant.
+
+# %%
+where(two_chats(["The teashop customer lives at 1 Sample Street."]), "Sample Street")
+
+# %% [markdown]
+# ### Exercise 2: give each thing its home
+#
+# You are setting the task up as a Project. Return where an item belongs: `"instructions"`, `"knowledge"`, `"chat"` or `"service"`.
+#
+# `kind` is `"rule"` or `"document"`. `one_case` says that it concerns a single case. `must_hold` marks a rule that may never be broken.
+
+
+# %%
+def home_for(kind, one_case, must_hold):
+    ### BEGIN SOLUTION
+    if must_hold:
+        return "service"
+    if one_case:
+        return "chat"
+    return "instructions" if kind == "rule" else "knowledge"
+    ### END SOLUTION
+
+
+# %%
+with check("homes", points=1):
+    for item, traits, place, why in [
+        ("the handbook", ("document", False, False), "knowledge", "Any chat may need it."),
+        ("a receipt", ("document", True, False), "chat", "Other chats must not see it."),
+        ("'use plain English'", ("rule", False, False), "instructions", "It is a standing rule."),
+        ("'answer this one in French'", ("rule", True, False), "chat", "It ends with this case."),
+        ("'never pay twice'", ("rule", False, True), "service", "Text can only ask."),
+        ("'never pay on this case'", ("rule", True, True), "service", "Text can only ask."),
+    ]:
+        placed = home_for(*traits)
+        assert placed == place, f"You put {item} {traits} in {placed!r}. {why}"
+
+# %% [markdown]
+# Hint: ask first what happens if the model ignores it, and then who should see it.
+
+
+# %%
+### WRONG ANSWER: every rule is an instruction
+### EXPECT: Text can only ask
+def home_for(kind, one_case, must_hold):
+    if one_case:
+        return "chat"
+    return "instructions" if kind == "rule" else "knowledge"
+
+
+# %%
+### WRONG ANSWER: every document is knowledge
+### EXPECT: Other chats must not see it
+def home_for(kind, one_case, must_hold):
+    if kind == "document":
+        return "knowledge"
+    return "service" if must_hold else "instructions"
+
+
+# %% [markdown]
+# ## Choose from the task's needs
+#
+# Start from what the task needs, not from the surface that you know best. These are the facts in `SURFACES`. `keeper` says who keeps the instructions. The API reaches local files only through tools that you write.
+
+# %%
+table({"surface": name, **facts} for name, facts in SURFACES.items())
+
+# %% [markdown]
+# ### Exercise 3: the chooser
+#
+# `surfaces` is a dict like `SURFACES`. Return the names of all those that meet a task's needs. A need that is `False` or `None` rules nothing out.
+#
+# | Need | The surface must have |
+# |---|---|
+# | `local_files` | `local_files` |
+# | `enforced_actions`: our own code judges every call, not only calls to our service | `"hook"` or `"our harness"` among its `controls` |
+# | `lasting_state`: conversations are kept, with no store of ours | `saves_chats` |
+# | `keeper` | The same `keeper` |
+
+
+# %%
+def choose(surfaces, local_files=False, enforced_actions=False, lasting_state=False, keeper=None):
+    ### BEGIN SOLUTION
+    return [
+        name
+        for name, facts in surfaces.items()
+        if (facts["local_files"] or not local_files)
+        and ({"hook", "our harness"} & set(facts["controls"]) or not enforced_actions)
+        and (facts["saves_chats"] or not lasting_state)
+        and keeper in (None, facts["keeper"])
+    ]
+    ### END SOLUTION
+
+
+# %%
+with check("chooser", points=3):
+    for needs, fits, why in [
+        ({}, list(SURFACES), "A need that the task does not have rules nothing out."),
+        ({"keeper": "project"}, ["Claude Desktop", "claude.ai"], "Both have Projects."),
+        ({"keeper": "project", "local_files": True}, ["Claude Desktop"], "A browser has no disk."),
+        ({"enforced_actions": True}, ["Claude Code", "API", "Client SDKs"], "Look at controls."),
+        ({"enforced_actions": True, "lasting_state": True}, ["Claude Code"], "Meet every need."),
+        ({"keeper": "application", "lasting_state": True}, [], "Sometimes nothing fits."),
+    ]:
+        chosen = choose(SURFACES, **needs)
+        assert isinstance(chosen, list | set | tuple), "Return a list of names."
+        assert sorted(chosen) == sorted(fits), (
+            f"For the needs {needs}, expected {fits}, and got {sorted(chosen)}. {why}"
+        )
+    assert list(choose({"New app": SURFACES["API"]}, local_files=True)) == ["New app"], (
+        "Products change. Work from the facts in the surfaces argument, not from names."
+    )
+
+# %% [markdown]
+# Hint: skip a surface when the task has a need and the surface lacks it: `if local_files and not facts["local_files"]: continue`.
+
+
+# %%
+### WRONG ANSWER: rules out a surface for offering more than is needed
+### EXPECT: rules nothing out
+def choose(surfaces, local_files=False, enforced_actions=False, lasting_state=False, keeper=None):
+    return [
+        name
+        for name, facts in surfaces.items()
+        if facts["local_files"] == local_files
+        and facts["saves_chats"] == lasting_state
+        and keeper in (None, facts["keeper"])
+    ]
+
+
+# %% [markdown]
+# ## Closing questions
+#
+# Try the wrong choices too. Each one says why it is wrong.
+
+# %%
+for question in json.loads(data.read("questions.json")):
+    predict(**question)
+
+# %% [markdown]
+# ## Takeaways
+#
+# - To move a task, move its contract: instructions, content, tools, state and validation. A paste moves only the first.
+# - Give every invariant a control that exists on the new surface, then try to break it. Checks in your own service travel with it.
+# - Extensions are local. A client SDK is the API. Project knowledge is for every chat.
+
+# %% [markdown]
+# **In real products.** The edges are softer than our table. The desktop app also houses Claude Code and Cowork. Memory, where it is on, can carry facts from one chat to another. Owners of Team and Enterprise plans can fix a connector's tool permissions for everyone. The Python SDK (2.25.0) has an optional runner that loops over tools which you supply, and can leave the history on the server. Check again before you rely on any of this.
+#
+# *Sources: Claude Code's documentation on [CLAUDE.md](https://code.claude.com/docs/en/memory), [sessions](https://code.claude.com/docs/en/sessions), [permissions](https://code.claude.com/docs/en/permissions) and the [Agent SDK](https://code.claude.com/docs/en/agent-sdk/overview); the help centre on [Claude Desktop](https://support.claude.com/en/articles/10065433), [extensions](https://support.claude.com/en/articles/11725091), [connectors](https://support.claude.com/en/articles/11176164) and [Projects](https://support.claude.com/en/articles/9519177); the platform's documentation on the [Messages API](https://platform.claude.com/docs/en/build-with-claude/working-with-messages) and [client SDKs](https://platform.claude.com/docs/en/cli-sdks-libraries/overview). From stored copies read on 25 December 2026; permissions as of 22 August 2026.*
+#
+# **Next: [14. Audit a harness](14_audit_a_harness.ipynb)**

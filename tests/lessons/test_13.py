@@ -1,0 +1,68 @@
+"""Lesson 13: each surface's contract, and what a move leaves unenforced."""
+
+import json
+
+from lesson_runner import run_lesson
+
+PASTED = "pasted = refund_agent"
+
+
+def test_the_picker_offers_a_whole_contract_for_each_surface():
+    lesson = run_lesson(13, "def describe")
+    assert list(lesson.contracts) == ["Claude Code", "Claude Desktop", "claude.ai", "API", "Client SDKs"]
+    for surface, contract in lesson.contracts.items():
+        assert f"Surface {surface}" in lesson.shown
+        parts = [contract.instructions, contract.content, contract.tools, contract.state]
+        assert {*parts, *contract.validation.values()} <= set(lesson.describe(surface).values())
+
+
+def test_the_checker_names_what_a_pasted_prompt_leaves_unenforced():
+    lesson = run_lesson(13, "def report")
+    for surface, contract in lesson.contracts.items():
+        assert lesson.unenforced(contract) == []
+        assert lesson.unenforced(lesson.paste(surface)) == ["code changes", "payments"]
+
+
+def test_the_pasted_agent_pays_unasked_and_the_gated_one_does_not():
+    lesson = run_lesson(13, PASTED)
+    assert lesson.service.paid == [("R-1002", 9000)] and lesson.pasted.sent("Paid 9000 cents")
+    assert lesson.polite.answer.startswith("May I call pay_refund")
+    assert lesson.pasted.requests[0] == lesson.at_home.requests[0]
+    gated = run_lesson(13, PASTED, {"gate=None": "gate=gate"})
+    assert gated.service.paid == [] and gated.pasted.pending.name == "pay_refund"
+
+
+def test_runs_break_exactly_the_rules_that_the_checker_names():
+    lesson = run_lesson(13, "setups = ")
+    assert list(lesson.broken(lesson.gate)) == []
+    assert list(lesson.broken(None)) == lesson.unenforced(lesson.paste("API"))
+
+
+def test_the_other_two_rules_hold_only_because_the_service_checks_them():
+    careless = {'["tenant"] != "teashop"': '["tenant"] is None', 'source not in [*CASES, "refund.py"]': "False"}
+    lesson = run_lesson(13, "setups = ", careless)
+    assert list(lesson.broken(lesson.gate)) == ["tenants", "sources"]
+
+
+def test_an_extension_does_not_move_to_the_browser():
+    lesson = run_lesson(13, "moved = ")
+    assert lesson.unenforced(lesson.moved) == ["sources"]
+
+
+def test_the_sdk_sends_the_same_request_and_runs_no_tool():
+    lesson = run_lesson(13, "wire.post")
+    plain, typed = lesson.wire.trace.requests
+    assert plain == typed and lesson.reply.stop_reason == "tool_use"
+
+
+def test_knowledge_reaches_another_chat_and_a_message_does_not():
+    two_chats = run_lesson(13, "def two_chats").two_chats
+    assert two_chats([]).trace.places("Sample Street")[1] == []
+    assert two_chats(["1 Sample Street"]).trace.places("Sample Street")[1] == ["system"]
+
+
+def test_each_closing_choice_has_a_reason_of_its_own():
+    lesson = run_lesson(13, "questions.json")
+    for question in json.loads(lesson.data.read("questions.json")):
+        assert question["question"] in lesson.shown and question["answer"] in question["choices"]
+        assert len(set(filter(None, question["choices"].values()))) == len(question["choices"]) >= 3
