@@ -1,0 +1,78 @@
+"""Each miss and break of lesson 6, with its cause in place and with it removed."""
+
+from lesson_runner import run_lesson
+
+from lessonlib.trace.models import DEFAULT_MODEL, facts
+
+
+def reads(source):
+    return [exchange.usage.read > 0 for exchange in source.trace.exchanges]
+
+
+def test_the_handbook_is_varied_text_well_above_the_minimum():
+    lesson = run_lesson(6, "Are dogs welcome?")
+    sentences = lesson.HANDBOOK.split(". ")
+    assert len(set(sentences)) == len(sentences)
+    assert lesson.estimate_tokens(lesson.HANDBOOK) > 1.25 * facts(DEFAULT_MODEL).cache_minimum
+    assert reads(lesson.api) == [False, True, True]
+
+
+def test_a_mark_pays_from_the_second_request():
+    bill = run_lesson(6, "def bill").bill
+    assert bill(1)["marked"] > bill(1)["no mark"] and bill(2)["marked"] < bill(2)["no mark"]
+
+
+def test_a_short_prefix_is_not_cached():
+    assert reads(run_lesson(6, "half =").api) == [False, False]
+    assert reads(run_lesson(6, "half =", {"marked(half)": "marked(HANDBOOK)"}).api) == [False, True]
+
+
+def test_a_read_refreshes_and_a_long_pause_expires():
+    with_pauses = run_lesson(6, "def with_pauses").with_pauses
+    assert reads(with_pauses("5m")) == [False, True, True, False]
+    assert reads(with_pauses("1h")) == [False, True, True, True]
+    unrefreshed = run_lesson(6, "def with_pauses", {"[0, 4, 4, 6]": "[0, 8]"})
+    assert reads(unrefreshed.with_pauses("5m")) == [False, False]
+
+
+def test_the_lookback_is_short_and_a_second_mark_cures_it():
+    assert reads(run_lesson(6, "handbook too").api) == [False, True, False, True]
+    assert reads(run_lesson(6, "how_many", {"[0, 5, 30]": "[0, 5, 15]"}).api) == [False, True, True]
+    assert not run_lesson(6, "handbook too", {"[marked(HANDBOOK), *notes": "[plain(HANDBOOK), *notes"}).usage.read
+
+
+def test_a_change_spoils_only_what_follows():
+    lesson = run_lesson(6, "def read_after_changing")
+    tool, handbook, diary, question = map(lesson.read_after_changing, lesson.parts)
+    assert 0 == tool == handbook < diary < question
+
+
+def test_a_timestamp_first_costs_more_than_no_mark():
+    lesson = run_lesson(6, "stamp =")
+    assert lesson.first.trace.cost > lesson.no_mark.trace.cost > lesson.after.trace.cost
+    assert reads(run_lesson(6, "stamp =", {"09:0{minute}": "09:00"}).first) == [False, True, True, True]
+
+
+def test_order_matters_and_no_single_breakpoint_reaches_the_goal():
+    lesson = run_lesson(6, "GOAL =")
+    assert lesson.costs["steadiest first"] < lesson.costs["as first listed"] / 2
+    goal = lesson.GOAL * lesson.replay(lesson.log, lesson.ranked, [])
+    assert all(lesson.replay(lesson.log, lesson.ranked, [name]) > goal for name in lesson.ranked)
+
+
+def test_a_body_in_system_loses_the_cached_history():
+    def lost(run):
+        first, second = (exchange.usage for exchange in run.trace.exchanges[:2])
+        return first.written - second.read
+
+    lesson = run_lesson(6, "in_system =")
+    assert lesson.as_result.sent("line by line") and lesson.in_system.sent("line by line")
+    assert lost(lesson.as_result) == 0 and lost(lesson.in_system) > lesson.estimate_tokens(lesson.DIARY)
+    assert lost(run_lesson(6, "in_system =", {"growing.append(": "return ("}).in_system) == 0
+
+
+def test_cached_tokens_still_fill_the_window():
+    lesson = run_lesson(6, "WINDOW =")
+    assert reads(lesson.small)[1] and "prompt is too long" in lesson.small.trace.exchanges[2].error
+    assert lesson.estimate_tokens(lesson.DIARY) < lesson.WINDOW / 2
+    assert reads(run_lesson(6, "WINDOW =", {"window=WINDOW": ""}).small) == [False, True, True]

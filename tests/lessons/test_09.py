@@ -1,0 +1,81 @@
+"""Lesson 9's rebuilt request, its breaks with and without their causes, and its slimming check."""
+
+import pytest
+from lesson_runner import run_lesson
+
+SOLUTION = '[tool for tool in settings["tools"] if tool.name in needed]'
+
+
+@pytest.fixture(scope="module")
+def lesson():
+    return run_lesson(9, "def slim")
+
+
+def test_the_rebuild_has_the_reported_shape(lesson):
+    request = lesson.request
+    assert len(request["tools"]) == 26 and 38_000 < lesson.estimate_tokens(request) < 42_000
+    assert ["cache_control" in block for block in request["system"]] == [False, True, True]
+    *reminders, words = (block["text"] for block in request["messages"][0]["content"])
+    assert len(reminders) == 3 and all(text.startswith("<system-reminder>") for text in reminders)
+    assert words == "hello"
+    assert max(lesson.layers, key=lesson.layers.get) == "tools" and lesson.layers["cache marks"] == 0
+
+
+def test_an_empty_mark_is_refused(lesson):
+    assert "cache_control.type: Field required" in lesson.try_system([lesson.block("Hello.", {})])
+    assert lesson.try_system([lesson.block("Hello.", lesson.MARK)]) == "accepted"
+
+
+def test_caching_makes_tools_cheaper_but_no_smaller(lesson):
+    first, *_, last = (exchange.usage for exchange in lesson.full.trace.exchanges)
+    assert lesson.full.answer.startswith("Matched")
+    assert last.cost < first.cost / 5 and last.total > first.total
+
+
+def test_look_alikes_draw_the_call_away(lesson):
+    assert lesson.choice(lesson.toolbox).startswith("search_web")
+    distinct = [tool for tool in lesson.toolbox if tool.name not in ("search_web", "search_tickets")]
+    assert lesson.choice(distinct).startswith("search_files")
+
+
+def test_one_loader_wins_from_a_handful_of_skills(lesson):
+    for how_many, winner in [(1, "one tool for each skill"), (5, "one loader and a catalog")]:
+        sizes = lesson.standing_cost(how_many)
+        assert min(sizes, key=sizes.get) == winner
+
+
+def test_the_switches_keep_the_answer_and_each_place_wins_once(lesson):
+    assert {run.answer for run in lesson.runs.values()} == {lesson.full.answer}
+    system, reminder = lesson.writes("system"), lesson.writes("reminder")
+    assert reminder["a skill changes"] < system["a skill changes"]
+    assert system["a second conversation"] < reminder["a second conversation"]
+
+
+def test_the_opening_message_lets_a_second_conversation_read_the_catalog(lesson):
+    api = lesson.connect()
+    for date in ["Today is Monday.", "Today is Tuesday."]:
+        message = lesson.first_message([lesson.POLICY, lesson.catalog], [date], "hello")
+        api.messages.create(model=api.model, max_tokens=50, system=lesson.SYSTEM, messages=[message])
+    first, second = (exchange.usage for exchange in api.trace.exchanges)
+    assert second.read == first.written and not second.written
+
+
+def test_each_kind_of_content_is_in_its_home(lesson):
+    first = {kind: places[0] for kind, places in lesson.places.items()}
+    assert first["action"] == ["tools"] and first["memory: the index"] == ["messages"]
+    assert not first["policy fragment"] and not any(lesson.places["memory: an entry"])
+    assert lesson.tidy.answer.startswith("Not run") and not lesson.home.processes
+
+
+@pytest.mark.parametrize(
+    ("tools", "outcome"),
+    [
+        ('[tool.replace(description=tool.description.splitlines()[0]) for tool in settings["tools"]]', "passed"),
+        ('settings["tools"][-3:-1]', "no result from delegate"),
+        ('[tool.replace(needs_approval=False) for tool in settings["tools"][-3:]]', "failed"),
+        ("toolbox[-3:]", "failed"),
+    ],
+    ids=["short manuals", "a skipped step", "no approval", "another project's tools"],
+)
+def test_slimming_passes_only_while_the_task_succeeds(tools, outcome):
+    assert outcome in run_lesson(9, 'check("slim"', {SOLUTION: tools}).shown
