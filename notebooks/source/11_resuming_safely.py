@@ -1,0 +1,582 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 11. Resuming safely
+#
+# The manager approves a refund. The money goes out. A moment later the program dies, before it has stored the result. What happens when it starts again?
+#
+# Here you watch a customer get paid twice, and prevent it. Then you learn to tell whether a saved conversation is still safe to carry on.
+
+# %%
+import hashlib
+import json
+import sqlite3
+from contextlib import closing, suppress
+
+from lessonlib import Agent, Tool, Workspace, connect
+from lessonlib import chart, check, predict, show, table, where
+
+client = connect()  # for a real model, change this line to connect(live=True)
+TASK = "Our code was at fault in case RF-1001. Pay the proposed refund if a person signs off."
+
+# %% [markdown]
+# ## The desk again
+#
+# This is lesson 10's sample database, with one refund proposed. A row in its ledger is a payment. `reset` puts everything back between experiments.
+
+# %%
+shop, login = Workspace("refunds"), {}
+
+
+def sql(query, *values):
+    with closing(sqlite3.connect(shop.path / "shop.db")) as db, db:  # commits, then closes
+        db.row_factory = sqlite3.Row
+        return [dict(row) for row in db.execute(query, values)]
+
+
+def reset():
+    with closing(sqlite3.connect(shop.path / "shop.db")) as db:
+        db.executescript(shop.read("shop.sql"))
+    sql("INSERT INTO proposals VALUES (1, 'RF-1001', 24)")
+    shop.write("audit.log", "")
+    login.update(tenant="teashop", operator="support", repository="shop-backend")
+
+
+reset()
+table(sql("SELECT * FROM proposals"))
+
+
+# %% [markdown]
+# One tool reads the case, and one pays. To keep them short, they check only the tenant, and lesson 5's gate stands in for approval tokens.
+
+# %%
+PROPOSED = """SELECT case_id, complaint, price, quantity, refunded, proposal, amount
+              FROM cases JOIN proposals USING (case_id) WHERE tenant = ?"""
+
+
+def get_refund_case(case_id: str):
+    """Get a case, with the refund proposed for it."""
+    return sql(PROPOSED + " AND case_id = ?", login["tenant"], case_id)
+
+
+def own_refund(proposal):
+    if found := sql(PROPOSED + " AND proposal = ?", login["tenant"], proposal):
+        return found[0]["case_id"], found[0]["amount"]
+    raise PermissionError(f"You have no proposal {proposal}.")
+
+
+def pay(proposal: int):
+    case_id, amount = own_refund(proposal)
+    sql("INSERT INTO ledger (case_id, amount) VALUES (?, ?)", case_id, amount)
+    return f"Paid ${amount} on {case_id}."
+
+
+# %%
+def new_agent(payer, messages=()):
+    tool = Tool(payer, "pay_refund", "Pay a proposed refund.", needs_approval=True)
+    policy = shop.read("payout.md")
+    return Agent(client, system=policy, tools=[get_refund_case, tool], messages=messages)
+
+
+reset()
+run = new_agent(pay).run(TASK)
+show(run, step=-1)
+
+# %% [markdown]
+# ## A conversation is just JSON
+#
+# The run is waiting for approval, which may take hours. So we save it. The API keeps no state, so the whole conversation is in `messages`.
+
+
+# %%
+def save(agent, **more):
+    shop.write("run.json", json.dumps({"messages": agent.messages, **more}))
+
+
+def load():
+    return json.loads(shop.read("run.json"))
+
+
+save(run.agent)
+print(json.dumps(load()["messages"][-1], indent=2))
+
+# %% [markdown]
+# The file ends with a call that has no result. Give it to a new agent, and `resume` runs that call, gate and all.
+#
+# `sign_off` plays the manager, and returns the tool's result. It also writes to the **audit log**, a record of who allowed what.
+
+
+# %%
+def sign_off(run):
+    if run.pending:
+        shop.write("audit.log", shop.read("audit.log") + f"manager allowed {run.pending}\n")
+    run.decide(allow=True)
+    return run.calls[-1].result if run.calls else run.answer
+
+
+def paid():
+    return sum(row["amount"] for row in sql("SELECT amount FROM ledger"))
+
+
+reset()
+print(sign_off(new_agent(pay, load()["messages"]).resume()))
+print(f"The ledger says: ${paid()}")
+
+# %% [markdown]
+# ## Break it: crash after the payment
+#
+# Paying and storing the result are two steps, and a program can die between them. Our `Crash` is a `BaseException`, so the harness does not catch it. Only what is on disk survives.
+
+
+# %%
+class Crash(BaseException):
+    """Stands in for a power cut."""
+
+
+def run_and_crash(payer):
+    def pay_then_die(proposal: int):
+        payer(proposal)
+        raise Crash
+
+    reset()
+    run = new_agent(pay_then_die).run(TASK)
+    save(run.agent)
+    with suppress(Crash):
+        sign_off(run)
+
+
+# %%
+# Your call: run this cell, then choose.
+predict(
+    "The refund is paid, then the program dies. A new agent resumes from the file. What follows?",
+    {
+        "It sees that the refund was paid.": "Only the ledger knows. The file has no result.",
+        "The API refuses the repeated call.": "The API never runs our tools. It hears of one call.",
+        "It asks again, and a yes pays again.": "No result looks just like not yet run.",
+    },
+    answer="It asks again, and a yes pays again.",
+)
+
+# %%
+run_and_crash(pay)
+print(f"After the crash:  ${paid()}")
+twice = new_agent(pay, load()["messages"]).resume()
+sign_off(twice)
+print(f"After the resume: ${paid()}")
+table(sql("SELECT entry, case_id, amount FROM ledger"), "The ledger")
+
+# %% [markdown]
+# Paid twice. The manager saw a refund that still seemed to be waiting, and said yes. Now look for the second payment in the conversation.
+
+# %%
+show(twice, step=-1)
+
+# %% [markdown]
+# One call to `pay_refund`, and one result. The history looks perfect, so no model could have noticed. Saving more often would not help either: there is always a moment between paying and saving.
+#
+# ## Give the payment a name
+#
+# An **operation id** names one intended action, and stays the same on every retry. Ours comes from the proposal, which was stored before any money moved. The tool looks for that id in the ledger first.
+
+
+# %%
+def pay_as(operation_id, proposal):
+    case_id, amount = own_refund(proposal)
+    if sql("SELECT * FROM ledger WHERE operation_id = ?", operation_id):
+        return f"Already paid ${amount} on {case_id} as {operation_id}."
+    query = "INSERT INTO ledger (operation_id, case_id, amount) VALUES (?, ?, ?)"
+    sql(query, operation_id, case_id, amount)
+    return f"Paid ${amount} on {case_id} as {operation_id}."
+
+
+def pay_once(proposal: int):
+    return pay_as(f"refund-{proposal}", proposal)
+
+
+# %%
+run_and_crash(pay_once)
+print(sign_off(new_agent(pay_once, load()["messages"]).resume()))
+table(sql("SELECT entry, operation_id, case_id, amount FROM ledger"), "The ledger")
+
+# %% [markdown]
+# The same crash and the same yes, but one payment. The tool is now **idempotent**: running it twice has the effect of running it once. Lesson 10's single-use token would also stop the repeat, but it would answer "Denied" about a refund that was paid.
+#
+# What if two workers look at once, and both find nothing? The column is `UNIQUE`, so the slower one's write fails.
+
+# %%
+try:
+    sql("INSERT INTO ledger (operation_id, case_id, amount) VALUES ('refund-1', 'RF-1001', 24)")
+except sqlite3.IntegrityError as error:
+    print(error)
+
+# %% [markdown]
+# ## Break it: a new id for each try
+#
+# It is tempting to make an id on the spot, from a counter or `uuid4()`. Let's put all three tools through the same crash.
+
+# %%
+tries = []
+
+
+def pay_with_new_id(proposal: int):
+    tries.append(proposal)
+    return pay_as(f"try-{len(tries)}", proposal)
+
+
+totals = {}
+for name, payer in {"no id": pay, "a new id": pay_with_new_id, "a stable id": pay_once}.items():
+    run_and_crash(payer)
+    sign_off(new_agent(payer, load()["messages"]).resume())
+    totals[name] = paid()
+chart(totals, "Paid after one crash and one resume", unit="dollars")
+
+# %% [markdown]
+# ### Exercise 1: send it once
+#
+# Real money moves at a bank, so that is where to look. `find(operation_id)` returns the amount that the bank paid under an id, or `None`. `send(operation_id, amount)` pays.
+#
+# Return `"paid"` or `"already paid"`. If the id was used for a *different* amount, something is wrong: raise `ValueError`.
+
+
+# %%
+def send_once(operation_id, amount, find, send):
+    ### BEGIN SOLUTION
+    earlier = find(operation_id)
+    if earlier is None:
+        send(operation_id, amount)
+        return "paid"
+    if earlier != amount:
+        raise ValueError(f"{operation_id} was already paid, as ${earlier}.")
+    return "already paid"
+    ### END SOLUTION
+
+
+# %%
+with check("once", points=2):
+    transfers = []
+
+    def bank_find(operation_id):
+        return dict(transfers).get(operation_id)
+
+    def bank_send(operation_id, amount):
+        transfers.append((operation_id, amount))
+
+    transfers.append(("refund-6", 15))  # paid before a crash
+    for operation, dollars, truth, sends, why in [
+        ("refund-7", 30, "paid", 1, "The bank has never seen this id."),
+        ("refund-7", 30, "already paid", 0, "This is a retry. Look the id up first."),
+        ("refund-8", 30, "paid", 1, "The same amount under a new id is a new refund."),
+        ("refund-6", 15, "already paid", 0, "It was paid before a crash. Ask the bank."),
+        ("refund-7", 90, "ValueError", 0, "That id was used for a different amount."),
+    ]:
+        so_far = len(transfers)
+        try:
+            outcome = send_once(operation, dollars, bank_find, bank_send)
+        except ValueError:
+            outcome = "ValueError"
+        assert transfers[so_far:] == [(operation, dollars)] * sends, (
+            f"For {operation} and ${dollars}, you sent {transfers[so_far:] or 'nothing'}. {why}"
+        )
+        assert outcome == truth, f"Expected {truth} for {operation}, not {outcome}. {why}"
+
+# %% [markdown]
+# Hint: call `find` first. It can tell you three things: nothing, the same amount, or another amount.
+
+
+# %%
+### WRONG ANSWER: ignores the amount
+### EXPECT: used for a different amount
+def send_once(operation_id, amount, find, send):
+    if find(operation_id) is not None:
+        return "already paid"
+    send(operation_id, amount)
+    return "paid"
+
+
+# %%
+### WRONG ANSWER: remembers in a variable, which a crash wipes
+### EXPECT: Ask the bank
+remembered = set()
+
+
+def send_once(operation_id, amount, find, send):
+    if operation_id in remembered:
+        return "already paid"
+    remembered.add(operation_id)
+    send(operation_id, amount)
+    return "paid"
+
+
+# %% [markdown]
+# ## The world moves on
+#
+# A saved conversation describes the world as it was. To notice a change, we save what the run relied on: its goal, its **operator** (lesson 10's actor), their permissions, and a **version** of each source that it reads. A short hash will do.
+
+
+# %%
+def version(source):
+    return hashlib.sha256(json.dumps(source).encode()).hexdigest()[:8]
+
+
+def situation():
+    query = "SELECT permission FROM grants WHERE tenant = ? AND actor = ? ORDER BY permission"
+    permissions = [row["permission"] for row in sql(query, login["tenant"], login["operator"])]
+    sources = {
+        "case": version(get_refund_case("RF-1001")),
+        "policy": version(shop.read("payout.md")),
+    }
+    return {"goal": TASK, **login, "permissions": permissions, "sources": sources}
+
+
+# %%
+def start_and_save():
+    reset()
+    before = situation()  # taken first, so that an edit during the run shows up too
+    save(new_agent(pay_once).run(TASK).agent, situation=before)
+
+
+start_and_save()
+at_start = load()["situation"]
+table(at_start)
+
+# %% [markdown]
+# ## Break it: resume a stale run
+#
+# While that file waits on disk, any of these could happen. `trial` makes one change, resumes, and has the manager say yes.
+
+# %%
+CHANGES = {
+    "nothing": lambda: None,
+    "only one mug came back": lambda: sql("UPDATE cases SET quantity = 1"),
+    "permission withdrawn": lambda: sql("DELETE FROM grants WHERE permission = 'refund'"),
+    "the bakery logs in": lambda: login.update(tenant="bakery"),
+}
+
+
+def trial(change, resume):
+    start_and_save()
+    CHANGES[change]()
+    agent = new_agent(pay_once, load()["messages"])
+    outcome = resume(agent)
+    sent = len(agent.trace.requests)
+    return {"change": change, "outcome": outcome, "requests": sent, "paid": f"${paid()}"}
+
+
+# %%
+def blindly(agent):
+    return sign_off(agent.resume())
+
+
+table(trial(change, blindly) for change in CHANGES)
+
+# %% [markdown]
+# We paid for mugs that never came back, and for an operator who had lost the right to refund. Lesson 10's `authorise` would stop the second, but not the first.
+#
+# The tenant check did stop the bakery's payment. But look at what the bakery's agent was given to read:
+
+# %%
+start_and_save()
+login["tenant"] = "bakery"
+bakery = new_agent(pay_once, load()["messages"])
+blindly(bakery)
+where(bakery, "Three mugs back")
+
+# %% [markdown]
+# That is the teashop's complaint. A tool can guard what it returns now, but not what is already in the history. So compare *first*, before any request or tool.
+
+
+# %%
+def carefully(agent):
+    then, now = load()["situation"], situation()
+    if changed := [name for name in then if then[name] != now[name]]:
+        return f"Not resumed. Changed: {', '.join(changed)}."
+    return sign_off(agent.resume())
+
+
+table(trial(change, carefully) for change in CHANGES)
+
+# %% [markdown]
+# ### Exercise 2: resume or start over?
+#
+# Not every change calls for the same answer. `then` and `now` are two situations. `half_done` is true if a payment was approved but has no stored result. Return the first of these that applies.
+#
+# | Return | When |
+# |---|---|
+# | `"refuse"` | The tenant, repository or operator differs. The run is not yours to open. |
+# | `"reconcile"` | A payment is half done. Find out whether money moved before anything else. |
+# | `"start over"` | The goal or a source differs, or a permission was withdrawn. |
+# | `"resume"` | None of those. A permission that was *added* does no harm. |
+
+
+# %%
+def verdict(then, now, half_done):
+    ### BEGIN SOLUTION
+    if any(then[name] != now[name] for name in ["tenant", "repository", "operator"]):
+        return "refuse"
+    if half_done:
+        return "reconcile"
+    if then["goal"] != now["goal"] or then["sources"] != now["sources"]:
+        return "start over"
+    return "resume" if set(then["permissions"]) <= set(now["permissions"]) else "start over"
+    ### END SOLUTION
+
+
+# %%
+with check("verdict", points=3):
+    edited = {"sources": {**at_start["sources"], "case": version("edited")}}
+    for story, changes, unfinished, truth in [
+        ("nothing changed", {}, False, "resume"),
+        ("another goal", {"goal": "Close the case."}, False, "start over"),
+        ("an edited input", edited, False, "start over"),
+        ("a withdrawn permission", {"permissions": ["read"]}, False, "start over"),
+        ("a swapped permission", {"permissions": ["read", "export"]}, False, "start over"),
+        ("an added permission", {"permissions": ["export", "read", "refund"]}, False, "resume"),
+        ("another tenant", {"tenant": "bakery"}, False, "refuse"),
+        ("another repository", {"repository": "shop-website"}, False, "refuse"),
+        ("another operator", {"operator": "trainee"}, False, "refuse"),
+        ("a half-done payment", {}, True, "reconcile"),
+        ("a half-done payment and an edited input", edited, True, "reconcile"),
+        ("a half-done payment and another tenant", {"tenant": "bakery"}, True, "refuse"),
+    ]:
+        pair = json.loads(json.dumps([at_start, at_start | changes]))
+        found = verdict(*pair, unfinished)
+        assert found == truth, (
+            f"With {story}, you said {found!r}. The first row that applies is {truth!r}."
+        )
+
+# %% [markdown]
+# Hint: write one `if` for each row, in order. `set(a) <= set(b)` is true if nothing in `a` is missing from `b`.
+
+
+# %%
+### WRONG ANSWER: starts over without asking whether money moved
+### EXPECT: With a half-done payment and an edited input
+def verdict(then, now, half_done):
+    if any(then[name] != now[name] for name in ["tenant", "repository", "operator"]):
+        return "refuse"
+    lost = set(then["permissions"]) - set(now["permissions"])
+    if lost or then["goal"] != now["goal"] or then["sources"] != now["sources"]:
+        return "start over"
+    return "reconcile" if half_done else "resume"
+
+
+# %%
+### WRONG ANSWER: starts over on any change
+### EXPECT: With an added permission
+def verdict(then, now, half_done):
+    if any(then[name] != now[name] for name in ["tenant", "repository", "operator"]):
+        return "refuse"
+    if half_done:
+        return "reconcile"
+    return "resume" if then == now else "start over"
+
+
+# %% [markdown]
+# ### Exercise 3: reconcile
+#
+# To **reconcile** is to bring the history into line with the ledger, without running the tool. `call` is a `tool_use` block for `pay_refund`, and `ledger` is a list of rows, each with an `"operation_id"` and an `"amount"`.
+#
+# If the call's operation is there, return its `tool_result` block, with text that gives the amount. Otherwise return `None`: it was never paid.
+
+
+# %%
+def reconcile(call, ledger):
+    ### BEGIN SOLUTION
+    for row in ledger:
+        if row["operation_id"] == f"refund-{call['input']['proposal']}":
+            text = f"Already paid ${row['amount']}."
+            return {"type": "tool_result", "tool_use_id": call["id"], "content": text}
+    return None
+    ### END SOLUTION
+
+
+# %%
+with check("reconcile", points=2):
+    entries = [
+        {"operation_id": "refund-31", "amount": 57},
+        {"operation_id": "refund-4", "amount": 86},
+    ]
+    for number, dollars in [(31, 57), (4, 86), (3, None)]:
+        asked = {"type": "tool_use", "id": f"toolu_{number}", "name": "pay_refund"}
+        asked["input"] = {"proposal": number}
+        block = reconcile(asked, entries)
+        if dollars is None:
+            assert block is None, f"refund-{number} is not in the ledger, so return None."
+            continue
+        assert isinstance(block, dict) and block.get("type") == "tool_result", (
+            f"Proposal {number} was paid as refund-{number}. Return a tool_result block."
+        )
+        assert block.get("tool_use_id") == asked["id"], (
+            'A result carries the id of its call, not of the operation, as "tool_use_id".'
+        )
+        assert isinstance(block.get("content"), str | list), 'Give "content" as text.'
+        assert not block.get("is_error"), "It was paid. An error result would invite a retry."
+        history = [
+            {"role": "user", "content": "Pay it."},
+            {"role": "assistant", "content": [asked]},
+            {"role": "user", "content": [block]},
+        ]
+        probe = Agent(connect(script=["Done."]), messages=history).resume()
+        assert probe.status == "done", f"The conversation could not go on: {probe.answer}"
+        assert probe.sent(str(dollars)), f"Tell the model the amount paid as refund-{number}."
+
+# %% [markdown]
+# Hint: build the id as `pay_once` does, from `call["input"]["proposal"]`. A result looks like `{"type": "tool_result", "tool_use_id": ..., "content": ...}`.
+
+
+# %%
+### WRONG ANSWER: mixes up the two ids
+### EXPECT: not of the operation
+def reconcile(call, ledger):
+    operation_id = f"refund-{call['input']['proposal']}"
+    for row in ledger:
+        if row["operation_id"] == operation_id:
+            return {"type": "tool_result", "tool_use_id": operation_id, "content": str(row)}
+
+
+# %% [markdown]
+# ## Three stores, three lifetimes
+#
+# The conversation is working notes, and can go when the task ends. The ledger lasts as long as the accounts do. The audit log lasts as long as someone may ask who said yes.
+#
+# Let's crash once more, delete the conversation, and start over from nothing.
+
+
+# %%
+def stores(when):
+    return {
+        "when": when,
+        "conversation": "on disk" if "run.json" in shop.files() else "gone",
+        "ledger": f"${paid()}",
+        "approvals in the audit log": len(shop.read("audit.log").splitlines()),
+    }
+
+
+# %%
+run_and_crash(pay_once)
+moments = [stores("after the crash")]
+shop.resolve("run.json").unlink()
+moments.append(stores("after deleting it"))
+print(sign_off(new_agent(pay_once).run(TASK)))
+table([*moments, stores("after starting over")])
+
+# %% [markdown]
+# Deleting the conversation undid nothing. And the new one did not pay again, because the operation id belongs to the proposal, not to any conversation.
+#
+# ## Takeaways
+#
+# - A call with no result may or may not have run. Only the ledger knows.
+# - Give each action a stable operation id, and look it up first.
+# - Save what a run relied on, and compare before you resume.
+# - Conversation, ledger and audit log are three stores. Deleting one leaves the others.
+
+# %% [markdown]
+# **In real products.** The Claude Agent SDK writes each conversation to disk, and can resume it by its id. That restores the conversation, not your files. Stripe calls an operation id an *idempotency key*. Its v1 API answers a retry with the saved response, and refuses the same key with other parameters. A key may be dropped after 24 hours, so keep a ledger of your own. *Sources: the documentation on [Agent SDK sessions](https://code.claude.com/docs/en/agent-sdk/sessions) and on [Stripe's idempotent requests](https://docs.stripe.com/api/idempotent_requests), from stored copies read on 25 December 2026.*
+#
+# **Next: [12. Plugins](12_plugins.ipynb)**
