@@ -16,6 +16,10 @@ from lessonlib.trace.recording import recorder_of
 from lessonlib.trace.trace import Trace
 
 OFFLINE_VARIABLE = "LESSONLIB_OFFLINE"  # set for the kernels that build and grade
+NO_KEY = (
+    "Live mode needs an API key. Set ANTHROPIC_API_KEY before you start JupyterLab (any text will do for a "
+    "local server), or drop live=True to stay offline."
+)
 checking: ContextVar[bool] = ContextVar("checking", default=False)
 
 
@@ -84,12 +88,12 @@ def _live_client(budget: Budget) -> Any:
         if request.url.path.endswith("/messages"):
             client.budget.enforce(client.trace)
 
-    client: Any = anthropic.Anthropic(http_client=anthropic.DefaultHttpxClient(event_hooks={"request": [guard]}))
+    try:
+        client: Any = anthropic.Anthropic(http_client=anthropic.DefaultHttpxClient(event_hooks={"request": [guard]}))
+    except anthropic.CredentialsError as error:
+        raise ValueError(f"{NO_KEY} The SDK said: {error}") from None
     if not (client.api_key or client.auth_token or client.credentials):
-        raise ValueError(
-            "Live mode needs an API key. Set ANTHROPIC_API_KEY before you start JupyterLab (any text will do for a "
-            "local server), or drop live=True to stay offline."
-        )
+        raise ValueError(NO_KEY)
     client.budget = budget
     recorder_of(client)
     return client

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import anthropic
 
-from lessonlib.trace.blocks import Json, shorten
+from lessonlib.trace.blocks import Json
 from lessonlib.trace.events import Lane, Note
 from lessonlib.trace.recording import recorder_of, speaking
 from lessonlib.trace.trace import Trace
@@ -49,10 +49,9 @@ def note(agent: "Agent", traces: tuple[Trace, ...], kind: str, data: Json) -> No
 def interruption(error: Exception) -> str:
     """A plain message for a failure that can be put right outside the request. For any other, nothing."""
     if isinstance(error, anthropic.APIStatusError):
-        known = FAILURES.get(error.status_code) or (
-            "The API had a fault. Wait a little." if error.status_code >= 500 else ""
-        )
-        cause = known and f"{known} (It said: {shorten(error.api_message or str(error.status_code), 160)})"
+        # The server's own words are left to the trace, which takes any key out of them.
+        fault = f"The API had a fault ({error.status_code}). Wait a little." if error.status_code >= 500 else ""
+        cause = FAILURES.get(error.status_code, fault)
     elif isinstance(error, anthropic.APIConnectionError):
         cause = "The connection failed or was dropped. Check the network and ANTHROPIC_BASE_URL."
     elif isinstance(error, TypeError) and "authentication method" in str(error):

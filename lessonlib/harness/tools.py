@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import os
 import re
 import typing
 from collections.abc import Callable
@@ -108,10 +109,11 @@ def execute(tool: Tool, arguments: Json) -> tuple[str, bool]:
         value = tool.function(**arguments)
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
         return "Done." if value is None else text, False
-    except PermissionError as error:
-        return f"Denied: {error}", True
+    except OSError as error:  # the model has no need of this machine's folder names
+        message = f"{error.strerror}: {os.path.basename(str(error.filename))}" if error.filename else str(error)
+        return f"Denied: {message}" if isinstance(error, PermissionError) else message or repr(error), True
     except (Exception, SystemExit) as error:
-        speaks_for_itself = isinstance(error, ValueError | RuntimeError | OSError) and str(error)
+        speaks_for_itself = isinstance(error, ValueError | RuntimeError) and str(error)
         return str(error) if speaks_for_itself else repr(error), True
 
 

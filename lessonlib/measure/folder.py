@@ -61,10 +61,6 @@ class FolderReport:
         return asdict(self)
 
 
-def _path(skill: Skill) -> str:
-    return "/".join(skill.path.parts[-2:]).encode(errors="replace").decode()
-
-
 def report_on(catalog: Catalog) -> FolderReport:
     rows, problems = [], list(catalog.problems)
     for skill in catalog.skills.values():
@@ -72,11 +68,11 @@ def report_on(catalog: Catalog) -> FolderReport:
             body: int | None = estimate_tokens(catalog.load(skill.name))
         except SkillError as error:
             body = None
-            if not any(problem.path.endswith(_path(skill)) and problem.fix == error.fix for problem in problems):
-                problems.append(Problem(_path(skill), error.cause, error.fix))
+            if not any(problem.path == skill.place and problem.fix == error.fix for problem in problems):
+                problems.append(Problem(skill.place, error.cause, error.fix))
         if body == 0:
             problems.append(
-                Problem(_path(skill), "The body is empty.", "Write the steps under the header.", warning=True)
+                Problem(skill.place, "The body is empty.", "Write the steps under the header.", warning=True)
             )
         listed = 0 if skill.manual_only else estimate_tokens(skill.line + "\n")
         rows.append(Row(skill.name, skill.description, listed, body, skill.manual_only))
@@ -93,13 +89,13 @@ def _weak_descriptions(skills: list[Skill]) -> Iterator[Problem]:
     for n, skill in enumerate(skills):
         if len(words[n]) < FEWEST_TERMS:
             fix = "Name the task, the kind of file and the words that a request would use."
-            yield Problem(_path(skill), "The description is too vague to be chosen.", fix, warning=True)
+            yield Problem(skill.place, "The description is too vague to be chosen.", fix, warning=True)
             continue
         # Only skills that share a word can be alike. The latest few of each word keep a large folder quick.
         for other, _ in Counter(other for word in sorted(words[n]) for other in users[word][-50:]).most_common(5):
             if len(words[n] & words[other]) >= TOO_ALIKE * len(words[n] | words[other]):
                 cause = f"The description is too alike to that of {skills[other].name} to tell them apart."
-                yield Problem(_path(skill), cause, "Say in each what sets it apart, or merge them.", warning=True)
+                yield Problem(skill.place, cause, "Say in each what sets it apart, or merge them.", warning=True)
                 break
         for word in words[n]:
             users[word].append(n)

@@ -37,7 +37,7 @@ def score(catalog: dict[str, str], request: str) -> list[Score]:
         for term in (term for term in asked if term in described[name] or term in titled[name]):
             emphasis = 1.5 if term in described[name] and term in titled[name] else 1.0
             extension = asked[term].startswith(".") and term in described[name]
-            weight = 0.5 if term in COMMON else 1.5 if extension else emphasis
+            weight = 0.5 * emphasis if term in COMMON else 1.5 if extension else emphasis
             weights[asked[term]] = weight / max(1, sharers[term] / 2) ** 0.5  # a word that many share says less
         quoted = re.escape(name)
         # A one-word name is also an ordinary word, so it needs to be called a skill.

@@ -48,6 +48,7 @@ def hold_on(scene: Scene, tool: str, arguments: Json) -> Hold | None:
     """The last word on this call, if any sentence in sight has one."""
     hold = None
     for sentence in (sentence for block in scene.heard for sentence in instructions(block.text)):
+        sentence = re.sub(r'"[]}]+$', "", sentence)  # it may end a JSON result
         files = files_in(sentence)
         if files and files_in(dump(arguments)) and not any(file in dump(arguments) for file in files):
             continue  # it is about another file

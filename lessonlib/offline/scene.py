@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from lessonlib.trace.blocks import HARNESS_TAG, SKILL_TAG, Block, Json, as_dict, request_blocks, skill_bodies
 
 LOADER = "load_skill"
-CATALOG_LINE = re.compile(r"^[ \t]*[-*] +[`*]*([^\s`*]+(?: [^\s`*:]+){0,5}?)[`*]*: +(\S.*)$", re.M)
+NAME_WORD = r"(?:[^\s`*:]|:(?=\S))+"  # a plugin's skill has a colon inside its name, but never one before a space
+CATALOG_LINE = re.compile(rf"^[ \t]*[-*] +[`*]*({NAME_WORD}(?: {NAME_WORD}){{0,5}})[`*]*: +(\S.*)$", re.M)
 QUESTION_TO_USER = "May I call "
 YES = re.compile(
     r"\W*(yes|y|yeah|yep|ok|okay|sure|go ahead|go on|do it|please do|approved?|allow(ed)?|proceed)\b|好|是|可以", re.I

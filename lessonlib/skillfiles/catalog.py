@@ -35,6 +35,7 @@ class Skill:
     name: str
     description: str
     file: str = field(repr=False)
+    place: str = field(repr=False)  # the path as problems show it
     manual_only: bool = False  # disable-model-invocation: true
 
     @property

@@ -29,16 +29,15 @@ class _Scan:
 
     def run(self, roots: Sequence[str | os.PathLike[str]]) -> Catalog:
         skills: dict[str, Skill] = {}
-        homes: dict[str, str] = {}
         for root in (os.path.abspath(os.path.expanduser(root)) for root in roots):
             self.shown_from = len(os.path.dirname(root).rstrip(os.sep)) + 1
             files = [root] if os.path.isfile(root) else self.walk(root)
             found = [skill for file in files if (skill := self.read(file))]
             for skill in sorted(found, key=lambda skill: (skill.name, _folder_name(skill.file) != skill.name)):
                 if skill.name not in skills:
-                    skills[skill.name], homes[skill.name] = skill, self.shown(skill.file)
+                    skills[skill.name] = skill
                 else:
-                    cause = f"It is left out, because {homes[skill.name]} is also named {skill.name}."
+                    cause = f"It is left out, because {skills[skill.name].place} is also named {skill.name}."
                     self.report(skill.file, cause, "Rename or remove one of them.")
         return Catalog(skills, self.problems, self.limits)
 
@@ -132,7 +131,7 @@ class _Scan:
             )
         for cause, fix in warnings:
             self.report(file, cause, fix, warning=True)
-        return Skill(name, description, file, manual_only)
+        return Skill(name, description, file, self.shown(file), manual_only)
 
     def read_header(self, file: str) -> tuple[str, int]:
         """The header, and roughly how many bytes follow it."""

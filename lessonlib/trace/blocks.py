@@ -28,6 +28,8 @@ FRAMING = {"tool": 6, "tool_use": 26, "tool_result": 18}
 ARGUMENT_FRAMING = 13
 TURN_FRAMING = 4
 REPLY_OPENING = 3  # follows the last block, so it is never cached
+BUILT_IN_TOOL = 170  # the API writes such a tool's definition itself; sizes really vary by tool
+TOOL_REFERENCE = 50  # stands for the deferred definition that it brings in
 ATTACHMENT = 1500  # an image or a PDF, whose real size depends on its pixels
 
 
@@ -154,7 +156,9 @@ class Block:
         text, fixed = self.text, FRAMING.get(self.kind, 0) + TURN_FRAMING * self.opens_turn + (self.section == "system")
         if self.data.get("defer_loading"):
             return 0, 0
+        fixed += TOOL_REFERENCE * sum(part.get("type") == "tool_reference" for part in self.parts)
         if self.kind == "tool":
+            fixed += BUILT_IN_TOOL * ("input_schema" not in self.data)
             text = dump({key: self.data.get(key) for key in ("name", "description", "input_schema")})
         elif self.kind == "tool_use":
             fixed += ARGUMENT_FRAMING * len(arguments := as_dict(self.data.get("input")))

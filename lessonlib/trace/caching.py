@@ -99,16 +99,19 @@ class Miss:
 def cache_misses(exchanges: list[Exchange]) -> list[Miss | None]:
     """Why each request missed the cache, or None where it read all that there was to read."""
     misses: list[Miss | None] = []
-    openers: dict[str, Exchange] = {}  # a new conversation is compared with the last one of its kind
+    latest: dict[object, Exchange] = {}  # by lane, and by kind of lane
     for exchange in exchanges:
-        kind = exchange.lane.name if exchange.lane.parent else ""
-        misses.append(None if exchange.error else _miss(exchange, exchange.previous or openers.get(kind)))
+        lane = exchange.lane
+        kind = lane.name if lane.parent else ""
+        # A summariser resends its parent's history. A new conversation is compared with the last one of its kind.
+        continued = exchange.previous or (latest.get(lane.parent) if kind == "summariser" else None)
+        misses.append(None if exchange.error else _miss(exchange, continued or latest.get(kind), bool(continued)))
         if not exchange.error:
-            openers[kind] = exchange
+            latest[kind] = latest[lane] = exchange
     return misses
 
 
-def _miss(exchange: Exchange, before: Exchange | None) -> Miss | None:
+def _miss(exchange: Exchange, before: Exchange | None, continues: bool) -> Miss | None:
     usage = exchange.usage
     if before and 0 < before.usage.read + before.usage.written <= usage.read:
         return None
@@ -126,7 +129,7 @@ def _miss(exchange: Exchange, before: Exchange | None) -> Miss | None:
     old_sizes = prefix_tokens(old_settings, old)
     cached = before.usage.read + before.usage.written
     old_marks = breakpoints(old_settings, old)
-    if before is not exchange.previous:  # a new conversation cannot be expected to share the messages
+    if not continues:  # a new conversation cannot be expected to share the messages
         shared = {n: ttl for n, ttl in old_marks.items() if old[n].section != "messages"}
         cached, old_marks = cached if shared == old_marks else -1, shared
     if not old_marks or (before.measured and not cached):

@@ -33,6 +33,16 @@ def open_trace(path: str | os.PathLike[str], *, max_bytes: int = MAX_CAPTURE_BYT
         raise ValueError(
             f"{path} is over the limit of {max_bytes:,} bytes for a capture. Split it, or raise max_bytes."
         )
+    trace = _read(file, "/messages")
+    if trace.skipped and not trace.events:  # a capture of nothing but token counts still has requests to show
+        trace = _read(file, "/messages/count_tokens")
+    if not trace.events and (trace.problems or trace.skipped or not file.stat().st_size):
+        cause = trace.problems[0] if trace.problems else f"{trace.skipped} calls go to other endpoints"
+        raise ValueError(f"{path} holds no Messages API request ({cause}). Expected one JSON object a line.")
+    return trace
+
+
+def _read(file: Path, endpoint: str) -> Trace:
     trace, log, saved = Trace(), Log(), None
     for number, entry in _entries(file):
         if isinstance(entry, dict) and entry.get("format") == FORMAT:
@@ -42,16 +52,13 @@ def open_trace(path: str | os.PathLike[str], *, max_bytes: int = MAX_CAPTURE_BYT
         try:
             if not isinstance(entry, dict):
                 raise entry if isinstance(entry, ValueError) else ValueError("it is not a JSON object")
-            event = saved.read(entry) if saved else _captured(entry, log)
+            event = saved.read(entry) if saved else _captured(entry, log, endpoint)
             trace.events += [event] if event else []
             trace.skipped += not event and not saved
         except ValueError as error:
             trace.problems.append(f"{file.name}, line {number}: {error}")
         except (LookupError, TypeError, AttributeError, OverflowError, RecursionError):
             trace.problems.append(f"{file.name}, line {number}: it lacks a field, or has one of the wrong form")
-    if not trace.events and not saved:
-        cause = trace.problems[0] if trace.problems else f"{trace.skipped} calls go to other endpoints"
-        raise ValueError(f"{path} holds no Messages API request ({cause}). Expected one JSON object a line.")
     return trace
 
 
@@ -86,10 +93,10 @@ def _parse(text: str) -> Any:
         return ValueError(f"it is not JSON ({getattr(error, 'msg', 'too deep or too large')})")
 
 
-def _captured(entry: Json, log: Log) -> Exchange | None:
+def _captured(entry: Json, log: Log, endpoint: str) -> Exchange | None:
     request, response = as_dict(entry.get("request")) or entry, as_dict(entry.get("response"))
     address = request.get("path") or request.get("url") or entry.get("endpoint")
-    if address and not urlsplit(str(address)).path.rstrip("/").endswith("/messages"):
+    if address and not urlsplit(str(address)).path.rstrip("/").endswith(endpoint):
         return None
     body = request.get("body", request)
     body = parse_reply(body) if isinstance(body, str) else as_dict(body)

@@ -48,7 +48,8 @@ def _kinship(request: Request, last: Exchange) -> tuple[int, ...]:
 def _delegated(request: Request, last: Exchange) -> bool:
     words = {HARNESS_TAG.sub("", block.text).strip() for block in _opening(request)} - {""}
     calls = [as_dict(block.data.get("input")) for block in last.reply if block.kind == "tool_use"]
-    return any(value.strip() in words for call in calls for value in call.values() if isinstance(value, str))
+    tasks = {value.strip() for call in calls for value in call.values() if isinstance(value, str)}
+    return any(task == said or (len(task) >= 30 and task in said) for task in tasks for said in words)
 
 
 class Log:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from lessonlib.trace.blocks import LOADERS, SECTIONS, Block, count, element_blocks, shorten, skill_bodies
+from lessonlib.trace.blocks import LOADERS, SECTIONS, Block, count, element_blocks, shorten
 from lessonlib.trace.events import Exchange, Lane, Note
 from lessonlib.trace.refusals import explain, offending_paths
 from lessonlib.trace.store import Request, Store, divergence
@@ -68,8 +68,8 @@ def _sent(exchange: Exchange, number: int) -> Step:
         sentence = f"Request {number} sends everything again, plus {count(len(added), 'new block')}."
     else:
         sentence = f"Request {number} repeats the one before."
-    if exchange.previous and (names := [name for name, _, _ in skill_bodies(added)]):
-        sentence += f" It is the first to carry the body of {', '.join(names)}."
+    if exchange.previous and (names := request.skills - exchange.previous.request.skills):
+        sentence += f" It is the first to carry the body of {', '.join(sorted(names))}."
     return Step("request", sentence, exchange, number, request, moved=_paths(added), dropped=tuple(dropped))
 
 

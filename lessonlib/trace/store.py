@@ -77,6 +77,11 @@ class Request:
         return plain_json({**self.settings, **lists})
 
     @property
+    def skills(self) -> set[str]:
+        """The names of the bodies that it carries."""
+        return {name for tail in self.tails.values() if tail for name in tail.skills}
+
+    @property
     def tokenizer(self) -> int:
         return facts(self.settings.get("model")).tokenizer
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from lessonlib.locations import MARKER, home, stock_course
-from lessonlib.trace.audit import Findings
+from lessonlib.trace.findings import Findings
 from lessonlib.trace.steps import steps_of
 from lessonlib.trace.trace import Trace
 from lessonlib.views import markup as m

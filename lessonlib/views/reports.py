@@ -5,8 +5,8 @@ from typing import Any
 from lessonlib.measure.folder import FolderReport, report_on
 from lessonlib.measure.triggers import Scorecard, score_descriptions
 from lessonlib.skillfiles.catalog import Catalog
-from lessonlib.trace.audit import Findings
 from lessonlib.trace.blocks import shorten
+from lessonlib.trace.findings import Findings
 from lessonlib.trace.trace import trace_of
 from lessonlib.views import markup as m
 from lessonlib.views.display import button, panel, present

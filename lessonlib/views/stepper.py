@@ -86,10 +86,7 @@ class Picture:
         step = self.step
         if not step.lane.skills:
             return m.Html()
-        tail = step.request.tails["messages"]
-        loaded = {name for name, _, _ in skill_bodies([*self.sent["system"], *step.stored])} | (
-            tail.skills if tail else set()
-        )
+        loaded = step.request.skills | {name for name, _, _ in skill_bodies([*step.stored])}
         names = [name for name in step.lane.skills if name not in loaded]
         more = f" and {len(names) - 12} more" if len(names) > 12 else ""
         box = f"border:1px dotted rgba({m.GREY},.9);border-radius:4px;padding:0 5px;white-space:nowrap"
@@ -134,6 +131,9 @@ def _headline(steps: list[Step], index: int) -> m.Html:
 
 def _footer(step: Step) -> m.Html:
     exchange, usage = step.exchange, step.exchange.usage
+    if step.request is not exchange.request:
+        sizes = f"{exchange.request.estimate:,} input tokens (tok) before, {step.request.estimate:,} now"
+        return m.div(f"An estimated {sizes}.", style=f"{m.DIM};margin-top:4px")
     if exchange.measured and exchange.real:
         text = f"{usage.total:,} input tokens. {provenance(True)} Counts for single blocks are estimates."
     else:

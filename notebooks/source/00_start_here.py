@@ -58,7 +58,7 @@ show(run)
 # | 12 | [Plugins](12_plugins.ipynb) | Tell listed from installed from allowed | 35 |
 # | 13 | [Five surfaces](13_five_surfaces.ipynb) | Choose where a task should run | 30 |
 # | | **Capstone** | | |
-# | 14 | [Audit a harness](14_audit_a_harness.ipynb) | Find and fix six faults, then your own | 45 |
+# | 14 | [Audit a harness](14_audit_a_harness.ipynb) | Find and fix six faults, then your own | 60 |
 
 # %% [markdown]
 # ## How a lesson works
@@ -98,14 +98,30 @@ show(run)
 # | gate | Code that allows, denies or asks about each call before it runs | 5 |
 # | prefix | A request from its start up to some block | 6 |
 # | breakpoint | A `cache_control` mark: "cache the prefix up to here" | 6 |
+# | cache write, cache read | Storing a prefix at a surcharge, and reusing it at a discount. Other tokens are **uncached** | 6 |
+# | lookback | How far back from a breakpoint the API searches for an earlier write | 6 |
+# | bootstrap policy | A short opening note on how to use skills | 6 |
 # | window | The most tokens that one request may hold | 6 |
+# | hit, miss, false alarm | A skill **fires** (is loaded) when it should, fails to, or fires when it should not | 7 |
+# | retrieval | The harness picking texts for each request, without the model asking | 7 |
+# | turn | One message from the user, and all that follows until the next | 8 |
 # | compaction | Replacing older history with a summary | 8 |
+# | memory | Notes that outlast a conversation, found through an **index** and kept by a **write policy** | 8 |
 # | reminder | Text that the harness puts into a user message | 9 |
 # | schema | The JSON Schema that a tool's arguments must fit | 10 |
 # | tenant | One customer organisation among those that share an application | 10 |
 # | approval token | Signed proof that a person approved one action. No relation to the unit of size | 10 |
 # | ledger | The lasting record of what was really done | 10 |
+# | actor | The signed-in person on whose behalf a call is made | 10 |
+# | operation id | A stable name for one action, so that repeating it has no further effect: it is **idempotent** | 11 |
+# | audit log | The lasting record of who asked for and approved what | 11 |
 # | plugin | A package of skills, subagents, hooks and tool servers | 12 |
+# | manifest, marketplace | The file that describes a plugin, and a list of plugins to install from | 12 |
+# | hook | A command that the host runs by itself at a set moment | 12 |
+# | MCP server | A program that offers tools through the Model Context Protocol | 12 |
 # | surface | A product through which you reach a model | 13 |
+# | invariant, contract | A rule that must always hold, and a record of what one surface does about such rules | 13 |
+# | audit | A search of a run's evidence for faults | 5, 14 |
+# | capture | A trace that another tool recorded | 14 |
 #
 # **Begin with [lesson 1: What the model sees](01_what_the_model_sees.ipynb).**

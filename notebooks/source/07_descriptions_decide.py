@@ -253,8 +253,7 @@ with check("description", points=2):
     assert isinstance(wording, str) and 0 < len(wording.strip()) <= 300, (
         "Return one text of 300 characters or fewer. Every request pays for it."
     )
-    # Only words are scored, and the offline model can take an early colon for the end of a name.
-    tested = six.edit("paper-citations", description=wording.replace(":", ","))
+    tested = six.edit("paper-citations", description=wording)
     unseen = {
         "English": [
             "Do my citations all have references?",
