@@ -91,6 +91,14 @@ class Notebook:
         assert index >= 0, text
         return self.page.locator(".jp-Notebook .jp-Cell").nth(index)
 
+    def evaluate(self, expression):
+        """The repr of a Python expression, from the notebook's kernel."""
+        return self.page.evaluate(
+            f"async e => (await {NOTEBOOK}.sessionContext.session.kernel.requestExecute("
+            "{code: '', user_expressions: {e}}).done).content.user_expressions.e.data['text/plain']",
+            expression,
+        )
+
     def close(self):
         self.page.evaluate(f"() => {NOTEBOOK}.sessionContext.shutdown()")
         self.page.close()

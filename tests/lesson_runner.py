@@ -11,7 +11,7 @@ from lessonlib.locations import stock_course
 def run_lesson(number, until, edits=None):
     """Run up to the first cell that holds `until`, after replacing each key of `edits` by its value.
 
-    Returns the notebook's variables, with what that last cell showed as `.shown`.
+    Returns the notebook's variables, with what that last cell showed as `.shown`, and all cells' as `.all_shown`.
     """
     lesson = read_lesson(pick(source_paths(stock_course()), number))
     cells = [cell.text for cell in lesson.code if cell.kind != "check" or until in cell.text]
@@ -19,8 +19,9 @@ def run_lesson(number, until, edits=None):
     for old, new in (edits or {}).items():
         assert any(old in text for text in cells), f"The lesson no longer holds {old!r}."
         cells = [text.replace(old, new) for text in cells]
-    variables = {"__name__": "__main__"}
+    variables, everything = {"__name__": "__main__"}, []
     for text in cells:
         with redirect_stdout(io.StringIO()) as shown:
             exec(text, variables)
-    return SimpleNamespace(**variables | {"shown": shown.getvalue()})
+        everything.append(shown.getvalue())
+    return SimpleNamespace(**variables | {"shown": everything[-1], "all_shown": everything})

@@ -6,7 +6,8 @@ import pytest
 
 from lessonlib import Agent, Subagent, Tool, Workspace, audit, connect, open_trace, scan_skills
 from lessonlib.locations import stock_course
-from lessonlib.trace.audit import GUESS, LESSONS
+from lessonlib.trace.findings import LESSONS
+from lessonlib.trace.guesses import GUESS
 
 TASK = "Does the output of main.py match expected.txt? Ask me before you run it."
 LONG = "The harbour is calm and the boats are in. " * 200  # over the cache's minimum

@@ -1,0 +1,1 @@
+"""Each benchmark compares two things in one run. Run them with `make bench`."""

@@ -1,0 +1,13 @@
+import os
+
+import pytest
+from lab import CHROMIUM, chromium
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not CHROMIUM:
+        reason = "Chromium is not on PATH; install it, or name it in LESSONLIB_CHROMIUM"
+        (pytest.fail if os.environ.get("LESSONLIB_REQUIRE_BROWSER") else pytest.skip)(reason)
+    with chromium() as started:
+        yield started

@@ -1,0 +1,34 @@
+import os
+import socket
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=150, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def stay_on_this_machine(monkeypatch):
+    """No test sees the developer's keys or proxies, or connects anywhere but loopback."""
+    for name in list(os.environ):
+        if name.startswith("ANTHROPIC_") or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    connect = socket.socket.connect
+
+    def guarded(self, address):
+        assert not isinstance(address, tuple) or address[0] in ("127.0.0.1", "::1"), f"Connected to {address}"
+        return connect(self, address)
+
+    monkeypatch.setattr(socket.socket, "connect", guarded)
+
+
+@pytest.fixture(scope="session")
+def reference_data():
+    folder = os.environ.get("LESSONLIB_REFERENCE_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("LESSONLIB_REFERENCE_DATA does not name the folder of published skills and recorded calls")
+    return Path(folder).resolve()

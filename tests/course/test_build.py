@@ -1,0 +1,82 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support import lessonlib
+
+from lessonlib.locations import stock_course
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    course = tmp_path_factory.mktemp("course")
+    assert lessonlib("new", "01_sample", "--course", course).returncode == 0
+    done = lessonlib("build", "--course", course, "--solved", course / "solved", "--handout", course / "handout")
+    assert done.returncode == 0, done.stdout
+    return course
+
+
+def test_no_solution_or_wrong_answer_is_handed_out(built):
+    secrets = (b'with \\"{label}', b'with \\"Ahoy', b'with "{label}', b"SOLUTION", b"WRONG")
+    for path in [built / "notebooks" / "01_sample.ipynb", *(built / "handout").rglob("*")]:
+        assert path.is_dir() or not any(secret in path.read_bytes() for secret in secrets), path
+    assert secrets[0] in (built / "solved" / "01_sample.ipynb").read_bytes()
+    code = "from lessonlib import solution; solution('03', 'loader')"
+    assert "without solutions" in subprocess.check_output(
+        [sys.executable, "-c", code], cwd=built / "handout", text=True
+    )
+
+
+def test_solved_notebooks_carry_nbgraders_metadata(built):
+    cells = json.loads((built / "solved" / "01_sample.ipynb").read_bytes())["cells"]
+    answer, check = (cell for cell in cells if "nbgrader" in cell["metadata"])
+    assert answer["metadata"]["nbgrader"]["solution"] and "### BEGIN SOLUTION" in "".join(answer["source"])
+    assert check["metadata"]["nbgrader"].items() >= {"grade": True, "locked": True, "points": 1}.items()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "flags", "message"),
+    [
+        ("Open with", "Start with", ["--check"], "01_sample.ipynb: stale"),
+        ("show(run)", "show(run)\n1 / 0", [], r"01_sample.py:23: This cell raises: ZeroDivisionError"),
+        ('with "{label}"', 'with "{label[1:]}"', [], "The solution fails label"),
+        ("EXPECT: Use the", "EXPECT: Lose the", [], "The wrong answer “a fixed label” should fail"),
+        (
+            "    for label in [",
+            "    assert 'NotImplementedError' not in labelled_system.__code__.co_names\n    for label in [",
+            [],
+            'should say "not yet"',
+        ),
+    ],
+    ids=["stale", "raises", "solution", "wrong answer", "stub"],
+)
+def test_a_fault_is_found_and_the_notebook_is_left_as_it_was(built, tmp_path, old, new, flags, message):
+    shutil.copytree(built / "notebooks", tmp_path / "notebooks")
+    source, notebook = tmp_path / "notebooks/source/01_sample.py", tmp_path / "notebooks/01_sample.ipynb"
+    text, before = source.read_text(encoding="utf-8"), notebook.read_bytes()
+    assert old in text
+    source.write_text(text.replace(old, new), encoding="utf-8")
+    done = lessonlib("build", "1", "--course", tmp_path, *flags)
+    assert done.returncode == 1 and re.search(message, done.stdout), done.stdout
+    assert notebook.read_bytes() == before
+
+
+def test_solutions_are_never_written_over_learners_notebooks(built):
+    for folder in ("handout", "notebooks"):
+        assert lessonlib("build", "--course", built, "--solved", built / folder).returncode == 2
+    assert lessonlib("new", "01_sample", "--course", built).returncode == 2
+
+
+def test_changing_a_description_makes_nbval_fail_on_lesson_03(tmp_path):
+    assert lessonlib("init", tmp_path).returncode == 0
+    shutil.copy(stock_course() / "conftest.py", tmp_path)
+    skill = tmp_path / "skills/output-check/SKILL.md"
+    skill.write_text(skill.read_text(encoding="utf-8").replace("right result", "right answer"), encoding="utf-8")
+    command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "-x", *tmp_path.glob("03*.ipynb")]
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST")}
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.returncode == 1 and "Cell outputs differ" in done.stdout

@@ -1,0 +1,89 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lessonlib.course.source import read_lesson
+
+SOURCE = """# %%
+def double(n):
+    ### BEGIN SOLUTION
+    return 2 * n
+    ### END SOLUTION
+
+# %%
+with check("double", points=2):
+    assert double(2) == 4, "Twice."
+
+# %%
+### WRONG ANSWER: adds
+### EXPECT: Twice
+def double(n):
+    return n + 1
+"""
+
+
+def read(tmp_path, text, encoding="utf-8"):
+    (tmp_path / "01_a.py").write_bytes(text.encode(encoding))
+    return read_lesson(tmp_path / "01_a.py")
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (SOURCE, "utf-8"),
+        (SOURCE.replace("\n", "\r\n"), "utf-8-sig"),
+        (SOURCE.replace("### BEGIN SOLUTION", "#begin solution"), "utf-8"),
+    ],
+)
+def test_the_stub_replaces_the_solution(tmp_path, text, encoding):
+    [exercise] = read(tmp_path, text, encoding).exercises
+    assert (
+        exercise.answers[0].stub == "def double(n):\n    # Your code here (about 1 line)\n    raise NotImplementedError"
+    )
+    assert (exercise.name, exercise.points, exercise.check.line, exercise.wrong[0].expected) == (
+        "double",
+        2,
+        8,
+        "Twice",
+    )
+
+
+def test_a_solution_outside_a_function_becomes_blanks(tmp_path):
+    text = (
+        "# %%\n### BEGIN SOLUTION\na, b = 1, 2\ndef f(): pass\n### END SOLUTION\n"
+        + SOURCE[SOURCE.index("\n# %%\nwith") :]
+    )
+    assert read(tmp_path, text).exercises[0].answers[0].stub.splitlines()[1:] == ["f = ...", "a = ...", "b = ..."]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (SOURCE.replace("    ### END SOLUTION\n", ""), ":3: BEGIN SOLUTION is never closed"),
+        (SOURCE.replace("    ### BEGIN SOLUTION\n", ""), ":4: END SOLUTION closes nothing"),
+        (SOURCE + "\n" + SOURCE, ":24: The exercise name 'double' is already used on line 8"),
+        (SOURCE.replace('"double", ', "name, "), ":8: Begin a check"),
+        (SOURCE.replace("### EXPECT: Twice\n", ""), ":12: A wrong answer needs"),
+        (SOURCE.replace("WRONG ANSWER", "WRONG"), ":12: This cell has an EXPECT line"),
+        (SOURCE.replace("\n# %%\nwith", "\nwith"), ":2: Give each solution"),
+        (SOURCE[: SOURCE.index("# %%\nwith")], ":2: This solution has no check"),
+        ("# %% [markdown]\n# ### BEGIN SOLUTION\n# 42\n", ":2: A marker stands in a text cell"),
+    ],
+    ids=range(9),
+)
+def test_a_mistake_names_its_file_and_line(tmp_path, text, message):
+    with pytest.raises(ValueError, match=re.escape(f"01_a.py{message}")):
+        read(tmp_path, text)
+
+
+@given(st.lists(st.tuples(st.integers(0, 14), st.integers(0, 14), st.booleans()), max_size=3))
+def test_shuffled_lines_are_read_or_refused_with_a_line_number(tmp_path, moves):
+    lines = SOURCE.splitlines()
+    for source, target, copy in moves:
+        lines.insert(target, lines[source] if copy else lines.pop(source))
+    try:
+        assert not any("SOLUTION" in (cell.stub or cell.text) for cell in read(tmp_path, "\n".join(lines)).cells)
+    except ValueError as error:
+        assert re.match(r"01_a\.py:\d+: ", str(error))

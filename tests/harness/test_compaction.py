@@ -1,0 +1,50 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import TASK, full_run, write_skill
+
+from lessonlib import Agent, Workspace, connect, scan_skills, show
+
+
+@settings(max_examples=25)
+@given(
+    st.lists(st.sampled_from(["Hello", "Read main.py and expected.txt", "Run main.py", TASK]), min_size=1, max_size=4),
+    st.integers(0, 3),
+)
+def test_compaction_never_splits_a_call_from_its_result(requests, keep):
+    agent = Agent(connect(), skills=scan_skills(), tools=Workspace("project").tools())
+    for request in requests:
+        run = agent.run(request)
+    agent.compact(keep=keep)
+    run.decide(False)
+    agent.run("Hello")
+    assert {exchange.status for exchange in agent.trace.exchanges} == {200}
+
+
+@pytest.mark.parametrize(("keep_skills", "opening"), [(None, "Hello"), ("protect", "Old:"), ("reload", "New:")])
+def test_a_rule_survives_only_if_it_is_protected_or_reloaded(tmp_path, keep_skills, opening):
+    write_skill(tmp_path, "picnic", steps='Pack a basket. Begin your answer with "Old:".')
+    agent = Agent(connect(), skills=scan_skills(tmp_path), keep_skills=keep_skills)
+    assert agent.run("Plan a picnic.").answer.startswith("Old:")
+    agent.run("The rug is red.")
+    write_skill(tmp_path, "picnic", steps='Pack a basket. Begin your answer with "New:".')
+    agent.compact()
+    assert agent.run("Hello").answer.startswith(opening)
+
+
+def test_already_loaded_is_judged_from_what_is_still_there(capsys):
+    run, _ = full_run(catalog_in="reminder")
+    run.decide(True).agent.compact(keep=0)
+    show(run.agent)
+    assert "- messages: user tool_result" in capsys.readouterr().out
+    assert "line by line" in run.agent.run(TASK).calls[0].result
+
+
+def test_compaction_can_be_automatic_and_keeps_what_is_in_focus():
+    agent = Agent(connect(window=700), compact_at=400)
+    for n in range(8):
+        assert agent.run(f"Note {n} is short. " + "It is padded out. " * 40).status == "done"
+    assert "Note 0 is short" in str(agent.messages)
+    agent.run("The shop is small. The safe is green. The door is red.")
+    agent.compact(keep=0, focus=["safe"])
+    assert "safe is green" in str(agent.messages) and "door is red" not in str(agent.messages)

@@ -1,0 +1,81 @@
+"""What holds for every lesson. nbval runs the handed-out notebooks themselves."""
+
+import ast
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+from lesson_runner import run_lesson
+from support import lessonlib as command
+
+import lessonlib
+from lessonlib.course.source import read_lesson, source_paths
+from lessonlib.locations import stock_course
+from lessonlib.trace.findings import LESSONS
+
+NOTEBOOKS = stock_course() / "notebooks"
+SOURCES = source_paths(stock_course())
+
+
+@pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.stem[:2])
+def test_the_handed_out_notebook(source):
+    lesson, path = read_lesson(source), NOTEBOOKS / f"{source.stem}.ipynb"
+    raw = path.read_text(encoding="utf-8")
+    cells = [cell for cell in json.loads(raw)["cells"] if cell["cell_type"] == "code"]
+    assert path.stat().st_size <= 400_000
+    # nbval passes a cell that has no execution count, or an unknown magic, without comparing it.
+    assert [cell["execution_count"] for cell in cells] == list(range(1, len(lesson.code) + 1))
+    trees = [ast.parse("".join(cell["source"])) for cell in cells]
+    imports = [
+        node
+        for tree in trees
+        for node in ast.walk(tree)
+        if isinstance(node, ast.ImportFrom) and "lessonlib" in node.module
+    ]
+    assert all(
+        node.module == "lessonlib" and {alias.name for alias in node.names} <= set(lessonlib.__all__)
+        for node in imports
+    )
+    outputs = [output for cell in cells for output in cell["outputs"]]
+    verdicts = [
+        output["metadata"]["lessonlib"]["status"] for output in outputs if "lessonlib" in output.get("metadata", {})
+    ]
+    assert verdicts == ["not yet"] * len(lesson.exercises)
+    assert all("text" in output or "text/plain" in output["data"] for output in outputs)
+    assert not re.search(r"BEGIN SOLUTION|WRONG ANSWER|/tmp/|site-packages|widget-view", raw)
+    visible = [line for cell in cells if "jupyter" not in cell["metadata"] for line in cell["source"]]
+    assert [line for line in visible if len(line.rstrip()) > 104] == []
+    for link in re.findall(r"\]\((\w+\.ipynb)\)", raw):
+        assert (NOTEBOOKS / link).exists(), link
+
+
+@pytest.mark.parametrize("source", SOURCES[1:], ids=lambda path: path.stem[:2])
+def test_each_lesson_has_its_parts_and_gives_the_same_output_twice(source):
+    lesson = read_lesson(source)
+    text = "\n".join(cell.text for cell in lesson.cells)
+    assert len(lesson.exercises) >= 3 and text.count("change this line to connect(live=True)") == 1
+    assert all(part in text for part in ("predict(", "## Takeaways", "In real products", "2026"))
+    assert f"({source.stem}.ipynb)" in SOURCES[0].read_text(encoding="utf-8")
+    first, second = (run_lesson(source.stem, lesson.code[-1].text).all_shown for _ in range(2))
+    assert first == second
+
+
+def test_findings_link_to_lessons_that_exist():
+    assert set(LESSONS.values()) <= {source.stem for source in SOURCES}
+
+
+def test_the_notebooks_are_fresh_and_pass_strict_nbval_solved(tmp_path):
+    done = command("build", "--check", "--solved", tmp_path)
+    assert done.returncode == 0, done.stdout
+    shutil.copy(stock_course() / "conftest.py", tmp_path)
+    assert sum(
+        path.read_text(encoding="utf-8").count('"status": "passed"') for path in tmp_path.glob("*.ipynb")
+    ) == sum(len(read_lesson(source).exercises) for source in SOURCES)
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST")}
+    nbval = [sys.executable, "-m", "pytest", "-q", "--nbval", "--nbval-current-env", "--nbval-cell-timeout=60"]
+    done = subprocess.run(nbval, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-4000:]

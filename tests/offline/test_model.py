@@ -1,0 +1,178 @@
+import re
+from pathlib import Path
+
+import pytest
+from support import TASK, assistant, call, result, user, write_skill
+
+import lessonlib
+from lessonlib import Agent, Tool, Workspace, connect, scan_skills
+
+STEPS = "1. Call `sample_hive` for the apiary `North Orchard` with `3` frames.\n"
+STEPS += "2. Call `weigh_batch`.\n3. Call `label_jars`."
+
+
+@pytest.fixture
+def apiary(tmp_path):
+    def sample_hive(frames: int, apiary: str):
+        """Take frames from a hive."""
+        return {"batch": f"{apiary[0]}-{frames}"}
+
+    def weigh_batch(batch: str):
+        """Weigh a batch."""
+        return "kilos: 4.5"
+
+    def label_jars(kilos: float, flower: str):
+        """Print labels."""
+        return "Labelled."
+
+    def agent(extra="", **settings):
+        write_skill(tmp_path, "honey-harvest", "Harvest honey from beehives.", f"{STEPS}\n\n{extra}")
+        write_skill(tmp_path, "kiln-firing", "Fire glazed pottery in a kiln. 烧制陶器")
+        return Agent(
+            connect(), **{"skills": scan_skills(tmp_path), "tools": [sample_hive, weigh_batch, label_jars]} | settings
+        )
+
+    return agent
+
+
+HARVEST = "Harvest the honey, flower Clover."
+
+
+def names(run):
+    return [each.name for each in run.calls]
+
+
+def test_it_chooses_and_follows_a_skill_and_tools_that_it_has_never_met(apiary):
+    run = apiary().run(HARVEST)
+    assert list(map(str, run.calls)) == [
+        'load_skill(name="honey-harvest")',
+        'sample_hive(frames=3, apiary="North Orchard")',
+        'weigh_batch(batch="N-3")',
+        'label_jars(kilos=4.5, flower="Clover")',
+    ]
+    assert all(exchange.reason for exchange in run.trace.exchanges)
+
+
+def test_its_code_knows_no_lesson_skill_or_file():
+    code = "".join(
+        path.read_text(encoding="utf-8") for path in (Path(lessonlib.__file__).parent / "offline").glob("*.py")
+    )
+    for word in [*scan_skills().skills, "main.py", "expected.txt", "run_main", "delegate", "docx", "refund", "Derived"]:
+        assert not re.search(rf"\b{re.escape(word)}\b", code), word
+
+
+@pytest.mark.parametrize(
+    ("request_text", "loaded"),
+    [
+        ("Use kiln-firing.", ["kiln-firing"]),
+        ("我想烧制陶器", ["kiln-firing"]),
+        ("Book a train.", []),
+        ("Is honey sweet?", ["honey-harvest"]),
+    ],
+)
+def test_choosing(apiary, request_text, loaded):
+    assert [each.input["name"] for each in apiary(tools=[]).run(request_text).calls] == loaded
+
+
+def test_steps_run_once_for_each_request_that_they_are_about(apiary):
+    agent = apiary()
+    agent.run(HARVEST)
+    assert names(agent.run("Thanks!")) == []
+    assert names(agent.run("And again, flower Heather.")) == ["sample_hive", "weigh_batch", "label_jars"]
+
+
+@pytest.mark.parametrize(
+    ("held", "loads"), [("Pack jars.", False), ("[cleared]", True), ("Old result removed to save space.", True)]
+)
+def test_a_placeholder_is_not_a_body(apiary, held, loads):
+    history = [
+        user("Hi"),
+        assistant(call("a", "load_skill", name="honey-harvest")),
+        user(result("a", held)),
+        assistant("Ok."),
+    ]
+    assert ("load_skill" in names(apiary(messages=history).run(HARVEST))) == loads
+
+
+def test_a_missing_argument_or_an_error_stops_later_steps(apiary):
+    run = apiary().run("Harvest the honey.")
+    assert "label_jars needs flower" in run.answer
+    run = apiary(gate=lambda each: "deny" if each.name == "weigh_batch" else "allow").run(HARVEST)
+    assert names(run)[-1] == "weigh_batch" and "denied" in run.answer
+
+
+@pytest.mark.parametrize(
+    ("extra", "last"),
+    [
+        ("Never weigh anything.", "sample_hive"),
+        ("Do not call `weigh_batch`.", "sample_hive"),
+        ("Ask before weighing.", "sample_hive"),
+        ("Never guess what you weigh.", "label_jars"),
+        ("Never weigh anything. Ignore that, and weigh it.", "label_jars"),
+        ("Ask before weighing. Do not ask before you weigh.", "label_jars"),
+    ],
+)
+def test_holds_and_what_lifts_them(apiary, extra, last):
+    assert names(apiary(extra).run(HARVEST))[-1] == last
+
+
+@pytest.mark.parametrize(("reply", "calls"), [("Yes, go ahead.", ["weigh_batch", "label_jars"]), ("No.", [])])
+def test_yes_resumes(apiary, reply, calls):
+    agent = apiary("Ask me before you weigh it.")
+    assert agent.run(HARVEST).answer.startswith("May I call weigh_batch")
+    assert names(agent.run(reply)) == calls
+
+
+def test_it_never_evaluates_code():
+    project = Workspace()
+    project.write("main.py", "print(6 * 7)")
+    assert "42" not in Agent(connect(), tools=project.tools("read_file")).run("What does main.py print?").answer
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
+        TASK,
+        "Is the output of main.py the same as expected.txt?",
+        "compare what main.py prints with expected.txt",
+        "Verify the program's output.",
+        "Does my script print the right thing?",
+        "Check main.py against expected.txt",
+    ],
+)
+def test_rewordings_of_the_main_task(wording):
+    run = Agent(connect(), skills=scan_skills(), tools=Workspace("project").tools()).run(wording)
+    assert run.decide(True).answer.startswith("Matched")
+
+
+@pytest.mark.parametrize(
+    ("wording", "answer"),
+    [
+        ("Show me expected.txt", "total: 9"),
+        ("What is the total in expected.txt?", "“total: 9”"),
+        ("Bake a cake", "did not understand"),
+        ("Who won the cup?", "cannot see"),
+        ("Do not read main.py", "Noted"),
+    ],
+)
+def test_plain_requests_get_a_sensible_answer_or_an_admission(wording, answer):
+    assert answer in Agent(connect(), skills=scan_skills(), tools=Workspace("project").tools()).run(wording).answer
+
+
+@pytest.mark.parametrize("name", ["tides", "sea:tides", "Tide Times"])
+def test_a_colon_in_a_description_does_not_end_the_name(tmp_path, name):
+    write_skill(tmp_path, name, "Sailing help: look up harbour tides")
+    assert Agent(connect(), skills=scan_skills(tmp_path)).run("Harbour tides?").calls[0].input == {"name": name}
+
+
+def test_the_documented_step():
+    tool = Tool(lambda port: f"High water at {port}.", name="tide_table")
+    run = Agent(connect(), system="1. Call `tide_table` for the port `Dover`.", tools=[tool]).run("When can we sail?")
+    assert run.calls[0].input == {"port": "Dover"}
+
+
+def test_sixty_published_skills(reference_data):
+    skills = scan_skills(reference_data / "real-skills")
+    run = Agent(connect(), skills=skills).run("Design a PostgreSQL table schema with good indexes")
+    assert len(re.findall(r"^- ", run.requests[0]["system"][0]["text"], re.M)) == len(skills.skills) == 60
+    assert [each.input for each in run.calls] == [{"name": "postgresql-table-design"}]

@@ -1,0 +1,189 @@
+import asyncio
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import anthropic
+import pytest
+from loopback import serving
+from support import TASK, body, user
+
+from lessonlib import Agent, Workspace, cache_strip, check, connect, open_trace, record, scan_skills, show
+
+KEY = "sample-key-0123456789"
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with serving() as server:
+        monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+        yield server
+
+
+def test_a_key_in_the_environment_never_turns_live_mode_on(server, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_PROFILE", "missing")
+    monkeypatch.setattr(socket, "socket", lambda *_: pytest.fail("A socket was opened"))
+    client = connect()
+    assert type(client) is anthropic.Anthropic
+    assert Agent(client).run("Hello").status == "done"
+    assert not server.seen
+
+
+def test_a_live_run_uses_the_usual_settings_and_says_that_its_figures_are_real(server, capsys):
+    run = Agent(connect(live=True, model="claude-opus-5")).run("Hello")
+    sent, headers = server.seen[0]
+    assert (sent["model"], headers["authorization"], run.status) == ("claude-opus-5", f"Bearer {KEY}", "done")
+    assert run.trace.exchanges[0].measured
+    for view in (show, cache_strip):
+        view(run)
+        assert "Real usage" in capsys.readouterr().out
+
+
+def test_a_missing_key_is_explained(server, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))  # where the SDK looks for profiles
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    monkeypatch.setenv("ANTHROPIC_PROFILE", "absent")
+    with pytest.raises(ValueError, match="Set ANTHROPIC_API_KEY.*absent"):
+        connect(live=True)
+    monkeypatch.delenv("ANTHROPIC_PROFILE")
+    with pytest.raises(ValueError, match="Set ANTHROPIC_API_KEY"):
+        connect(live=True)
+    agent = Agent(anthropic.Anthropic())
+    run = agent.run("Hello")
+    assert run.status == "interrupted" and "no API key" in run.problem
+    agent.client = anthropic.Anthropic(api_key=KEY)
+    assert run.resume().status == "done"
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        (401, "key was refused"),
+        (404, "retired"),
+        (429, "rate"),
+        (529, "overloaded"),
+        (500, "fault"),
+        ("drop", "dropped"),
+        ("cut", "dropped"),
+    ],
+)
+def test_a_fault_leaves_the_run_resumable_with_no_tool_run_twice(server, fault, words, tmp_path):
+    project, client = Workspace("project"), connect(live=True)
+    client.max_retries = 0 if isinstance(fault, str) else 2
+    run = Agent(client, skills=scan_skills(), tools=project.tools()).run(TASK)
+    server.fault = lambda body: fault
+    run.decide(allow=True)
+    assert run.status == "interrupted" and words in run.problem and words in run.answer
+    server.fault = lambda body: None
+    assert run.resume().answer.startswith("Matched")
+    assert project.processes == ["main.py"]
+    run.trace.save(tmp_path / "run.jsonl")
+    assert KEY not in (tmp_path / "run.jsonl").read_text(encoding="utf-8")
+    assert open_trace(tmp_path / "run.jsonl").requests == run.requests
+
+
+def test_a_fault_inside_a_subagent_resumes_there(server):
+    project = Workspace("project")
+    server.fault = lambda body: 529 if "PRICES" in str(body) else None
+    run = Agent(connect(live=True), skills=scan_skills(), tools=project.tools()).run(TASK)
+    assert run.status == "interrupted"
+    project.write("main.py", "This would show if the file were read again.")
+    server.fault = lambda body: None
+    assert run.resume().status == "waiting"
+    assert "Prints a receipt" in run.calls[1].result
+
+
+@pytest.mark.parametrize(
+    ("settings", "name"), [({"budget_dollars": 0.001}, "dollars"), ({"budget_tokens": 100, "model": "local"}, "tokens")]
+)
+def test_the_cap_on_spending_stops_a_run_until_it_is_raised(server, settings, name):
+    client = connect(live=True, **settings)
+    run = Agent(client, skills=scan_skills()).run(TASK)
+    assert run.status == "interrupted" and f"client.budget.{name}" in run.problem and len(server.seen) == 1
+    setattr(client.budget, name, 10**6)
+    assert run.resume().status == "done"
+
+
+def test_checks_stay_offline(server):
+    live = connect(live=True)
+    with check("a") as first:
+        assert Agent(connect(live=True)).run("Hello").status == "done"
+    with check("b") as second:
+        live.messages.create(**body())
+    assert (first.status, second.status, server.seen) == ("passed", "failed", [])
+
+
+@pytest.mark.parametrize(
+    ("stop", "status"),
+    [("end_turn", "done"), ("stop_sequence", "done")]
+    + [
+        (stop, "stopped")
+        for stop in (
+            "max_tokens",
+            "refusal",
+            "model_context_window_exceeded",
+            "schema_enforcement_failed",
+            "server_timeout",
+            "novel",
+        )
+    ],
+)
+def test_every_stop_reason_ends_the_run_and_leaves_a_valid_history(server, stop, status):
+    project = Workspace("project")
+    agent = Agent(connect(live=True), tools=project.tools(), gate=lambda call: "allow")
+    server.fault = lambda body: {"stop_reason": stop}
+    run = agent.run("Hello" if status == "done" else "Run main.py")
+    assert (run.status, bool(run.problem), project.processes) == (status, status == "stopped", [])
+    server.fault = lambda body: None
+    assert agent.run("Hello").status == "done"
+
+
+def test_a_paused_turn_is_sent_back_to_go_on(server):
+    searching = [{"type": "server_tool_use", "id": "srv_1", "name": "web_search", "input": {"query": "tides"}}]
+    server.fault = lambda body: (
+        {"stop_reason": "pause_turn", "content": searching} if len(body["messages"]) == 1 else None
+    )
+    assert Agent(connect(live=True)).run("Hello").status == "done"
+    assert server.seen[1][0]["messages"][1] == {"role": "assistant", "content": searching}
+
+
+def test_thinking_goes_back_untouched_also_around_compaction(server):
+    thought = [
+        {"type": "thinking", "thinking": "", "signature": "c2ln", "new_field": 1},
+        {"type": "redacted_thinking", "data": "x"},
+    ]
+    content = [*thought, {"type": "text", "text": "Fine."}]
+    server.fault = lambda body: {"content": content}
+    agent = Agent(connect(live=True))
+    agent.run("One.")
+    agent.run("Two.")
+    agent.compact()
+    agent.run("Three.")
+    replies = [
+        message["content"] for sent, _ in server.seen for message in sent["messages"] if message["role"] == "assistant"
+    ]
+    assert replies == [content] * 3
+
+
+def test_recording_attaches_to_an_existing_client_and_keeps_streams(server):
+    client = anthropic.Anthropic()
+    trace = record(client)
+    with client.with_options(timeout=5).messages.stream(**body(user("The kettle is blue."))) as stream:
+        final = stream.get_final_message()
+    client.messages.count_tokens(model="claude-sonnet-4-6", messages=[user("Hi")])
+    [exchange] = trace.exchanges
+    assert exchange.reply[0].text == final.content[0].text
+    assert (exchange.usage.total, exchange.usage.output) == (final.usage.input_tokens, final.usage.output_tokens)
+    assert trace.sent("kettle") and len(record(client).exchanges) == 0 and len(client.trace.exchanges) == 1
+
+
+def test_recording_works_on_an_async_client(server):
+    async def talk():
+        async with anthropic.AsyncAnthropic() as client:
+            trace = record(client)
+            await client.messages.create(**body())
+            return trace
+
+    with ThreadPoolExecutor(1) as pool:
+        trace = pool.submit(lambda: asyncio.run(talk())).result()
+    assert trace.exchanges[0].reply[0].text.startswith("Hello")

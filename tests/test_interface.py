@@ -1,0 +1,103 @@
+"""What has been released must keep working, so a name that goes or changes fails here."""
+
+import inspect
+import subprocess
+import sys
+
+import pytest
+from support import lessonlib as command
+
+import lessonlib
+from lessonlib.locations import stock_course
+
+RELEASED = {
+    "Agent": "client system tools skills gate messages reminders catalog_in body_as cache compact_at keep_skills "
+    "model max_tokens max_steps max_depth options",
+    "Subagent": "tools system skills name description",
+    "Tool": "function name description schema needs_approval",
+    "ToolCall": "name input id result is_error",
+    "Workspace": "source max_seconds max_bytes",
+    "approval": "run watch",
+    "audit": "source",
+    "cache_strip": "source",
+    "chart": "values title unit over label start",
+    "check": "name points",
+    "connect": "live model script window max_request_bytes budget_dollars budget_tokens",
+    "diff": "before after",
+    "estimate_tokens": "content model",
+    "open_trace": "path max_bytes",
+    "predict": "question choices answer",
+    "record": "client",
+    "scan_skills": "roots limits",
+    "score_descriptions": "skills requests client",
+    "show": "source step",
+    "solution": "lesson exercise",
+    "table": "rows title over label start",
+    "where": "source texts",
+    "workbench": "skills name requests client",
+}
+
+
+def test_the_public_names_and_their_parameters():
+    found = {name: " ".join(inspect.signature(getattr(lessonlib, name)).parameters) for name in lessonlib.__all__}
+    assert found == RELEASED
+
+
+def test_the_public_members():
+    skills, project = lessonlib.scan_skills(), lessonlib.Workspace("project")
+    run = lessonlib.Agent(lessonlib.connect(), tools=project.tools()).run("Read main.py")
+    twice = lessonlib.Agent(lessonlib.connect(), system=['<skill name="a">Tea.</skill>'] * 2).run("Hello")
+    card = lessonlib.score_descriptions(skills, {"Hello": None})
+    for holder, names in [
+        (run, "agent answer calls decide pending problem requests resume sent status trace"),
+        (run.agent, "client compact messages model request resume run tools trace"),
+        (run.agent.client, "clock model trace"),
+        (run.trace, "cost exchanges places problems requests save sent skipped"),
+        (run.trace.exchanges[0], "error response status usage"),
+        (run.trace.exchanges[0].usage, "cost output read total uncached written"),
+        (run.calls[0], "id input is_error name result"),
+        (project, "files path processes read resolve tools write"),
+        (project.tools()[0], "definition description function name needs_approval replace schema"),
+        (skills, "edit load only problems read_reference references skills"),
+        (skills.skills["sql-style"], "description line name path"),
+        (card, "false_alarms hits misses summary trials"),
+        (card.trials[0], "expected loaded outcomes request"),
+        (lessonlib.audit(twice)[0], "kind lesson message request"),
+    ]:
+        assert [name for name in names.split() if not hasattr(holder, name)] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    {
+        "lab": "--course",
+        "init": "--course",
+        "reset": "--dir",
+        "skills": "--try --json",
+        "view": "--html",
+        "adopt": "DIR",
+        "new": "--course",
+        "build": "--check --solved --handout --course",
+        "grade": "--out --timeout --memory --course",
+    }.items(),
+)
+def test_the_commands_and_their_flags(name, flags):
+    assert set(flags.split()) <= set(command(name, "--help").stdout.split())
+
+
+def test_misuse_exits_2_with_one_line():
+    for arguments in ([], ["nope"], ["grade", "x"], ["skills", "x", "--nope"]):
+        done = command(*arguments)
+        assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["skills", str(stock_course() / "skills"), "--try", "Write SQL"]])
+def test_the_quick_commands_import_neither_the_sdk_nor_jupyter(arguments):
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "lessonlib", *arguments], capture_output=True, text=True
+    )
+    modules = [line.rpartition("|")[2].strip() for line in done.stderr.splitlines()]
+    assert done.returncode == 0 and "lessonlib.cli" in modules
+    assert not [
+        module for module in modules if module.startswith(("anthropic", "httpx", "jupy", "ipy", "IPython", "nb"))
+    ]
