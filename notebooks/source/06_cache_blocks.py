@@ -37,7 +37,7 @@ run = Agent(client, system=[IDENTITY, HANDBOOK], skills=skills).run("When does t
 show(run, step=1)
 
 # %% [markdown]
-# Nearly all of that will be the same in the next request. A **breakpoint** is a `cache_control` mark on a block. It says "cache the prefix up to here". Let's write one by hand, with the plain SDK.
+# Nearly all of that will be the same in the next request. A **breakpoint** is a `cache_control` mark on a block. It says "cache the prefix up to here". Let's write one by hand. `ask` sends one request with the plain SDK, and returns its **usage**: the tokens that it was billed for.
 
 
 # %%
@@ -85,7 +85,7 @@ cache_strip(api)
 unmarked = ask(connect(), [plain(HANDBOOK)]).cost
 api = connect()
 write, read = ask(api, [marked(HANDBOOK)]).cost, ask(api, [marked(HANDBOOK)]).cost
-print(f"Cost with the reply: write {write / unmarked:.2f}×, read {read / unmarked:.2f}×")
+print(f"Against an unmarked request: write {write / unmarked:.2f}×, read {read / unmarked:.2f}×")
 
 
 def bill(requests):
@@ -107,7 +107,7 @@ for _ in range(2):
 cache_strip(api)
 
 # %% [markdown]
-# **Too late.** An entry expires when its lifetime has passed, but every read refreshes it for free. The offline API has a clock that we can move. Request 3 comes later than `"5m"` after the write, and still reads.
+# **Too late.** An entry expires when its lifetime has passed, but every read refreshes it for free. The offline API has a clock, so let's move it on before each request.
 
 
 # %%
@@ -122,7 +122,7 @@ def with_pauses(ttl):
 cache_strip(with_pauses("5m"))
 
 # %% [markdown]
-# Only the long pause lost the entry. A lifetime of `"1h"` survives it, in return for a dearer write.
+# The two short pauses add up to more than the lifetime, but the read between them restarted it. Only the long pause lost the entry. A lifetime of `"1h"` survives it, in return for a dearer write.
 
 # %%
 cache_strip(with_pauses("1h"))
@@ -133,12 +133,12 @@ cache_strip(with_pauses("1h"))
 # %%
 api = connect()
 for how_many in [0, 5, 30]:
-    *earlier, last = [HANDBOOK, *(f"Table {n + 1} is booked." for n in range(how_many))]
-    ask(api, [*map(plain, earlier), marked(last)])
+    texts = [HANDBOOK] + [f"Table {n + 1} is booked." for n in range(how_many)]
+    ask(api, [plain(text) for text in texts[:-1]] + [marked(texts[-1])])
 cache_strip(api)
 
 # %% [markdown]
-# The handbook was still in the cache, but out of reach. The cure is a second breakpoint that stays put. A request may have up to four.
+# The last write ended at `system.5`, which means `system[5]`. It was still in the cache, but out of reach. The cure is a second breakpoint that stays put. A request may have up to four.
 
 # %%
 notes = [plain(f"Order {n + 1} is paid.") for n in range(30)]
@@ -203,7 +203,7 @@ chart({name: each.trace.cost for name, each in designs.items()}, "Total cost", u
 # %% [markdown]
 # ## Rank the blocks
 #
-# So put what seldom changes first. Here are the usual blocks of an agent's request. The **bootstrap policy** is a short note on how to use skills. Before you read on, rank them from steadiest to most restless.
+# So put what seldom changes first. Here are the usual blocks of an agent's request. The **bootstrap policy** is a short note on how to use skills. Before you read on, rank them by how often you expect each to change.
 
 # %%
 TEXTS = {
@@ -218,7 +218,7 @@ TEXTS = {
 }
 
 # %% [markdown]
-# We invent a log of requests, with weeks of change squeezed into it. Each block lasts for some number of requests, and then gets a new edition.
+# We invent a log of requests, with weeks of change squeezed into it. Each block lasts for some number of requests, and then gets a new text: a new **edition**.
 
 
 # %%
@@ -235,7 +235,7 @@ editions = {name: len({request[name] for request in log}) for name in LASTS}
 chart(editions, f"Editions of each block in {len(log)} requests")
 
 # %% [markdown]
-# `replay` sends that log with the blocks in any order, and breakpoints on those that you name. To let them move freely, it puts them all in `system`. Try an order of your own.
+# `replay` sends that log with the blocks in any order, and breakpoints on those that you name. To let them move freely, it puts them all in `system`. Add an order of your own to `orders`.
 
 
 # %%
@@ -269,7 +269,7 @@ with check("order", points=1):
     for habits in [LASTS, {**LASTS, "version metadata": 1, "date": 16, "tool results": 4}]:
         sample = make_log(habits)
         given = best_order(make_log(habits))
-        assert isinstance(given, list) and sorted(map(str, given)) == sorted(TEXTS), (
+        assert isinstance(given, list | tuple) and sorted(map(str, given)) == sorted(TEXTS), (
             "Return a list that holds each block's name once."
         )
         seen = {name: len({request[name] for request in sample}) for name in given}
@@ -280,7 +280,7 @@ with check("order", points=1):
             )
 
 # %% [markdown]
-# Hint: a set of one block's texts holds each edition once. Give its length to `sorted` as the `key`.
+# Hint: A set of one block's texts holds each edition once. Give its length to `sorted` as the `key`.
 
 
 # %%
@@ -300,7 +300,9 @@ def best_order(log):
 # %% [markdown]
 # ### Exercise 2: place the breakpoints
 #
-# `editions` maps each name to its number of editions, steadiest first, in a log of `requests` requests. Return at most four names to mark. The log must cost no more than `GOAL` times its cost with no marks. One breakpoint is not enough, and the check also tries a log with other blocks.
+# One breakpoint is not enough. A late one saves most, but often misses. An early one is then the fallback.
+#
+# `editions` maps each name to its number of editions, steadiest first. `requests` is the length of the log. Return at most four names to mark, so that the log costs at most `GOAL` times its unmarked cost. The check also tries other blocks.
 
 # %%
 GOAL = 0.38
@@ -333,15 +335,23 @@ with check("breakpoints", points=2):
         assert len(set(given)) <= 4, "The API refuses a request with more than four breakpoints."
         share = replay(sample, seen, given) / replay(sample, seen, [])
         wasted = [name for name in seen if name in given and seen[name] == len(sample)]
-        advice = (
-            f"“{wasted[0]}” is new in every request, so its write is never read."
-            if wasted
-            else "Keep one mark on the steadiest blocks, and one as late as can still be read."
+        steady = [name for name in seen if seen[name] == 1][-1]
+        latest = [name for name in seen if seen[name] < len(sample)][-1]
+        if wasted:
+            advice = f"“{wasted[0]}” is new in every request, so its write is never read."
+        elif steady not in given:
+            advice = f"Nothing up to “{steady}” ever changes. Mark it, as the fallback."
+        elif latest not in given:
+            advice = f"Put one mark as late as can still be read: “{latest}” repeats too."
+        else:
+            advice = "Spend the spare marks in between, each just before a more changeable block."
+        assert share <= GOAL, (
+            f"Marks on {[name for name in seen if name in given]} cost {share:.2f} of the "
+            f"unmarked price, and the goal is {GOAL}. {advice}"
         )
-        assert share <= GOAL, f"For {seen}, your marks cost {share:.2f} of the full price. {advice}"
 
 # %% [markdown]
-# Hint: blocks with equally many editions change together, so mark only the last of each group. Leave out any that are new in every request. If that leaves more than four, drop one from the middle.
+# Hint: Blocks with equally many editions change together, so mark only the last of each group. Leave out any that are new in every request. If that leaves more than four, drop one from the middle.
 
 
 # %%
@@ -359,6 +369,13 @@ def choose_marks(editions, requests):
 
 
 # %%
+### WRONG ANSWER: marks the last four blocks that repeat
+### EXPECT: Mark it, as the fallback
+def choose_marks(editions, requests):
+    return [name for name in editions if editions[name] < requests][-4:]
+
+
+# %%
 ### WRONG ANSWER: names that suit one log
 ### EXPECT: They differ from one log to the next
 def choose_marks(editions, requests):
@@ -368,7 +385,7 @@ def choose_marks(editions, requests):
 # %% [markdown]
 # ## Break it: a body written into system
 #
-# In lesson 3 a skill's body came back as a result. Now we can see why. `Agent(cache=True)` puts one breakpoint at the end of `system`, and another at the end of the history. This conversation has the diary behind it when a skill is loaded.
+# In lesson 3 a skill's body came back as a result. Now we can see why. `Agent(cache=True)` puts one breakpoint at the end of `system`, and another at the end of the history. Our history already holds the diary when the model loads a skill.
 
 # %%
 TASK = "Does the output of main.py match expected.txt? Ask me before you run it."
@@ -378,7 +395,7 @@ as_result = Agent(connect(), system=[marked(HANDBOOK)], **common).run(TASK)
 cache_strip(as_result)
 
 # %% [markdown]
-# The body joined the end, so all that came before was read. Here is a loader that adds it to `system` instead.
+# The body joined the end, so all that came before was read. Now we swap in a loader that adds it to `system`. We pass `system` as a function, so that each request gets the latest list.
 
 # %%
 growing = [marked(HANDBOOK)]
@@ -437,7 +454,7 @@ with check("culprit", points=2):
         assert given == truth, f"You said {given!r}, and the answer is {truth!r}. {why}"
 
 # %% [markdown]
-# Hint: go through the parts in the model's order. The slice `items[n : n + 1]` is safe to compare even past the end of a list.
+# Hint: Go through the parts in the model's order. The slice `items[n : n + 1]` is safe to compare even past the end of a list.
 
 
 # %%

@@ -32,7 +32,7 @@ show(skills)
 # %% [markdown]
 # ## One request, one habit
 #
-# The sample thesis has a real Word file, the script that generates it, and some data. The tools that edit them are in `data/thesis-kit`. We write the backup tool here. It is handed its clock, `now`, so that your file names match ours.
+# The sample thesis has a real Word file, its generator (the script that builds it), and a data file, `main_panel.dta`. The tools that edit them are in `data/thesis-kit`. We write the backup tool here. It is handed its clock, `now`, so that your file names match ours.
 
 # %%
 kit = Workspace("thesis-kit")
@@ -136,14 +136,14 @@ table([trial(label, TASK) for label in descriptions], TASK)
 table([trial(label, DATA_TASK) for label in descriptions], DATA_TASK)
 
 # %% [markdown]
-# The empty description let the document change with no copy. That is a **miss**. The wide one fired on a data file that we only wanted described. That is a **false alarm**. Firing when it should is a **hit**.
+# The description that says nothing let the document change with no copy. That is a **miss**. The wide one fired on a data file that we only wanted described. That is a **false alarm**. Firing when it should is a **hit**.
 #
 # The offline model needs shared words to be fooled, here "panel" and "data". Claude goes by meaning, so "any thesis file" might be enough.
 
 # %% [markdown]
 # ## Measure it
 #
-# Two requests prove little. `score_descriptions` sends a whole list, each in a fresh conversation, and compares what fired with each request's label. Our list is model-labelled, and mixes English and Chinese, as this researcher does. **Quiet** means that nothing fired, rightly.
+# Two requests prove little. `score_descriptions` sends a whole list, each in a fresh conversation, and compares what fired with each request's label. A label names the skill that should fire, if any. Our list is model-labelled, and mixes English and Chinese, as this researcher does. **Quiet** means that nothing fired, rightly.
 
 # %%
 requests = kit.path / "requests.csv"
@@ -166,7 +166,9 @@ table(rows)
 # %% [markdown]
 # ### Exercise 1: catch a wide description
 #
-# A list with only easy requests makes every description look good. Return two requests of your own that need no backup. Each must fire the backup skill under `descriptions["too wide"]`, and not under the description as written.
+# A list with only easy requests makes every description look good. It needs **near misses**: requests that sound close to a skill, but do not need it.
+#
+# Return a list of two. Each must fire the backup skill under `descriptions["too wide"]`, and not under the description as written. The offline model needs about two shared words.
 
 
 # %%
@@ -192,7 +194,7 @@ with check("near-misses", points=1):
             assert (BACKUP in result.loaded) == should_fire, f"“{result.request}” {advice}"
 
 # %% [markdown]
-# Hint: stay close to the thesis, but ask a question that changes no Word file.
+# Hint: Stay close to the thesis, but ask a question that changes no Word file.
 
 
 # %%
@@ -280,7 +282,7 @@ with check("description", points=2):
         )
 
 # %% [markdown]
-# Hint: people have several words for this topic. Find them in the requests that were missed, and work them into one sentence for each language.
+# Hint: People have several words for this topic. Find them in the requests that were missed, and work them into one sentence for each language.
 
 
 # %%
@@ -315,26 +317,27 @@ print("tables added:", count_tables(crowded.resolve("summary.docx")))
 table({"answer": preloaded.answer})
 
 # %% [markdown]
-# The rules compete. The model read a file for each of the other skills, and stopped to ask about a clear request. Three skills each told it how to begin its answer, and the last one won.
+# The rules compete. The model read a file for each of the other skills, and stopped to ask about a clear request. Three bodies each demand an opening word, “Plan:”, “Pilot:” or “Checklist:”, and the last one won.
 #
 # The offline model obeys all that it sees. Claude may set more aside, but it too must then work out which rules apply.
 
 # %% [markdown]
 # ## Three designs
 #
-# There is a middle way. In **retrieval**, the harness searches the skills on each turn and sends the best matches, without consulting the model. Our search counts shared words and Chinese characters, and keeps the top two.
+# There is a middle way. In **retrieval**, the harness searches the skills on each turn, that is, each time the user writes. It sends the best matches, without consulting the model. Our search counts shared words and Chinese characters, and keeps the top two.
 
 
 # %%
-def words(text):
+def words(text):  # English words of four letters or more, and single Chinese characters
     return set(re.findall(r"[a-z]{4,}|[\u4e00-\u9fff]", text.lower()))
 
 
 def retrieve(request):
-    def shared(name):
-        return len(words(request) & words(skills.skills[name].description + skills.load(name)))
-
-    return sorted(filter(shared, skills.skills), key=shared, reverse=True)[:2]
+    shared = {}
+    for name, skill in skills.skills.items():
+        shared[name] = len(words(request) & words(skill.description + skills.load(name)))
+    best = sorted(shared, key=shared.get, reverse=True)[:2]
+    return [name for name in best if shared[name] > 0]
 
 
 # %%
@@ -392,6 +395,7 @@ with check("must-send", points=1):
         ("In draft.docx, shorten the abstract.", True),
         ("修改APPENDIX.DOCX的标题", True),
         ("Summarise main_panel.dta in one word.", False),
+        ("What does docx stand for?", False),
         ("Hello", False),
     ]:
         picked = must_send(sample)
@@ -399,7 +403,8 @@ with check("must-send", points=1):
         probe = Agent(connect(script=["Right away."]), system=bodies(picked), skills=skills)
         arrived = probe.run(sample).sent(skills.load(BACKUP))
         assert arrived or not needed, (
-            f"The rule never arrived for “{sample}” The name can stand anywhere, in any case."
+            f"The rule never arrived for “{sample}” The name can stand anywhere, in any letter "
+            "case, and Chinese puts no space after it."
         )
         assert needed or not arrived, f"“{sample}” names no .docx file, so send nothing."
 
@@ -427,10 +432,10 @@ print(score_descriptions(skills, mine.path / "requests.yaml"))
 # %% [markdown]
 # These scores measure word matching, and are no evidence of what Claude would choose. For that, set `ANTHROPIC_API_KEY` and pass `client=connect(live=True)` to `score_descriptions` or `workbench`. Each row then costs one real request.
 #
-# For a quick offline look at any folder, use a terminal:
+# For a quick offline look at any folder, here `./skills`, use a terminal:
 #
 # ```
-# lessonlib skills skills --try "Add a table to summary.docx"
+# lessonlib skills ./skills --try "Add a table to summary.docx"
 # ```
 
 # %% [markdown]
@@ -439,7 +444,7 @@ print(score_descriptions(skills, mine.path / "requests.yaml"))
 # - Until a skill is loaded, its name and description are all that the model knows of it. Say when to use it, in the words that people ask with.
 # - Too wide gives false alarms. Too empty gives misses, and a miss is silent.
 # - Measure in fresh conversations, with near misses and with requests that you did not tune on.
-# - Sending everything makes rules compete. Only when the model must ask can it fail by not asking.
+# - Sending everything makes rules compete. Retrieval can search badly. A model that must ask may not think to.
 
 # %% [markdown]
 # **In real products.** Claude Code gives its skill listing a budget: 1% of the window, and 1,536 characters for each entry. Over budget, the names stay and the least-used descriptions go first, so a good description may not be sent at all. *Source: [Claude Code's documentation](https://code.claude.com/docs/en/skills), version 2.1.240, as of 22 August 2026.*

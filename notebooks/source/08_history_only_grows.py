@@ -69,7 +69,7 @@ chart({f"request {n}": size for n, size in enumerate(sizes, 1)}, "Size", unit="t
 where(agent, "seven years", "in bold", "six hours", "two minutes")
 
 # %% [markdown]
-# Each load is a step up, and there is no step down. The question about tea still carries the guide to invoices.
+# Each load is a step up, and there is no step down. The table follows one phrase from each guide. The question about tea still carries the guide to invoices.
 #
 # A real window takes hours to fill, so let's give the offline API a small one.
 
@@ -86,7 +86,7 @@ except anthropic.BadRequestError as error:
 #
 # The API drops nothing for you. It refuses. The usual cure is **compaction**: the harness asks a model to summarise the older history, and puts the summary in its place.
 #
-# A **turn** is one thing that the user said, and all the work on it. We keep the last turn whole.
+# A **turn** is one message from the user, and all that follows until the next. `keep=1` keeps the last turn whole.
 
 # %%
 before = estimate_tokens(full.request())
@@ -142,16 +142,17 @@ where(agent, "guide to its books", "Never delete")
 #
 # ## Bringing the rule back
 #
-# `focus` asks the summariser to keep a topic. `keep_skills` does not rely on the summariser: the harness itself puts the bodies back.
+# `focus` asks the summariser to keep a topic (offline, the sentences with that very word). `keep_skills` does not rely on the summariser: the harness itself puts the bodies back.
 
 
 # %%
 def after_compacting(remedy, focus=(), **settings):
     office, agent = morning(client, QUESTIONS[:3], **settings)
+    before = estimate_tokens(agent.request())
     agent.compact(keep=1, focus=focus)
-    size = estimate_tokens(agent.request())
+    tokens = {"tokens before": before, "tokens after": estimate_tokens(agent.request())}
     agent.run("Delete march.csv.")
-    return {"remedy": remedy, "file survives": "march.csv" in office.files(), "tokens": size}
+    return {"remedy": remedy, "file survives": "march.csv" in office.files(), **tokens}
 
 
 # %%
@@ -164,9 +165,9 @@ remedies = [
 table(remedies)
 
 # %% [markdown]
-# A focus is cheap, but you must know what to ask for. Keeping every body is sure, but frees almost no room. So keep the few that matter, and put a rule that must never fail in a gate.
+# A focus is cheap, but you must know what to ask for. Keeping every body is sure, but frees almost no room. So keep only the few that matter (exercise 1), and put a rule that must never fail in a gate.
 #
-# The last two differ when a guide changes. **Protecting** keeps the text that was loaded. **Reloading** reads the file again.
+# The last two remedies differ when a guide changes. **Protecting** keeps the text that was loaded. **Reloading** reads the file again.
 
 # %%
 guide = "guides/bookkeeping/SKILL.md"
@@ -181,7 +182,7 @@ for mode in ["protect", "reload"]:
 # %% [markdown]
 # ## Break it: "already loaded"
 #
-# The model can also fetch a lost guide again, when a request fits its description. Unless the loader is too clever. This one keeps a list of what it has loaded, so as not to send a body twice.
+# The model can also fetch a lost guide again, when a request fits its description. Unless the loader is too clever. This one keeps a list of what it has loaded, so as not to send a body twice. We try it against the built-in loader: compact, then ask about invoices again.
 
 # %%
 loaded = set()
@@ -216,9 +217,12 @@ for loader, extra in {"keeps a list": [load_skill], "reads the history": []}.ite
 # %%
 def body_in(messages, name):
     ### BEGIN SOLUTION
+    opening = f'<skill name="{name}">'
     for message in messages:
-        for block in message["content"] if isinstance(message["content"], list) else []:
-            if block.get("content", "").startswith(f'<skill name="{name}">'):
+        if isinstance(message["content"], str):
+            continue
+        for block in message["content"]:
+            if block["type"] == "tool_result" and block["content"].startswith(opening):
                 return block["content"]
     return None
     ### END SOLUTION
@@ -235,6 +239,10 @@ with check("keep-skill", points=2):
         )
         assert saved.count("<skill ") <= 1, "Return one body, or compaction frees no room."
     assert body_in(probe.messages, "brewing") is None, "brewing was never loaded. Return None."
+    stub = {"type": "tool_result", "tool_use_id": "1", "content": "[rota is already loaded above]"}
+    assert body_in([{"role": "user", "content": [stub]}], "rota") is None, (
+        f"The result “{stub['content']}” only names the skill. Look at how the text starts."
+    )
     probe.compact(keep=1)
     probe.messages[0]["content"][0]["text"] += " The bookkeeping skill was loaded."
     assert body_in(probe.messages, "bookkeeping") is None, (
@@ -247,7 +255,7 @@ with check("keep-skill", points=2):
     )
 
 # %% [markdown]
-# Hint: skip the messages whose content is a text. In a `tool_result` block, the text is under `"content"`.
+# Hint: Skip the messages whose content is a text. In a `tool_result` block, the text is under `"content"`.
 
 
 # %%
@@ -257,6 +265,16 @@ def body_in(messages, name):
     for message in messages:
         for block in message["content"] if isinstance(message["content"], list) else []:
             if block["type"] == "tool_result" and block["content"].startswith("<skill"):
+                return block["content"]
+
+
+# %%
+### WRONG ANSWER: takes any result that names the skill
+### EXPECT: only names the skill
+def body_in(messages, name):
+    for message in messages:
+        for block in message["content"] if isinstance(message["content"], list) else []:
+            if block["type"] == "tool_result" and name in block["content"]:
                 return block["content"]
 
 
@@ -310,13 +328,15 @@ with check("safe-cut", points=2):
         assert isinstance(tail, list) and tail == talk[len(talk) - len(tail) :], (
             "Return the last messages of the list, unchanged."
         )
+        assert most or not tail, "With limit=0, keep nothing. Beware: messages[-0:] is everything."
+        assert len(tail) <= most, f"With limit={most}, you kept {len(tail)} messages: too many."
         assert not refusal(tail), f"With limit={most}, your cut parts a result from its call."
         assert len(tail) == best, (
             f"With limit={most}, you kept {len(tail)} messages, and the whole turns that fit have {best}. The user's words can be a text, or a list of text blocks."
         )
 
 # %% [markdown]
-# Hint: start `limit` messages from the end, or at the beginning if there are fewer. Move forward until a turn starts.
+# Hint: Start `limit` messages from the end, or at the beginning if there are fewer. Move forward until a turn starts.
 
 
 # %%
@@ -338,7 +358,9 @@ def safe_tail(messages, limit):
 # %%
 def clear_results(messages):
     for message in messages:
-        for block in message["content"] if isinstance(message["content"], list) else []:
+        if isinstance(message["content"], str):
+            continue
+        for block in message["content"]:
             if block["type"] == "tool_result":
                 block["content"] = "[result cleared]"
 
@@ -365,7 +387,7 @@ cached.run(QUESTIONS[3])
 cache_strip(cached)
 
 # %% [markdown]
-# The row marked "sub" asks for the summary. It switches tools off, a change that costs it the cached history.
+# The request for the summary forbids calls, with the setting `tool_choice`. That change costs it the cached history.
 #
 # The next request is smaller, but reads nothing: even the turn that we kept is written again. (Our tools and `system` are too short to be cached alone.) So compact seldom, and free plenty each time.
 
@@ -424,7 +446,7 @@ for days in [60, 1]:
 where(recall, "Our flour delivery.", "is Thursday")
 
 # %% [markdown]
-# On day 1 the index is in `system`, and the fact arrives only when asked for. By day 60 the entry has expired. Not knowing is better than being sure of a delivery day that may have changed.
+# By day 60 the entry has expired. Not knowing is better than being sure of a delivery day that may have changed. The table shows day 1: the index is in `system`, and the fact arrives only when asked for.
 #
 # ### Exercise 3: a memory index
 #
@@ -460,7 +482,7 @@ with check("memory-index", points=2):
         )
 
 # %% [markdown]
-# Hint: filter first, then sort by `"expires"` with `reverse=True`, then slice.
+# Hint: Filter first, then sort by `"expires"` with `reverse=True`, then slice.
 
 
 # %%

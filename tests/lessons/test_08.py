@@ -29,7 +29,8 @@ def test_compaction_loses_the_rule_and_so_the_file():
 def test_each_remedy_saves_the_file_and_keeping_bodies_costs_room(lesson):
     none, focus, protect, _ = lesson.remedies
     assert [row["file survives"] for row in lesson.remedies] == [False, True, True, True]
-    assert none["tokens"] < focus["tokens"] < 0.6 * protect["tokens"]
+    assert none["tokens after"] < focus["tokens after"] < 0.6 * protect["tokens after"]
+    assert protect["tokens after"] > 0.95 * protect["tokens before"]
 
 
 def test_only_reloading_sees_an_edited_guide():
