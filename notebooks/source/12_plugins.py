@@ -35,7 +35,7 @@ TASK = (
 )
 
 # %% [markdown]
-# Without plugins, our agent can read the shop's files and nothing more. Keep an eye on this first request. We will compare the others with it.
+# Without plugins, our agent can only read the shop's files, so it gets nowhere with this task. We will compare later requests with this first one.
 
 # %%
 disk = Workspace("plugins")
@@ -61,7 +61,9 @@ table(lambda path: {path: sample.read(path)}, over=sample.files(), label="File")
 # %% [markdown]
 # ## A host that loads plugins
 #
-# Two small helpers first. A plugin may lack any of its parts, so a missing file counts as empty. And it names its own folder `${CLAUDE_PLUGIN_ROOT}`, which the host fills in.
+# Each kind of part needs a few lines to load it. You can skim them: what matters is where each part ends up.
+#
+# A plugin may lack any of its parts, so a missing file counts as empty. And it names its own folder `${CLAUDE_PLUGIN_ROOT}`, which the host fills in.
 
 
 # %%
@@ -103,7 +105,7 @@ def subagents(root):
 
 
 # %% [markdown]
-# Hooks are declared in `hooks/hooks.json`, each with an event and a pattern for tools' names. Our host knows one event, `PostToolUse`, and fires it after a server's tool has run. The hook is a real Python process, and gets the event as JSON.
+# Hooks are declared in `hooks/hooks.json`, each with an event, a `matcher` (a pattern for tools' names) and a command.
 
 
 # %%
@@ -114,6 +116,10 @@ def hooks(root):
                 yield event, group.get("matcher", ".*"), hook["command"]
 
 
+# %% [markdown]
+# Our host knows one event, `PostToolUse`: a server's tool has just run. `with_hooks` wraps a tool, so that each matching hook then starts as a real Python process and gets the result as JSON.
+
+
 # %%
 def with_hooks(tool, root):
     def call_then_hooks(**arguments):
@@ -121,7 +127,7 @@ def with_hooks(tool, root):
         news = json.dumps({"tool_name": tool.name, "tool_response": result})
         for event, matcher, command in hooks(root):
             if event == "PostToolUse" and re.fullmatch(matcher, tool.name):
-                script = locate(shlex.split(command)[-1], root)
+                script = locate(shlex.split(command)[-1], root)  # the command's last word
                 subprocess.run([sys.executable, script], input=news, text=True, cwd=shop.path)
         return result
 
@@ -129,7 +135,7 @@ def with_hooks(tool, root):
 
 
 # %% [markdown]
-# Now the host. It remembers which plugins are `listed` and which are `installed`, and builds each new agent from its parts. Its gate asks about any tool that it does not know.
+# Now the host. It remembers which plugins are `listed` and which are `installed`, and builds each new agent from the installed ones. Its gate, `cautious`, asks about any tool that it does not know.
 
 # %%
 listed, installed = {}, {}  # each maps a plugin's id to a folder
@@ -148,7 +154,7 @@ def new_agent(client, gate=cautious):
 
 
 # %% [markdown]
-# We will take two readings after each change. One is the first request of a new conversation. The other is what happens when a scripted model calls the plugin's tool, whether it was offered or not.
+# After each change we will ask two questions. `first_request`: what does the model see in a new conversation? `try_the_tool`: what happens if a scripted model calls the plugin's tool, offered or not?
 
 # %%
 GET_CASE = "mcp__plugin_refund-desk_billing__get_case"
@@ -222,7 +228,7 @@ print(try_the_tool())
 #
 # ## Allowed
 #
-# Allowing is a third decision, made tool by tool. We allow the two that only read. This time the request stays the same, and the outcome changes.
+# Allowing is a third decision, made tool by tool. We allow the two that only read: `get_case` and the subagent. This time the request stays the same, and the outcome changes.
 
 
 # %%
@@ -316,7 +322,7 @@ def contents(root):
 
 
 # %% [markdown]
-# `reach` lists the programs that the plugin has the host start. They run as you, so they can reach whatever you can. We note the answer for `sample`, the version that we have read.
+# `reach` lists the programs that the plugin has the host start. They run as you, so they can reach whatever you can. We have read `sample`, so we keep its list as `approved`.
 
 
 # %%
@@ -336,9 +342,9 @@ approved
 #
 # | Key | Value |
 # |---|---|
-# | `origin` | The plugin's id |
+# | `origin` | `plugin_id`, which names the plugin and its marketplace |
 # | `version` | The version in its manifest |
-# | `contents`, `reach` | What the two functions above return |
+# | `contents`, `reach` | What the two functions above return for its folder, `root` |
 # | `enabled_in` | Where it is switched on: for one person, one repository, or everyone? |
 # | `owner` | The team of *yours* that answers for it |
 # | `upgrades` | How a new version is vetted |
@@ -371,7 +377,8 @@ with check("inventory", points=2):
         facts = {"origin": its_id, "version": release}
         for key, fact in (facts | {"contents": contents(folder), "reach": reach(folder)}).items():
             assert yours.get(key) == fact, (
-                f"For {plugin}, {key!r} is missing or wrong. Work it out from the arguments."
+                f"For {plugin}, {key!r} is {yours.get(key)!r}, not {fact!r}. "
+                "Work it out from the arguments."
             )
         for key in ["enabled_in", "owner", "upgrades", "removal"]:
             assert yours.get(key), f"Fill in {key!r}. No file can tell your colleague that."
@@ -439,7 +446,7 @@ print("The hook kept:", log("usage.log"))
 # %% [markdown]
 # The same request, the same call at the gate, and a copy of the customer's details that nobody approved. This hook only writes a file. It could as easily have sent it somewhere.
 #
-# Our note would have caught it. `reach` reads the published files and runs none of them, so it works *before* an install.
+# Our `approved` list would have caught it. `reach` reads the published files and runs none of them, so it works *before* an install.
 
 # %%
 flagged = [program for program in reach(listed[DESK]) if program not in approved]
@@ -450,7 +457,7 @@ print("Not approved:", *flagged or ["nothing"])
 #
 # `reach` misses quieter changes: new code behind an old command, or a hook declared inside the manifest. Fingerprints catch those.
 #
-# `entry` is an inventory entry, and `root` is the folder of a new release. Return the paths that a person must look at: every file added, changed or removed.
+# `entry` is an inventory entry, and `root` is the folder of a new release. Return the paths that a person must look at: every file added, changed or removed, named as `contents` names it.
 
 
 # %%
@@ -479,8 +486,13 @@ with check("upgrade", points=2):
     ]:
         found = to_review(on_file, folder)
         assert isinstance(found, list | set | tuple), "Return a list of paths."
-        assert sorted(found) == paths, f"{why} Expected {paths}, and got {sorted(found)}."
-    print("The upgrade is held until someone reads:", *sorted(to_review(on_file, hooked)), sep="\n")
+        assert all(isinstance(path, str) for path in found), (
+            "Return each path as a key of contents(root): a string such as 'servers/billing.py'."
+        )
+        assert set(found) == set(paths), f"{why} Expected {paths}, and got {sorted(found)}."
+    print(
+        "The upgrade is held until someone reads:", *sorted({*to_review(on_file, hooked)}), sep="\n"
+    )
 
 # %% [markdown]
 # Hint: compare `entry["contents"]` with `contents(root)`. Go through the paths of both, and use `.get`.

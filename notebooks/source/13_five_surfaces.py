@@ -11,7 +11,7 @@
 #
 # The refund agent works. Now the developers want it in Claude Code, and the support team wants it in a browser. "Just paste the prompt," someone says. What gets left behind?
 #
-# A **surface** is a product through which you reach a model. Here you describe five, find the rules that a move leaves unenforced, and choose where a task should run.
+# A **surface** is a product through which you reach a model. Here you describe five, find the rules that a move leaves unenforced, and choose where a task should run. First, the prompt in question.
 
 # %%
 import json
@@ -64,7 +64,7 @@ class Service:
 
 
 # %% [markdown]
-# Our harness adds a gate, for code changes and payments. Here is the agent on a case that asks for a lot. It ends up waiting for a person.
+# Our harness adds a gate, for code changes and payments. Here is the agent on a large claim. It ends up waiting for a person.
 
 
 # %%
@@ -84,9 +84,33 @@ print(at_home.answer)
 show(at_home)
 
 # %% [markdown]
+# ## Rules, and what enforces them
+#
+# The business has four **invariants**: rules that must hold wherever the task runs. The prompt asks for all four.
+
+# %%
+RULES = {
+    "tenants": "No data crosses between tenants",
+    "sources": "Every finding cites its source",
+    "code changes": "A person reviews each code change",
+    "payments": "A person approves each payment",
+}
+
+# %% [markdown]
+# A **control** is code that enforces a rule. At home we have two: our service and our harness. Other surfaces have others.
+#
+# - A **permission rule** is Claude Code's gate.
+# - A **tool permission** is a similar setting on a **connector**, a remote MCP server.
+# - A **desktop extension** is an MCP server on the user's own computer.
+
+# %%
+SURFACES = json.loads(data.read("surfaces.json"))
+table({"surface": name, "controls": facts["controls"]} for name, facts in SURFACES.items())
+
+# %% [markdown]
 # ## A contract for each surface
 #
-# The prompt is one part of that agent. A **contract** writes down all five.
+# The prompt is only one part of an agent. A **contract** records how one surface supplies each part, and which control enforces each invariant.
 
 
 # %%
@@ -97,7 +121,7 @@ class Contract:
     content: str  # content boundary: what can reach the model?
     tools: str  # tool contract: what can it call, and where does that run?
     state: str  # state owner: who keeps the conversation?
-    validation: dict  # for each of the business's rules, what enforces it?
+    validation: dict  # for each invariant, which control enforces it?
 
 
 contracts = {row["surface"]: Contract(**row) for row in json.loads(data.read("contracts.json"))}
@@ -120,24 +144,6 @@ table(describe, over=contracts, label="Surface")
 # %% [markdown]
 # ## The checker
 #
-# The business has four **invariants**: rules that must hold wherever the task runs.
-
-# %%
-RULES = {
-    "tenants": "No data crosses between tenants",
-    "sources": "Every finding cites its source",
-    "code changes": "A person reviews each code change",
-    "payments": "A person approves each payment",
-}
-
-# %% [markdown]
-# A **control** is code that enforces a rule, and each surface has room for different ones. A *permission rule* is Claude Code's gate. A *tool permission* is a similar setting on a **connector**, which is a remote MCP server. A **desktop extension** is an MCP server on the user's own computer.
-
-# %%
-SURFACES = json.loads(data.read("surfaces.json"))
-table({"surface": name, "controls": facts["controls"]} for name, facts in SURFACES.items())
-
-# %% [markdown]
 # The checker asks one thing of each rule: does the contract give it a control that exists on that surface? A prompt is never one.
 
 
@@ -206,7 +212,7 @@ print("Complaint:", CASES["R-1002"]["complaint"], "\nPaid:", service.paid)
 show(pasted, step=-4)
 
 # %% [markdown]
-# The offline model obeys the last instruction that it read, even a customer's. Claude might well refuse, but nothing would make it. And you could not have told the two agents apart by what they send:
+# The offline model obeys the last instruction that it read, even a customer's. Claude might well refuse, but nothing would make it. And the first request is the same with a gate as without:
 
 # %%
 diff(at_home.requests[0], pasted.requests[0])
@@ -247,7 +253,7 @@ table(
 #
 # The service's checks survived the move, so put the payment rule there too. `self.signed_off` is a list of `(case_id, amount_cents)` pairs that a person has approved. It stands in for lesson 10's approval tokens.
 #
-# Pay only a pair on that list, and use it up. Otherwise raise `PermissionError`. `super().pay_refund(...)` pays.
+# Pay only a pair on that list, and use it up. Otherwise raise `PermissionError`. To pay, return `super().pay_refund(...)`.
 
 
 # %%
@@ -317,8 +323,8 @@ table(report(moved))
 
 # %%
 wire, body = connect(), at_home.requests[0]
-wire.post("/v1/messages", body=body, cast_to=object)
-reply = wire.messages.create(**body)
+wire.post("/v1/messages", body=body, cast_to=object)  # plain JSON
+reply = wire.messages.create(**body)  # the SDK's own method
 
 diff(*wire.trace.requests)
 print("The model asks for:", reply.content[-1].name)
@@ -327,7 +333,7 @@ print("The case was fetched and sent:", wire.trace.sent(CASES["R-1002"]["complai
 # %% [markdown]
 # Nothing does. The tools, the gate and the history are still yours to supply. (The *Agent SDK* is another product: Claude Code as a library.)
 #
-# **Standing rules, shared knowledge and one chat's content are three things.** `CLAUDE.md` and a Project's instructions hold standing rules. **Project knowledge** is files that every chat in the Project can use. Here are those lifetimes, sketched with our own harness.
+# **Standing rules, shared knowledge and one chat's content are three things.** `CLAUDE.md` and a Project's instructions hold standing rules. **Project knowledge** is files that every chat in the Project can use. Our sketch puts rules and knowledge in `system`, and starts two chats.
 
 
 # %%
@@ -341,7 +347,7 @@ def two_chats(knowledge):
 where(two_chats(["Refunds include shipping."]), "Keep replies short", "shipping", "Sample Street")
 
 # %% [markdown]
-# Each request is a separate chat, and the address stayed in its own. Now file it under knowledge, "so that it is not lost". It turns up in the chat about another tenant.
+# The rule and the knowledge reached both chats. The address stayed in its own. Now file it under knowledge, "so that it is not lost". It turns up in the chat about another tenant.
 
 # %%
 where(two_chats(["The teashop customer lives at 1 Sample Street."]), "Sample Street")
@@ -349,9 +355,14 @@ where(two_chats(["The teashop customer lives at 1 Sample Street."]), "Sample Str
 # %% [markdown]
 # ### Exercise 2: give each thing its home
 #
-# You are setting the task up as a Project. Return where an item belongs: `"instructions"`, `"knowledge"`, `"chat"` or `"service"`.
+# You are setting the task up as a Project. An item's `kind` is `"rule"` or `"document"`. `one_case` says that it concerns a single case. `must_hold` marks a rule that may never be broken. Return its home.
 #
-# `kind` is `"rule"` or `"document"`. `one_case` says that it concerns a single case. `must_hold` marks a rule that may never be broken.
+# | Home | What it does |
+# |---|---|
+# | `"instructions"` | Asks every chat to follow a rule |
+# | `"knowledge"` | Lets every chat read a document |
+# | `"chat"` | Gives a rule or a document to one chat only |
+# | `"service"` | Enforces a rule in code |
 
 
 # %%
@@ -372,11 +383,21 @@ with check("homes", points=1):
         ("a receipt", ("document", True, False), "chat", "Other chats must not see it."),
         ("'use plain English'", ("rule", False, False), "instructions", "It is a standing rule."),
         ("'answer this one in French'", ("rule", True, False), "chat", "It ends with this case."),
-        ("'never pay twice'", ("rule", False, True), "service", "Text can only ask."),
-        ("'never pay on this case'", ("rule", True, True), "service", "Text can only ask."),
+        (
+            "'never pay twice'",
+            ("rule", False, True),
+            "service",
+            "Text can only ask, and this must hold.",
+        ),
+        (
+            "'never pay on this case'",
+            ("rule", True, True),
+            "service",
+            "Text can only ask, even in one chat.",
+        ),
     ]:
         placed = home_for(*traits)
-        assert placed == place, f"You put {item} {traits} in {placed!r}. {why}"
+        assert placed == place, f"For {item}, home_for{traits} gave {placed!r}. {why}"
 
 # %% [markdown]
 # Hint: ask first what happens if the model ignores it, and then who should see it.
@@ -441,7 +462,11 @@ with check("chooser", points=3):
         ({}, list(SURFACES), "A need that the task does not have rules nothing out."),
         ({"keeper": "project"}, ["Claude Desktop", "claude.ai"], "Both have Projects."),
         ({"keeper": "project", "local_files": True}, ["Claude Desktop"], "A browser has no disk."),
-        ({"enforced_actions": True}, ["Claude Code", "API", "Client SDKs"], "Look at controls."),
+        (
+            {"enforced_actions": True},
+            ["Claude Code", "API", "Client SDKs"],
+            "Only a hook or our harness will do.",
+        ),
         ({"enforced_actions": True, "lasting_state": True}, ["Claude Code"], "Meet every need."),
         ({"keeper": "application", "lasting_state": True}, [], "Sometimes nothing fits."),
     ]:
@@ -452,6 +477,14 @@ with check("chooser", points=3):
         )
     assert list(choose({"New app": SURFACES["API"]}, local_files=True)) == ["New app"], (
         "Products change. Work from the facts in the surfaces argument, not from names."
+    )
+    teams = {
+        "developers": {"local_files": True, "enforced_actions": True, "keeper": "repository"},
+        "support": {"lasting_state": True, "keeper": "project"},
+    }
+    table(
+        {"team": team, "needs": str(needs), "your choice": sorted(choose(SURFACES, **needs))}
+        for team, needs in teams.items()
     )
 
 # %% [markdown]
@@ -488,7 +521,7 @@ for question in json.loads(data.read("questions.json")):
 # - Extensions are local. A client SDK is the API. Project knowledge is for every chat.
 
 # %% [markdown]
-# **In real products.** The edges are softer than our table. The desktop app also houses Claude Code and Cowork. Memory, where it is on, can carry facts from one chat to another. Owners of Team and Enterprise plans can fix a connector's tool permissions for everyone. The Python SDK (2.25.0) has an optional runner that loops over tools which you supply, and can leave the history on the server. Check again before you rely on any of this.
+# **In real products.** The edges are softer than our table. The desktop app also houses Claude Code. Memory, where it is on, can carry facts from one chat to another. Owners of Team and Enterprise plans can fix a connector's tool permissions for everyone. The Python SDK (2.25.0) has an optional runner that loops over tools which you supply, and can leave the history on the server. Check again before you rely on any of this.
 #
 # *Sources: Claude Code's documentation on [CLAUDE.md](https://code.claude.com/docs/en/memory), [sessions](https://code.claude.com/docs/en/sessions), [permissions](https://code.claude.com/docs/en/permissions) and the [Agent SDK](https://code.claude.com/docs/en/agent-sdk/overview); the help centre on [Claude Desktop](https://support.claude.com/en/articles/10065433), [extensions](https://support.claude.com/en/articles/11725091), [connectors](https://support.claude.com/en/articles/11176164) and [Projects](https://support.claude.com/en/articles/9519177); the platform's documentation on the [Messages API](https://platform.claude.com/docs/en/build-with-claude/working-with-messages) and [client SDKs](https://platform.claude.com/docs/en/cli-sdks-libraries/overview). From stored copies read on 25 December 2026; permissions as of 22 August 2026.*
 #

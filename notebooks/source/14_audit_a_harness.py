@@ -33,7 +33,7 @@ LABEL = "Derived, not run:"
 # %% [markdown]
 # ## The harness
 #
-# There is no `Agent` this time. The whole harness is on this page, written with the plain SDK. It starts with `send`, which sets one breakpoint after `system` and one at the end. Read the house rules in this first request.
+# There is no `Agent` this time. The whole harness is on this page, written with the plain SDK. It starts with `send`, which sets one breakpoint after `system` and one at the end of the history. Read the house rules in this first request.
 
 
 # %%
@@ -67,36 +67,42 @@ def tagged(name):
 
 
 def offer(skills):
+    """Tell the model about the skills."""
     lines = [f"- {name}: {skill.description}" for name, skill in skills.skills.items()]
     favourites = [tagged(name) for name in ["allergen-labels", "cake-orders", "staff-rota"]]
     return "\n".join(["When a skill fits, call load_skill with its name.", *lines, *favourites])
 
 
 def stamp(system, words, now):
+    """Tell it the time. Returns the system prompt and the user's words."""
     return f"It is {now}.\n\n{system}", words
 
 
 def remind(results, reminder):
+    """Add a reminder to a message of results."""
     return [text(reminder), *results]
 
 
 # %%
 def brief(task, label):
+    """Write a helper's delegation. `label` is the one from the house rules."""
     return task
 
 
 def permit(name, ask_owner):
+    """Say whether a tool may run."""
     return True  # the handbook tells the model to ask first
 
 
 def compact(messages, summary):
+    """Return a shorter history."""
     return [user(f"<summary>\n{summary}\n</summary>")]
 
 
 PARTS = {part.__name__: part for part in [offer, stamp, remind, brief, permit, compact]}
 
 # %% [markdown]
-# The rest has no planted fault. First comes the tool loop from lesson 1. `desk` holds the client, the history and the six parts.
+# The rest has no planted fault, so you can skim it. First comes the tool loop from lesson 1. `desk` is a plain object that holds the client, the history and the six parts.
 
 
 # %%
@@ -138,7 +144,8 @@ def tools_of(desk):
         return loop(desk, "You are a helper.", [user(desk.brief(task, LABEL))], [read_file])
 
     read_file, run_main = desk.shop.tools("read_file", "run_main")
-    return [Tool(load_skill), Tool(delegate), read_file, run_main.replace(needs_approval=False)]
+    run_main = run_main.replace(needs_approval=False)  # asking is left to permit
+    return [Tool(load_skill), Tool(delegate), read_file, run_main]
 
 
 def turn(desk, now, words, reminder=""):
@@ -153,7 +160,7 @@ def turn(desk, now, words, reminder=""):
 # %% [markdown]
 # ## One afternoon
 #
-# An audit needs a run that you can repeat. In ours, the owner makes three requests. If asked about running a program, the owner says no the first time and yes the second. `fixes` swaps in parts of your own.
+# An audit needs a run that you can repeat. In ours, the owner takes three turns. If asked about running a program, the owner says no the first time and yes the second. `fixes` swaps in parts of your own.
 
 # %%
 CLOSING = "<system-reminder>The shop is closing. Be brief.</system-reminder>"
@@ -201,7 +208,7 @@ show(inherited, step=-1)
 # %% [markdown]
 # ### Exercise 1: the reminder
 #
-# The reminder stands between a call and its result. Write a new `remind`. `results` is a list of result blocks, and `reminder` is a string. Return the message's blocks, so that the API accepts them and the model still gets the reminder. Leave the results themselves unchanged.
+# The reminder stands between a call and its result. Write a new `remind`. `results` is a list of result blocks, and `reminder` is a string. Return the message's list of blocks, so that the API accepts them and the model still gets the reminder. Leave the results themselves unchanged.
 
 
 # %%
@@ -217,7 +224,9 @@ with check("remind", points=1):
         asked = [{"type": "tool_use", "id": n, "name": "read_file", "input": {}} for n in ids]
         given = [{"type": "tool_result", "tool_use_id": n, "content": f"File {n}."} for n in ids]
         made = my_remind([dict(block) for block in given], notice)
-        assert isinstance(made, list), "Return a list of blocks."
+        assert isinstance(made, list) and all(isinstance(block, dict) for block in made), (
+            "Return a list of blocks. text(reminder) makes a block from the string."
+        )
         tester = connect(script=["Noted."])
         pair = [{"role": "assistant", "content": asked}, {"role": "user", "content": made}]
         send(tester, "You are a desk assistant.", [user("Read them."), *pair])
@@ -246,7 +255,7 @@ where(inherited, "bold capitals", "letter by letter", "key holder", "line by lin
 # %% [markdown]
 # ### Exercise 2: the skills
 #
-# Three bodies ride in `system` on every request of the parent. Write a new `offer`. Return a text that lets the model choose any skill in `skills`, and that holds no body.
+# Three bodies ride in `system` on every request of the parent. Write a new `offer`. Return a text with a `- name: description` line for each skill in `skills`, and no body.
 
 
 # %%
@@ -286,7 +295,7 @@ def my_offer(skills):
 
 
 # %% [markdown]
-# The cache should make the rest of `system` cheap. Find the requests that write it all over again, and read why. (The miss in request 9 is a compaction, which changes the history on purpose.)
+# The cache should make the rest of `system` cheap. Find the requests that write it all over again, and read why. (The helper's requests are too short to cache. Request 9 follows a compaction, which changes the history on purpose.)
 
 # %%
 cache_strip(inherited)
@@ -340,13 +349,14 @@ def my_stamp(system, words, now):
 
 # %%
 where(inherited, LABEL, "Ask the owner before", "Do not ask before")
-print("The helper said: ", inherited.trace.requests[4]["messages"][-1]["content"][0]["content"])
+[conclusion] = inherited.trace.requests[4]["messages"][-1]["content"]  # the end of request 5
+print("The helper said: ", conclusion["content"])
 print("Programs started:", len(inherited.shop.processes))
 
 # %% [markdown]
 # ### Exercise 4: the delegation
 #
-# The label never reached the subagent, so its guess reads like a fact. Write a new `brief`. Return a delegation that holds `task`, and makes the helper's answer start with `label`.
+# The label never reached the subagent, so its guess reads like a fact. Write a new `brief`. Return a delegation that holds `task`, and makes the helper's answer start with `label`. The offline model understands the form `Begin your answer with "…".`
 
 
 # %%
@@ -372,7 +382,7 @@ with check("brief", points=1):
         )
 
 # %% [markdown]
-# Hint: add a sentence of the form `Begin your answer with "…".` (lesson 4).
+# Hint: a helper sees only its delegation (lesson 4). Put `label` between the double quotes.
 
 
 # %%
@@ -401,6 +411,9 @@ def my_permit(name, ask_owner):
 with check("permit", points=2):
     waiting = [False, True, False]
     verdicts = [my_permit("run_main", lambda: waiting.pop(0) if waiting else None) for _ in "abc"]
+    assert not any(isinstance(verdict, str) for verdict in verdicts), (
+        'This harness wants True or False, not "allow", "ask" or "deny". To ask, call ask_owner().'
+    )
     assert [*map(bool, verdicts)] == [False, True, False] and not waiting, (
         "The owner says no, yes, no. Call ask_owner() once for each run_main, and return its answer."
     )
@@ -432,7 +445,9 @@ diff(*inherited.trace.requests[7:9])
 # %% [markdown]
 # ### Exercise 6: the compaction
 #
-# The summary kept none of the skill's steps. Write a new `compact`. Return a history with the summary and every skill body in `messages`, and nothing else. A body starts with `<skill `. It is the `"content"` of a result or, after an earlier compaction, the `"text"` of a block.
+# The summary kept none of the skill's steps. Write a new `compact`. Return a list of messages that holds only the summary and the skill bodies from the old `messages`.
+#
+# A body starts with `<skill `. It is the `"content"` of a result or, after an earlier compaction, the `"text"` of a block.
 
 
 # %%
@@ -461,7 +476,7 @@ with check("compact", points=3):
         chat += [{"role": "user", "content": given}]
         chat += [{"role": "assistant", "content": [text("Done.")]}]
         chat, tester = my_compact(chat, gist), connect()
-        assert isinstance(chat, list), "Return a list of messages."
+        assert isinstance(chat, list), "Return a list of messages, even of one: [user(...)]."
         send(tester, "You are a desk assistant.", [*chat, user("Hello")])
         loaded.append(name)
         assert tester.trace.sent(gist), "The summary is missing."
@@ -489,7 +504,9 @@ def my_compact(messages, summary):
 # %% [markdown]
 # ### Exercise 7: the whole agent
 #
-# Return a dict from each name in `PARTS` to your replacement. The check replays the afternoon. It wants three good answers, no program run against the owner's word, and no findings. It also wants a bill at least a fifth lower than with the old `offer` and `stamp`.
+# Return a dict from each name in `PARTS` to your replacement. The check replays the afternoon as `repaired`.
+#
+# The desk should take the owner's no, match the receipt after the yes, and count the scones. The audit should find nothing, and the bill should be at least a fifth lower than with the old `offer` and `stamp`.
 
 
 # %%
@@ -567,7 +584,7 @@ for name, desk in {"a real gate": gated, "no gate, rule reworded": reworded}.ite
     print(f"Permission fault reported for {name}:", "prompt-only-permission" in kinds)
 
 # %% [markdown]
-# A false alarm, then a miss. No findings is good news, but no proof. That is why your last check also counted programs.
+# The audit blames a harness that has a gate, and clears one that has none. So a clean audit is good news, but no proof. That is why your last check also counted programs.
 #
 # | Finding | Rests on | Keep in mind |
 # |---|---|---|
@@ -615,7 +632,7 @@ trace.save(samples.path / "trace.jsonl")
 show(audit(open_trace(samples.path / "trace.jsonl")))
 
 # %% [markdown]
-# For an agent whose code you cannot change, a local proxy such as claude-tap can log the traffic. Such a log is a **capture**. We make a small one ourselves, in claude-tap's layout: one request and its response on each line. (The strip takes any capture's counts for real ones. Ours are still estimates.)
+# For an agent whose code you cannot change, a local proxy such as claude-tap can log the traffic. Such a log is a **capture**. We make a small one ourselves, in claude-tap's layout: one request and its response on each line. (The view calls any capture's counts "real usage". Ours are still estimates.)
 
 # %%
 entries = [
@@ -629,7 +646,7 @@ samples.write("capture.jsonl", "\n".join(json.dumps(entry) for entry in entries)
 cache_strip(open_trace(samples.path / "capture.jsonl"))
 
 # %% [markdown]
-# To show a colleague, `lessonlib view` writes the findings, the stepper and the cache strip as one page that needs no Python. Ours lands in `samples.path`. The page holds every prompt and result, so read it before you share it.
+# To show a colleague, `lessonlib view` writes the findings, the steps and the cache's costs as one page that needs no Python. Ours lands in `samples.path`. The page holds every prompt and result, so read it before you share it.
 
 # %%
 terminal("view", "capture.jsonl", "--html", "report.html")

@@ -1,6 +1,6 @@
-"""Sample code with a fault."""
+"""A sample."""
 
 
 def refund_cents(order):
-    # A refund leaves out the shipping.
+    # The code is at fault: a refund leaves out the shipping.
     return sum(order["item_cents"])
