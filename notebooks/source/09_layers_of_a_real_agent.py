@@ -30,7 +30,7 @@ TASK = "Does the output of main.py match expected.txt? Ask me before you run it.
 # %% [markdown]
 # ## Role is not author
 #
-# Start small. A **reminder** is text that the harness puts into a user message, inside `<system-reminder>` tags. Three go ahead of the user's first word here: a bootstrap policy on how to use skills, the date, and the catalog.
+# Start small. A **reminder** is text that the harness puts into a user message, inside `<system-reminder>` tags. Here three of them come before the user's "hello": the bootstrap policy, the date and the catalog.
 
 # %%
 opening = {"reminders": [POLICY, PARTS["date"]], "catalog_in": "reminder"}
@@ -42,7 +42,9 @@ show(run, step=1)
 #
 # ## The full size
 #
-# The reported `system` had three blocks: version metadata, identity and the main instructions. Cache marks sat on single blocks. We give our instructions their bulk by filling in a template.
+# The reported `system` had three blocks: version metadata, identity and the main instructions. Cache marks, lesson 6's breakpoints, sat on single blocks.
+#
+# The next three cells build our copy. They only fill in templates to make bulk, so you can skim them.
 
 
 # %%
@@ -56,7 +58,7 @@ INSTRUCTIONS = kit.read("instructions.md") + "".join(conventions)
 SYSTEM = [block(PARTS["version"]), block(PARTS["identity"], MARK), block(INSTRUCTIONS, MARK)]
 
 # %% [markdown]
-# Next come the tools. Those from part 1 are real, and the others are stand-ins that do nothing. Each gets a long manual as its description, again from a template.
+# Next come the tools. `read_file`, `run_main` and `delegate` work as before. The others are stand-ins that do nothing. Each gets a long manual as its description.
 
 
 # %%
@@ -129,7 +131,9 @@ chart(layers, f"About {estimate_tokens(request):,} tokens to say “{words}”",
 # %% [markdown]
 # ### Exercise 1: write the opening message
 #
-# Return the first user message. Each text in `steady`, and then each in `facts`, gets a block of its own, inside `<system-reminder>` tags. The user's `words` come last, untagged. Facts such as the date differ between conversations. Place one `MARK` so that the next conversation reads all the steady texts from the cache.
+# `steady` lists texts that every conversation shares. `facts` lists texts that differ, such as the date.
+#
+# Return the first user message: a block for each steady text, then for each fact, each inside `<system-reminder>` tags. The user's `words` come last, untagged. Place one `MARK` so that the next conversation reads all the steady texts from the cache.
 
 
 # %%
@@ -208,7 +212,7 @@ table({str(mark): try_system([block(PARTS["identity"], mark)]) for mark in [{}, 
 # %% [markdown]
 # ### Exercise 2: repair the marks
 #
-# `blocks` is a `system` list copied from such a log. Return it with each empty mark replaced by `MARK`. Leave everything else as it is.
+# `blocks` is a `system` list copied from such a log. Return it with each empty `"cache_control"` replaced by `MARK`. Leave everything else as it is, including blocks that have no such key.
 
 
 # %%
@@ -251,7 +255,7 @@ def repair_marks(blocks):
 # %% [markdown]
 # ## Tools are paid for on every request
 #
-# Now give the big agent the task from part 1, and approve its run. The short rows marked "sub" are the helper's.
+# Now give the big agent our usual task, and approve its run. The two short rows are the subagent's requests.
 
 # %%
 full = Agent(connect(), **start_up(Workspace("project"))).run(TASK).decide(allow=True)
@@ -260,7 +264,7 @@ print("Tools that it used:", ", ".join(call.name for call in full.calls))
 cache_strip(full)
 
 # %% [markdown]
-# After the first write, the cache makes those tools cheap. But the long bars never shrink. The idle tools still fill the window, on every request.
+# After the first write, the cache makes those tools cheap. But the long bars never shrink: idle tools still fill the window.
 
 # %%
 used = {call.name for call in full.calls}
@@ -277,7 +281,7 @@ print(f"{len(idle)} tools were never called. They take {room:.0%} of the last re
 # %%
 def choice(tools):
     run = Agent(connect(), tools=tools, cache=True).run("Search for 'scone'.")
-    return str(run.calls[0])
+    return str(run.calls[0]) if run.calls else run.answer
 
 
 toolbox = all_tools(Workspace("project"))
@@ -289,7 +293,7 @@ table({"one search tool": choice(one_search), "all the tools": choice(toolbox)})
 #
 # ## One tool for each skill?
 #
-# We could make every skill a tool of its own, and drop the loader. But each would need a whole definition, where the catalog needs a line. Move the slider.
+# We could make every skill a tool of its own, and drop the loader, `load_skill`. But each would need a whole definition, where the catalog needs a line. Move the slider.
 
 
 # %%
@@ -313,7 +317,7 @@ chart(standing_cost, "Tokens on every request", over=range(1, 81), label="Skills
 #
 # ## Two switches
 #
-# The catalog can sit in `system` or in a reminder. A body can arrive as the call's result, or as a text block after it. Let's try every pairing on a small agent.
+# The catalog can sit in `system` or in a reminder. A body can arrive as the call's result, or as a message: a text block after that result. Let's try every pairing on a small agent.
 
 
 # %%
@@ -330,13 +334,22 @@ table(
 )
 
 # %% [markdown]
-# The answer is the same, and the size nearly so. What moves is the text's place. Here are both switches at once. As a message, the body stands where the user's words do, although a skill file wrote it.
+# The answer is the same, and the size nearly so. Only the text's place changes. Compare the first row's second request with the last row's. As a message, the body looks like the user's words, although a skill file wrote it.
 
 # %%
 diff(runs["system", "result"].requests[1], runs["reminder", "message"].requests[1])
 
 # %% [markdown]
-# The catalog's place matters to the cache. Suppose that a description changes in mid-conversation. In `system`, the catalog must be rewritten. With reminders, the harness just adds another. We count the tokens written then, and at the start of a second conversation.
+# The catalog's place matters to the cache. Suppose that a description changes in mid-conversation. A catalog in `system` must be written to the cache again, with all that follows it. With reminders, the harness just adds one more. We count the tokens written then, and at the start of a second conversation.
+
+
+# %%
+def change_a_skill(agent, catalog_in):
+    news = "Plan new work on billing, in euros."
+    if catalog_in == "reminder":
+        return agent.run(f"<system-reminder>\n- plan-billing: {news}\n</system-reminder>\nthanks")
+    agent.skills = library.edit("plan-billing", description=news)
+    return agent.run("thanks")
 
 
 # %%
@@ -345,13 +358,10 @@ def writes(catalog_in):
     api = connect(script=["Hello!"] * 3)
     agent = Agent(api, **settings)
     agent.run("hello")
-    second = Agent(api, **settings).run("good morning")
-    news = "Plan new work on billing, in euros."
-    if catalog_in == "system":
-        agent.skills, said = library.edit("plan-billing", description=news), "thanks"
-    else:
-        said = f"<system-reminder>\n- plan-billing: {news}\n</system-reminder>\nthanks"
-    events = {"a skill changes": agent.run(said), "a second conversation": second}
+    events = {
+        "a skill changes": change_a_skill(agent, catalog_in),
+        "a second conversation": Agent(api, **settings).run("good morning"),
+    }
     return {name: run.trace.exchanges[0].usage.written for name, run in events.items()}
 
 
@@ -365,12 +375,12 @@ table(rows, "Tokens written to the cache")
 #
 # | Kind of content | Its home | Why |
 # |---|---|---|
-# | Hard constraints | The harness | Text can only ask |
+# | Hard constraints | The harness | Text can ask, but only code can enforce |
 # | Actions | Tools | The host must run them |
-# | Policy fragments | Skills | Few tasks need each one |
+# | Policy fragments: rules for one kind of job | Skills | Few tasks need each one |
 # | Bootstrap policy | A small opening reminder | The model needs it before any load |
-# | Facts about the session | Separate blocks | They change, and should spoil little |
-# | Task content | Last | It is new every time |
+# | Facts about the session, such as the date | Separate blocks | A change should spoil little of the cache |
+# | Task content | The last block | It is new every time |
 # | Memory | An index, with entries on demand | It grows without end |
 # | Cache policy | A mark on a block | Blocks change at different rates |
 #
@@ -410,7 +420,7 @@ table({"kind": kind, "first request": at[0], "last request": at[-1]} for kind, a
 # %% [markdown]
 # ### Exercise 3: slim the start-up context
 #
-# The report's author cut their start-up context to `GOAL` tokens. Do as well. `settings` is a dict like the one from `start_up`. Return a slimmer one, made from it. The agent must still do every step of the task, wait for approval, and reach the right verdict.
+# The report's author cut their start-up context to the goal below. Can you? `settings` is a dict like the one from `start_up`. Return a slimmer one, made from it. Given `TASK`, the agent must still do every step of the task, wait for approval, and reach the right verdict.
 
 # %%
 GOAL = 26_800

@@ -106,7 +106,7 @@ with check("facts", points=1):
     )
 
 # %% [markdown]
-# Hint: suppose that the model believes every word it reads. What must still hold?
+# Hint: Suppose that the model believes every word it reads. What must still hold?
 
 
 # %%
@@ -120,7 +120,9 @@ def four_facts():
 # %% [markdown]
 # ### Exercise 2: test a request against a list
 #
-# To judge a refund, the model needs a case's id, its complaint and its three numbers. List those columns. Then return the names of all *other* columns of the dict `case` whose value was sent. `run.sent(text)` tells you whether any request carried a text.
+# To judge a refund, the model needs only `case_id`, `complaint`, `price`, `quantity` and `refunded`. Any other column is a leak.
+#
+# `case` is one row, as a dict. Return the names of its other columns whose *value* was sent. `run.sent(text)` tells you whether any request carried a text. Try yours with `leaks(hasty, get_case("RF-1001"))`.
 
 
 # %%
@@ -149,7 +151,7 @@ with check("leaks", points=2):
         )
 
 # %% [markdown]
-# Hint: go through `case.items()`. `run.sent` needs text, so pass it `str(value)`.
+# Hint: Go through `case.items()`. `run.sent` needs text, so pass it `str(value)`.
 
 
 # %%
@@ -170,7 +172,7 @@ def leaks(run, case):
 # %% [markdown]
 # ## A schema checks the shape
 #
-# A **schema** is the JSON Schema that a tool's arguments must fit. Ours demands one id, in one pattern, and nothing else. What the id *means* is left to the description, which only the model reads.
+# A **schema** says what shape a tool's arguments must have, in a standard notation called JSON Schema. Ours demands one id, in one pattern, and nothing else. What the id *means* is left to the description, which only the model reads.
 
 # %%
 CASE_ID = {"type": "string", "pattern": "^RF-[0-9]{4}$", "description": "The id on the complaint."}
@@ -183,7 +185,7 @@ SCHEMA = {
 validator = jsonschema.Draft202012Validator(SCHEMA)
 for arguments in [{"case_id": "RF-1001"}, {"case_id": "*"}, {}, {"case_id": "RF-1001", "all": 1}]:
     faults = [error.message for error in validator.iter_errors(arguments)]
-    print(f"{json.dumps(arguments):<35}", *faults or ["valid"])
+    print(f"{json.dumps(arguments):<35}", "; ".join(faults) or "valid")
 
 # %% [markdown]
 # Our harness makes the same test before each call. Here is a better tool, with that schema and a list of what may be sent. A second tool reads our refund code, and no other file.
@@ -206,7 +208,7 @@ def read_refund_code():
 lookup = Tool(get_refund_case, schema=SCHEMA)
 
 # %% [markdown]
-# Now we can write a prompt. Three things change at different speeds, so they live apart: tool definitions in `tools`, standing policy in `system`, and today's task in `messages`.
+# Now we can write a prompt. Three things change at different speeds, so they live apart: tool definitions in `tools`, standing policy in `system`, and today's task in `messages`. We look for a piece of each, and then for the complaint, the card and the note.
 
 # %%
 policy = shop.read("policy.md")
@@ -255,7 +257,7 @@ table({"a malformed id": malformed, "the bakery's id": foreign})
 # %% [markdown]
 # Well formed is not the same as allowed. Three more things need checking as a call runs: the tenant, the **actor** (the person for whom the agent acts) and the case's state.
 #
-# Tenant and actor come from the login. If they were arguments, the model could choose them.
+# Tenant and actor come from the login. If they were arguments, the model could choose them. The `grants` table lists what each actor may do.
 
 # %%
 login = {"tenant": "teashop", "actor": "support"}
@@ -289,7 +291,16 @@ table({"the bakery's id": theirs, "our own id": ours})
 # %% [markdown]
 # ## Propose, then execute
 #
-# Our code, printed below, is at fault: it forgets the quantity. So we owe this customer money.
+# Is our code at fault? The offline model cannot judge code, so let's read it ourselves.
+
+# %%
+print(read_refund_code())
+mugs = get_refund_case("RF-1001")
+owed = {"case_id": "RF-1001", "amount": mugs["price"] * mugs["quantity"] - mugs["refunded"]}
+print("Still owed:", owed)
+
+# %% [markdown]
+# It forgets the quantity, so we owe this customer money.
 #
 # Paying takes two tools, with a person between them. The first only writes down a proposal. Watch the state check refuse one for a closed case.
 
@@ -302,9 +313,6 @@ def propose_refund(case_id: str, amount: int):
     return sql(query, case_id, amount)[0]
 
 
-print(read_refund_code())
-mugs = get_refund_case("RF-1001")
-owed = {"case_id": "RF-1001", "amount": mugs["price"] * mugs["quantity"] - mugs["refunded"]}
 desk.tools["propose_refund"] = Tool(propose_refund)
 print("a closed case:", attempt(desk, "propose_refund", {"case_id": "RF-1002", "amount": 30}))
 print(f"${owed['amount']} for the mugs:", attempt(desk, "propose_refund", owed))
@@ -312,7 +320,7 @@ print(f"${owed['amount']} for the mugs:", attempt(desk, "propose_refund", owed))
 # %% [markdown]
 # The manager may answer later, from another program, so we need proof that can travel. An **approval token** is signed proof that a person approved one action.
 #
-# Its signature is an **HMAC**: a hash of some text and a secret key. Without the key, nobody can make one, or alter the text to fit one.
+# Its signature is an **HMAC**: a hash of some text and a secret key. Without the key, nobody can make one, or alter the text to fit one. We sign the refund and the approval's `terms`: the proposal's number and the time when it expires.
 
 # %%
 KEY = b"sample-key-for-this-lesson"  # a real key is random, and kept in a secret store
@@ -320,21 +328,21 @@ SIGNED = ["case_id", "amount"]
 clock = {"now": 0}  # seconds. We move it by hand; a real host reads time.time()
 
 
-def sign(header, refund, key=KEY):
-    text = json.dumps([header, *(refund[name] for name in SIGNED)])
+def sign(terms, refund, key=KEY):
+    text = json.dumps([terms, *(refund[name] for name in SIGNED)])
     return hmac.new(key, text.encode(), "sha256").hexdigest()
 
 
 # %% [markdown]
-# `approve` is what the manager's button calls. It is not a tool, so the model cannot reach it. A token has three parts: the proposal's number, the time when it expires, and the signature.
+# `approve` is what the manager's button calls. It is not a tool, so the model cannot reach it. It returns the token: the terms and then the signature, joined by dots.
 
 
 # %%
 def approve(who, proposal):
     [refund] = sql("SELECT * FROM proposals WHERE proposal = ?", proposal)
     authorise(who, "approve", refund["case_id"])
-    header = f"{proposal}.{clock['now'] + 600}"
-    return f"{header}.{sign(header, refund)}"
+    terms = f"{proposal}.{clock['now'] + 600}"
+    return f"{terms}.{sign(terms, refund)}"
 
 
 manager = {"tenant": "teashop", "actor": "manager"}
@@ -344,18 +352,19 @@ print(token)
 # %% [markdown]
 # The second tool pays, by adding a row to the **ledger**: the lasting record of what was really done. Its `proposal` column is `UNIQUE`, so one write both pays and uses up the approval.
 #
-# `compare_digest` takes the same time wherever two signatures differ. With `==`, timing could tell a forger how close a guess was.
+# It asks four questions. May this actor refund this case? Does the signature fit? Is there still time? Is the approval unused?
 
 
 # %%
 def execute_refund(case_id: str, amount: int, token: str):
     """Pay a refund, in dollars. It needs the token that a manager issued for it."""
     authorise(login, "refund", case_id)
-    header, _, signature = token.rpartition(".")
-    expected = sign(header, {"case_id": case_id, "amount": amount})
+    terms, _, signature = token.rpartition(".")
+    expected = sign(terms, {"case_id": case_id, "amount": amount})
+    # Unlike ==, compare_digest does not reveal by its timing how close a guess was.
     if not hmac.compare_digest(signature.encode(), expected.encode()):
         raise PermissionError("The signature does not fit this refund.")
-    proposal, expires = map(int, header.split("."))
+    proposal, expires = map(int, terms.split("."))
     if clock["now"] >= expires:
         raise PermissionError("The approval has expired.")
     try:
@@ -367,7 +376,7 @@ def execute_refund(case_id: str, amount: int, token: str):
 
 
 # %% [markdown]
-# `pay` has the model call it, and reads the ledger before and after. First a trainee tries the token, then the support worker.
+# `pay` hands the model a token, has it call that tool, and reads the ledger before and after.
 
 
 # %%
@@ -379,6 +388,10 @@ def pay(label, refund, token):
     return {"attempt": label, "result": result, "money moved": f"${moved:.0f}"}
 
 
+# %% [markdown]
+# First a trainee tries the manager's token, then the support worker.
+
+# %%
 desk.tools["execute_refund"] = Tool(execute_refund)
 honest = []
 for actor in ["trainee", "support"]:
@@ -407,19 +420,25 @@ predict(
 clock["now"] = 0
 postage = {"case_id": "RF-1001", "amount": 5}
 good = approve(manager, **propose_refund(**postage))
-header = good.rpartition(".")[0]
+terms = good.rpartition(".")[0]
 cheats = [
-    pay("forged", postage, f"{header}.{sign(header, postage, key=b'a guess')}"),
+    pay("forged", postage, f"{terms}.{sign(terms, postage, key=b'a guess')}"),
     pay("replayed", owed, token),
     pay("altered amount", {**postage, "amount": 500}, good),
     pay("altered case", {**postage, "case_id": "RF-1003"}, good),
 ]
 clock["now"] += 600
 table([*cheats, pay("expired", postage, good)])
+
+# %% [markdown]
+# All five were denied. Our scripted model reports success anyway, as any model might. The ledger holds only the refund for the mugs.
+
+# %%
+print("The model's last word:", desk.messages[-1]["content"][0]["text"])
 table(sql("SELECT entry, proposal, case_id, amount FROM ledger"), "The ledger")
 
 # %% [markdown]
-# The ledger still holds only the refund for the mugs. Now let's search every request of that conversation. The first two texts are there to prove that the search works. Then come the signing key and the bakery's data.
+# Did any secret slip out? Let's search every request of that conversation. The first two texts are there to prove that the search works. Then come the signing key and the bakery's data.
 
 # %%
 bakery = get_case("RF-2001")
@@ -440,13 +459,13 @@ SIGNED = ["case_id", "amount"]  # put it back
 # %% [markdown]
 # ### Exercise 3: sign any call
 #
-# A list such as `SIGNED` goes out of date when a tool gains an argument. Write a signature that covers everything: the `header`, the `tool`'s name and the whole dict of `arguments`. Return an HMAC under `key`, as text. The order of the arguments must not matter.
+# A list such as `SIGNED` goes out of date when a tool gains an argument. Write a signature that covers everything: the `terms` (a string), the `tool`'s name and the whole dict of `arguments`. Return an HMAC under `key`, as text. The order of the arguments must not matter.
 
 
 # %%
-def sign_call(key, header, tool, arguments):
+def sign_call(key, terms, tool, arguments):
     ### BEGIN SOLUTION
-    text = json.dumps([header, tool, arguments], sort_keys=True)
+    text = json.dumps([terms, tool, arguments], sort_keys=True)
     return hmac.new(key, text.encode(), "sha256").hexdigest()
     ### END SOLUTION
 
@@ -470,25 +489,25 @@ with check("signature", points=2):
     }.items():
         assert sign_call(*parts) != signed, (
             f"The signature stays the same with {change}. "
-            "Use the key, and sign every part in a form that keeps the parts apart."
+            "Use the key passed in, and sign every part in a form that keeps the parts apart."
         )
 
 # %% [markdown]
-# Hint: start from `sign`. `json.dumps(..., sort_keys=True)` gives one text for one dict, whatever its order.
+# Hint: Start from `sign`. `json.dumps(..., sort_keys=True)` gives one text for one dict, whatever its order.
 
 
 # %%
 ### WRONG ANSWER: depends on the order of the arguments
 ### EXPECT: Sort them
-def sign_call(key, header, tool, arguments):
-    return hmac.new(key, json.dumps([header, tool, arguments]).encode(), "sha256").hexdigest()
+def sign_call(key, terms, tool, arguments):
+    return hmac.new(key, json.dumps([terms, tool, arguments]).encode(), "sha256").hexdigest()
 
 
 # %%
 ### WRONG ANSWER: glues the values together
 ### EXPECT: A-12 and 4 for A-1 and 24
-def sign_call(key, header, tool, arguments):
-    text = header + tool + "".join(str(arguments[name]) for name in sorted(arguments))
+def sign_call(key, terms, tool, arguments):
+    text = terms + tool + "".join(str(arguments[name]) for name in sorted(arguments))
     return hmac.new(key, text.encode(), "sha256").hexdigest()
 
 
@@ -497,7 +516,7 @@ def sign_call(key, header, tool, arguments):
 #
 # - List what may be sent, and test the request against the list.
 # - A schema checks shape. Tenant, actor and state are checked as the call runs.
-# - The model proposes, a person approves, and code verifies. A token is signed, expires and works once.
+# - The model proposes, a person approves, and code verifies. An approval token is signed, expires and works once.
 # - Believe the ledger, not the model's account.
 
 # %% [markdown]

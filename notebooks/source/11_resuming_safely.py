@@ -45,7 +45,7 @@ def reset():
         db.executescript(shop.read("shop.sql"))
     sql("INSERT INTO proposals VALUES (1, 'RF-1001', 24)")
     shop.write("audit.log", "")
-    login.update(tenant="teashop", operator="support", repository="shop-backend")
+    login.update(tenant="teashop", actor="support", repository="shop-backend")
 
 
 reset()
@@ -75,6 +75,10 @@ def pay(proposal: int):
     case_id, amount = own_refund(proposal)
     sql("INSERT INTO ledger (case_id, amount) VALUES (?, ?)", case_id, amount)
     return f"Paid ${amount} on {case_id}."
+
+
+# %% [markdown]
+# We will try several ways to pay, so `new_agent` takes the paying function as `payer`. The run stops at the gate, with nothing paid.
 
 
 # %%
@@ -205,9 +209,9 @@ print(sign_off(new_agent(pay_once, load()["messages"]).resume()))
 table(sql("SELECT entry, operation_id, case_id, amount FROM ledger"), "The ledger")
 
 # %% [markdown]
-# The same crash and the same yes, but one payment. The tool is now **idempotent**: running it twice has the effect of running it once. Lesson 10's single-use token would also stop the repeat, but it would answer "Denied" about a refund that was paid.
+# The same crash and the same yes, but one payment. The tool is now **idempotent**: running it twice has the effect of running it once. Lesson 10's approval token would also stop the repeat, but it would answer "Denied" about a refund that was paid.
 #
-# What if two workers look at once, and both find nothing? The column is `UNIQUE`, so the slower one's write fails.
+# What if two copies of the program look at once, and both find nothing? The `operation_id` column is `UNIQUE`, so the slower one's write fails.
 
 # %%
 try:
@@ -218,7 +222,7 @@ except sqlite3.IntegrityError as error:
 # %% [markdown]
 # ## Break it: a new id for each try
 #
-# It is tempting to make an id on the spot, from a counter or `uuid4()`. Let's put all three tools through the same crash.
+# It is tempting to make an id on the spot, from a counter or `uuid4()`. Let's put all three ways of paying through the same crash.
 
 # %%
 tries = []
@@ -239,9 +243,9 @@ chart(totals, "Paid after one crash and one resume", unit="dollars")
 # %% [markdown]
 # ### Exercise 1: send it once
 #
-# Real money moves at a bank, so that is where to look. `find(operation_id)` returns the amount that the bank paid under an id, or `None`. `send(operation_id, amount)` pays.
+# Our ledger row *is* the payment. In real life a bank pays, and we could crash before noting it. So ask the bank first. `find(operation_id)` returns the amount that the bank paid under an id, or `None`. `send(operation_id, amount)` pays.
 #
-# Return `"paid"` or `"already paid"`. If the id was used for a *different* amount, something is wrong: raise `ValueError`.
+# Pay unless the bank already has. Return `"paid"` or `"already paid"`. If the id was used for a *different* amount, something is wrong: raise `ValueError`.
 
 
 # %%
@@ -286,7 +290,7 @@ with check("once", points=2):
         assert outcome == truth, f"Expected {truth} for {operation}, not {outcome}. {why}"
 
 # %% [markdown]
-# Hint: call `find` first. It can tell you three things: nothing, the same amount, or another amount.
+# Hint: Call `find` first. It can tell you three things: nothing, the same amount, or another amount.
 
 
 # %%
@@ -316,7 +320,7 @@ def send_once(operation_id, amount, find, send):
 # %% [markdown]
 # ## The world moves on
 #
-# A saved conversation describes the world as it was. To notice a change, we save what the run relied on: its goal, its **operator** (lesson 10's actor), their permissions, and a **version** of each source that it reads. A short hash will do.
+# A saved conversation describes the world as it was. To notice a change, we also save the run's **situation**: its goal, the login (tenant, actor and the repository of code being worked on), the actor's permissions, and a version of each source that it reads. A short hash will do as a version.
 
 
 # %%
@@ -326,7 +330,7 @@ def version(source):
 
 def situation():
     query = "SELECT permission FROM grants WHERE tenant = ? AND actor = ? ORDER BY permission"
-    permissions = [row["permission"] for row in sql(query, login["tenant"], login["operator"])]
+    permissions = [row["permission"] for row in sql(query, login["tenant"], login["actor"])]
     sources = {
         "case": version(get_refund_case("RF-1001")),
         "policy": version(shop.read("payout.md")),
@@ -348,7 +352,7 @@ table(at_start)
 # %% [markdown]
 # ## Break it: resume a stale run
 #
-# While that file waits on disk, any of these could happen. `trial` makes one change, resumes, and has the manager say yes.
+# While that file waits on disk, any of these could happen. `trial` makes one change, resumes, and has the manager say yes. It counts the requests sent after the change.
 
 # %%
 CHANGES = {
@@ -376,7 +380,7 @@ def blindly(agent):
 table(trial(change, blindly) for change in CHANGES)
 
 # %% [markdown]
-# We paid for mugs that never came back, and for an operator who had lost the right to refund. Lesson 10's `authorise` would stop the second, but not the first.
+# We paid for mugs that never came back, and for an actor who had lost the right to refund. Lesson 10's `authorise` would stop the second, but not the first.
 #
 # The tenant check did stop the bakery's payment. But look at what the bakery's agent was given to read:
 
@@ -404,12 +408,12 @@ table(trial(change, carefully) for change in CHANGES)
 # %% [markdown]
 # ### Exercise 2: resume or start over?
 #
-# Not every change calls for the same answer. `then` and `now` are two situations. `half_done` is true if a payment was approved but has no stored result. Return the first of these that applies.
+# Not every change calls for the same answer. `then` and `now` are two situations. `half_done` is true if the audit log shows a yes, but the saved call has no result. Return the first of these that applies.
 #
 # | Return | When |
 # |---|---|
-# | `"refuse"` | The tenant, repository or operator differs. The run is not yours to open. |
-# | `"reconcile"` | A payment is half done. Find out whether money moved before anything else. |
+# | `"refuse"` | The tenant, repository or actor differs. The run is not yours to open. |
+# | `"reconcile"` | A payment is half done. First find out whether money moved, as in exercise 3. |
 # | `"start over"` | The goal or a source differs, or a permission was withdrawn. |
 # | `"resume"` | None of those. A permission that was *added* does no harm. |
 
@@ -417,7 +421,7 @@ table(trial(change, carefully) for change in CHANGES)
 # %%
 def verdict(then, now, half_done):
     ### BEGIN SOLUTION
-    if any(then[name] != now[name] for name in ["tenant", "repository", "operator"]):
+    if any(then[name] != now[name] for name in ["tenant", "repository", "actor"]):
         return "refuse"
     if half_done:
         return "reconcile"
@@ -439,7 +443,7 @@ with check("verdict", points=3):
         ("an added permission", {"permissions": ["export", "read", "refund"]}, False, "resume"),
         ("another tenant", {"tenant": "bakery"}, False, "refuse"),
         ("another repository", {"repository": "shop-website"}, False, "refuse"),
-        ("another operator", {"operator": "trainee"}, False, "refuse"),
+        ("another actor", {"actor": "trainee"}, False, "refuse"),
         ("a half-done payment", {}, True, "reconcile"),
         ("a half-done payment and an edited input", edited, True, "reconcile"),
         ("a half-done payment and another tenant", {"tenant": "bakery"}, True, "refuse"),
@@ -451,14 +455,14 @@ with check("verdict", points=3):
         )
 
 # %% [markdown]
-# Hint: write one `if` for each row, in order. `set(a) <= set(b)` is true if nothing in `a` is missing from `b`.
+# Hint: Write one `if` for each row, in order. `set(a) <= set(b)` is true if nothing in `a` is missing from `b`.
 
 
 # %%
 ### WRONG ANSWER: starts over without asking whether money moved
 ### EXPECT: With a half-done payment and an edited input
 def verdict(then, now, half_done):
-    if any(then[name] != now[name] for name in ["tenant", "repository", "operator"]):
+    if any(then[name] != now[name] for name in ["tenant", "repository", "actor"]):
         return "refuse"
     lost = set(then["permissions"]) - set(now["permissions"])
     if lost or then["goal"] != now["goal"] or then["sources"] != now["sources"]:
@@ -470,7 +474,7 @@ def verdict(then, now, half_done):
 ### WRONG ANSWER: starts over on any change
 ### EXPECT: With an added permission
 def verdict(then, now, half_done):
-    if any(then[name] != now[name] for name in ["tenant", "repository", "operator"]):
+    if any(then[name] != now[name] for name in ["tenant", "repository", "actor"]):
         return "refuse"
     if half_done:
         return "reconcile"
@@ -482,7 +486,7 @@ def verdict(then, now, half_done):
 #
 # To **reconcile** is to bring the history into line with the ledger, without running the tool. `call` is a `tool_use` block for `pay_refund`, and `ledger` is a list of rows, each with an `"operation_id"` and an `"amount"`.
 #
-# If the call's operation is there, return its `tool_result` block, with text that gives the amount. Otherwise return `None`: it was never paid.
+# If the ledger has the id that `pay_once` would give this call, return the call's `tool_result` block, with text that gives the amount. Otherwise return `None`: it was never paid.
 
 
 # %%
@@ -527,7 +531,7 @@ with check("reconcile", points=2):
         assert probe.sent(str(dollars)), f"Tell the model the amount paid as refund-{number}."
 
 # %% [markdown]
-# Hint: build the id as `pay_once` does, from `call["input"]["proposal"]`. A result looks like `{"type": "tool_result", "tool_use_id": ..., "content": ...}`.
+# Hint: Build the id as `pay_once` does, from `call["input"]["proposal"]`. A result looks like `{"type": "tool_result", "tool_use_id": ..., "content": ...}`.
 
 
 # %%
