@@ -11,7 +11,7 @@
 #
 # You have a program, `main.py`, and a file, `expected.txt`. You would like to ask an agent: *does the output match?* But a model cannot open a file, and it does not even remember your last message.
 #
-# The program around the model, the **harness**, does all of that. In this lesson you write one, in about ten lines.
+# The program around the model, the **harness**, does all of that. In this lesson you write one, in about a dozen lines.
 
 # %%
 import anthropic
@@ -25,7 +25,7 @@ isinstance(client, anthropic.Anthropic)
 # %% [markdown]
 # ## One request
 #
-# `client` is Anthropic's real SDK, with an offline model answering it. `connect` adds a recorder, and keeps the model's id in `client.model`. Let's send the smallest **request** there is.
+# `client` is Anthropic's real SDK, with an offline model answering it. `connect` adds a recorder, and keeps the model's id in `client.model`. Let's send the smallest **request** there is: one message, whose **role** says that the `user` is speaking. The model's replies have the role `assistant`.
 
 # %%
 fact = {"role": "user", "content": "The project is called Teashop."}
@@ -40,7 +40,7 @@ show(client)
 # %% [markdown]
 # ## Break it: drop the history
 #
-# A small helper gets the text out of a reply. Then we send a second request, on the same client.
+# Two small functions save typing: `text_of` gets the text out of a reply, and `send` makes a request. Then we send a second request, on the same client.
 
 
 # %%
@@ -80,7 +80,9 @@ show(trace)
 # %% [markdown]
 # ### Exercise 1: a conversation that remembers
 #
-# Write `chat`. It adds the user's `text` to the list `history`, sends all of it with the `client` that it is given, adds the reply to `history` too, and returns the reply's text.
+# Write `chat`. It adds the user's `text` to the list `history`, sends all of it, adds the reply to `history` too, and returns the reply's text.
+#
+# Call `client.messages.create` yourself, not `send`: the check passes in a client of its own.
 
 
 # %%
@@ -100,7 +102,7 @@ with check("chat", points=1):
         chat(fresh, kept, f"The cat is called {name}.")
         said = chat(fresh, kept, "What is the cat called?")
         assert fresh.trace.requests, (
-            "No request went through the client that chat was given. Use client.messages.create."
+            "No request went through the client that chat was given. Use client.messages.create, not send."
         )
         roles = [message["role"] for message in fresh.trace.requests[-1]["messages"]]
         assert roles != ["user"], (
@@ -114,7 +116,7 @@ with check("chat", points=1):
         )
 
 # %% [markdown]
-# Hint: the reply goes back as `{"role": "assistant", "content": reply.content}`.
+# Hint: The reply goes back as `{"role": "assistant", "content": reply.content}`.
 
 
 # %%
@@ -128,7 +130,7 @@ def chat(client, history, text):
 # %% [markdown]
 # ## Standing instructions
 #
-# A rule for the whole conversation goes in the top-level `system` field, the **system prompt**. You could put it in the first message instead. But long histories get trimmed, so let's trim one and see which rule survives.
+# A rule for the whole conversation goes in the top-level `system` field, the **system prompt**. You could put it in the first message instead. But long histories get trimmed, so let's trim one and see which rule survives. (The offline model knows only a few rules, so keep this wording and change the part in quotes.)
 
 # %%
 rule = 'Begin your answer with "Teashop desk:".'
@@ -143,7 +145,7 @@ print("first message, trimmed:", text_of(send(history[-1:])))
 print("system, trimmed:       ", text_of(send(history[-1:], system=rule)))
 
 # %% [markdown]
-# Some other APIs take the rule as a first message with the **role** `system`. This one refuses that.
+# Some other APIs take the rule as a first message with the role `system`. This one refuses that.
 
 # %%
 try:
@@ -174,6 +176,9 @@ with check("system", points=1):
         assert isinstance(parts, dict) and "messages" in parts, (
             'Return a dict that has the key "messages", among others.'
         )
+        assert isinstance(parts["messages"], list) and all(
+            isinstance(message, dict) for message in parts["messages"]
+        ), '"messages" is a list of dicts, each with a "role" and a "content".'
         fresh.messages.create(**{**parts, "model": fresh.model, "max_tokens": 500})
         assert fresh.trace.places(label) == [["system"]], (
             'The rule belongs under "system", and nowhere else.'
@@ -183,7 +188,7 @@ with check("system", points=1):
         )
 
 # %% [markdown]
-# Hint: the dict needs two keys, named after two of the stepper's panes.
+# Hint: The dict needs two keys, named after two of the stepper's panes.
 
 
 # %%
@@ -224,14 +229,14 @@ print(text_of(send(history, tools=[READ_FILE])))
 show(trace, step=3)
 
 # %% [markdown]
-# Step back and forth, and find the id that call and result share. Notice the result's labels too: its role is `user`, but its **author** is a tool. The API has no role for tools.
+# Step back and forth, and find the id that call and result share. Notice the result's labels too: its role is `user`, but its **author**, who really wrote it, is a tool. The API has no role for tools.
 #
 # The last line of the stepper counts tokens "added by the API". Most are its own instructions on calling tools, which it adds once you offer any.
 
 # %% [markdown]
 # ### Exercise 3: the tool loop
 #
-# Now do that for as long as the model asks. Send the history with `READ_FILE` on offer. If the reply holds no call, return its text. Otherwise answer **every** call in it with `read(path)`, and go round again.
+# Now do that for as long as the model asks. Send the history through `client.messages.create`, with `READ_FILE` on offer. If the reply holds no call, return its text. Otherwise answer **every** call in it with `read(path)`, and go round again.
 #
 # When the check passes, it shows your own loop in the stepper.
 
@@ -268,9 +273,14 @@ with check("loop", points=3):
     # These replies are written in advance, so that a loop which never ends is stopped.
     one, two, three = (("read_file", {"path": name}) for name in shop.files())
     fresh = connect(script=[one, [two, three], "All read."])
-    said = tool_loop(fresh, "Read a.txt, then b.txt and c.txt.", shop.read)
+    try:
+        said = tool_loop(fresh, "Read a.txt, then b.txt and c.txt.", shop.read)
+    except FileNotFoundError:
+        raise AssertionError(
+            "The check has files of its own. Use the read that tool_loop is given, not project.read."
+        ) from None
     assert fresh.trace.requests, (
-        "No request went through the client that tool_loop was given. Use client.messages.create."
+        "No request went through the client that tool_loop was given. Use client.messages.create, not send."
     )
     assert len(fresh.trace.requests) == 3, (
         "The model still had calls to make. Keep going until a reply holds none."
@@ -287,7 +297,7 @@ with check("loop", points=3):
     show(fresh)
 
 # %% [markdown]
-# Hint: put the last two code cells of the Tools section inside `while True:`. One reply can hold several calls. All their results go into one user message.
+# Hint: Inside `while True:`, send, collect the `tool_use` blocks, and return if there are none. Otherwise add two messages to the history, as we did above: the reply, then one user message with a result for each call.
 
 
 # %%
@@ -347,6 +357,6 @@ def tool_loop(client, text, read):
 # From here on, `Agent` runs this loop for us.
 
 # %% [markdown]
-# **In real products.** The SDK's tool runner writes this loop for you. By default it has the server hold the history, so a request carries only what is new; `thread=False` sends it all, as we did. Some newer models accept a `system` message later in a conversation, though never first. *Sources: the `anthropic` 2.25 source, and [Anthropic's documentation](https://platform.claude.com/docs/en/build-with-claude/mid-conversation-system-messages) as of 22 August 2026.*
+# **In real products.** The SDK's tool runner writes this loop for you. By default it uses an extra feature, a *thread*, in which the server holds the history for you. The model still reads all of it. `thread=False` resends it, as we did. Some newer models accept a `system` message later in a conversation, though never first. *Sources: the `anthropic` 2.25 source, and [Anthropic's documentation](https://platform.claude.com/docs/en/build-with-claude/mid-conversation-system-messages) as of 22 August 2026.*
 #
 # **Next: [2. Catalog vs. body](02_catalog_vs_body.ipynb)**

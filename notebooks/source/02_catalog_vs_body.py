@@ -24,37 +24,37 @@ TASK = "Does the output of main.py match expected.txt? Ask me before you run it.
 # %% [markdown]
 # ## A skill is a file
 #
-# A **skill** is a folder with a `SKILL.md` in it. Between the two `---` lines is the **header**: a name, and a description that says *when* to use the skill. The rest is the **body**, which says *how*.
+# A **skill** is a folder with a `SKILL.md` in it. Between the two `---` lines is the **header**: a name, and a description that says *when* to use the skill. The rest is the **body**, which says *how*. (The tools that this body names arrive in lessons 4 and 5.)
 
 # %%
 print(skills.skills["output-check"].path.read_text(encoding="utf-8"))
 
 # %% [markdown]
-# `Agent` is the loop from lesson 1. Give it skills, and it puts their names and descriptions, the **catalog**, into `system`. It also offers one tool, `load_skill`, that fetches a body. Here is its first request.
+# `Agent` is the loop from lesson 1. Give it skills, and it puts their names and descriptions, the **catalog**, into `system`. It also offers one tool, `load_skill`, that fetches a body. Ours has two skills: `output-check`, which the task needs, and `sql-style`, which it does not.
+
+# %%
+# Your call: run this cell, then choose.
+predict(
+    "Which bodies does the model get to read during this run?",
+    {
+        "Both, from the first request.": "The first request holds only names and descriptions.",
+        "That of output-check, from the second request on.": "The model asks for that body by name. The SQL body stays on disk.",
+        "Neither: a catalog is all it ever gets.": "The catalog is how it finds out what to ask for.",
+    },
+    answer="That of output-check, from the second request on.",
+)
 
 # %%
 run = Agent(client, skills=skills).run(TASK)
 show(run, step=1)
 
 # %% [markdown]
-# We take one line from each body as a marker, and look for it in the requests. The task needs the output rule. It never needs the SQL rule.
+# The run ends with “Not run”, because this agent has no tool to run a program. What matters here is what was sent.
+#
+# Let's take a phrase from a rule in each body, and look for it. `run.sent` says whether any request held a text, and `where` shows in which part.
 
 # %%
 OUTPUT_RULE, SQL_RULE = "line by line", "bound parameter"
-
-# %%
-# Your call: run this cell, then choose.
-predict(
-    "Which rules does the model get to read during this run?",
-    {
-        "Both, from the first request.": "The first request holds only names and descriptions.",
-        "The output rule, from the second request on.": "The model asks for that body by name. The SQL body stays on disk.",
-        "Neither: a catalog is all it ever gets.": "The catalog is how it finds out what to ask for.",
-    },
-    answer="The output rule, from the second request on.",
-)
-
-# %%
 print("output rule in the first request:", OUTPUT_RULE in str(run.requests[0]))
 print("output rule in the history now:  ", OUTPUT_RULE in str(run.agent.messages))
 print("SQL rule in any request:         ", run.sent(SQL_RULE))
@@ -63,7 +63,7 @@ where(run, "Write or review SQL", OUTPUT_RULE, SQL_RULE)
 # %% [markdown]
 # ### Exercise 1: read a header
 #
-# Given the text of a `SKILL.md`, return its header as a dict, such as `{"name": ..., "description": ...}`. Each header line has the form `key: value`. Take care: a value can hold a colon, and a body can hold anything.
+# Given the text of a `SKILL.md`, return its header as a dict, such as `{"name": ..., "description": ...}`. Each header line has the form `key: value`. String methods are enough. Take care: a value can hold a colon, and a body can hold anything.
 
 
 # %%
@@ -81,9 +81,14 @@ with check("header", points=1):
     assert found == {"name": "tea", "description": "Brew tea."}, (
         f"For a plain header with the name tea, you returned {found!r}."
     )
-    found = read_header(
-        "---\ndescription: Plan a menu: starters and mains.\nname: menu\n---\nAsk first.\n"
-    )
+    try:
+        found = read_header(
+            "---\ndescription: Plan a menu: starters and mains.\nname: menu\n---\nAsk first.\n"
+        )
+    except ValueError:
+        raise AssertionError(
+            "A description with a colon in it broke into three parts. Split each line once only."
+        ) from None
     assert found.get("description") == "Plan a menu: starters and mains.", (
         "A description lost the part after its colon. Split each line once only."
     )
@@ -130,7 +135,7 @@ def report(design):
 table(map(report, runs))
 
 # %% [markdown]
-# Only the catalog sends what is needed and nothing more. With two short skills that hardly matters. So let's write many, of 2,000 characters each, and measure the first request. Move the slider.
+# Only the catalog sends what is needed and nothing more. With two short skills that hardly matters. So let's write many, of 2,000 characters each, and measure `system` both ways. Move the slider to change how many there are.
 
 # %%
 shelf = Workspace()
@@ -200,7 +205,7 @@ def catalog(skills):
 # %% [markdown]
 # ## Break it: a skill too small to be worth loading
 #
-# Loading on demand has two costs. The catalog rides on every request, and each load takes one more round trip, which resends everything. Let's make a two-line rule that every request needs, and count the input tokens both ways.
+# Loading on demand has two costs. The catalog rides on every request, and each load takes one more round trip, which resends everything. Let's take a two-line rule that is always needed, and count the tokens sent both ways: as a skill, and **inline**, written straight into `system`.
 
 # %%
 reader = Workspace("project").tools("read_file")  # both agents have a tool, as real ones do
@@ -221,7 +226,7 @@ short_rule = "Be brief.\nQuote the line that differs."
 chart(input_tokens(short_rule, needed=True), "A two-line rule that is needed", unit="tokens")
 
 # %% [markdown]
-# Inline wins, as it does for any rule that is always needed. On demand wins when a body is long and seldom needed. Find the break-even: how long must a body be, if one conversation in four needs it?
+# Inline wins, as it does for any rule that is always needed. On demand wins when a body is long and seldom needed. Suppose that one conversation in four needs it. Move the slider to find the break-even, where the bars are level.
 
 
 # %%
@@ -236,7 +241,7 @@ chart(average_tokens, "Average input tokens", over=range(10, 201, 10), label="Li
 # %% [markdown]
 # ### Exercise 3: assemble system
 #
-# Put it together. Return a system prompt with the short `rules` in full, because they are always needed, and a catalog line for each skill, but no body. The check's descriptions take one line each.
+# Put it together. `rules` is a list of short texts that are always needed. Return a system prompt, as one text, with each rule in full and a catalog line for each skill, but no body.
 
 
 # %%
@@ -255,6 +260,7 @@ with check("assemble", points=2):
     ]:
         system = my_system(rules, sample)
         assert isinstance(system, str), "Return one text."
+        assert str(rules) not in system, "rules is a list. Join its texts, one to a line."
         greeting = Agent(connect(), system=system).run("Hello")
         assert all(map(greeting.sent, rules)), (
             "A rule that is always needed is missing. Put each of the rules in."
@@ -268,7 +274,7 @@ with check("assemble", points=2):
             )
 
 # %% [markdown]
-# Hint: `rules` is a list of texts. Make a list of catalog lines, add the two lists, and join them with `"\n"`.
+# Hint: Make a list of catalog lines, add it to `rules`, and join them with `"\n"`.
 
 
 # %%

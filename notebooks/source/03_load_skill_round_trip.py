@@ -55,6 +55,8 @@ show(run)
 # 3. The harness reads that one file, and stores the body as a result under the call's id. The model has not seen it yet.
 # 4. Only the *next* request carries it.
 # 5. The model answers, with the body in sight.
+#
+# Here is the same run by three phrases: one from the catalog, one from this body, and one from the body of `sql-style`.
 
 # %%
 first, last = run.requests[0], run.requests[-1]
@@ -67,7 +69,7 @@ where(run, "output-check:", "line by line", "bound parameter")
 #
 # The model asks; nothing is slipped in for it. No new agent starts. And a body is only text: step 3 of this one says to run the program, but loading it runs nothing.
 #
-# To prove that, we offer the tool and use a **scripted model**: a list of replies written in advance. It loads the skill and stops.
+# To prove that, we offer `run_main` and use a **scripted model**: a list of replies written in advance. A tuple is a call, and a text is an answer.
 
 # %%
 project = Workspace("project")
@@ -76,8 +78,11 @@ runner = project.tools("run_main")
 loaded = Agent(connect(script=script), skills=skills, tools=runner).run(TASK)
 silent = Agent(connect(script=["I will not load anything."]), skills=skills).run(TASK)
 
+# %%
+before, after = (request["messages"] for request in loaded.requests)
 print("body sent when the model asks:   ", loaded.sent("Call `run_main`"))
 print("body sent when it does not ask:  ", silent.sent("Call `run_main`"))
+print("the same history carries on:     ", after[: len(before)] == before)
 print("programs started by loading it:  ", len(project.processes))
 
 # %% [markdown]
@@ -95,7 +100,7 @@ for name, each in runs.items():
 # %% [markdown]
 # ## A third level
 #
-# A skill's folder can hold **reference files**. A load lists them, and the model fetches one only when it needs it. So there are three levels: description, body, reference file. Watch each arrive one request later.
+# A skill's folder can hold **reference files**. A load only lists them. The model must ask for one, as the body of `sql-style` tells it to. So there are three levels: description, body, reference file. Watch each arrive one request later.
 
 # %%
 sql = Agent(client, skills=skills).run("Which placeholder should my SQL query use for sqlite3?")
@@ -116,7 +121,7 @@ faulty = scan_skills(shelf.path)
 
 # %%
 script = [
-    [("load_skill", {"name": name}) for name in ["nope", "huge", "menu"]],
+    [("load_skill", {"name": name}) for name in ["nope", "huge", "menu"]],  # one reply, three calls
     "None of them loaded.",
 ]
 failed = Agent(connect(script=script), skills=faulty).run("Load them all.")
@@ -205,7 +210,7 @@ def load_body(files, name, limit):
 # %% [markdown]
 # ## Break it: unpair the result
 #
-# The id is all that ties a result to its call, and the API checks it. Let's take a real history, change the id, and send it by hand.
+# The id is all that ties a result to its call, and the API checks it. Let's take a real history, change the id, and send it by hand. `send` takes `tools` and `system` from our `first` request.
 
 
 # %%
@@ -268,6 +273,9 @@ with check("pair", points=1):
         assert block.get("tool_use_id") == asked["id"], (
             'A result carries the id of its call, under the key "tool_use_id".'
         )
+        assert isinstance(block.get("content"), str | list), (
+            '"content" should be a text. For an error, str(error) gives its message.'
+        )
         tester = send(
             [
                 question,
@@ -286,7 +294,7 @@ with check("pair", points=1):
         )
 
 # %% [markdown]
-# Hint: a result looks like `{"type": "tool_result", "tool_use_id": ..., "content": ...}`. The name is in `call["input"]["name"]`.
+# Hint: A result looks like `{"type": "tool_result", "tool_use_id": ..., "content": ...}`. The name is in `call["input"]["name"]`.
 
 
 # %%
@@ -303,7 +311,9 @@ def result_for(call, load):
 # %% [markdown]
 # ### Exercise 3: repair a broken history
 #
-# `calls` is the list of `tool_use` blocks in a reply, and `blocks` is the content of the user message after it, which the API refuses. Return a repaired list of blocks. Keep every text and every good result. Drop results that answer no call, and give each unanswered call an error result.
+# `calls` is the list of `tool_use` blocks in a reply, and `blocks` is the content of the user message after it, which the API refuses. Every block is a dict.
+#
+# Return a list that the API accepts. Keep every text and every good result. Drop results that answer no call, and give each unanswered call an error result.
 
 
 # %%
@@ -357,7 +367,7 @@ with check("repair", points=2):
     )
 
 # %% [markdown]
-# Hint: go through `calls`, and find or make one result for each. Put the other blocks after them.
+# Hint: Go through `calls`, and find or make one result for each. Put the other blocks after them.
 
 
 # %%

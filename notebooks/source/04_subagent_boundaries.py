@@ -27,7 +27,7 @@ TASK = "Does the output of main.py match expected.txt? Ask me before you run it.
 # %% [markdown]
 # ## A second history
 #
-# A **subagent** is a helper agent with a history of its own. To its parent it is a tool, `delegate`. The argument, the **delegation**, becomes the helper's first message. This helper may only read.
+# A **subagent** is a helper agent with a history of its own. To its parent, the agent that starts it, it is a tool called `delegate`. The argument, the **delegation**, becomes the helper's first message. This helper may only read.
 
 # %%
 # Your call: run this cell, then choose.
@@ -49,13 +49,15 @@ show(run, step=6)
 # %% [markdown]
 # The helper's context is on the right. Press **Next** until it finishes, and watch what comes back. (The parent cannot run the program until the next lesson.)
 #
-# Now let's trace four texts: the user's words, the skill's body, a line of `main.py`, and the helper's conclusion.
+# Now let's follow four texts: the user's words, the skill's body, a line of `main.py`, and the helper's conclusion. The two requests in the middle are the helper's.
 
 # %%
 where(run, "Ask me before", "line by line", "PRICES = {", "main.py says")
 
 # %% [markdown]
-# The helper never saw the user or the skill, and the parent never saw the source. That is the difference between our three mechanisms. A tool delivers an **action**, a skill delivers **instructions**, and a subagent delivers a **conclusion**.
+# The helper never saw the user or the skill, and the parent never saw the source.
+#
+# This run used all three of our mechanisms. A tool delivers an **action**, a skill delivers **instructions**, and a subagent delivers a **conclusion**.
 
 # %%
 table({"call": call.name, "what the parent got": shorten(call.result, 100)} for call in run.calls)
@@ -80,12 +82,17 @@ chart({name: sizes[name][-1] for name in runs}, "The parent's last request", uni
 chart({name: sum(sizes[name]) for name in runs}, "All requests, the helper's too", unit="tokens")
 
 # %% [markdown]
-# Delegating costs more now. It pays back later, because the parent resends its smaller history with every request that follows.
+# So far, delegating costs more. But the parent resends its history with every request that follows. Let's send each agent one more message.
+
+# %%
+later = {name: estimate_tokens(runs[name].agent.run("Thanks.").requests[0]) for name in runs}
+totals = {name: sum(sizes[name]) + later[name] for name in runs}
+chart(totals, "All requests, one message later", unit="tokens")
 
 # %% [markdown]
 # ## Break it: a rule that stays behind
 #
-# The helper only read the program, so its conclusion must carry the label "Derived, not run:". Our skill says so, and repeats it in the delegation. Let's delete the repeat, and leave the rule in the parent's skill alone.
+# The helper only read the program, so its conclusion must carry the label "Derived, not run:". Our skill says so, and repeats it in the delegation. Let's delete the repeat, so that only the parent is told the rule.
 
 
 # %%
@@ -97,7 +104,7 @@ def conclusion(skills, helper):
 # %%
 repeat = ' Begin your answer with "Derived, not run:".'
 forgetful = skills.edit("output-check", body=skills.load("output-check").replace(repeat, ""))
-print("The parent's skill:", forgetful.load("output-check").splitlines()[0].split(". ")[1])
+print("The parent's skill still says:", forgetful.load("output-check").splitlines()[0])
 table(
     {
         "rule in the delegation": conclusion(skills, Subagent([read_file])),
@@ -108,7 +115,7 @@ table(
 # %% [markdown]
 # The label is gone, and nothing failed. A guess from reading now looks like a fact.
 #
-# There is a second way across. Give the helper a catalog and a loader of its own, on purpose, and it can fetch a rule by itself.
+# There is a second way across. Give the helper skills of its own, on purpose, and it can load a rule by itself. Here the sentence that we deleted is the body of a new skill.
 
 # %%
 shelf = Workspace()
@@ -142,19 +149,24 @@ with check("delegation", points=2):
         )
         task = delegation(path, question, label)
         assert isinstance(task, str), "Return the delegation as one text."
+        assert path in task, (
+            f"The helper cannot read {path}. It knows of no file unless you name it."
+        )
         helper = Agent(connect(), tools=notes.tools("read_file")).run(task)
+        if not helper.calls:  # naming the file is enough, but the offline model needs the verb
+            helper = Agent(connect(), tools=notes.tools("read_file")).run(f"Read {path}. {task}")
         assert any(call.input.get("path") == path for call in helper.calls), (
-            f"The helper did not read {path}. It knows of no file unless you name it."
+            f"The helper did not read {path}. Say it plainly: Read {path}."
         )
         assert fact in helper.answer, (
             f"The helper said “{helper.answer}” It never heard the user's question, so pass that on."
         )
         assert helper.answer.startswith(label), (
-            f"The answer does not start with {label} The helper cannot see the parent's rules, so spell this one out."
+            f'The label is missing. The helper cannot see the parent\'s rules, so spell this one out, quotes included: Begin your answer with "{label}".'
         )
 
 # %% [markdown]
-# Hint: write three sentences, one for each argument.
+# Hint: Write three sentences, one for each argument.
 
 
 # %%
@@ -167,14 +179,14 @@ def delegation(path, question, label):
 # %% [markdown]
 # ## The helper's tools are a boundary too
 #
-# A helper can do only what its own tools allow, whatever it is told. Let's tell ours to run the program.
+# A helper can do only what its own tools allow, whatever it is told. Let's tell ours to run the program. One script supplies the replies of both agents, in order.
 
 # %%
 script = [
-    ("delegate", {"task": "Run main.py."}),
-    ("run_main", {}),
-    "I could not run it.",
-    "The helper cannot run programs.",
+    ("delegate", {"task": "Run main.py."}),  # parent
+    ("run_main", {}),  # helper
+    "I could not run it.",  # helper
+    "The helper cannot run programs.",  # parent
 ]
 refused = Agent(connect(script=script), tools=project.tools()).run("Have the helper run it.")
 print("programs started:", len(project.processes))
@@ -186,7 +198,7 @@ show(refused, step=5)
 # %% [markdown]
 # ### Exercise 2: choose the helper's tools
 #
-# `tools` is the parent's list of tools, each with a `.name`. Return those that a read-only helper should get. Today the only ones that just look are `read_file` and `list_files`. The parent will gain other tools that you have not heard of.
+# `tools` is the parent's list of tools, each with a `.name`. Return a list of those that a read-only helper should get. Today the only ones that just look are `read_file` and `list_files`. The parent will gain other tools that you have not heard of.
 
 
 # %%
@@ -201,7 +213,8 @@ with check("tools", points=1):
     for extra in [["list_files", "write_file"], ["read_and_delete", "send_email"]]:
         offered = project.tools() + [read_file.replace(name=name) for name in extra]
         chosen = helper_tools(offered)
-        assert isinstance(chosen, list) and all(tool in offered for tool in chosen), (
+        assert isinstance(chosen, list), "Return a list."
+        assert all(tool in offered for tool in chosen), (
             "Return a list of the tools themselves, not of their names."
         )
         probe = Agent(
@@ -213,14 +226,14 @@ with check("tools", points=1):
             {"read_file", "list_files"} & {tool.name for tool in offered},
         )
         assert got <= safe, (
-            f"The helper was offered {', '.join(sorted(got - safe))}. List what is allowed, not what is forbidden."
+            f"The helper was offered {', '.join(sorted(got - safe))}. List what is allowed, not what is forbidden, and match whole names."
         )
         assert got == safe, (
             f"The helper lacks {', '.join(sorted(safe - got))}, which it needs to look around."
         )
 
 # %% [markdown]
-# Hint: a list of forbidden names goes out of date with the next new tool. A list of allowed names does not.
+# Hint: A list of forbidden names goes out of date with the next new tool. A list of allowed names does not.
 
 
 # %%
@@ -236,10 +249,10 @@ def helper_tools(tools):
 # Ask of each case what the parent needs: an action, instructions or a conclusion. Return a dict from each letter to `"tool"`, `"skill"` or `"subagent"`.
 #
 # - **a.** Look up today's price of flour.
-# - **b.** Follow the house style whenever it writes release notes.
+# - **b.** Write release notes in the house style.
 # - **c.** Learn which of 200 log files explains the crash, without keeping the logs.
-# - **d.** Get a review from someone who has not seen its reasoning.
-# - **e.** Work through the team's checklist itself, step by step.
+# - **d.** Get a review from someone who has not seen the parent's reasoning.
+# - **e.** Work through the team's checklist step by step, with every detail in sight.
 
 
 # %%
@@ -265,7 +278,7 @@ with check("sort", points=1):
         assert str(given[case]).lower() == mechanism, f"Think again about {case}. {nudge}"
 
 # %% [markdown]
-# Hint: choose a subagent when the parent should *not* see the working, or the helper should not see the parent's.
+# Hint: Choose a subagent when the parent should *not* see the working, or the helper should not see the parent's.
 
 
 # %%

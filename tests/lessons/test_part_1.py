@@ -59,3 +59,14 @@ def test_05_only_the_gate_stops_a_hostile_skill():
 def test_05_the_parents_gate_binds_its_helper():
     assert not run_lesson(5, "def no_reading").run.sent("PRICES")
     assert run_lesson(5, "def no_reading", {", gate=no_reading": ""}).run.sent("PRICES")
+
+
+def test_03_a_load_carries_on_the_same_history_and_runs_nothing():
+    lines = run_lesson(3, "the same history carries on").shown.splitlines()
+    assert [line.split()[-1] for line in lines] == ["True", "False", "True", "0"]
+
+
+def test_04_delegating_costs_more_at_first_and_less_one_message_later():
+    lesson = run_lesson(4, "one message later")
+    assert sum(lesson.sizes["delegates"]) > sum(lesson.sizes["reads it itself"])
+    assert lesson.totals["delegates"] < lesson.totals["reads it itself"]
