@@ -118,7 +118,7 @@ def _miss(exchange: Exchange, before: Exchange | None, continues: bool) -> Miss 
     settings, blocks = exchange.request.settings, exchange.request.blocks()
     model, marks = facts(settings.get("model")), breakpoints(settings, blocks)
     if not marks:
-        return None if usage.read else Miss("unmarked", "no breakpoint, so nothing is cached")
+        return None if usage.read else Miss("unmarked", "the request has no breakpoint")
     size = prefix_tokens(settings, blocks)[max(marks)]
     if not usage.read + usage.written and size < model.cache_minimum:
         return Miss("short", f"the prefix, about {size:,} tokens, is under the minimum of {model.cache_minimum:,}")

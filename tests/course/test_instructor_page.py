@@ -1,0 +1,53 @@
+"""Do what the instructor page says, taking every edit and command from the page itself."""
+
+import csv
+import re
+import shutil
+
+from support import lessonlib
+
+from lessonlib.locations import stock_course
+
+
+def apply_diff(path, diff):
+    text = path.read_text(encoding="utf-8")
+    for hunk in diff.strip().split("\n\n"):
+        old, new = ("\n".join(line[1:] for line in hunk.splitlines() if line[0] == sign) for sign in "-+")
+        assert text.count(old) == 1, old
+        text = text.replace(old, new)
+    path.write_text(text, encoding="utf-8")
+
+
+def hand_in(folder):
+    for learner, origin in [("solved", "solved"), ("blank", "handout")]:
+        shutil.copytree(folder / origin, folder / "submissions" / learner)
+    public = shutil.copytree(folder / "solved", folder / "submissions/public-answer") / "05_permission_gates.ipynb"
+    public.write_bytes(public.read_bytes().replace(rb"in (\"run_main\", \"send_email\")", rb"== \"run_main\""))
+
+
+def test_an_instructor_changes_adds_builds_and_grades(tmp_path):
+    page = (stock_course() / "docs/instructors.md").read_text(encoding="utf-8")
+    for block in re.finditer(r"```(\w+)\n(.*?)```", page, re.S):
+        kind, text = block.groups()
+        if kind == "sh":
+            if "grade" in text:
+                hand_in(tmp_path)
+            done = lessonlib(*text.split()[1:], cwd=tmp_path)
+            assert done.returncode == 0, done.stdout + done.stderr
+            for source in tmp_path.glob("my-course/notebooks/source/*.py") if "adopt" in text else []:
+                if not source.name.startswith("05"):  # other tests build these
+                    source.unlink()
+            continue
+        path = tmp_path / re.findall(r"`(my-course/[^`]+)`", page[: block.start()])[-1]
+        path.parent.mkdir(exist_ok=True)
+        if kind == "diff":
+            apply_diff(path, text)
+        else:
+            with path.open("a", encoding="utf-8") as file:
+                file.write(f"\n{text}" if kind == "python" else text)
+    with (tmp_path / "grades.csv").open(encoding="utf-8-sig") as file:
+        rows = {(row["learner"], row["exercise"]): row for row in csv.DictReader(file)}
+    assert {row["status"] for (learner, _), row in rows.items() if learner == "solved"} == {"passed"}
+    assert {row["points"] for (learner, _), row in rows.items() if learner == "blank"} == {"0"}
+    assert rows["solved", "tides"]["points"] == "2"
+    assert rows["public-answer", "policy"]["note"] == "Mail leaves the building, so ask first."

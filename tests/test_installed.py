@@ -1,0 +1,31 @@
+"""The wheel holds a whole course, which works away from the checkout, whatever the folder and the locale."""
+
+import os
+import subprocess
+import sys
+import zipfile
+
+from lessonlib.locations import stock_course
+
+
+def test_a_wheel_gives_a_working_course(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=stock_course(), check=True, capture_output=True)
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    folder = tmp_path / "my 课程"
+    folder.mkdir()
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONPATH": str(tmp_path / "site")}
+
+    def python(*arguments, cwd=folder):
+        done = subprocess.run([sys.executable, *arguments], cwd=cwd, env=os.environ | ascii_only, capture_output=True)
+        return done.returncode, (done.stdout + done.stderr).decode(errors="replace")
+
+    assert str(tmp_path / "site") in python("-c", "import lessonlib; print(lessonlib.__file__)")[1]
+    for arguments in ("init", "skills work/skills", "reset 07", "build 07 --check"):
+        status, said = python("-m", "lessonlib", *arguments.split())
+        assert status == 0, said
+    assert len(list(folder.glob("work/*.ipynb"))) == 15
+    assert list(folder.glob("work/data/plugins/**/.claude-plugin/*.json"))
+    assert "def chat" in python("-c", "import lessonlib; lessonlib.solution(1, 'chat')", cwd=folder / "work")[1]
+    status, said = python("-m", "lessonlib", "new", "15_mine")
+    assert status == 2 and "adopt" in said
