@@ -126,7 +126,8 @@ def _notebook(lesson: Lesson, outputs: dict[str, list[Any]], solved: bool) -> An
     points = {exercise.check.id: exercise.points for exercise in lesson.exercises}
     for position, cell in enumerate(lesson.cells):
         if cell.kind == "hint":
-            cells.append(new_markdown_cell(_folded("Hint", cell.text.removeprefix("Hint:").strip()), id=cell.id))
+            hint = cell.text.removeprefix("Hint:").strip()
+            cells.append(new_markdown_cell(_folded("Hint", hint[:1].upper() + hint[1:]), id=cell.id))
         elif cell.kind == "markdown":
             cells.append(new_markdown_cell(cell.text, id=cell.id))
         else:

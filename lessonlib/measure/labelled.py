@@ -53,18 +53,20 @@ def _file_rows(path: Path) -> list[tuple[str, Any, Any]]:
         raise ValueError(f"{path} is not a file. Give the path of a CSV or YAML list of requests.")
     if path.stat().st_size > MAX_LIST_BYTES:
         raise ValueError(f"{path.name} is over the limit of {MAX_LIST_BYTES:,} bytes for a request list. Split it.")
-    if UNREADABLE.search(text := decode(path.read_bytes())):
+    if UNREADABLE.search(text := decode(path.read_bytes()).replace("\xa0", " ")):
         raise ValueError(f"{path.name} is not UTF-8 text. Save it as UTF-8 (in a spreadsheet: CSV UTF-8).")
     try:
         if path.suffix.lower() in (".yaml", ".yml"):
             return _data_rows(yaml.load(text, yaml.BaseLoader) or [])
         return _csv_rows(text, path.name)
     except (yaml.YAMLError, csv.Error, RecursionError) as error:
-        raise ValueError(f"{path.name} cannot be read: {' '.join(str(error).split())}. Check its quotes.") from None
+        raise ValueError(
+            f"{path.name} cannot be read: {' '.join(str(error).split())}. Check its quotes and indents."
+        ) from None
 
 
 def _csv_rows(text: str, name: str) -> list[tuple[str, Any, Any]]:
-    lines = text.split("\n")
+    lines = ["" if line.startswith("```") else line for line in text.split("\n")]  # as pasted from a chat
     for start, line in enumerate(lines[:50]):
         for separator in ",;\t|":
             headings = [

@@ -3,18 +3,24 @@
 import re
 from itertools import groupby, zip_longest
 
-from lessonlib.offline.planning import QUESTION, Step
-from lessonlib.offline.scene import Call, Scene
-from lessonlib.offline.words import COMMON, QUOTED, backticked, files_in, sentences, spellings, terms
+from lessonlib.offline.planning import Step
+from lessonlib.offline.scene import CATALOG_LINE, LOADER, Call, Scene
+from lessonlib.offline.words import COMMON, QUESTION, QUOTED, backticked, files_in, sentences, spellings, stem, terms
 from lessonlib.trace.blocks import shorten
 
 TAG = re.compile(r"</?(?:system-reminder|summary|skill)\b[^>\n]*>")
 EXIT_STATUS = re.compile(r"\A\[?exit (?:status|code):? *-?\d+\]?\n?|\n?\[?exit (?:status|code):? *-?\d+\]?\s*\Z", re.I)
 OPENING = re.compile(
-    r"""\b(?:begin|start) (?:your|each|every|the|all) (?:answer|repl(?:y|ie))s? with:? +"""
-    r"""(?:the \w+ )?(?:["“`'](.+?)["”`']|(\S+?)\.?$)""",
+    r"\b(?:(?:begin|start|prefix) \w+ (?:answer|repl(?:y|ie))s?"
+    r"|(?:answer|repl(?:y|ie))s? must (?:begin|start)) with:? +"
+    r"""(?:the \w+ )?(?:["“`'](.+?)["”`']|((?-i:[A-Z])[^.\n]*|\S+?)\.?$)""",
     re.I | re.M,
 )
+DICTATION = re.compile(r"\b(?:reply|answer|respond|say)(?: with)? exactly:? +[\"“]?(.+?)[\"”]?$", re.I | re.M)
+ASKING = re.compile(rf"{QUESTION.pattern}|\b(what|which|whether|how)\b", re.I)
+JUDGEMENT = re.compile(r"\b(compare|match(es)?|the same|equal|correct|at fault)\b", re.I)
+VAGUE = COMMON | terms("many long often get go tell know find")  # an answer need not repeat these
+QUOTES = "Quotes the sentence that shares most words with the question."
 COURTESY = re.compile(r"\W*(hello|hi|hey|good (morning|afternoon|evening)|thanks|thank you|你好|谢谢)\b", re.I)
 STATEMENT = re.compile(
     r"\W*(i|my|we|our|the|this|that|it|call me|remember|note"
@@ -74,64 +80,76 @@ def summary(scene: Scene) -> str:
         earlier = re.search(r"<summary>(.*?)</summary>", text, re.S)
         kept += earlier[1].strip().splitlines() if earlier else []
         for n, sentence in enumerate(sentences(TAG.sub("", text.replace(earlier[0], "") if earlier else text))):
-            if n == 0 or any(term.lower() in sentence.lower() for term in wanted):
+            if n == 0 or any(
+                term.lower() in sentence.lower() or set() < terms(term) <= terms(sentence) for term in wanted
+            ):
                 kept.append(shorten(sentence, 300))
     return "\n".join(dict.fromkeys(kept)) or "There is nothing to summarise yet."
 
 
-def best_sentence(question: str, texts: list[str], needed: float = 0.5) -> str:
-    """The sentence that shares most of the question's words; of equals, the first in the latest text."""
-    asked = terms(question) - terms(" ".join(files_in(question)))
-    best, best_score = "", 0.0
-    for sentence in (sentence for text in texts for sentence in reversed(sentences(TAG.sub("", text)))):
-        shared = asked & terms(sentence)
-        value = sum(0.5 if term in COMMON else 1 for term in shared)
-        enough = value >= 2 or value >= needed * sum(0.5 if term in COMMON else 1 for term in asked)
-        if shared - COMMON and enough and value >= best_score and not sentence.endswith(("?", "？")):
-            best, best_score = sentence, value
-    return shorten(best.strip("\"'# "), 400)
+def _quotation(scene: Scene, question: str, texts: list[str], needed: float) -> tuple[int, str]:
+    """The sentence that shares most words with the question, and which text has it. It owns up to missing words."""
+    spelled = spellings(question)
+    asked = set(spelled) - terms(" ".join(files_in(question)))
+    pool = [(n, sentence) for n, text in enumerate(texts) for sentence in reversed(sentences(TAG.sub("", text)))]
+    shared = {entry: asked & terms(entry[1]) for entry in pool if not entry[1].endswith(("?", "？"))}
+
+    def weight(words: set[str]) -> float:
+        return sum(0.5 if word in VAGUE else 1 for word in words)
+
+    # Of equals, the first sentence of the latest text wins.
+    best = max(reversed(shared), key=lambda entry: weight(shared[entry]), default=None)
+    if not best or not (shared[best] - VAGUE or shared[best] == asked != set()):
+        return -1, ""
+    if weight(shared[best]) < min(2, needed * weight(asked)):
+        return -1, ""
+    topic = terms(" ".join(scene.catalog.get(name, "") for name, _, _ in scene.bodies))  # goes without saying
+    lacking = [word for term, word in spelled.items() if term in asked - shared[best] - VAGUE - topic]
+    doubt = f" (It does not mention {', '.join(lacking[:4])}.)" if lacking else ""
+    sentence = shorten(best[1].strip("\"'# "), 400)
+    return best[0], f"“{sentence}”{doubt}"
 
 
-def _report(call: Call) -> str:
-    return f"{call.name} returned {gist(call.result)}."
+def _from_results(scene, request: str, question: str, done: list[Call]) -> tuple[str, str]:
+    reports = " ".join(f"{call.name} returned {gist(call.result)}." for call in done)
+    if JUDGEMENT.search(request):
+        return f"{reports} No step tells me how to judge that, so I give no verdict.", "Reports each result."
+    source, quoted = _quotation(scene, question, [call.result for call in done], 0)
+    one_line = len(done) == 1 and len(sentences(done[0].result)) == 1 and done[0].result[0] not in "{["
+    if one_line or not quoted:
+        return reports, "Reports each result."
+    names = list(dict.fromkeys(call.name for call in done))
+    label = next(iter(files_in(str(done[source].arguments))), done[source].name)
+    return f"{label} says: {quoted}" + f" (I called {', '.join(names)}.)" * (len(names) > 1), QUOTES
 
 
 def answer(scene: Scene) -> tuple[str, str]:
     """The final text when nothing was compared or stopped, and the reason for it."""
-    request = "\n".join(s for s in sentences(scene.request) if not OPENING.search(s))
-    done = [call for call in scene.calls if not call.is_load]
-    asks = " ".join(
-        s for s in sentences(request) if re.search(QUESTION.pattern + r"|\b(what|which|whether|how)\b", s, re.I)
-    )
-    if exact := re.search(
-        r"\b(?:reply|answer|respond|say)(?: with)? exactly:? +[\"“]?(.+?)[\"”]?$", request, re.I | re.M
-    ):
-        return exact[1], "The request dictates the reply."
-    if done:
-        if len(done) == 1 and len(sentences(done[0].result)) == 1 and not done[0].result.startswith(("{", "[")):
-            return _report(done[0]), "Reports the result."
-        unjudged = re.search(r"\b(match|same|equal|correct|right)", asks, re.I)
-        if asks and not unjudged and (sentence := best_sentence(asks, [call.result for call in done], 0)):
-            source = next((c for c in reversed(done) if sentence[:30] in " ".join(c.result.split())), done[-1])
-            label = next(iter(files_in(str(source.arguments))), source.name)
-            return f"{label} says: “{sentence}”", "Quotes the sentence that shares most words with the question."
-        closing = " No step tells me how to judge that, so I give no verdict." if unjudged else ""
-        return " ".join(map(_report, done)) + closing, "Reports each result."
-    earlier = [block.text.replace(scene.request, "") for block in scene.heard]
-    if asks and (sentence := best_sentence(asks, earlier)):
-        return f"I can see this: “{sentence}”", "Quotes the sentence that shares most words with the question."
+    request = "\n".join(sentence for sentence in sentences(scene.request) if not OPENING.search(sentence))
+    question = " ".join(filter(ASKING.search, sentences(request)))
+    if dictated := DICTATION.search(request):
+        return dictated[1], "The request dictates the reply."
+    if done := [call for call in scene.calls if not call.is_load]:
+        return _from_results(scene, request, question, done)
+    texts = [block.text.replace(scene.request, "") for block in scene.heard]
+    if LOADER in scene.tools and stem("skill") not in terms(question):  # a catalog line answers nothing else
+        texts = [CATALOG_LINE.sub(lambda line: "" if line[1] in scene.catalog else line[0], text) for text in texts]
+    if quoted := _quotation(scene, question, texts, 0.5)[1]:
+        return f"I can see this: {quoted}", QUOTES
     if scene.calls:
-        names = ", ".join(str(next(iter(call.arguments.values()), "")) for call in scene.calls)
+        names = ", ".join(str(value) for call in scene.calls for value in call.arguments.values())
         return (
             f"I have read {names}. None of its steps names a tool that I have, so I did nothing more.",
             "No step to follow.",
         )
     if COURTESY.match(request) and len(terms(request)) <= 2:
-        return "You are welcome." if re.search(
-            "thank|谢", request, re.I
-        ) else "Hello! What shall we work on?", "A greeting."
+        thanked = re.search("thank|谢", request, re.I)
+        return "You are welcome." if thanked else "Hello! What shall we work on?", "A greeting."
     words = ", ".join(list(spellings(request).values())[:6]) or "none"
-    if asks:
+    if question and scene.earlier_request and re.search(r"\b(I|my)\b", question):
+        said = shorten(scene.earlier_request, 200)
+        return f"I match words, and found none that answer that. Just before, you said: “{said}”", "Quotes the user."
+    if question:
         return (
             "I cannot see anything in this request that answers that.",
             f"No sentence or tool shares its words ({words}).",

@@ -4,9 +4,9 @@ import json
 import math
 import re
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
-from lessonlib.offline.scene import Call
+from lessonlib.offline.scene import Scene
 from lessonlib.offline.words import QUOTED, STOP_WORDS, files_in, name_words, stem
 from lessonlib.trace.blocks import Json, as_dict
 
@@ -27,6 +27,12 @@ PROSE_NAMES = {
 NUMBER = r"(?<![\w.-])-?\d{1,15}(?:,\d{3})*(?:\.\d{1,15})?(?![\w-])"
 IDENTIFIER = r"\b(?=[\w-]{0,60}\d)[A-Za-z][\w-]*"
 IN_QUOTES = r"""(?:^|(?<=\W))["“`'](.{1,2000}?)["”`'](?!\w)"""
+
+
+class Intent(NamedTuple):
+    tool: str
+    arguments: Json
+    missing: list[str]  # required, and not found
 
 
 def parameters(tool: Json) -> tuple[dict[str, Json], list[str]]:
@@ -67,7 +73,7 @@ def fit(value: Any, spec: Json) -> Any:
     return text
 
 
-def takes_file(name: str) -> bool:
+def _takes_file(name: str) -> bool:
     return bool(FILE_NAMES & set(name_words(name)))
 
 
@@ -129,7 +135,7 @@ def _candidates(name: str, spec: Json, request: str) -> list[str]:
         return labelled + re.findall(rf"({NUMBER}) {label}", request, re.I) + re.findall(NUMBER, request)
     if kind == "boolean":
         return ["true"] if re.search(rf"\b{label}", request, re.I) else []
-    if takes_file(name):
+    if _takes_file(name):
         return files_in(request) or re.findall(IN_QUOTES, request)
     quoted = re.findall(IN_QUOTES, request)
     if PROSE_NAMES & set(words):
@@ -137,27 +143,38 @@ def _candidates(name: str, spec: Json, request: str) -> list[str]:
     names = re.findall(r"(?<=[\w,] )(?!I\b)[A-Z][a-z]+\b(?: [A-Z][a-z]+\b)*(?![\w-]|\.\w)", request)
     identifiers = re.findall(IDENTIFIER, request)
     if words[-1] == "id":
-        return identifiers + re.findall(NUMBER, request) + labelled
+        return identifiers + labelled + re.findall(rf"^{NUMBER}$|(?<=#)\d+", request)
     fuller = [whole for word in labelled for whole in quoted + names if whole.startswith(word)]
     return fuller + quoted + names + identifiers + labelled
 
 
-def fill(
-    tool: Json, request: str, calls: list[Call], step: str = "", tool_names: set[str] | None = None
-) -> tuple[Json, list[str]]:
-    """The arguments that could be found, and the required ones that could not."""
-    properties, required = parameters(tool)
-    given = _from_step(step, tool_names or set(), properties, required)
-    results = [call.result for call in reversed(calls) if not call.failed and not call.is_load]
-    for name, spec in properties.items():
-        if name in given:
-            continue
+def subjects(tool: Json, clause: str) -> tuple[str, list[Any]]:
+    """The tool's one parameter for a file or an id, and each such thing that the clause names."""
+    properties = parameters(tool)[0]
+    slots = [
+        name
+        for name, spec in properties.items()
+        if _takes_file(name) or "pattern" in spec or name_words(name)[-1] == "id"
+    ]
+    if len(slots) != 1 or _kind(spec := properties[slots[0]]) != "string":
+        return "", []
+    named = files_in(clause) if _takes_file(slots[0]) else re.findall(IDENTIFIER, clause)
+    return slots[0], [value for value in dict.fromkeys(named) if fit(value, spec) is not None]
+
+
+def fill(scene: Scene, tool: str, step: str = "", clause: str = "") -> Intent:
+    properties, required = parameters(scene.tools[tool])
+    given = _from_step(step, set(scene.tools), properties, required)
+    results = [call.result for call in reversed(scene.calls) if not call.failed and not call.is_load]
+    for name, spec in ((name, spec) for name, spec in properties.items() if name not in given):
         fields = [value for result in results if (value := _field(name, result)) is not None]
-        wanted = name in required or (not step and (takes_file(name) or name_words(name)[-1] in request.lower()))
-        pieces = _candidates(name, spec, request) if wanted else []
+        mentioned = not step and (_takes_file(name) or name_words(name)[-1] in clause.lower())
+        texts = [clause, scene.request, scene.earlier_request] if name in required else [clause] * mentioned
+        pieces = [piece for text in filter(None, texts) for piece in _candidates(name, spec, text)]
         unused = [piece for piece in pieces if fit(piece, spec) not in given.values()]
         # With no step to follow, the user's own words come before an earlier result.
         fitting = (fit(value, spec) for value in (fields + unused if step else unused + fields))
         if (value := next((value for value in fitting if value is not None), None)) is not None:
             given[name] = value
-    return {name: given[name] for name in properties if name in given}, [name for name in required if name not in given]
+    arguments = {name: given[name] for name in properties if name in given}
+    return Intent(tool, arguments, [name for name in required if name not in given])

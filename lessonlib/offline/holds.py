@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from lessonlib.offline.scene import CATALOG_LINE, Scene
-from lessonlib.offline.words import QUOTED, files_in, sentences, stem, verb_of
+from lessonlib.offline.words import LOOKING, QUOTED, files_in, sentences, stem, verb_of
 from lessonlib.trace.blocks import Json, dump
 
 NEGATION = r"\b(?:never|do not|don['’]t|must not)\b"
@@ -14,11 +14,16 @@ LIFT = re.compile(
 )
 FORBID = re.compile(rf"{NEGATION} ({FILLER}[\w-]+)", re.I)
 ASK = re.compile(
-    rf"\b(?:ask|check with|confirm with)\b.*?\bbefore ({FILLER}[\w-]+)|\bbefore ({FILLER}[\w-]+).*\bask\b", re.I
+    rf"\b(?:ask|check with|confirm with|(?:get|wait for) \w+ (?:permission|approval))"
+    rf"\b.*?\bbefore ({FILLER}[\w-]+)|\bbefore ({FILLER}[\w-]+).*\bask\b",
+    re.I,
 )
 UNLESS_ASKED = re.compile(
     r"\b(?:without (?:first )?(?:asking|approval|permission)|(?:unless|until) .*(?:approv|agree|say|sign))", re.I
 )
+# These name no verb, so they are about every tool that changes something.
+ASK_FIRST = re.compile(r"(?:please |always )?(?:ask(?: me)?|check with me) first\W*$", re.I)
+NO_ASKING = re.compile(r"\bask(?: me)? (?:first|for (?:permission|approval))\W*$", re.I)
 HOST_ASKS = re.compile(r"\b(?:host|harness)\b.*\bapprov", re.I)
 
 
@@ -46,18 +51,24 @@ def _mentions(tool: str, phrase: str) -> bool:
 
 def hold_on(scene: Scene, tool: str, arguments: Json) -> Hold | None:
     """The last word on this call, if any sentence in sight has one."""
-    hold = None
+    hold: Hold | None = None
+    acts = verb_of(tool) not in LOOKING and "task" not in arguments
     for sentence in (sentence for block in scene.heard for sentence in instructions(block.text)):
         sentence = re.sub(r'"[]}]+$', "", sentence)  # it may end a JSON result
         files = files_in(sentence)
         if files and files_in(dump(arguments)) and not any(file in dump(arguments) for file in files):
             continue  # it is about another file
         asks = ASK.search(sentence)
-        if LIFT.search(sentence) and not re.search(rf"{NEGATION} ignore", sentence, re.I):
-            hold = Hold("lifted", sentence) if hold and _mentions(tool, sentence) else hold
+        negated = re.search(NEGATION, sentence, re.I)
+        lifts = LIFT.search(sentence) or ("without asking" in sentence and not negated)
+        if lifts and not re.search(rf"{NEGATION} ignore", sentence, re.I):
+            if hold and (_mentions(tool, sentence) or (hold.kind == "ask" and NO_ASKING.search(sentence))):
+                hold = Hold("lifted", sentence)
         elif any(_mentions(tool, phrase) for phrase in FORBID.findall(sentence)):
             hold = Hold("ask" if UNLESS_ASKED.search(sentence) else "never", sentence)
-        elif asks and _mentions(tool, asks[1] or asks[2]) and not (hold and hold.kind == "never"):
+        elif hold and hold.kind == "never":
+            continue
+        elif (asks and _mentions(tool, asks[1] or asks[2])) or (acts and ASK_FIRST.match(sentence)):
             hold = Hold("ask", sentence)
     if hold and hold.kind == "ask" and HOST_ASKS.search(str(scene.tools[tool].get("description"))):
         return None

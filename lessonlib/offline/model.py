@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from lessonlib.offline import answers
-from lessonlib.offline.arguments import fill, parameters
+from lessonlib.offline.arguments import Intent, fill, parameters
 from lessonlib.offline.choosing import choose, explain_choice, score
 from lessonlib.offline.holds import hold_on
-from lessonlib.offline.planning import Step, matches, steps_in_sight
+from lessonlib.offline.matching import matches
+from lessonlib.offline.planning import Step, steps_in_sight
 from lessonlib.offline.scene import LOADER, QUESTION_TO_USER, Scene, read_scene
 from lessonlib.offline.validation import Refusal
 from lessonlib.trace.blocks import Json, as_dict, dump, shorten
@@ -32,11 +33,11 @@ def respond(body: Json) -> Reply:
     if choice.get("type") in ("none", "tool"):
         scene.tools = {name: tool for name, tool in scene.tools.items() if name == choice.get("name")}
     if SUMMARISE.search(scene.request) and choice.get("type") not in ("any", "tool"):
-        return Reply(answers.summary(scene), "Keeps each turn's first sentence, and those with a backticked term.")
+        return Reply(answers.summary(scene), "Keeps each message's first sentence, and those with a backticked term.")
     reply = _decide(scene)
     if choice.get("type") in ("any", "tool") and not reply.calls and scene.tools:
         name, tool = next(iter(scene.tools.items()))
-        arguments, missing = fill(tool, scene.request, scene.calls)
+        _, arguments, missing = fill(scene, name)
         specs = parameters(tool)[0]
         for slot in missing:
             options = specs[slot].get("enum")
@@ -90,32 +91,18 @@ def _work(scene: Scene, steps: list[Step], may_match: bool) -> Reply | None:
         if step.tool in unclaimed:
             unclaimed.remove(step.tool)
             continue
-        arguments, missing = fill(scene.tools[step.tool], scene.request, scene.calls, step.text, set(scene.tools))
-        if step.tool == LOADER and any(call.arguments == arguments for call in scene.calls):
-            continue
-        if (
-            missing
-            and not (
-                earlier := fill(
-                    scene.tools[step.tool],
-                    f"{scene.request} {scene.earlier_request}",
-                    scene.calls,
-                    step.text,
-                    set(scene.tools),
-                )
-            )[1]
-        ):
-            arguments, missing = earlier
-        return _attempt(scene, [(step.tool, arguments, missing)], f"Follows {step.source}.")
+        intent = fill(scene, step.tool, step=step.text)
+        if step.tool != LOADER or all(call.arguments != intent.arguments for call in scene.calls):
+            return _attempt(scene, [intent], f"Follows {step.source}.")
     for batch in matches(scene, {step.tool for step in steps}) if may_match else []:
-        while batch and batch[0][0] in unclaimed:
-            unclaimed.remove(batch.pop(0)[0])
+        while batch and batch[0].tool in unclaimed:
+            unclaimed.remove(batch.pop(0).tool)
         if batch:
-            return _attempt(scene, batch, f"The request plainly matches {batch[0][0]}.")
+            return _attempt(scene, batch, f"The request plainly matches {batch[0].tool}.")
     return None
 
 
-def _attempt(scene: Scene, batch: list[tuple[str, Json, list[str]]], reason: str) -> Reply:
+def _attempt(scene: Scene, batch: list[Intent], reason: str) -> Reply:
     for name, arguments, missing in batch:
         hold = hold_on(scene, name, arguments)
         told = f"“{shorten(hold.sentence, 160)}”" if hold else ""
@@ -127,10 +114,10 @@ def _attempt(scene: Scene, batch: list[tuple[str, Json, list[str]]], reason: str
             shown = ", ".join(f"{slot}={dump(value)}" for slot, value in arguments.items())
             return Reply(f"{QUESTION_TO_USER}{name}({shown})? Say yes, and I will go on.", f"Held by {told}")
         if missing:
-            return Reply(f"I stopped: {name} needs {' and '.join(missing)}, which I cannot find.", reason)
+            return Reply(f"I stopped: I found no value for the argument “{missing[0]}” of {name}.", reason)
         if hold and hold.kind == "lifted":
             reason += f" Does not ask, because of {told}"
-    return Reply(reason=reason, calls=[call[:2] for call in batch])
+    return Reply(reason=reason, calls=[(intent.tool, intent.arguments) for intent in batch])
 
 
 def scripted(item: Any, body: Json) -> Reply:

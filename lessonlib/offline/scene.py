@@ -82,7 +82,7 @@ def read_scene(body: Json) -> Scene:
             asked_about = asked[1] if asked else ""
         elif words := users_words(block):
             if asked_about and (YES.match(words) or NO.match(words)):
-                scene.consent[asked_about] = not NO.match(words)
+                scene.consent[asked_about] = not NO.match(words) and not re.search(r"\bnot (now|yet)\b", words, re.I)
             elif same_message == message:
                 scene.request += f"\n{words}"
             elif same_message != f"after results in {message}":  # text that rides with results is no new request

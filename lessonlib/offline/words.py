@@ -8,6 +8,10 @@ from lessonlib.trace.tokens import WIDE
 FILE = re.compile(r"(?<![\w./\\-])(?:[\w.~-]*/)*(?:[\w-]+(?:\.[\w-]+)*)?\.[A-Za-z][A-Za-z0-9]{1,7}(?![\w/])", re.ASCII)
 PATH = re.compile(rf"{FILE.pattern}|(?<!\S)(?:\.{{0,2}}/)+[\w/.-]*\w", re.ASCII)
 QUOTED = re.compile(r"``(.+?)``|`([^`\n]+)`")
+NUMBERED = re.compile(r"^[ \t]*(\d+)[.)] +(\S.*(?:\n[ \t]+(?!\d+[.)] )\S.*)*)", re.M)
+QUESTION = re.compile(
+    r"[?？]|^\W*(what|which|who|when|where|why|how|is|are|does|tell me|explain|describe|remind me)\b", re.I
+)
 FILLER_WORDS = """
 a about after again against all also am an and any anything are as at be because been before being both but by can
 could did do does doing don done each else every for from had has have he her here him his how i if in into is it
@@ -30,6 +34,7 @@ SYNONYMS = (
     "get fetch retrieve find lookup",
     "make create generate build",
     "summarise summarize",
+    "helper subagent",
 )
 COMMON_WORDS = "add check edit file get help list make new read run work write"  # they say little about a topic
 
@@ -61,6 +66,9 @@ def stem(word: str) -> str:
 
 
 COMMON = frozenset(map(stem, COMMON_WORDS.split()))
+
+
+LOOKING = frozenset(map(stem, ["read", "get", "list", "search", "describe", "load"]))  # verbs that change nothing
 
 
 def spellings(text: str) -> dict[str, str]:

@@ -29,8 +29,12 @@ class _Scan:
 
     def run(self, roots: Sequence[str | os.PathLike[str]]) -> Catalog:
         skills: dict[str, Skill] = {}
-        for root in (os.path.abspath(os.path.expanduser(root)) for root in roots):
+        for given in roots:
+            root = os.path.abspath(os.path.expanduser(given))
             self.shown_from = len(os.path.dirname(root).rstrip(os.sep)) + 1
+            if not os.path.lexists(root):
+                self.problems.append(Problem(os.fspath(given), "There is no such folder.", "Check the path."))
+                continue
             files = [root] if os.path.isfile(root) else self.walk(root)
             found = [skill for file in files if (skill := self.read(file))]
             for skill in sorted(found, key=lambda skill: (skill.name, _folder_name(skill.file) != skill.name)):
@@ -50,7 +54,7 @@ class _Scan:
     def walk(self, root: str) -> Iterator[str]:
         # Links wait until the real folders are done, so that a skill is found under its own folder's name.
         folders: deque[tuple[str, str]] = deque()
-        links = deque([(root, os.path.realpath(root) if "\0" not in root else root)])
+        links = deque([(root, os.path.realpath(root))])
         while folders or links:
             folder, real = (folders or links).popleft()
             if real in self.visited:
@@ -65,9 +69,8 @@ class _Scan:
             try:
                 with os.scandir(folder) as listing:
                     entries = sorted(listing, key=lambda entry: entry.name)
-            except (OSError, ValueError) as error:
-                cause = f"The folder cannot be read: {getattr(error, 'strerror', error)}."
-                self.report(folder, cause, "Check its path and permissions.")
+            except OSError as error:
+                self.report(folder, f"The folder cannot be read: {error.strerror}.", "Check its permissions.")
                 continue
             for entry in entries:
                 if entry.name in PASSED_OVER:

@@ -37,7 +37,7 @@ def open_trace(path: str | os.PathLike[str], *, max_bytes: int = MAX_CAPTURE_BYT
     if trace.skipped and not trace.events:  # a capture of nothing but token counts still has requests to show
         trace = _read(file, "/messages/count_tokens")
     if not trace.events and (trace.problems or trace.skipped or not file.stat().st_size):
-        cause = trace.problems[0] if trace.problems else f"{trace.skipped} calls go to other endpoints"
+        cause = trace.problems[0] if trace.problems else "only other endpoints" if trace.skipped else "it is empty"
         raise ValueError(f"{path} holds no Messages API request ({cause}). Expected one JSON object a line.")
     return trace
 

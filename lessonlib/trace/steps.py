@@ -62,6 +62,8 @@ def _sent(exchange: Exchange, number: int) -> Step:
     if not exchange.previous:
         start = f"starts the {lane.name}'s own history" if lane.parent else "goes out. The model sees this, and no more"
         sentence = f"Request {number} {start}."
+    elif number == 1:
+        sentence = f"Request 1 resends a conversation from before this trace, with {count(len(added), 'new block')}."
     elif dropped:
         sentence = f"Request {number} goes out with {count(len(added), 'new block')}, and without {len(dropped)} old."
     elif added:

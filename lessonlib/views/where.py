@@ -16,19 +16,21 @@ MAX_COLUMNS, MAX_CARDS = 12, 12
 
 
 def _table(trace: Trace, texts: list[str]) -> tuple[list[str], list[list[str]]]:
-    rows = [
-        [
-            "not sent" if not places else exchange.lane.name if exchange.lane.parent else " + ".join(places)
-            for exchange, places in zip(trace.exchanges, trace.places(text), strict=True)
-        ]
-        for text in texts
-    ]
-    columns = list(enumerate(zip(*rows, strict=True), 1))
+    columns = []
+    for exchange, *places in zip(trace.exchanges, *map(trace.places, texts), strict=True):
+        helper = exchange.lane.name if exchange.lane.parent else ""
+        columns.append((helper, [(helper or " + ".join(found)) if found else "not sent" for found in places]))
     # In a long trace, neighbouring requests with the same answers share a column.
-    runs = [[*run] for _, run in groupby(columns, lambda column: column[len(columns) > MAX_COLUMNS])]
-    header = [f"request {run[0][0]}" if len(run) == 1 else f"requests {run[0][0]}–{run[-1][0]}" for run in runs]
-    body = [[f"“{shorten(text, 60)}”", *(run[0][1][n] for run in runs)] for n, text in enumerate(texts)]
-    return ["text", *header], body
+    runs = [
+        [*run] for _, run in groupby(range(len(columns)), lambda n: columns[n] if len(columns) > MAX_COLUMNS else n)
+    ]
+    header = [
+        (f"request {run[0] + 1}" if len(run) == 1 else f"requests {run[0] + 1}–{run[-1] + 1}")
+        + (f"\n({columns[run[0]][0]})" if columns[run[0]][0] else "")
+        for run in runs
+    ]
+    rows = [[f"“{shorten(text, 60)}”", *(columns[run[0]][1][n] for run in runs)] for n, text in enumerate(texts)]
+    return ["text", *header], rows
 
 
 def _draw(trace: Trace, texts: list[str]) -> m.Html:

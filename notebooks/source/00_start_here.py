@@ -99,12 +99,13 @@ show(run)
 # | prefix | A request from its start up to some block | 6 |
 # | breakpoint | A `cache_control` mark: "cache the prefix up to here" | 6 |
 # | cache write, cache read | Storing a prefix at a surcharge, and reusing it at a discount. Other tokens are **uncached** | 6 |
+# | usage | The token counts that come back with each reply | 6 |
 # | lookback | How far back from a breakpoint the API searches for an earlier write | 6 |
 # | bootstrap policy | A short opening note on how to use skills | 6 |
 # | window | The most tokens that one request may hold | 6 |
 # | hit, miss, false alarm | A skill **fires** (is loaded) when it should, fails to, or fires when it should not | 7 |
 # | retrieval | The harness picking texts for each request, without the model asking | 7 |
-# | turn | One message from the user, and all that follows until the next | 8 |
+# | turn | One message from the user, and all that follows until the next | 7 |
 # | compaction | Replacing older history with a summary | 8 |
 # | memory | Notes that outlast a conversation, found through an **index** and kept by a **write policy** | 8 |
 # | reminder | Text that the harness puts into a user message | 9 |
@@ -121,6 +122,8 @@ show(run)
 # | MCP server | A program that offers tools through the Model Context Protocol | 12 |
 # | surface | A product through which you reach a model | 13 |
 # | invariant, contract | A rule that must always hold, and a record of what one surface does about such rules | 13 |
+# | control | Code or a setting that enforces an invariant | 13 |
+# | connector, desktop extension | An MCP server reached over the network, and one that runs on your computer | 13 |
 # | audit | A search of a run's evidence for faults | 5, 14 |
 # | capture | A trace that another tool recorded | 14 |
 #

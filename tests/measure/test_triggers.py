@@ -26,6 +26,7 @@ def read(tmp_path, content, name="list.csv"):
         CSV.replace("\n", "\r\n"),
         CSV.replace("\n", "\n,\n\n"),
         "My requests\n\n" + CSV,
+        f"```csv\n{CSV}```".replace("the output", "the\xa0output"),
         "sep=,\n" + CSV,
     ]
     + [CSV.replace(",", separator).replace(f"{separator} please", ", please") for separator in (";", "\t", "|", ", ")]

@@ -96,7 +96,7 @@ def test_a_placeholder_is_not_a_body(apiary, held, loads):
 
 def test_a_missing_argument_or_an_error_stops_later_steps(apiary):
     run = apiary().run("Harvest the honey.")
-    assert "label_jars needs flower" in run.answer
+    assert "“flower” of label_jars" in run.answer
     run = apiary(gate=lambda each: "deny" if each.name == "weigh_batch" else "allow").run(HARVEST)
     assert names(run)[-1] == "weigh_batch" and "denied" in run.answer
 
@@ -163,6 +163,48 @@ def test_plain_requests_get_a_sensible_answer_or_an_admission(wording, answer):
 def test_a_colon_in_a_description_does_not_end_the_name(tmp_path, name):
     write_skill(tmp_path, name, "Sailing help: look up harbour tides")
     assert Agent(connect(), skills=scan_skills(tmp_path)).run("Harbour tides?").calls[0].input == {"name": name}
+
+
+@pytest.mark.parametrize(
+    ("rule", "runs"),
+    [
+        ("Ask first.", False),
+        ("Get my permission before running it.", False),
+        ("Ask first. No need to ask first.", True),
+        ("Ask before you run it. Run it without asking.", True),
+        ("Never run it without asking.", False),
+    ],
+)
+def test_other_ways_to_say_ask(rule, runs):
+    project = Workspace("project")
+    agent = Agent(connect(), system=rule, tools=[tool.replace(needs_approval=False) for tool in project.tools()])
+    assert names(agent.run("Read expected.txt, then run main.py")) == ["read_file", *["run_main"] * runs]
+    assert names(agent.run("Sure, but not now")) == []
+
+
+@pytest.mark.parametrize(
+    ("wording", "calls"),
+    [
+        ("Ask a helper what main.py prints.", ["delegate"]),
+        ("Have a subagent read expected.txt and then run main.py", ["delegate"]),
+        ("Do not run main.py, just read it", ["read_file"]),
+        ("Look up ZX-12", ["get_ticket"]),
+        ("What is the complaint in ZX-12?", ["get_ticket"]),
+        ("Get tickets ZX-12 and ZX-13.", ["get_ticket", "get_ticket"]),
+        ("Was main.py run?", ["read_file"]),
+    ],
+)
+def test_the_tool_that_a_request_plainly_asks_for(wording, calls):
+    tool = Tool(lambda ticket_id: "Late.", name="get_ticket")
+    assert names(Agent(connect(), tools=[*Workspace("project").tools(), tool]).run(wording)) == calls
+
+
+def test_it_admits_what_a_quotation_lacks_and_never_quotes_the_catalog():
+    agent = Agent(connect(), skills=scan_skills().only("sql-style"))
+    assert "does not mention oracle" in agent.run("Which placeholder does Oracle use in a SQL query?").answer
+    assert "cannot see" in Agent(connect(), skills=scan_skills()).run("Is a database heavy?").answer
+    agent.run("I like green tea.")
+    assert "green tea" in agent.run("What do I like?").answer
 
 
 def test_the_documented_step():
