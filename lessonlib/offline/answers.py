@@ -110,7 +110,7 @@ def _quotation(scene: Scene, question: str, texts: list[str], needed: float) -> 
     return best[0], f"“{sentence}”{doubt}"
 
 
-def _from_results(scene, request: str, question: str, done: list[Call]) -> tuple[str, str]:
+def _from_results(scene: Scene, request: str, question: str, done: list[Call]) -> tuple[str, str]:
     reports = " ".join(f"{call.name} returned {gist(call.result)}." for call in done)
     if JUDGEMENT.search(request):
         return f"{reports} No step tells me how to judge that, so I give no verdict.", "Reports each result."

@@ -140,7 +140,7 @@ def steps_of(trace: Trace) -> list[Step]:
     def take(step: Step) -> None:
         step = replace(step, named=several or bool(step.lane.parent))
         beside = latest.get(step.lane.parent) if step.lane.parent else None
-        if steps and steps[-1].lane.parent is step.lane and step.kind in ("result", "compaction"):
+        if steps and steps[-1].lane.parent is step.lane and step.kind == "result":
             beside = steps[-1]
         latest[step.lane] = replace(step, beside=None)
         steps.append(replace(step, beside=beside and replace(beside, moved=frozenset(), dropped=(), beside=None)))

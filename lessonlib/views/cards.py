@@ -79,9 +79,10 @@ class Cards:
                     [m.tag("b", shorten(block.role, 20), style="font-size:12px")] if block.section == "messages" else []
                 )
                 labels = [*role, *labels, self._kind(block), *facts]
-            shown = 420 if (badge and badge != "DROPPED") or block.section == "system" else 100
-            body = self._line(text) if brief else self._text(text, shown, badge == "DROPPED")
-            parts += [m.div(*labels, style=head), body]
+            shown = 420 if badge or block.section == "system" else 100
+            body = self._line(text) if brief else self._text(text, shown)
+            struck = m.div(body, style="text-decoration:line-through") if badge == "DROPPED" else body
+            parts += [m.div(*labels, style=head), struck]
         return m.div(*parts, style=style, class_="block")
 
     def _kind(self, block: Block) -> m.Html:
@@ -92,23 +93,24 @@ class Cards:
         kind = shorten(block.kind, 40) + (" (error)" if block.data.get("is_error") else "")
         return m.span(f"{kind} ", m.chip(name, colour) if name else "", style=f"{m.MONO};font-size:11px")
 
-    def _text(self, text: str, shown: int, struck: bool = False) -> m.Html:
+    def _text(self, text: str, shown: int) -> m.Html:
         shown = min(shown, self.fold_limit)
         start = "\n".join(text[: shown + 30].split("\n")[: shown // 40 + 1]) if shown else ""
         if len(start) > shown and len(start) < len(text):
             start = start[:shown].rpartition(" ")[0] or start[:shown]
-        style = "font-size:12px" + (";text-decoration:line-through" if struck else "")
+        style = "font-size:12px"
         rest = text[len(start) :]
-        if not rest.strip():
-            return m.lines(start, style)
+        if start and len(rest) < 40 and rest.count("\n") < 3:  # a fold would take as much room
+            return m.lines(text, style)
         label = f"{len(rest):,} more characters" if start else "definition"
         fold = self._fold(m.span(label, style="opacity:.75;font-size:11px"), rest.lstrip(" "), style)
         return m.join(m.lines(start, style) if start else "", fold)
 
     def _line(self, text: str) -> m.Html:
         """An older block takes one line, so that what is new stays on the screen."""
-        if (start := shorten(text, 48)) == text:
-            return m.lines(text, "font-size:12px")
+        if len(text) <= 60:
+            return m.div(text, style="font-size:12px")
+        start = shorten(text, 48)
         label = m.span(
             start, m.span(f" ({len(text):,} characters)", style="opacity:.75;font-size:11px"), style="font-size:12px"
         )

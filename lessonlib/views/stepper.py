@@ -63,9 +63,9 @@ class Picture:
         parts = [
             m.div(m.tag("b", section, style=f"{m.MONO};font-size:14px"), " ", m.span(size, style=m.DIM), style=rule)
         ]
-        parts += [self.cards.html(block, "DROPPED") for block in dropped[-(most // 2) :]]
-        if len(dropped) > most // 2:
-            parts.append(_aside(f"… and {count(len(dropped) - most // 2, 'earlier block')} dropped"))
+        if len(dropped) > most:
+            parts.append(_aside(f"{count(len(dropped) - most, 'earlier block')} dropped, and these:"))
+        parts += [self.cards.html(block, "DROPPED", brief=True) for block in dropped[-most:]]
         if section != "messages" and len(blocks) > most:
             chosen = {*sorted(blocks, key=lambda block: block.path not in step.moved)[:most]}
             rest = ", ".join(str(block.data.get("name", block.path)) for block in blocks if block not in chosen)
@@ -92,7 +92,7 @@ class Picture:
         box = f"border:1px dotted rgba({m.GREY},.9);border-radius:4px;padding:0 5px;white-space:nowrap"
         chips = [m.span(shorten(name, 48), style=box) for name in names[:12]] or [m.span("none")]
         return m.div(
-            "Bodies still on disk:",
+            "Bodies only on disk:",
             *chips,
             more,
             style=f"display:flex;flex-wrap:wrap;gap:4px;margin-top:8px;{m.DIM}",
