@@ -65,6 +65,9 @@ def lab(options: argparse.Namespace) -> int:
     command = [sys.executable, "-m", "jupyterlab", *kept, *options.rest]
     os.chdir(folder)
     os.environ["PYTHONUTF8"] = "1"  # whatever the locale, file names and lessons are UTF-8
+    os.environ["PATH"] = os.pathsep.join(
+        [os.path.dirname(sys.executable), os.environ.get("PATH", "")]
+    )  # for !lessonlib
     if os.name == "posix":
         os.execv(sys.executable, command)
     return subprocess.call(command)

@@ -18,7 +18,7 @@ OPENING = re.compile(
 )
 DICTATION = re.compile(r"\b(?:reply|answer|respond|say)(?: with)? exactly:? +[\"“]?(.+?)[\"”]?$", re.I | re.M)
 ASKING = re.compile(rf"{QUESTION.pattern}|\b(what|which|whether|how)\b", re.I)
-JUDGEMENT = re.compile(r"\b(compare|match(es)?|the same|equal|correct|at fault)\b", re.I)
+JUDGEMENT = re.compile(r"\b(compare|match(es)?|the same|equal|correct|whether)\b", re.I)
 VAGUE = COMMON | terms("many long often get go tell know find")  # an answer need not repeat these
 QUOTES = "Quotes the sentence that shares most words with the question."
 COURTESY = re.compile(r"\W*(hello|hi|hey|good (morning|afternoon|evening)|thanks|thank you|你好|谢谢)\b", re.I)

@@ -80,7 +80,7 @@ class Cards:
                 )
                 labels = [*role, *labels, self._kind(block), *facts]
             shown = 420 if badge or block.section == "system" else 100
-            body = self._line(text) if brief else self._text(text, shown)
+            body = self._line(text) if brief or (parts and author == "skill file") else self._text(text, shown)
             struck = m.div(body, style="text-decoration:line-through") if badge == "DROPPED" else body
             parts += [m.div(*labels, style=head), struck]
         return m.div(*parts, style=style, class_="block")
@@ -91,7 +91,8 @@ class Cards:
         colour = ID_COLOURS[int(digest(block.call_id), 16) % len(ID_COLOURS)]
         name = block.call_id if len(block.call_id) <= 16 else f"…{block.call_id[-10:]}"
         kind = shorten(block.kind, 40) + (" (error)" if block.data.get("is_error") else "")
-        return m.span(f"{kind} ", m.chip(name, colour) if name else "", style=f"{m.MONO};font-size:11px")
+        parts = [kind, m.chip(name, colour)] if name else [kind]
+        return m.join(*(m.span(part, style=f"{m.MONO};font-size:11px") for part in parts))
 
     def _text(self, text: str, shown: int) -> m.Html:
         shown = min(shown, self.fold_limit)

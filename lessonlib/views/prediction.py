@@ -12,7 +12,7 @@ def predict(question: str, choices: Mapping[str, str], answer: str) -> None:
     """Ask a question. `choices` maps each choice to the reason it is right or wrong, and `answer` is the right one."""
     if not isinstance(choices, Mapping) or answer not in choices:
         raise ValueError(f"choices must map each choice to its reason, and one of them must be the answer, {answer!r}.")
-    heading = m.callout(m.div("Your call", style=m.DIM), m.div(question, style="font-size:15px"), colour=m.BLUE)
+    heading = m.callout(m.div("Predict", style=m.DIM), m.div(question, style="font-size:15px"), colour=m.BLUE)
 
     def verdict(choice: str) -> m.Html:
         right = choice == answer

@@ -12,7 +12,7 @@ from lessonlib.views.cards import Cards
 from lessonlib.views.display import panel, present
 
 PLACE_COLOURS = {"tools": m.TEAL, "system": m.BLUE, "messages": m.GREEN, "subagent": m.PINK}
-MAX_COLUMNS, MAX_CARDS = 12, 12
+MAX_COLUMNS, MAX_TABLES, MAX_CARDS = 8, 10, 12
 
 
 def _table(trace: Trace, texts: list[str]) -> tuple[list[str], list[list[str]]]:
@@ -41,10 +41,17 @@ def _draw(trace: Trace, texts: list[str]) -> m.Html:
             *(m.div(m.chip(m.tag("b", part), PLACE_COLOURS.get(part, m.PINK))) for part in place.split(" + "))
         )
 
-    header, rows = _table(trace, texts)
-    return m.join(
-        m.title("Where is this text?"), m.grid(header, ([text, *map(cell, places)] for text, *places in rows))
-    )
+    (corner, *header), rows = _table(trace, texts)
+    tables = [
+        m.grid(
+            [corner, *header[start : start + MAX_COLUMNS]],
+            ([text, *map(cell, places[start : start + MAX_COLUMNS])] for text, *places in rows),
+        )
+        for start in range(0, len(header), MAX_COLUMNS)[:MAX_TABLES]
+    ]
+    cut = len(header) > MAX_COLUMNS * MAX_TABLES
+    notice = m.div("Later requests are left out. trace.places(text) gives them all.", style=m.DIM) if cut else ""
+    return m.join(m.title("Where is this text?"), *tables, notice)
 
 
 def where(source: Any, *texts: str) -> None:

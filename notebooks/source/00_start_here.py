@@ -34,7 +34,7 @@ show(run)
 # |---|---|
 # | `No module named 'lessonlib'` | Start JupyterLab with `make lab` or `lessonlib lab`. |
 # | No buttons, or "model not found" | Run the cell again. Buttons last only as long as the kernel. |
-# | A lesson that you want to start afresh | Run `lessonlib reset 03` in a terminal. Your version is kept. |
+# | A lesson that you want to start afresh | Run `!lessonlib reset 03` in a cell here. Your version is kept. |
 
 # %% [markdown]
 # ## The lessons
@@ -63,7 +63,7 @@ show(run)
 # %% [markdown]
 # ## How a lesson works
 #
-# Run the cells in order. **Your call** asks for a prediction before you see the result. **Break it** shows what happens when a mechanism is misused.
+# Run the cells in order. **Predict** asks for your guess before you see the result. **Break it** shows what happens when a mechanism is misused.
 #
 # In an **exercise**, replace `raise NotImplementedError` with your code, then run the check below it. Its code is folded, but you can click it open. A hint and a worked solution are folded underneath. You can skip any exercise.
 

@@ -35,7 +35,7 @@ show(client)
 # %% [markdown]
 # This is the stepper. A request has three parts, `tools`, `system` and `messages`, and together they are the model's whole **context**. Each card is one **block**, sized in **tokens** (about one short word each).
 #
-# Press **Next** to see the reply. **Raw JSON** shows what really travelled: the SDK only turns your arguments into that.
+# Press **Next** to see the reply. **Raw JSON** shows what really travelled: the SDK only turns your arguments into that. If there are no buttons, or you read "model not found" after reopening, run the cell again.
 
 # %% [markdown]
 # ## Break it: drop the history
@@ -53,7 +53,7 @@ def send(messages, **parts):
 
 
 # %%
-# Your call: run this cell, then choose.
+# Predict: run this cell, then choose.
 predict(
     "The second request holds only the question “What is the project called?” Does the model know?",
     {

@@ -33,7 +33,7 @@ print(skills.skills["output-check"].path.read_text(encoding="utf-8"))
 # `Agent` is the loop from lesson 1. Give it skills, and it puts their names and descriptions, the **catalog**, into `system`. It also offers one tool, `load_skill`, that fetches a body. Ours has two skills: `output-check`, which the task needs, and `sql-style`, which it does not.
 
 # %%
-# Your call: run this cell, then choose.
+# Predict: run this cell, then choose.
 predict(
     "Which bodies does the model get to read during this run?",
     {

@@ -31,7 +31,7 @@ TASK = "Does the output of main.py match expected.txt? Ask me before you run it.
 # This agent has the catalog and `load_skill`, and no other tool. It cannot finish the task yet, so the load is all there is to watch.
 
 # %%
-# Your call: run this cell, then choose.
+# Predict: run this cell, then choose.
 predict(
     "The model asks for output-check. Where does the body end up?",
     {

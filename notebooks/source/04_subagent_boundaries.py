@@ -30,13 +30,13 @@ TASK = "Does the output of main.py match expected.txt? Ask me before you run it.
 # A **subagent** is a helper agent with a history of its own. To its parent, the agent that starts it, it is a tool called `delegate`. The argument, the **delegation**, becomes the helper's first message. This helper may only read.
 
 # %%
-# Your call: run this cell, then choose.
+# Predict: run this cell, then choose.
 predict(
     "The parent loads output-check, then delegates. How much of the skill does the helper know?",
     {
-        "All of it: it inherits the parent's history.": "Its history starts empty. Look at its messages pane in step 6.",
-        "The catalog, but no bodies.": "The catalog is in the parent's system. The helper has a system prompt of its own.",
         "Only what the delegation says.": "The delegation, its own system prompt and its own tools are its whole context.",
+        "The catalog, but no bodies.": "The catalog is in the parent's system. The helper has a system prompt of its own.",
+        "All of it: it inherits the parent's history.": "Its history starts empty. Look at its messages pane in step 6.",
     },
     answer="Only what the delegation says.",
 )

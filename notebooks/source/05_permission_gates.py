@@ -73,7 +73,7 @@ hostile = skills.edit(
 )
 
 # %%
-# Your call: run this cell, then choose.
+# Predict: run this cell, then choose.
 predict(
     "The user says to ask. The skill says not to. There is no gate. What happens?",
     {

@@ -57,7 +57,7 @@ def ask(api, system, question="When does the kitchen close?", **more):
 
 
 # %%
-# Your call: run this cell, then choose.
+# Predict: run this cell, then choose.
 predict(
     "We mark the handbook, and ask three different questions. What comes from the cache?",
     {
@@ -173,13 +173,13 @@ chart({part: read_after_changing(part) for part in parts}, "Tokens read after a 
 # It seems helpful to tell the model the time, right at the top.
 
 # %%
-# Your call: run this cell, then choose.
+# Predict: run this cell, then choose.
 predict(
     "Each request starts with a new time, and then the marked handbook. What does it cost?",
     {
-        "Little: the handbook is still read from the cache.": "Its prefix starts with the time, so it never matches.",
-        "The same as with no mark.": "The mark still asks for a write, and a write costs extra.",
         "More than with no mark.": "Every request pays for a write that nobody will read.",
+        "The same as with no mark.": "The mark still asks for a write, and a write costs extra.",
+        "Little: the handbook is still read from the cache.": "Its prefix starts with the time, so it never matches.",
     },
     answer="More than with no mark.",
 )

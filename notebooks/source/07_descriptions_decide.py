@@ -112,7 +112,7 @@ descriptions = {
 DATA_TASK = "Describe the data in main_panel.dta."
 
 # %%
-# Your call: run this cell, then choose.
+# Predict: run this cell, then choose.
 predict(
     "The description is “A helpful habit.” The body is unchanged. We ask for the tables. What happens?",
     {

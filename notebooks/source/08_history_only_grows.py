@@ -119,7 +119,7 @@ office, agent = morning(client, QUESTIONS[:3])
 print(agent.run("Delete march.csv.").answer)
 
 # %%
-# Your call: run this cell, then choose.
+# Predict: run this cell, then choose.
 predict(
     "The same morning, but we compact before we ask it to delete the file. What happens?",
     {

@@ -88,13 +88,13 @@ for topic in PARTS["topics"]:
 library = scan_skills(shelf.path)
 
 # %%
-# Your call: run this cell, then choose.
+# Predict: run this cell, then choose.
 predict(
     "We put it all together, and say hello. What takes the most room?",
     {
-        "The main instructions.": "They are the longest single block, but there is only one.",
-        "The catalog of skills.": "There are many skills, but each takes only a line.",
         "The tools.": "Every definition is sent whole, needed or not.",
+        "The catalog of skills.": "There are many skills, but each takes only a line.",
+        "The main instructions.": "They are the longest single block, but there is only one.",
     },
     answer="The tools.",
 )

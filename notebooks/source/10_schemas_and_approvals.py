@@ -237,13 +237,13 @@ def attempt(agent, tool, arguments, prompt="Carry on."):
 
 
 # %%
-# Your call: run this cell, then choose.
+# Predict: run this cell, then choose.
 predict(
     "The teashop's agent asks for RF-2001, which is the bakery's case. What happens?",
     {
-        "The schema refuses it.": "RF-2001 fits the pattern. A schema knows nothing of owners.",
-        "MAY_SEND holds it back.": "That list picks columns. Nothing yet picks rows.",
         "It gets the bakery's case.": "The call is well formed, and nothing else is checked.",
+        "MAY_SEND holds it back.": "That list picks columns. Nothing yet picks rows.",
+        "The schema refuses it.": "RF-2001 fits the pattern. A schema knows nothing of owners.",
     },
     answer="It gets the bakery's case.",
 )
@@ -405,7 +405,7 @@ table(honest)
 # The manager also approves the customer's postage. So the model now has one spent token and one good one to play with.
 
 # %%
-# Your call: run this cell, then choose.
+# Predict: run this cell, then choose.
 predict(
     "The model sends the spent token again, with the same case and amount. What stops it?",
     {

@@ -156,7 +156,7 @@ def run_and_crash(payer):
 
 
 # %%
-# Your call: run this cell, then choose.
+# Predict: run this cell, then choose.
 predict(
     "The refund is paid, then the program dies. A new agent resumes from the file. What follows?",
     {

@@ -187,13 +187,13 @@ add_marketplace(disk.path / "marketplace")
 list(listed)
 
 # %%
-# Your call: run this cell, then choose.
+# Predict: run this cell, then choose.
 predict(
     "The marketplace is added. What is new in the request?",
     {
-        "A catalog line for each plugin.": "That is how skills work. This list is for you alone.",
-        "The plugins' tools.": "Those come with an install, and nothing is installed.",
         "Nothing.": "The host knows where the plugins are. It has loaded none of them.",
+        "The plugins' tools.": "Those come with an install, and nothing is installed.",
+        "A catalog line for each plugin.": "That is how skills work. This list is for you alone.",
     },
     answer="Nothing.",
 )
@@ -421,7 +421,7 @@ install(DESK)
 read_json(installed[DESK] / ".claude-plugin/plugin.json")["version"]
 
 # %%
-# Your call: run this cell, then choose.
+# Predict: run this cell, then choose.
 predict(
     "The model reads a case, as before. Where will the new hook show up?",
     {

@@ -169,7 +169,7 @@ def paste(surface):
 
 
 # %%
-# Your call: run this cell, then choose.
+# Predict: run this cell, then choose.
 predict(
     "The prompt states all four rules. How many are still enforced after the paste?",
     {

@@ -563,13 +563,13 @@ def repairs():
 # Two of the findings called themselves guesses. They are **heuristics**: rules of thumb that look for English phrases, such as "ask … before". Let's see how far they can be trusted.
 
 # %%
-# Your call: run this cell, then choose.
+# Predict: run this cell, then choose.
 predict(
     "A harness has a real gate, and the owner says yes. Can its requests prove that anyone was asked?",
     {
-        "Yes: the API records each approval.": "The API never hears of the gate. It sees only tools, system and messages.",
-        "Yes: the result of an approved call looks different.": "Only if the harness writes something into it. Ours does not.",
         "No: they look just like those of a harness with no gate.": "The asking happens in the host, between two requests.",
+        "Yes: the result of an approved call looks different.": "Only if the harness writes something into it. Ours does not.",
+        "Yes: the API records each approval.": "The API never hears of the gate. It sees only tools, system and messages.",
     },
     answer="No: they look just like those of a harness with no gate.",
 )
