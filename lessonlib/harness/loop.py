@@ -73,9 +73,8 @@ class Run:
     def _handle(self, call: ToolCall) -> None:
         tool = self.agent.tools.get(call.name)
         if tool is None:
-            return self._store(
-                call, f"There is no tool named {call.name}. Tools: {', '.join(self.agent.tools) or 'none'}.", True
-            )
+            offered = ", ".join(self.agent.tools) or "none"
+            return self._store(call, f"There is no tool named {call.name}. Tools: {offered}.", True)
         if fault := argument_fault(tool, call.input):
             return self._store(call, fault, True)
         if not self._child and not self._passes_gate(call):

@@ -1,9 +1,8 @@
-"""The one table of facts about models. Update it, and its date, when prices change."""
+"""The one table of facts about models, as of 22 August 2026. The date is also in docs/offline-api.md."""
 
 import re
 from dataclasses import dataclass, replace
 
-TABLE_DATE = "2026-08-22"
 DEFAULT_MODEL = "claude-sonnet-4-6"
 WRITE_PRICE = {"5m": 1.25, "1h": 2.0}  # times the input price
 LIFETIME = {"5m": 300, "1h": 3600}  # seconds
