@@ -64,7 +64,6 @@ def lab(options: argparse.Namespace) -> int:
     ]
     command = [sys.executable, "-m", "jupyterlab", *kept, *options.rest]
     os.chdir(folder)
-    os.environ["PYTHONUTF8"] = "1"  # whatever the locale, file names and lessons are UTF-8
     os.environ["PATH"] = os.pathsep.join(
         [os.path.dirname(sys.executable), os.environ.get("PATH", "")]
     )  # for !lessonlib
@@ -198,6 +197,9 @@ def parser() -> Parser:
 
 
 def main(arguments: list[str] | None = None) -> int:
+    if arguments is None and sys.getfilesystemencoding() == "ascii":
+        # Python could not even import from a folder with a Chinese name, so start again in its UTF-8 mode.
+        os.execve(sys.executable, [sys.executable, "-m", "lessonlib", *sys.argv[1:]], os.environ | {"PYTHONUTF8": "1"})
     arguments, rest = list(sys.argv[1:] if arguments is None else arguments), []
     if arguments[:1] == ["lab"]:  # from the first option that is not ours, everything is JupyterLab's
         foreign = (

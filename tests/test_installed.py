@@ -24,6 +24,10 @@ def test_a_wheel_gives_a_working_course(tmp_path):
     for arguments in ("init", "skills work/skills", "reset 07", "build 07 --check"):
         status, said = python("-m", "lessonlib", *arguments.split())
         assert status == 0, said
+    assert (
+        "修改"
+        in python("-m", "lessonlib", "skills", "work/skills", "--try", "修改文档")[1].partition("For this request")[2]
+    )
     assert len(list(folder.glob("work/*.ipynb"))) == 15
     assert list(folder.glob("work/data/plugins/**/.claude-plugin/*.json"))
     assert "def chat" in python("-c", "import lessonlib; lessonlib.solution(1, 'chat')", cwd=folder / "work")[1]

@@ -50,7 +50,7 @@ def test_the_public_members():
     card = lessonlib.score_descriptions(skills, {"Hello": None})
     for holder, names in [
         (run, "agent answer calls decide pending problem requests resume sent status trace"),
-        (run.agent, "client compact messages model request resume run tools trace"),
+        (run.agent, "client compact messages model request resume run skills tools trace"),
         (run.agent.client, "clock model trace"),
         (run.trace, "cost exchanges places problems requests save sent skipped"),
         (run.trace.exchanges[0], "error response status usage"),

@@ -64,7 +64,7 @@ class Agent:
             if self.tools.setdefault(tool.name, tool) is not tool:
                 raise ValueError(f"Two tools are named {tool.name}. Rename one with tool.replace(name=...).")
         if skills and skills.offered:
-            self.tools.setdefault("load_skill", loader(skills, self.request))
+            self.tools.setdefault("load_skill", loader(self))
 
         self.trace = Trace()
         subagents = tuple(name for name, tool in self.tools.items() if isinstance(tool, Subagent))

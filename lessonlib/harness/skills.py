@@ -1,10 +1,13 @@
 """Skills as the model meets them: a catalog to choose from, and a tool that fetches one body."""
 
-from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from lessonlib.harness.tools import Tool
 from lessonlib.skillfiles.catalog import Catalog, defuse
 from lessonlib.trace.blocks import Json, request_blocks, skill_bodies
+
+if TYPE_CHECKING:
+    from lessonlib.harness.agent import Agent
 
 CATALOG_HEADING = "Skills are guides on disk. When one fits the request, call load_skill with its name first."
 
@@ -29,14 +32,15 @@ def skill_text(catalog: Catalog, name: str) -> str:
     return wrap(name, body + listing)
 
 
-def loader(catalog: Catalog, next_request: Callable[[], Json]) -> Tool:
+def loader(agent: "Agent") -> Tool:
     def load_skill(name: str, file: str = "") -> str:
         """Get the body of a skill from the catalog, or one of the reference files that its body lists."""
+        catalog = agent.skills or Catalog({}, [])
         if name in catalog.skills and catalog.skills[name].manual_only:
             raise PermissionError(f"only the user may invoke {name}.")
         if file:
             return catalog.read_reference(name, file)
-        if name in bodies_in(next_request()):
+        if name in bodies_in(agent.request()):
             return f"[{name} is already loaded above]"
         return skill_text(catalog, name)
 

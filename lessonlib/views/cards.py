@@ -68,7 +68,7 @@ class Cards:
         )
         head = "display:flex;flex-wrap:wrap;gap:1px 5px;align-items:baseline"
         if block.kind == "tool":
-            name = m.tag("b", shorten(str(block.data.get("name")), 60), style=f"{m.MONO};font-size:12px")
+            name = m.tag("b", shorten(str(block.data.get("name")), 60), style=f"{m.MONO};font-size:12px;min-width:0")
             text = self.pieces(block)[0][1]
             return m.div(m.div(name, *facts, style=head), self._text(text, 0), style=style, class_="block")
         parts: list[m.Html] = []

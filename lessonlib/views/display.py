@@ -29,8 +29,7 @@ def present(html: Html, text: str, widgets: Callable[[], list[Any]] | None = Non
 
         box = ipywidgets.VBox([*widgets(), ipywidgets.HTML(HIDE_TWIN)]).add_class("lessonlib-live")
         view = {"version_major": 2, "version_minor": 0, "model_id": box.model_id}
-        # nbconvert warns unless it has some form to export, and LaTeX is one that nbval does not compare.
-        display({WIDGET_TYPE: view, "text/latex": ""}, raw=True)
+        display({WIDGET_TYPE: view}, raw=True)  # with no other form, so that nbval has nothing to compare
     twin = frame(html, marker="lessonlib-twin" if widgets else "")
     display({"text/html": str(twin), "text/plain": text}, raw=True, metadata=metadata)
 

@@ -62,7 +62,7 @@ def lines(text: str, style: str = "") -> Html:
 
 def frame(*parts: object, marker: str = "") -> Html:
     # The ignore classes keep MathJax from reading "$1 or $2" as a formula.
-    style = "font-family:sans-serif;font-size:13px;line-height:1.4;word-break:break-word;text-align:left;width:100%"
+    style = "font-family:sans-serif;font-size:13px;line-height:1.4;word-wrap:break-word;text-align:left;width:100%"
     return div(*parts, style=style, class_=f"lessonlib tex2jax_ignore mathjax_ignore {marker}".strip())
 
 

@@ -496,6 +496,6 @@ def slim(settings):
 # - Give each kind of content its home. After any cut, run the task again.
 
 # %% [markdown]
-# **In real products.** One capture is an observation, not a specification: it shows one version, with one person's settings. Claude Code's documentation agrees on two points: steady content comes first, and a loaded skill is added as a message. It also describes a further saving: tools from add-on servers are by default deferred, and kept out of the prefix. *Source: [Claude Code's documentation](https://code.claude.com/docs/en/prompt-caching), a stored copy read in December 2026.*
+# **In real products.** One capture is an observation, not a specification: it shows one version, with one person's settings. Claude Code's documentation agrees on two points: steady content comes first, and a loaded skill is added as a message. It also describes a further saving: tools from add-on servers are by default deferred, and kept out of the prefix. *Source: [Claude Code's documentation](https://code.claude.com/docs/en/prompt-caching), as read in December 2026.*
 #
 # **Next: [10. Schemas and approvals](10_schemas_and_approvals.ipynb)**

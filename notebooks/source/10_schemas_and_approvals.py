@@ -520,6 +520,6 @@ def sign_call(key, terms, tool, arguments):
 # - Believe the ledger, not the model's account.
 
 # %% [markdown]
-# **In real products.** In Claude's API, `"strict": true` on a tool's definition makes the model's arguments fit the schema, for a subset of JSON Schema. That settles shape only: the bakery's id would fit too. Our tokens are application code, not a feature of the API. *Source: Anthropic's documentation on [strict tool use](https://platform.claude.com/docs/en/agents-and-tools/tool-use/strict-tool-use), from a stored copy read on 25 December 2026.*
+# **In real products.** In Claude's API, `"strict": true` on a tool's definition makes the model's arguments fit the schema, for a subset of JSON Schema. That settles shape only: the bakery's id would fit too. Our tokens are application code, not a feature of the API. *Source: Anthropic's documentation on [strict tool use](https://platform.claude.com/docs/en/agents-and-tools/tool-use/strict-tool-use), as read on 25 December 2026.*
 #
 # **Next: [11. Resuming safely](11_resuming_safely.ipynb)**

@@ -537,6 +537,6 @@ print("Still on disk:", log("usage.log"))
 #
 # Its loader does more than ours. It puts the plugin's name before those of skills and subagents, can hold back tools' definitions until they are needed, and knows many more events and kinds of part.
 #
-# *Sources: Claude Code's documentation on [installing plugins](https://code.claude.com/docs/en/discover-plugins), [their layout](https://code.claude.com/docs/en/plugins-reference), [marketplaces](https://code.claude.com/docs/en/plugin-marketplaces), [plugin security](https://code.claude.com/docs/en/plugins/security) and [hooks](https://code.claude.com/docs/en/hooks), from stored copies read on 25 December 2026.*
+# *Sources: Claude Code's documentation on [installing plugins](https://code.claude.com/docs/en/discover-plugins), [their layout](https://code.claude.com/docs/en/plugins-reference), [marketplaces](https://code.claude.com/docs/en/plugin-marketplaces), [plugin security](https://code.claude.com/docs/en/plugins/security) and [hooks](https://code.claude.com/docs/en/hooks), as read on 25 December 2026.*
 #
 # **Next: [13. Five surfaces](13_five_surfaces.ipynb)**

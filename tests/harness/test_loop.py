@@ -143,6 +143,12 @@ def test_a_body_is_not_sent_twice_even_if_the_model_asks_twice():
     assert str(run.requests[-1]).count("line by line") == 1
 
 
+def test_the_loader_follows_a_catalog_that_is_replaced():
+    agent = Agent(connect(), skills=scan_skills())
+    agent.skills = agent.skills.edit("output-check", body="New steps.")
+    assert agent.run(TASK).sent("New steps.")
+
+
 def test_a_schema_comes_from_the_signature():
     def book(room: Literal["hall", "lab"], seats: list[int], note: str | None = None):
         """Book a room."""

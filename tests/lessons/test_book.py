@@ -10,6 +10,7 @@ import sys
 
 import pytest
 from lesson_runner import run_lesson
+from loopback import serving
 from support import lessonlib as command
 
 import lessonlib
@@ -62,6 +63,16 @@ def test_each_lesson_has_its_parts_and_gives_the_same_output_twice(source):
     assert f"({source.stem}.ipynb)" in SOURCES[0].read_text(encoding="utf-8")
     first, second = (run_lesson(source.stem, lesson.code[-1].text).all_shown for _ in range(2))
     assert first == second
+
+
+@pytest.mark.parametrize("source", SOURCES[1:], ids=lambda path: path.stem[:2])
+def test_changing_the_one_marked_line_makes_a_lesson_live(source, monkeypatch):
+    with serving() as server:
+        monkeypatch.setenv("ANTHROPIC_API_KEY", "sample")
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+        live = {"client = connect()  #": "client = connect(live=True)  #"}
+        run_lesson(source.stem, read_lesson(source).code[-1].text, live)
+    assert server.seen
 
 
 def test_findings_link_to_lessons_that_exist():
