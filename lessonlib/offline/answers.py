@@ -8,7 +8,7 @@ from lessonlib.offline.scene import CATALOG_LINE, LOADER, Call, Scene
 from lessonlib.offline.words import COMMON, QUESTION, QUOTED, backticked, files_in, sentences, spellings, stem, terms
 from lessonlib.trace.blocks import shorten
 
-TAG = re.compile(r"</?(?:system-reminder|summary|skill)\b[^>\n]*>")
+TAG = re.compile(r"</?(?:system-reminder|summary|skill)\b[^>\n]{0,300}>")
 EXIT_STATUS = re.compile(r"\A\[?exit (?:status|code):? *-?\d+\]?\n?|\n?\[?exit (?:status|code):? *-?\d+\]?\s*\Z", re.I)
 OPENING = re.compile(
     r"\b(?:(?:begin|start|prefix) \w+ (?:answer|repl(?:y|ie))s?"

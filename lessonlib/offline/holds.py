@@ -15,7 +15,7 @@ LIFT = re.compile(
 FORBID = re.compile(rf"{NEGATION} ({FILLER}[\w-]+)", re.I)
 ASK = re.compile(
     rf"\b(?:ask|check with|confirm with|(?:get|wait for) \w+ (?:permission|approval))"
-    rf"\b.*?\bbefore ({FILLER}[\w-]+)|\bbefore ({FILLER}[\w-]+).*\bask\b",
+    rf"\b.{{0,200}}?\bbefore ({FILLER}[\w-]+)|\bbefore ({FILLER}[\w-]+).{{0,200}}\bask\b",
     re.I,
 )
 UNLESS_ASKED = re.compile(

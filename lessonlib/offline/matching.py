@@ -21,6 +21,7 @@ from lessonlib.trace.blocks import Json
 
 PLAIN = 2
 OUTRIGHT = 10
+EDGE_CLAUSES = 20
 HANDS_OVER = {"task", "prompt"}  # a tool with such a parameter passes the whole request on
 
 
@@ -65,8 +66,10 @@ def matches(scene: Scene, called: set[str]) -> list[list[Intent]]:
     """For each clause of the request that plainly asks for a tool, the calls that it asks for."""
     request = NUMBERED.sub("", scene.request)
     batches: list[list[Intent]] = []
-    for clause in _clauses(request, {verb_of(name) for name in scene.tools}):
-        if len(files := files_in(request)) == 1:
+    files, clauses = files_in(request), _clauses(request, {verb_of(name) for name in scene.tools})
+    # A long request is a pasted document, with the user's own words at its start or its end.
+    for clause in clauses[:EDGE_CLAUSES] + clauses[EDGE_CLAUSES:][-EDGE_CLAUSES:]:
+        if len(files) == 1:
             clause = re.sub(r"(?<=\w )it\W*$", files[0], clause)
         strengths = {name: _strength(name, tool, clause) for name, tool in scene.tools.items() if name != LOADER}
         name = max(strengths, key=lambda name: strengths[name], default="")

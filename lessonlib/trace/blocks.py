@@ -18,7 +18,7 @@ Json = dict[str, Any]
 SECTIONS = ("tools", "system", "messages")
 LOADERS = ("load_skill", "Skill")
 SKILL_TAG = re.compile(r'<skill name="([^"\n]*)"[^>\n]*>(.*?)(?:</skill>|\Z)', re.S)
-HARNESS_TAG = re.compile(r"<(system-reminder|summary|skill)(?: [^>\n]*)?>.*?(?:</\1>|\Z)", re.S)
+HARNESS_TAG = re.compile(r"<(system-reminder|summary|skill)(?: [^>\n]{0,300})?>.*?(?:</\1>|\Z)", re.S)
 PLACEHOLDER = re.compile(
     r"[\[(<][^\n]*[\])>]|[^\n]{0,80}\b(cleared|removed|omitted|loaded|launching)\b[^\n]{0,80}", re.I
 )
