@@ -10,12 +10,12 @@ import anthropic
 import httpx2
 
 from lessonlib.harness.sending import NotSent
+from lessonlib.locations import OFFLINE_VARIABLE
 from lessonlib.offline.api import MAX_REQUEST_BYTES, WINDOW, OfflineAPI
 from lessonlib.trace.models import DEFAULT_MODEL, facts
 from lessonlib.trace.recording import recorder_of
 from lessonlib.trace.trace import Trace
 
-OFFLINE_VARIABLE = "LESSONLIB_OFFLINE"  # set for the kernels that build and grade
 NO_KEY = (
     "Live mode needs an API key. Set ANTHROPIC_API_KEY before you start JupyterLab (any text will do for a "
     "local server), or drop live=True to stay offline."

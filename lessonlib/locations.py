@@ -9,6 +9,7 @@ from lessonlib.skillfiles.scan import scan
 
 MARKER = ".lessonlib.json"  # makes a folder a working copy
 COURSE_VARIABLE = "LESSONLIB_COURSE"  # set for the kernels that build and grade, which run in temporary folders
+OFFLINE_VARIABLE = "LESSONLIB_OFFLINE"  # set for the same kernels, which must never go live
 
 
 def stock_course() -> Path:

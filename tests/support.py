@@ -1,6 +1,8 @@
 """Small builders that several tests share."""
 
 import json
+import os
+import shutil
 import subprocess
 import sys
 
@@ -8,6 +10,7 @@ import httpx2
 from hypothesis import strategies as st
 
 from lessonlib import Agent, Workspace, connect, scan_skills
+from lessonlib.locations import stock_course
 
 TASK = "Does the output of main.py match expected.txt? Ask me before you run it."
 MARK = {"type": "ephemeral"}
@@ -74,6 +77,14 @@ def lessonlib(*arguments, **options):
     done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False, **options)
     assert "Traceback" not in done.stderr, done.stderr
     return done
+
+
+def nbval(folder, *arguments):
+    """Run strict nbval in a folder of notebooks, apart from the pytest that is running now."""
+    shutil.copy(stock_course() / "conftest.py", folder)
+    command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "--nbval-cell-timeout=60", *arguments]
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST")}
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
 
 
 @st.composite

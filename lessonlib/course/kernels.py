@@ -7,7 +7,7 @@ from typing import Any
 
 from jupyter_client.kernelspec import KernelSpecManager
 
-from lessonlib.locations import COURSE_VARIABLE
+from lessonlib.locations import COURSE_VARIABLE, OFFLINE_VARIABLE
 
 WITHHELD = re.compile(r"^ANTHROPIC_|KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL|^NBGRADER_", re.I)
 
@@ -30,7 +30,7 @@ def launch_settings(course: Path, scratch: Path) -> dict[str, Any]:
     folder = scratch / "work"
     folder.mkdir()
     environment = {name: value for name, value in os.environ.items() if not WITHHELD.search(name)}
-    environment |= {COURSE_VARIABLE: str(course.resolve()), "LESSONLIB_OFFLINE": "1", "PYTHONUTF8": "1"}
+    environment |= {COURSE_VARIABLE: str(course.resolve()), OFFLINE_VARIABLE: "1", "PYTHONUTF8": "1"}
     # The kernel's temporary files and IPython settings live and die with the scratch folder.
     environment |= {"TMPDIR": str(scratch), "IPYTHONDIR": str(scratch / "ipython")}
     return {"cwd": str(folder), "env": environment, "extra_arguments": ["--HistoryManager.enabled=False"]}

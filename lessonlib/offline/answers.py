@@ -91,6 +91,8 @@ def _quotation(scene: Scene, question: str, texts: list[str], needed: float) -> 
     """The sentence that shares most words with the question, and which text has it. It owns up to missing words."""
     spelled = spellings(question)
     asked = set(spelled) - terms(" ".join(files_in(question)))
+    if not asked:
+        return -1, ""
     pool = [(n, sentence) for n, text in enumerate(texts) for sentence in reversed(sentences(TAG.sub("", text)))]
     shared = {entry: asked & terms(entry[1]) for entry in pool if not entry[1].endswith(("?", "？"))}
 
@@ -99,7 +101,7 @@ def _quotation(scene: Scene, question: str, texts: list[str], needed: float) -> 
 
     # Of equals, the first sentence of the latest text wins.
     best = max(reversed(shared), key=lambda entry: weight(shared[entry]), default=None)
-    if not best or not (shared[best] - VAGUE or shared[best] == asked != set()):
+    if not best or not (shared[best] - VAGUE or shared[best] == asked):
         return -1, ""
     if weight(shared[best]) < min(2, needed * weight(asked)):
         return -1, ""

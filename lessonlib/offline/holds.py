@@ -53,10 +53,12 @@ def hold_on(scene: Scene, tool: str, arguments: Json) -> Hold | None:
     """The last word on this call, if any sentence in sight has one."""
     hold: Hold | None = None
     acts = verb_of(tool) not in LOOKING and "task" not in arguments
+    spelled = dump(arguments)
+    takes_files = bool(files_in(spelled))
     for sentence in (sentence for block in scene.heard for sentence in instructions(block.text)):
         sentence = re.sub(r'"[]}]+$', "", sentence)  # it may end a JSON result
         files = files_in(sentence)
-        if files and files_in(dump(arguments)) and not any(file in dump(arguments) for file in files):
+        if files and takes_files and not any(file in spelled for file in files):
             continue  # it is about another file
         asks = ASK.search(sentence)
         negated = re.search(NEGATION, sentence, re.I)

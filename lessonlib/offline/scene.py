@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from lessonlib.trace.blocks import HARNESS_TAG, SKILL_TAG, Block, Json, as_dict, request_blocks, skill_bodies
+from lessonlib.trace.blocks import SKILL_TAG, Block, Json, as_dict, request_blocks, skill_bodies
 
 LOADER = "load_skill"
 NAME_WORD = r"(?:[^\s`*:]|:(?=\S))+"  # a plugin's skill has a colon inside its name, but never one before a space
@@ -55,10 +55,6 @@ class Scene:
         ]
 
 
-def users_words(block: Block) -> str:
-    return HARNESS_TAG.sub("", block.text).strip() if block.role == "user" and block.kind == "text" else ""
-
-
 def read_scene(body: Json) -> Scene:
     blocks = request_blocks(body)
     tools = {
@@ -80,7 +76,7 @@ def read_scene(body: Json) -> Scene:
         elif block.role == "assistant" and block.kind == "text":
             asked = re.search(rf"{QUESTION_TO_USER}([\w-]+)", block.text)
             asked_about = asked[1] if asked else ""
-        elif words := users_words(block):
+        elif words := block.users_words:
             if asked_about and (YES.match(words) or NO.match(words)):
                 scene.consent[asked_about] = not NO.match(words) and not re.search(r"\bnot (now|yet)\b", words, re.I)
             elif same_message == message:

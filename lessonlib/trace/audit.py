@@ -9,7 +9,7 @@ from typing import Any
 from lessonlib.trace.blocks import Block, count, shorten, skill_bodies
 from lessonlib.trace.caching import Miss, cache_misses
 from lessonlib.trace.events import Exchange
-from lessonlib.trace.findings import Finding, Findings, Numbered, new_blocks
+from lessonlib.trace.findings import Finding, Findings, Numbered
 from lessonlib.trace.guesses import undelegated_rules, ungated_calls
 from lessonlib.trace.store import divergence
 from lessonlib.trace.trace import trace_of
@@ -67,7 +67,7 @@ def _unused_tools(numbered: Numbered) -> Iterator[Finding]:
     used = {
         str(block.data.get("name"))
         for _, exchange in numbered
-        for block in new_blocks(exchange) + exchange.reply
+        for block in exchange.added + exchange.reply
         if block.kind.endswith("tool_use")
     }
     unused: dict[str, int] = {}
@@ -94,7 +94,7 @@ def _skill_faults(numbered: Numbered) -> Iterator[Finding]:
         for name in sorted(before.request.skills - request.skills if before else ()):
             message = f"The body of {name} was dropped from the history, and its rules with it."
             yield Finding("lost-skill", number, message)
-        if not skill_bodies(new_blocks(exchange)):
+        if not skill_bodies(exchange.added):
             continue
         bodies = skill_bodies(request.blocks())
         names = [name for name, _, _ in bodies]

@@ -147,6 +147,11 @@ class Block:
         return [part["cache_control"] for part in self.parts if part.get("cache_control") is not None]
 
     @property
+    def users_words(self) -> str:
+        """What the user wrote, without what the harness put beside it."""
+        return HARNESS_TAG.sub("", self.text).strip() if self.role == "user" and self.kind == "text" else ""
+
+    @property
     def searchable(self) -> str:
         return " ".join(" ".join([self.text, *strings(self.data)]).split())
 

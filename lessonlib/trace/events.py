@@ -1,11 +1,12 @@
 """What a trace holds: exchanges with the API, and notes on what happened off the wire."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from lessonlib.trace.blocks import Block, Json, as_dict, element_blocks
 from lessonlib.trace.models import WRITE_PRICE, facts
-from lessonlib.trace.store import Request
+from lessonlib.trace.store import Request, differences
 
 
 @dataclass(eq=False, repr=False)
@@ -60,6 +61,15 @@ class Exchange:
         """The API's message, if it refused."""
         message = as_dict(self.response.get("error")).get("message")
         return str(message or (f"status {self.status}" if (self.status or 0) >= 400 else ""))
+
+    @cached_property
+    def changes(self) -> tuple[list[Block], list[Block]]:
+        """The blocks that this request dropped, and those that it added, since the one before it."""
+        return differences(self.previous.request if self.previous else None, self.request)
+
+    @property
+    def added(self) -> list[Block]:
+        return self.changes[1]
 
     @property
     def reply(self) -> list[Block]:

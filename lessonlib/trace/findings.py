@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-from lessonlib.trace.blocks import Block
 from lessonlib.trace.events import Exchange
-from lessonlib.trace.steps import differences
 
 LESSONS = {
     "cache-break": "06_cache_blocks",
@@ -36,7 +34,3 @@ class Finding:
 class Findings(list[Finding]):
     def __repr__(self) -> str:
         return "\n".join(map(str, self)) or "No findings."
-
-
-def new_blocks(exchange: Exchange) -> list[Block]:
-    return differences(exchange.previous.request if exchange.previous else None, exchange.request)[1]

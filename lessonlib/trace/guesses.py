@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from lessonlib.trace.blocks import HARNESS_TAG, Block, as_dict, shorten, skill_bodies
+from lessonlib.trace.blocks import Block, as_dict, shorten, skill_bodies
 from lessonlib.trace.events import Exchange, Lane, Note
-from lessonlib.trace.findings import Finding, Numbered, new_blocks
+from lessonlib.trace.findings import Finding, Numbered
 from lessonlib.trace.trace import Trace
 
 GUESS = "This is a guess from wording."
@@ -28,7 +28,7 @@ def _delegations(numbered: Numbered) -> Iterator[tuple[int, Exchange, Exchange]]
     tasks = [
         (number, exchange.lane, task)
         for number, exchange in numbered
-        for call in new_blocks(exchange) + exchange.reply
+        for call in exchange.added + exchange.reply
         if call.kind == "tool_use" and call.data.get("name") in exchange.lane.subagents
         if (task := max(map(str, as_dict(call.data.get("input")).values()), key=len, default="").strip())
     ]
@@ -70,13 +70,13 @@ def ungated_calls(trace: Trace, numbered: Numbered) -> Iterator[Finding]:
     suspects = []
     for number, exchange in numbered:
         lane = exchange.lane
-        for block in new_blocks(exchange):
+        for block in exchange.added:
             name = names.get(block.call_id, "")
             if block.kind == "tool" and "approval" in block.text:
                 gated.add(str(block.data.get("name")))
             elif block.kind == "tool_use":
                 names[block.call_id] = str(block.data.get("name"))
-            elif block.kind == "text" and block.role == "user" and (words := HARNESS_TAG.sub("", block.text).strip()):
+            elif words := block.users_words:
                 consent[lane] = bool(CONSENT.match(words))
             elif name and DENIAL.match(block.text):
                 gated.add(name)

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from lessonlib.trace.blocks import LOADERS, SECTIONS, Block, count, element_blocks, shorten
+from lessonlib.trace.blocks import LOADERS, Block, count, element_blocks, shorten
 from lessonlib.trace.events import Exchange, Lane, Note
 from lessonlib.trace.refusals import explain, offending_paths
-from lessonlib.trace.store import Request, Store, divergence
+from lessonlib.trace.store import Request, Store, differences
 from lessonlib.trace.trace import Trace
 
 GATE_SENTENCES = {
@@ -36,18 +36,6 @@ class Step:
         return self.exchange.lane
 
 
-def differences(old: Request | None, new: Request, stored: tuple[Block, ...] = ()) -> tuple[list[Block], list[Block]]:
-    """Blocks that `new` has dropped, and blocks that it has added."""
-    dropped, added = [], []
-    for section in SECTIONS:
-        before, after = divergence(old.tails[section] if old else None, new.tails[section])
-        before += stored if section == "messages" else ()
-        old_keys, new_keys = {block.key for block in before}, {block.key for block in after}
-        dropped += [block for block in before if block.key not in new_keys]
-        added += [block for block in after if block.key not in old_keys]
-    return dropped, added
-
-
 def _paths(blocks: list[Block]) -> frozenset[str]:
     return frozenset(block.path for block in blocks)
 
@@ -58,7 +46,7 @@ def _brief(call: Block) -> str:
 
 def _sent(exchange: Exchange, number: int) -> Step:
     request, lane = exchange.request, exchange.lane
-    dropped, added = differences(exchange.previous.request if exchange.previous else None, request)
+    dropped, added = exchange.changes
     if not exchange.previous:
         start = f"starts the {lane.name}'s own history" if lane.parent else "goes out. The model sees this, and no more"
         sentence = f"Request {number} {start}."

@@ -95,6 +95,18 @@ class Request:
         return sum(map(self.section_tokens, SECTIONS)) + overhead + REPLY_OPENING
 
 
+def differences(old: Request | None, new: Request, stored: tuple[Block, ...] = ()) -> tuple[list[Block], list[Block]]:
+    """Blocks that `new` has dropped, and blocks that it has added."""
+    dropped, added = [], []
+    for section in SECTIONS:
+        before, after = divergence(old.tails[section] if old else None, new.tails[section])
+        before += stored if section == "messages" else ()
+        old_keys, new_keys = {block.key for block in before}, {block.key for block in after}
+        dropped += [block for block in before if block.key not in new_keys]
+        added += [block for block in after if block.key not in old_keys]
+    return dropped, added
+
+
 class Store:
     def __init__(self) -> None:
         self._values: dict[str, Any] = {}

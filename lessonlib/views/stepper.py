@@ -108,8 +108,7 @@ def _column(name: str, width: str, parts: list[m.Html], style: str = "") -> list
     return [m.Html(f'<div class="pane-{name}" style="flex:{width};min-width:0;{style}">'), *parts, m.Html("</div>")]
 
 
-def _headline(steps: list[Step], index: int) -> m.Html:
-    step, total = steps[index], len(steps)
+def _headline(step: Step, index: int, total: int) -> m.Html:
     who = "" if not step.named else m.chip(shorten(step.lane.name), m.PINK if step.lane.parent else m.GREY)
     top = m.div(
         m.span(f"Step {index + 1} of {total}", style=m.DIM),
@@ -149,7 +148,7 @@ def fragments(steps: list[Step], index: int) -> list[m.Html]:
     while True:
         picture = Picture(main, detail)
         parts = [
-            _headline(steps, index),
+            _headline(step, index, len(steps)),
             m.Html(f'<div style="{m.ROW};flex-wrap:wrap;align-items:flex-start;margin-top:8px">'),
         ]
         for section in SECTIONS:

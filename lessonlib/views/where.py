@@ -4,8 +4,7 @@ from itertools import groupby
 from typing import Any
 
 from lessonlib.trace.blocks import SECTIONS, Json, count, plain_json, shorten
-from lessonlib.trace.steps import differences
-from lessonlib.trace.store import Store
+from lessonlib.trace.store import Store, differences
 from lessonlib.trace.trace import Trace, trace_of
 from lessonlib.views import markup as m
 from lessonlib.views.cards import Cards
@@ -33,7 +32,7 @@ def _table(trace: Trace, texts: list[str]) -> tuple[list[str], list[list[str]]]:
     return ["text", *header], rows
 
 
-def _draw(trace: Trace, texts: list[str]) -> m.Html:
+def _draw(headings: list[str], rows: list[list[str]]) -> m.Html:
     def cell(place: str) -> m.Html:
         if place == "not sent":
             return m.span(place, style="opacity:.6;font-size:11px;white-space:nowrap")
@@ -41,7 +40,7 @@ def _draw(trace: Trace, texts: list[str]) -> m.Html:
             *(m.div(m.chip(m.tag("b", part), PLACE_COLOURS.get(part, m.PINK))) for part in place.split(" + "))
         )
 
-    (corner, *header), rows = _table(trace, texts)
+    corner, *header = headings
     tables = [
         m.grid(
             [corner, *header[start : start + MAX_COLUMNS]],
@@ -62,9 +61,13 @@ def where(source: Any, *texts: str) -> None:
         import ipywidgets
 
         search = ipywidgets.Text(placeholder="Type any other text to look for", layout={"width": "320px"})
-        return [panel(lambda: _draw(trace, [*texts, *[search.value] * bool(search.value.strip())]), search), search]
+        return [
+            panel(lambda: _draw(*_table(trace, [*texts, *[search.value] * bool(search.value.strip())])), search),
+            search,
+        ]
 
-    present(_draw(trace, list(texts)), m.text_grid(*_table(trace, list(texts))), widgets)
+    table = _table(trace, list(texts))
+    present(_draw(*table), m.text_grid(*table), widgets)
 
 
 def diff(before: Json, after: Json) -> None:

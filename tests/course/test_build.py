@@ -1,14 +1,11 @@
 import json
-import os
 import re
 import shutil
 import subprocess
 import sys
 
 import pytest
-from support import lessonlib
-
-from lessonlib.locations import stock_course
+from support import lessonlib, nbval
 
 
 @pytest.fixture(scope="module")
@@ -73,10 +70,7 @@ def test_solutions_are_never_written_over_learners_notebooks(built):
 
 def test_changing_a_description_makes_nbval_fail_on_lesson_03(tmp_path):
     assert lessonlib("init", tmp_path).returncode == 0
-    shutil.copy(stock_course() / "conftest.py", tmp_path)
     skill = tmp_path / "skills/output-check/SKILL.md"
     skill.write_text(skill.read_text(encoding="utf-8").replace("right result", "right answer"), encoding="utf-8")
-    command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "-x", *tmp_path.glob("03*.ipynb")]
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST")}
-    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    done = nbval(tmp_path, "-x", *tmp_path.glob("03*.ipynb"))
     assert done.returncode == 1 and "Cell outputs differ" in done.stdout

@@ -2,16 +2,13 @@
 
 import ast
 import json
-import os
 import re
-import shutil
-import subprocess
-import sys
 
 import pytest
 from lesson_runner import run_lesson
 from loopback import serving
 from support import lessonlib as command
+from support import nbval
 
 import lessonlib
 from lessonlib.course.source import read_lesson, source_paths
@@ -82,11 +79,8 @@ def test_findings_link_to_lessons_that_exist():
 def test_the_notebooks_are_fresh_and_pass_strict_nbval_solved(tmp_path):
     done = command("build", "--check", "--solved", tmp_path)
     assert done.returncode == 0, done.stdout
-    shutil.copy(stock_course() / "conftest.py", tmp_path)
     assert sum(
         path.read_text(encoding="utf-8").count('"status": "passed"') for path in tmp_path.glob("*.ipynb")
     ) == sum(len(read_lesson(source).exercises) for source in SOURCES)
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST")}
-    nbval = [sys.executable, "-m", "pytest", "-q", "--nbval", "--nbval-current-env", "--nbval-cell-timeout=60"]
-    done = subprocess.run(nbval, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    done = nbval(tmp_path, "-q")
     assert done.returncode == 0, done.stdout[-4000:]

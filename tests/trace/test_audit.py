@@ -3,16 +3,15 @@
 import json
 
 import pytest
+from support import MARK, TASK
 
 from lessonlib import Agent, Subagent, Tool, Workspace, audit, connect, open_trace, scan_skills
 from lessonlib.locations import stock_course
 from lessonlib.trace.findings import LESSONS
 from lessonlib.trace.guesses import GUESS
 
-TASK = "Does the output of main.py match expected.txt? Ask me before you run it."
 LONG = "The harbour is calm and the boats are in. " * 200  # over the cache's minimum
 SKILLS = scan_skills().only("output-check", "sql-style")
-MARK = {"type": "ephemeral"}
 
 
 def opened(folder, entries):
