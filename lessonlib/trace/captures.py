@@ -33,16 +33,17 @@ def open_trace(path: str | os.PathLike[str], *, max_bytes: int = MAX_CAPTURE_BYT
         raise ValueError(
             f"{path} is over the limit of {max_bytes:,} bytes for a capture. Split it, or raise max_bytes."
         )
-    trace = _read(file, "/messages")
+    trace, saved = _read(file, "/messages")
     if trace.skipped and not trace.events:  # a capture of nothing but token counts still has requests to show
-        trace = _read(file, "/messages/count_tokens")
-    if not trace.events and (trace.problems or trace.skipped or not file.stat().st_size):
+        trace, saved = _read(file, "/messages/count_tokens")
+    if not trace.events and (trace.problems or not saved):
         cause = trace.problems[0] if trace.problems else "only other endpoints" if trace.skipped else "it is empty"
         raise ValueError(f"{path} holds no Messages API request ({cause}). Expected one JSON object a line.")
     return trace
 
 
-def _read(file: Path, endpoint: str) -> Trace:
+def _read(file: Path, endpoint: str) -> tuple[Trace, bool]:
+    """The file's trace, and whether it is one that lessonlib saved."""
     trace, log, saved = Trace(), Log(), None
     for number, entry in _entries(file):
         if isinstance(entry, dict) and entry.get("format") == FORMAT:
@@ -59,7 +60,7 @@ def _read(file: Path, endpoint: str) -> Trace:
             trace.problems.append(f"{file.name}, line {number}: {error}")
         except (LookupError, TypeError, AttributeError, OverflowError, RecursionError):
             trace.problems.append(f"{file.name}, line {number}: it lacks a field, or has one of the wrong form")
-    return trace
+    return trace, saved is not None
 
 
 def _entries(file: Path) -> Iterator[tuple[int, Any]]:

@@ -52,6 +52,14 @@ def test_a_newer_format_says_to_upgrade(tmp_path):
         opened(tmp_path, {"format": "lessonlib-trace", "version": 2})
 
 
+def test_a_blank_file_is_refused_but_a_saved_trace_may_be_empty(tmp_path):
+    for blank in ("", " \n\n", "\ufeff"):
+        with pytest.raises(ValueError, match="it is empty"):
+            opened(tmp_path, blank)
+    trace = opened(tmp_path, {"format": "lessonlib-trace", "version": 1, "skipped": 2})
+    assert (trace.requests, trace.skipped) == ([], 2)
+
+
 def test_a_failed_write_leaves_the_old_file(tmp_path):
     (tmp_path / "a").write_text("old")
     with pytest.raises(ZeroDivisionError):
