@@ -142,7 +142,7 @@ where(agent, "guide to its books", "Never delete")
 #
 # ## Bringing the rule back
 #
-# `focus` asks the summariser to keep a topic (offline, the sentences with that very word). `keep_skills` does not rely on the summariser: the harness itself puts the bodies back.
+# `focus` asks the summariser to keep a topic (offline, the sentences that use some form of that word). `keep_skills` does not rely on the summariser: the harness itself puts the bodies back.
 
 
 # %%
