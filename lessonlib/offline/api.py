@@ -1,21 +1,19 @@
 """The Messages API as a function from an HTTP request to an HTTP response."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import httpx2
 
 from lessonlib.offline.cache import Cache, Clock
+from lessonlib.offline.diagnostics import Diagnostics
 from lessonlib.offline.model import Reply, respond, scripted
 from lessonlib.offline.signatures import on_mismatch, sign, unbound
 from lessonlib.offline.validation import Refusal, parse, validate
 from lessonlib.wire.blocks import element_blocks, request_blocks, request_tokens
-from lessonlib.wire.changes import first_change
 from lessonlib.wire.models import facts
 from lessonlib.wire.plain import Json, as_dict, digest, dump
-from lessonlib.wire.prefixes import prefix_tokens
-from lessonlib.wire.store import Request, Store
 from lessonlib.wire.tokens import text_tokens
 
 MAX_REQUEST_BYTES = 32 * 1024**2
@@ -25,16 +23,20 @@ PROMPT_SETTINGS = ("tool_choice", "thinking", "output_config", "speed")
 
 class OfflineAPI:
     def __init__(
-        self, script: Sequence[Any] | None = None, window: int = WINDOW, max_bytes: int = MAX_REQUEST_BYTES
+        self,
+        script: Sequence[Any] | None = None,
+        window: int = WINDOW,
+        max_bytes: int = MAX_REQUEST_BYTES,
+        clock: Callable[[], float] | None = None,
+        model: Callable[[Json], Reply] = respond,
     ) -> None:
         if isinstance(script, str | tuple | dict):
             raise TypeError('A script is a list of replies, such as [("read_file", {"path": "a.txt"}), "Done."].')
-        self.clock = Clock()
+        self.clock, self._model = clock or Clock(), model
         self._cache = Cache(self.clock)
         self._script = None if script is None else list(script)
         self._window, self._max_bytes = window, max_bytes
-        self._store = Store()
-        self._answered: dict[str, Request] = {}  # those that opted in to cache diagnostics
+        self._diagnostics = Diagnostics()
 
     def __call__(self, request: httpx2.Request) -> httpx2.Response:
         try:
@@ -70,7 +72,7 @@ class OfflineAPI:
 
     def _reply(self, body: Json) -> Reply:
         if self._script is None:
-            return respond(body)
+            return self._model(body)
         if not self._script:
             raise Refusal("The scripted model has no reply left. Add one to the script, or call connect() again.")
         return scripted(self._script.pop(0), body)
@@ -102,21 +104,8 @@ class OfflineAPI:
             dropped = {"type": "thinking_dropped", "reason": "prefix_binding_mismatch"}
             message["input_transformations"] = [dropped | {"path": block.path} for block in unbound(body)]
         if body.get("diagnostics") is not None:
-            previous = body["diagnostics"].get("previous_message_id")
-            message["diagnostics"] = self._diagnose(previous, body) if previous else None
-            self._answered[message_id] = self._store.add(body)
+            message["diagnostics"] = self._diagnostics.compare(body, message_id)
         return message
-
-    def _diagnose(self, previous_id: str, body: Json) -> Json | None:
-        if not (old := self._answered.get(previous_id)):
-            return {"cache_miss_reason": {"type": "previous_message_not_found"}}
-        if not (change := first_change(old.settings, old.blocks(), body, request_blocks(body))):
-            return None
-        if change.section == "messages" and first_change(old.settings, old.blocks(), body, old.blocks()):
-            return {"cache_miss_reason": {"type": "unavailable"}}  # a setting differs, such as tool_choice
-        sizes = [0, *prefix_tokens(old.settings, old.blocks())]
-        missed = sizes[-1] - sizes[min(change.position, len(sizes) - 1)]
-        return {"cache_miss_reason": {"type": f"{change.section}_changed", "cache_missed_input_tokens": missed}}
 
 
 def _cut(content: list[Json], body: Json, window_left: int) -> tuple[list[Json], str, str | None, int]:

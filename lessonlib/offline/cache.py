@@ -1,5 +1,7 @@
 """The prompt cache, on a clock that only moves when a lesson moves it."""
 
+from collections.abc import Callable
+
 from lessonlib.wire.blocks import REPLY_OPENING, Block
 from lessonlib.wire.cache import Entries
 from lessonlib.wire.plain import Json
@@ -20,7 +22,7 @@ class Clock:
 
 
 class Cache:
-    def __init__(self, clock: Clock) -> None:
+    def __init__(self, clock: Callable[[], float]) -> None:
         self._clock, self._entries = clock, Entries()
 
     def serve(self, body: Json, blocks: list[Block]) -> Json:

@@ -12,6 +12,8 @@ from lessonlib.wire.tags import ASKS_FOR_SUMMARY, users_words
 from lessonlib.wire.usage import Usage, billed
 
 Role = Literal["agent", "subagent", "summariser"]
+# Seen on the wire; rebuilt from a transcript, and verified by its hashes; or rebuilt as far as the file allows.
+Fidelity = Literal["recorded", "exact", "partial"]
 
 
 @dataclass(eq=False, repr=False)
@@ -43,6 +45,8 @@ class Exchange:
     status: int | None = None
     response: Json = field(default_factory=dict)
     reason: str = ""  # the offline model's one line on why
+    fidelity: Fidelity = "recorded"
+    unknown: tuple[str, ...] = ()  # sections that the model had, and that are missing here in whole or in part
 
     def __repr__(self) -> str:
         return f"<Exchange: status {self.status}, {self.usage}>"

@@ -1,0 +1,50 @@
+"""The `lessonlib` command. Each command imports what it needs, so that the quick ones stay quick."""
+
+import argparse
+import io
+import os
+import re
+import sys
+from typing import NoReturn
+
+from lessonlib.cli import folders, grading, learning, teaching, viewing
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"lessonlib: {message}. See: {self.prog} --help\n")
+
+
+def parser() -> argparse.ArgumentParser:
+    purpose = "The context workbook: lessons on how a harness assembles context."
+    top: argparse.ArgumentParser = Parser(prog="lessonlib", description=purpose)
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
+    for group in (learning, folders, viewing, teaching, grading):
+        group.add_commands(commands)
+    return top
+
+
+def main(arguments: list[str] | None = None) -> int:
+    if arguments is None and sys.getfilesystemencoding() == "ascii":
+        # Python could not even import from a folder with a Chinese name, so start again in its UTF-8 mode.
+        os.execve(sys.executable, [sys.executable, "-m", "lessonlib", *sys.argv[1:]], os.environ | {"PYTHONUTF8": "1"})
+    arguments, rest = list(sys.argv[1:] if arguments is None else arguments), []
+    if arguments[:1] == ["lab"]:  # from the first option that is not ours, everything is JupyterLab's
+        foreign = (
+            n for n, word in enumerate(arguments) if word[:1] == "-" and not re.match("-h$|--help$|--course", word)
+        )
+        first = next(foreign, len(arguments))
+        arguments, rest = arguments[:first], [word for word in arguments[first:] if word != "--"]
+    options = parser().parse_args(arguments, argparse.Namespace(rest=rest))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        return options.action(options)
+    except BrokenPipeError:  # the reader, such as head, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (ValueError, OSError, RuntimeError) as error:
+        print(f"lessonlib: {' '.join(str(error).split())}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,32 @@
+"""What the commands share."""
+
+import argparse
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeAlias
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+
+def command(commands: Commands, action: Callable[[argparse.Namespace], int], purpose: str) -> argparse.ArgumentParser:
+    """Offer `action` as a command of that name. It returns the exit status."""
+    parser = commands.add_parser(action.__name__, help=purpose, description=purpose, allow_abbrev=False)
+    parser.set_defaults(action=action)
+    return parser
+
+
+def offer_course(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--course", type=Path, metavar="DIR", help="an instructor's own sources and skills")
+
+
+def chosen_course(options: argparse.Namespace) -> Path:
+    from lessonlib.course.working_copy import course_of
+    from lessonlib.locations import home
+
+    return options.course or course_of(home())
+
+
+def say(text: object) -> None:
+    """Print text from users' files without the control characters that could steer a terminal."""
+    print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", str(text)), flush=True)

@@ -1,0 +1,47 @@
+"""The commands for changing the course."""
+
+import argparse
+from pathlib import Path
+
+from lessonlib.cli.common import Commands, chosen_course, command, offer_course, say
+
+
+def adopt(options: argparse.Namespace) -> int:
+    from lessonlib.course import working_copy
+
+    working_copy.adopt(options.dir)
+    say(f"The course is in {options.dir}. Edit notebooks/source there, then: lessonlib build --course {options.dir}")
+    return 0
+
+
+def new(options: argparse.Namespace) -> int:
+    from lessonlib.course.authoring import new_lesson
+
+    say(f"Started {new_lesson(chosen_course(options), options.name)}. Edit it, then run lessonlib build.")
+    return 0
+
+
+def build(options: argparse.Namespace) -> int:
+    from lessonlib.course import authoring
+
+    return (
+        1
+        if authoring.build(chosen_course(options), options.lesson, options.check, options.solved, options.handout)
+        else 0
+    )
+
+
+def add_commands(commands: Commands) -> None:
+    parser = command(commands, adopt, "copy the course, with its sources, to a folder of your own")
+    parser.add_argument("dir", type=Path, metavar="DIR")
+
+    parser = command(commands, new, "start a lesson from a template")
+    parser.add_argument("name", metavar="NAME", help="such as 17_tides")
+    offer_course(parser)
+
+    parser = command(commands, build, "turn lesson sources into notebooks")
+    parser.add_argument("lesson", nargs="?", metavar="LESSON", help="its number or name; default: all")
+    parser.add_argument("--check", action="store_true", help="verify the notebooks without rewriting them")
+    parser.add_argument("--solved", type=Path, metavar="DIR", help="also write solved notebooks there")
+    parser.add_argument("--handout", type=Path, metavar="DIR", help="also write a working copy with no solutions")
+    offer_course(parser)
