@@ -32,7 +32,7 @@ def _is_same(old: str, new: str) -> bool:
 def new_lesson(course: Path, name: str) -> Path:
     _require_own(course)
     if not re.fullmatch(r"\w[\w -]*", name := name.removesuffix(".py")):
-        raise ValueError(f"{name!r} cannot name a lesson. Use letters, digits, _ and -, as in 15_tides.")
+        raise ValueError(f"{name!r} cannot name a lesson. Use letters, digits, _ and -, as in 17_tides.")
     path = course / "notebooks" / "source" / f"{name.replace(' ', '_')}.py"
     if path.exists():
         raise ValueError(f"{path} exists already. Choose another name.")

@@ -1,6 +1,6 @@
 """Turn a source into the learner's notebook and a solved one, proving each exercise on the way."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lessonlib.course.notebooks import as_given, notebook
@@ -25,7 +25,11 @@ def build_lesson(lesson: Lesson, course: Path) -> Built:
             fix = "Add a cell below the check that starts ### WRONG ANSWER: its name"
             raise lesson.mistake(exercise.check.line, f"{exercise.name} has no wrong answer. {fix}")
     with Session(course, Limits(CELL_SECONDS)) as session:
-        solved = {cell.id: _run(session, lesson, cell) for cell in lesson.code}
+        solved = {}
+        for cell in lesson.code:
+            if cell.kind == "check" and cell.visible != cell.text:
+                _prove_visible_part(session, lesson, cell)
+            solved[cell.id] = _run(session, lesson, cell)
         for exercise in lesson.exercises:
             _prove(session, lesson, exercise, solved[exercise.check.id])
     with Session(course, Limits(CELL_SECONDS)) as session:
@@ -40,6 +44,12 @@ def build_lesson(lesson: Lesson, course: Path) -> Built:
         notebook(lesson, "solved", {id: ran.outputs for id, ran in solved.items()}),
         notebook(lesson, "handout", {}),
     )
+
+
+def _prove_visible_part(session: Session, lesson: Lesson, check: Cell) -> None:
+    ran = _run(session, lesson, replace(check, text=check.visible))
+    if ran.verdict.get("status") != "passed":
+        raise lesson.mistake(check.line, f"The solution fails this check without its hidden tests: {_said(ran)}")
 
 
 def _prove(session: Session, lesson: Lesson, exercise: Exercise, first: Ran) -> None:

@@ -7,12 +7,14 @@ import signal
 import sys
 import threading
 import traceback
+from contextlib import suppress
 from types import CodeType, FrameType, FunctionType, TracebackType
 from typing import Any
 
 import anthropic
 
 from lessonlib.client import checking
+from lessonlib.course.hidden import Misplaced, visible_rows
 from lessonlib.locations import OFFLINE_VARIABLE
 from lessonlib.views.display import present
 from lessonlib.views.i18n import N_, _
@@ -132,6 +134,9 @@ def _place(error: BaseException, cell: FrameType) -> str:
     frame, number = [(frame, number) for frame, number in steps if frame.f_globals is cell.f_globals][-1]
     line = linecache.getline(frame.f_code.co_filename, number).strip()
     if frame.f_code.co_filename == cell.f_code.co_filename:
+        with suppress(Misplaced):
+            if line and number - 1 not in visible_rows("".join(linecache.getlines(cell.f_code.co_filename))):
+                return _("This was in a hidden test. Does your answer take and give what the task says?")
         return _("This was in the check, at: {line}\nDoes your answer take and give what the task says?").format(
             line=line
         )

@@ -9,7 +9,8 @@ from typing import Any, Literal
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from lessonlib.course.source import Cell, Exercise, Lesson
+from lessonlib.course.hidden import blocks_by_row
+from lessonlib.course.source import HINT, Cell, Exercise, Lesson
 from lessonlib.views.prediction import seal
 from lessonlib.wire.plain import Json
 
@@ -19,13 +20,14 @@ PREDICTION = re.compile(r"(#.*\n)*(?=predict\()")
 
 
 def as_given(cell: Cell) -> str:
-    """A code cell as the learner gets it: an answer as its stub, and a prediction with its answer sealed."""
-    if comments := PREDICTION.match(cell.text):
+    """A code cell as the learner gets it: an answer as its stub, a check without its hidden tests, and a prediction
+    with its answer sealed."""
+    if comments := PREDICTION.match(cell.visible):
         with suppress(SyntaxError, ValueError, TypeError, AttributeError):  # then it is not one call of plain values
-            call: Any = ast.parse(cell.text, mode="eval").body
+            call: Any = ast.parse(cell.visible, mode="eval").body
             named = {keyword.arg: ast.literal_eval(keyword.value) for keyword in call.keywords}
             return cell.stub or comments[0] + _sealed_call(*map(ast.literal_eval, call.args), **named)
-    return cell.stub or cell.text
+    return cell.stub or cell.visible
 
 
 def _sealed_call(question: str, choices: dict[str, str], answer: str) -> str:
@@ -38,11 +40,10 @@ def _sealed_call(question: str, choices: dict[str, str], answer: str) -> str:
 def notebook(lesson: Lesson, form: Form, outputs: dict[str, list[Json]]) -> str:
     cells = []
     for position, cell in enumerate(lesson.cells):
-        if cell.kind == "hint":
-            hint = cell.text.removeprefix("Hint:").strip()
-            cells.append(new_markdown_cell(_folded("Hint", hint[:1].upper() + hint[1:]), id=cell.id))
-        elif cell.kind == "markdown":
-            cells.append(new_markdown_cell(cell.text, id=cell.id))
+        if form != "solved" and not cell.visible.strip():
+            continue  # all of it is a mark scheme
+        if cell.kind in ("hint", "markdown"):
+            cells.append(_text_cell(cell, form == "solved"))
         else:
             cells.append(_code_cell(lesson, cell, form == "solved", outputs.get(cell.id)))
         if form == "learner" and (exercise := _exercise_ending_at(lesson, position)):
@@ -51,10 +52,22 @@ def notebook(lesson: Lesson, form: Form, outputs: dict[str, list[Json]]) -> str:
     return nbformat.writes(new_notebook(cells=cells, metadata=metadata)) + "\n"
 
 
+def _text_cell(cell: Cell, is_solved: bool) -> Any:
+    text = cell.text if is_solved else cell.visible
+    if label := HINT.match(text):
+        hint = text[label.end() :].strip()
+        text = _folded("Hint", hint[:1].upper() + hint[1:])
+    made = new_markdown_cell(text, id=cell.id)
+    if is_solved and "MARK SCHEME" in blocks_by_row(cell.text):  # nbgrader allows one only in a task
+        role = {"grade": False, "locked": True, "solution": False, "task": True, "points": 0}
+        made.metadata["nbgrader"] = {"grade_id": cell.id, "schema_version": 3, **role}
+    return made
+
+
 def _code_cell(lesson: Lesson, cell: Cell, is_solved: bool, outputs: list[Json] | None) -> Any:
     made = new_code_cell(cell.text if is_solved else as_given(cell), id=cell.id)
     is_check = cell.kind == "check"
-    if is_check or PREDICTION.match(cell.text):  # these start folded to their first line
+    if is_check or PREDICTION.match(cell.visible):  # these start folded to their first line
         made.metadata["jupyter"] = {"source_hidden": True}
     if is_solved and cell.kind != "code":
         role = {"grade": is_check, "locked": is_check, "solution": not is_check, "task": False}

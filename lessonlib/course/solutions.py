@@ -14,4 +14,4 @@ def solution(lesson: str | int, exercise: str) -> None:
     if exercise not in exercises:
         raise ValueError(f"Lesson {lesson} has no exercise {exercise!r}. It has: {', '.join(exercises) or 'none'}.")
     for cell in exercises[exercise].answers:
-        print("\n".join(row for row in cell.text.split("\n") if not (BEGIN.match(row) or END.match(row))))
+        print("\n".join(row for row in cell.visible.split("\n") if not (BEGIN.match(row) or END.match(row))))

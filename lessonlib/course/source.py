@@ -2,29 +2,42 @@
 
 import ast
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 import jupytext
 
+from lessonlib.course.hidden import Misplaced, blocks_by_row, visible_rows
 from lessonlib.views.i18n import count
 from lessonlib.wire.plain import digest
 
-BEGIN, END = (re.compile(rf"\s*#+\s*{word}[ _]+SOLUTION", re.I) for word in ("BEGIN", "END"))
+BEGIN, END = (re.compile(rf"\s*(?:#|=|<!--)[#=\s]*{word}[ _-]+SOLUTION", re.I) for word in ("BEGIN", "END"))
 WRONG, EXPECT = (re.compile(rf"^#{{2,}} *{word}\b:? *(.*)\n?", re.I | re.M) for word in ("WRONG ANSWER", "EXPECT"))
 RIGHT = re.compile(r"\A#{3,} *RIGHT ANSWER: *(.*)")
 CHECK = re.compile(r"^with (check\(.*\))(?: as \w+)?: *(?:#.*)?$", re.M)
 EXERCISE_NAME = re.compile(r"[A-Za-z0-9_-]{1,40}")
+# Hint:, **Hint:**, *Hint 2*:, > Hint: or a heading that says only Hint
+HINT = re.compile(
+    r"(?:> *|#+ *)?(?P<stress>[*_]{0,3})(?:Hint|提示)(?: ?\d+)?"
+    r"(?:[:：.](?P=stress)|(?P=stress) ?[:：]|(?P=stress)(?= *\n))\s*",
+    re.I,
+)
 
 
 @dataclass
 class Cell:
     kind: Literal["markdown", "hint", "code", "answer", "check", "wrong", "right", "learner"]
-    text: str
+    text: str  # as the instructor wrote it, with any hidden tests and mark scheme
     line: int
     id: str = ""
     stub: str = ""  # an answer as the learner gets it
+
+    @property
+    def visible(self) -> str:
+        """The text without hidden tests and mark scheme."""
+        return "\n".join(visible_rows(self.text).values()).strip("\n")
 
 
 @dataclass
@@ -83,6 +96,10 @@ def pick(paths: list[Path], wanted: str | int) -> Path:
     return found[0]
 
 
+def text_id(text: str, earlier_twins: int) -> str:
+    return digest(text, str(earlier_twins))[:12]
+
+
 def read_lesson(path: Path) -> Lesson:
     lesson = Lesson(path)
     try:
@@ -96,13 +113,18 @@ def read_lesson(path: Path) -> Lesson:
         ) from None
     lines, position = text.split("\n"), 0
     answers: list[Cell] = []
+    seen: Counter[str] = Counter()
     for raw in (raw for raw in raw_cells if raw.source.strip() and raw.cell_type != "raw"):
         source = raw.source.strip("\n")
         first = source.split("\n")[0].strip()
         position = next(
             (n for n in range(position, len(lines)) if first in (lines[n].strip(), lines[n][1:].strip())), position
         )
-        cell = _cell(lesson, raw.cell_type, source, position + 1)
+        try:
+            cell = _cell(lesson, raw.cell_type, source, position + 1)
+            _require_tests_inside_check(cell)
+        except Misplaced as error:
+            raise lesson.mistake(position + 1 + error.row, str(error)) from None
         position += source.count("\n") + 1
         if cell.kind == "answer":
             answers.append(cell)
@@ -117,7 +139,8 @@ def read_lesson(path: Path) -> Lesson:
             lesson.exercises[-1].right.append(cell)
         else:
             # Ids come from the text, so that a rebuild changes no id, and grading can recognise the cell.
-            cell.id = cell.id or digest(source, str(sum(other.text == source for other in lesson.cells)))[:12]
+            cell.id = cell.id or text_id(cell.visible, seen[cell.visible])
+            seen[cell.visible] += 1
             lesson.cells.append(cell)
     if answers:
         raise lesson.mistake(
@@ -127,11 +150,11 @@ def read_lesson(path: Path) -> Lesson:
 
 
 def _cell(lesson: Lesson, cell_type: str, text: str, line: int) -> Cell:
-    marked = any(BEGIN.match(row) or END.match(row) for row in text.split("\n"))
+    marked = any(BEGIN.match(row) or END.match(row) for row in visible_rows(text).values())
     if cell_type == "markdown":
         if marked or WRONG.search(text) or RIGHT.search(text):
             raise lesson.mistake(line, "A marker stands in a text cell, where learners would see all. Use a code cell.")
-        return Cell("hint" if text.startswith("Hint:") else "markdown", text, line)
+        return Cell("hint" if HINT.match(text) else "markdown", text, line)
     checks = len(re.findall(r"^\s*with check\(", text, re.M))
     if checks + marked + bool(WRONG.search(text) or RIGHT.search(text)) > 1:
         raise lesson.mistake(line, "Give each solution, check and wrong answer a cell of its own.")
@@ -146,11 +169,29 @@ def _cell(lesson: Lesson, cell_type: str, text: str, line: int) -> Cell:
     return Cell("check" if checks else "code", text, line)
 
 
+def _require_tests_inside_check(cell: Cell) -> None:
+    rows = cell.text.split("\n")
+    hidden = [number for number, block in enumerate(blocks_by_row(cell.text)) if block == "HIDDEN TESTS"]
+    if not hidden:
+        return
+    if cell.kind != "check":
+        raise Misplaced(hidden[0], "Hidden tests stand outside a check. Move them into its with check(...): block.")
+    for number in hidden:
+        if rows[number][:1] not in ("", " ", "\t", "#"):
+            raise Misplaced(number, "This hidden line is outside the check. Indent it under with check(...):")
+    try:
+        ast.parse(cell.visible)
+    except SyntaxError:
+        fix = "Put the markers around whole statements, and leave at least one assert that learners see."
+        raise Misplaced(hidden[0], f"Without its hidden tests this check is not valid Python. {fix}") from None
+
+
 def _stub(lesson: Lesson, text: str, first_line: int) -> str:
     kept: list[str] = []
     hidden: list[str] = []
     opened = 0
-    for number, row in enumerate(text.split("\n"), first_line):
+    for offset, row in visible_rows(text).items():
+        number = first_line + offset
         if BEGIN.match(row) and opened:
             break
         if BEGIN.match(row):
@@ -207,9 +248,15 @@ def _exercise(lesson: Lesson, cell: Cell, answers: list[Cell]) -> Exercise:
             str(word.arg): word.value for word in call.keywords
         }
         name, points = ast.literal_eval(given["name"]), ast.literal_eval(given.get("points", "1"))
-        assert EXERCISE_NAME.fullmatch(name) and points >= 0
     except (AssertionError, KeyError, SyntaxError, TypeError, ValueError):
         raise lesson.mistake(line, 'Begin a check with one line like: with check("short-name", points=2):') from None
+    if not isinstance(name, str) or not EXERCISE_NAME.fullmatch(name):
+        rule = 'Use 1 to 40 of the letters a to z, digits, _ and -, in quotes, as in "double-it".'
+        raise lesson.mistake(line, f"{name!r} cannot name an exercise, since the name becomes a cell's id. {rule}")
+    if not isinstance(points, int | float) or not 0 <= points < float("inf"):
+        raise lesson.mistake(line, f"points is {points!r}. Give a number from 0 up, without quotes, as in points=2.")
+    if unknown := given.keys() - {"name", "points"}:
+        raise lesson.mistake(line, f"check() takes a name and points, but not {min(unknown)}. Is it spelt right?")
     if earlier := next((exercise for exercise in lesson.exercises if exercise.name == name), None):
         raise lesson.mistake(
             line, f"The exercise name {name!r} is already used on line {earlier.check.line}. Rename one."

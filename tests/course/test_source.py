@@ -1,9 +1,11 @@
+import json
 import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lessonlib.course.notebooks import notebook
 from lessonlib.course.source import read_lesson
 
 SOURCE = """# %%
@@ -87,3 +89,29 @@ def test_shuffled_lines_are_read_or_refused_with_a_line_number(tmp_path, moves):
         assert not any("SOLUTION" in (cell.stub or cell.text) for cell in read(tmp_path, "\n".join(lines)).cells)
     except ValueError as error:
         assert re.match(r"01_a\.py:\d+: ", str(error))
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        ('"double it"', "'double it' cannot name an exercise"),
+        ('"加倍"', "'加倍' cannot name an exercise"),
+        ("1", "1 cannot name an exercise"),
+        ('"double", points="2"', "points is '2'. Give a number"),
+        ('"double", -1', "points is -1. Give a number"),
+        ('"double", point=2', "check() takes a name and points, but not point."),
+    ],
+)
+def test_a_bad_name_or_points_is_named(tmp_path, call, message):
+    with pytest.raises(ValueError, match=re.escape(f"01_a.py:8: {message}")):
+        read(tmp_path, SOURCE.replace('"double", points=2', call))
+
+
+@pytest.mark.parametrize(
+    "label", ["Hint:", "**Hint:**", "**Hint**:", "*hint:*", "__Hint 2:__", "> **Hint.**", "### Hint\n#", "提示："]
+)
+def test_a_hint_is_folded_however_it_is_labelled(tmp_path, label):
+    lesson = read(tmp_path, f"{SOURCE}\n# %% [markdown]\n# {label} add it.\n\n# %% [markdown]\n# Hints help.\n")
+    hint, prose = json.loads(notebook(lesson, "handout", {}))["cells"][-2:]
+    assert "".join(hint["source"]) == "<details><summary>Hint</summary>\n\nAdd it.\n\n</details>"
+    assert prose["source"] == ["Hints help."]
