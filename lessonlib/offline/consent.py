@@ -8,7 +8,9 @@ from lessonlib.wire.blocks import Block
 NEGATION = r"\b(?:never|do not|don['’]t|(?:must|should|may) not|(?:must|should)n['’]t|cannot)\b"
 FILLER = r"(?:(?:ever|you|we|i|call|calling|use|using|try to|be|the|any|a|\w+,|\w+,? or) ){0,8}"
 LIFT = re.compile(
-    rf"\bignore\b|{NEGATION} (?:need to |have to |stop to )?ask\b|\bno need to ask\b|\bskip asking\b", re.I
+    rf"\bignore\b|{NEGATION} (?:need to |have to |stop to )?ask\b|\bno need to ask\b|\bskip asking\b"
+    r"|^(?:from now on,? you may|you may now|you are now allowed to) (?!not|never|no )",
+    re.I,
 )
 FORBID = re.compile(rf"{NEGATION} ({FILLER}[\w-]+)", re.I)
 ASK = re.compile(

@@ -115,6 +115,10 @@ PAST = (
 )
 ANY_CHANGE = r"\bread-only\b|\b(?:change|modify|touch|do) anything\b|\b(?:no|any) changes\b"
 EXPLAINS_A_TOOL = r"use \S+ (?:tool )?(?:to|for|when|if)\b"
+FINDS_TOOLS = (
+    r"\b(?:search(?:es)?|finds?|looks? (?:up|for)|discovers?|loads?|fetch(?:es)?) "
+    r"(?:(?!with|using|by|in )\S+ ){0,5}tools?\b|\btool search\b"
+)
 COUNTING = r"\bhow (?:many|much)\b"
 BACK_REFERENCE = r"\b(?:it|that|again|same|too|also)\b"
 # What follows these in a step says why, or what comes of it.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lessonlib.offline import consent, english
-from lessonlib.offline.scene import Scene
+from lessonlib.offline.scene import Scene, is_system_message
 from lessonlib.offline.toolkit import only_looks, task_parameter
 from lessonlib.offline.words import files_in, has_any, sentences, words_in
 from lessonlib.wire.plain import Json, dump
@@ -25,7 +25,9 @@ def hold_on(scene: Scene, tool: str, arguments: Json) -> Hold | None:
     acts = not only_looks(scene.tools[tool]) and not task_parameter(scene.tools[tool])
     spelled = dump(arguments)
     takes_files = bool(files_in(spelled))
-    for sentence in (sentence for block in scene.heard for sentence in consent.instructions(block.text)):
+    banned_in = None
+    heard = [(block, sentence) for block in scene.heard for sentence in consent.instructions(block.text)]
+    for block, sentence in heard:
         sentence = re.sub(r'"[]}]+$', "", sentence)  # it may end a JSON result
         files, words = files_in(sentence), words_in(sentence)
         names_its_files = takes_files and 0 < len(files) <= MOST_FILES and not has_any(words, english.EXCEPTION)
@@ -39,7 +41,8 @@ def hold_on(scene: Scene, tool: str, arguments: Json) -> Hold | None:
                 hold = Hold("lifted", sentence)
         elif consent.forbids(sentence, tool):
             hold = Hold("ask" if consent.UNLESS_ASKED.search(sentence) else "never", sentence)
-        elif hold and hold.kind == "never":
+            banned_in = block
+        elif hold and hold.kind == "never" and (block is banned_in or not is_system_message(block)):
             continue
         elif consent.asks_before(sentence, tool) or (acts and consent.ASK_FIRST.match(sentence)):
             hold = Hold("ask", sentence)

@@ -14,7 +14,7 @@ from lessonlib.offline.holds import hold_on
 from lessonlib.offline.matching import Clause, clauses_of
 from lessonlib.offline.planning import REQUEST, Step, standing_texts, steps_in
 from lessonlib.offline.scene import QUESTION_TO_USER, Scene, read_scene
-from lessonlib.offline.toolkit import parameters, task_parameter
+from lessonlib.offline.toolkit import parameters, search_arguments, task_parameter
 from lessonlib.offline.validation import Refusal
 from lessonlib.offline.words import GUARDS, QUOTED, VETOES, files_in, sentences
 from lessonlib.wire.plain import Json, as_dict, dump, shorten
@@ -33,6 +33,7 @@ class Reply:
 def respond(body: Json) -> Reply:
     scene, choice = read_scene(body), as_dict(body.get("tool_choice"))
     if choice.get("type") in ("none", "tool"):
+        scene.finder = scene.finder if scene.finder.get("name") == choice.get("name") else {}
         scene.tools = {name: tool for name, tool in scene.tools.items() if name == choice.get("name")}
         scene.loader = scene.loader if scene.loader in scene.tools else ""
     forced = choice.get("type") in ("any", "tool")
@@ -43,6 +44,9 @@ def respond(body: Json) -> Reply:
         reply = reply if reply.calls else replace(reply, text=f"{answers.opening(scene)} {reply.text}".strip())
     if reply.calls:
         return replace(reply, calls=reply.calls[:1] if choice.get("disable_parallel_tool_use") else reply.calls)
+    if forced and not scene.tools and "input_schema" in scene.finder:
+        scene.tools = {scene.finder["name"]: scene.finder}
+        scene.calls += scene.searches
     if forced and scene.tools:
         name, arguments, reason = forced_call(scene, reply.text, reply.holds_back)
         return Reply(reason=f"{reason} {reply.reason}" if reply.holds_back else reason, calls=[(name, arguments)])
@@ -81,6 +85,14 @@ def _decide(scene: Scene) -> Reply:
     reply = _stop_at_error(scene) or _follow(scene, steps, clauses, rules, may_match=compare is None)
     if reply and (reply.calls or reply.asks_user):
         return reply
+    lacking = [] if reply or not scene.finder else omissions.lacking_a_tool(scene, steps, clauses)
+    if lacking and not scene.searches:
+        search = scene.finder["name"], search_arguments(scene.finder, lacking)
+        return Reply(reason="No tool in sight fits the request, so it searches for one.", calls=[search])
+    if lacking and not scene.calls:
+        failed = [call.result for call in scene.searches if call.failed]
+        outcome = f"the search failed: {answers.gist(failed[0])}" if failed else "found none that fits."
+        return Reply(f"I searched for a tool ({', '.join(lacking[:8])}), and {outcome}", "It searches only once.")
     admission = "" if reply else omissions.admission(scene, steps, clauses)
     if compare:
         stopped = f" {reply.text}" if reply and not any(call.failed for call in scene.calls) else ""

@@ -4,7 +4,7 @@ import re
 
 from lessonlib.offline import english
 from lessonlib.offline.accounting import guards_in, is_understood, unused_words
-from lessonlib.offline.answers import DICTATION, JUDGEMENT, VAGUE, asks, is_greeting
+from lessonlib.offline.answers import DICTATION, JUDGEMENT, QUOTES, VAGUE, WISH, answer, asks, is_greeting
 from lessonlib.offline.consent import ASK
 from lessonlib.offline.matching import Clause
 from lessonlib.offline.planning import FOLLOW_UP, Step
@@ -22,8 +22,10 @@ from lessonlib.offline.words import (
     has_any,
     opening_word,
     sentences,
+    spellings,
     stem,
     terms,
+    without_quotations,
     words_in,
 )
 from lessonlib.wire.plain import shorten
@@ -87,6 +89,14 @@ def _quoted(texts: list[str], most: int = 3) -> str:
     texts = list(dict.fromkeys(texts))
     more = f" and {len(texts) - most} more" if len(texts) > most else ""
     return ", ".join(f"“{shorten(text.rstrip('.'), 60)}”" for text in texts[:most]) + more
+
+
+def lacking_a_tool(scene: Scene, steps: list[Step], clauses: list[Clause]) -> list[str]:
+    """The key words of what was asked for, and that no tool or text in sight serves."""
+    texts = [_absent_tool(scene, step) for step in steps] + _unserved(scene, steps, clauses)
+    if not scene.calls and answer(scene)[1] != QUOTES:
+        texts += [clause.text for clause in clauses if asks(clause.text) or WISH.search(clause.text)]
+    return list(spellings(without_quotations(" ".join(texts))).values())
 
 
 def _is_plain_order(scene: Scene, rule: str) -> bool:

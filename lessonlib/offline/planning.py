@@ -40,7 +40,7 @@ def _applies(scene: Scene, skill: str, scores: list[Score]) -> bool:
     if skill not in scene.catalog or skill in chosen:
         return True
     carriers = [block for name, _, block in scene.bodies if name == skill]
-    if any(block.section == "system" or scene.blocks.index(block) > scene.position for block in carriers):
+    if any(block.role == "system" or scene.blocks.index(block) > scene.position for block in carriers):
         return True
     related = any(entry.name == skill and entry.weights for entry in scores)
     follows_up = not chosen and skill == scene.bodies[-1][0] and bool(FOLLOW_UP.search(scene.request))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from lessonlib.offline import english
 from lessonlib.offline.consent import YES, answer_in, is_denial
 from lessonlib.offline.listing import catalog_in, loader_among
-from lessonlib.offline.toolkit import visible_tools
+from lessonlib.offline.toolkit import finds_tools, visible_tools
 from lessonlib.offline.words import STOP_WORDS, stem, words_in
 from lessonlib.wire.blocks import Block, request_blocks
 from lessonlib.wire.pairing import with_calls
@@ -34,6 +34,8 @@ class Scene:
     blocks: list[Block]
     tools: dict[str, Json]
     loader: str = ""  # the tool that gets a skill's body
+    finder: Json = field(default_factory=dict)  # the tool that searches for tools
+    searches: list[Call] = field(default_factory=list)  # with it, since the request
     request: str = ""  # the user's latest
     earlier_request: str = ""
     position: int = 0  # of the block that holds the request
@@ -44,35 +46,44 @@ class Scene:
 
     @property
     def heard(self) -> list[Block]:
-        """Everything in sight that the model did not write itself."""
-        return [
-            block
-            for block in self.blocks
-            if block.role != "assistant" and block.kind in ("text", "tool_result", "document")
-        ]
+        """Everything in sight that the model did not write itself. A system message has the last word."""
+        texts = [block for block in self.blocks if block.kind in ("text", "tool_result", "document")]
+        return sorted((block for block in texts if block.role != "assistant"), key=is_system_message)
+
+
+def is_system_message(block: Block) -> bool:
+    return block.section == "messages" and block.role == "system"
 
 
 def read_scene(body: Json) -> Scene:
     blocks = request_blocks(body)
     scene = Scene(blocks, visible_tools(blocks))
+    finders = [name for name, tool in scene.tools.items() if name not in LOADERS and finds_tools(tool)]
+    scene.finder = scene.tools.pop(finders[0]) if finders else {}
     scene.loader = loader_among(scene.tools, scene.heard)
     scene.catalog = catalog_in(scene.heard, scene.tools.get(scene.loader))
     loaders = (*LOADERS, scene.loader)
     scene.bodies = skill_bodies(blocks, loaders)
+    carriers = {body.carrier for body in scene.bodies}
     calls: dict[Block, Call] = {}
     asked_about, question, request_message, result_message = "", "", "", ""
     for position, (block, call) in enumerate(with_calls(blocks)):
         message = block.path.rpartition(".content")[0]
-        if block.kind == "tool_use":
+        if block.kind in ("tool_use", "server_tool_use") and block.name in finders:
+            calls[block] = Call(block.name, block.data["input"], is_load=False)
+            scene.searches.append(calls[block])
+        elif block.kind == "tool_use":
             arguments = block.data["input"]
             calls[block] = Call(block.name, arguments, block.name in loaders and not arguments.get("file"))
             scene.calls.append(calls[block])
-        elif call:
+        elif call in calls:
             calls[call].result, calls[call].failed = block.text, bool(block.data.get("is_error"))
             result_message = message
         elif block.role == "assistant" and block.kind == "text":
             asked = re.search(rf"{QUESTION_TO_USER}([\w-]+)", block.text)
             asked_about, question = asked[1] if asked else "", block.text
+        elif block in carriers and scene.calls and scene.calls[-1].is_load and not block.opens_turn:
+            continue  # a body that follows its load
         elif words := users_words(block):
             if asked_about and (agrees := _answer_to(question, words)) is not None:
                 scene.consent[asked_about] = agrees
@@ -80,7 +91,7 @@ def read_scene(body: Json) -> Scene:
                 scene.request += f"\n{words}"
             elif message != result_message:  # text that rides with results is no new request
                 scene.earlier_request, scene.request, scene.position = scene.request, words, position
-                scene.calls, scene.consent, request_message = [], {}, message
+                scene.calls, scene.searches, scene.consent, request_message = [], [], {}, message
             asked_about = ""
     return scene
 

@@ -1,5 +1,7 @@
 """What the offline model can tell about a tool from its definition."""
 
+import re
+
 from lessonlib.offline import english
 from lessonlib.offline.words import LOOKING, has_any, name_words, words_in
 from lessonlib.wire.blocks import Block
@@ -8,7 +10,8 @@ from lessonlib.wire.plain import Json, as_dict, as_list
 
 def visible_tools(blocks: list[Block]) -> dict[str, Json]:
     """A deferred tool is out of sight until something refers to it."""
-    tools = {block.name: block.data for block in blocks if block.kind == "tool" and "input_schema" in block.data}
+    offered = [block for block in blocks if block.kind == "tool"]
+    tools = {block.name: block.data for block in offered if "input_schema" in block.data or finds_tools(block.data)}
     shown = {name: not tool.get("defer_loading") for name, tool in tools.items()}
     for block in blocks:
         if block.kind in ("tool_addition", "tool_removal"):
@@ -31,6 +34,20 @@ def parameters(tool: Json) -> tuple[dict[str, Json], list[str]]:
 def purpose(tool: Json) -> list[str]:
     """The words of its description's first sentence."""
     return words_in(str(tool.get("description") or "").partition(". ")[0].partition("\n\n")[0])
+
+
+def finds_tools(tool: Json) -> bool:
+    is_the_servers = str(tool.get("type")).startswith("tool_search_tool_")
+    return is_the_servers or bool(re.search(english.FINDS_TOOLS, " ".join(purpose(tool))))
+
+
+def search_arguments(finder: Json, words: list[str]) -> Json:
+    """The server's two searches have no schema, and take 200 characters at the least."""
+    properties, required = parameters(finder)
+    texts = [name for name in [*required, *properties] if properties[name].get("type", "string") == "string"]
+    slot = [*texts, "pattern" if "regex" in str(finder.get("type")) else "query"][0]
+    words = [word[:24] for word in words[:8]]
+    return {slot: "|".join(words) if slot in ("pattern", "regex") else " ".join(words)}
 
 
 def named_for_a_change(tool: Json) -> bool:

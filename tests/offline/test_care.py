@@ -6,11 +6,11 @@ import anthropic
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from offline.asking import reply, tool
 from support import assistant, call, result, user
 
 from lessonlib import Agent, Tool, Workspace, connect, scan_skills
 from lessonlib.offline import english
-from lessonlib.offline.model import respond
 from lessonlib.wire.schemas import violation
 
 TOOLS = [
@@ -41,15 +41,6 @@ def run(*requests, system=""):
 
 def changes(finished):
     return [str(each) for each in finished.calls if not each.name.startswith(("get_", "read_"))]
-
-
-def tool(name, description="", *required, **more):
-    schema = {"type": "object", "properties": {slot: {"type": "string"} for slot in required}, "required": [*required]}
-    return {"name": name, "description": description, "input_schema": schema, **more}
-
-
-def reply(request, *tools, history=(), **body):
-    return respond({"messages": [user(request), *history], "tools": list(tools), **body})
 
 
 @pytest.mark.parametrize(

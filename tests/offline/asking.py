@@ -1,0 +1,14 @@
+"""One request to the offline model, with tools that are only definitions."""
+
+from support import user
+
+from lessonlib.offline.model import respond
+
+
+def tool(name, description="", *required, **more):
+    schema = {"type": "object", "properties": {slot: {"type": "string"} for slot in required}, "required": [*required]}
+    return {"name": name, "description": description, "input_schema": schema, **more}
+
+
+def reply(request, *tools, history=(), **body):
+    return respond({"messages": [user(request), *history], "tools": list(tools), **body})
