@@ -25,7 +25,7 @@ class OfflineAPI:
     def __init__(
         self,
         script: Sequence[Any] | None = None,
-        window: int = WINDOW,
+        window: int | None = WINDOW,  # None for each model's own
         max_bytes: int = MAX_REQUEST_BYTES,
         clock: Callable[[], float] | None = None,
         model: Callable[[Json], Reply] = respond,
@@ -61,10 +61,11 @@ class OfflineAPI:
         tokens = request_tokens(body)
         if path != "/v1/messages":
             return httpx2.Response(200, json={"input_tokens": tokens})
-        if tokens > self._window:
-            raise Refusal(f"prompt is too long: {tokens} tokens > {self._window} maximum")
+        window = facts(body["model"]).window if self._window is None else self._window
+        if tokens > window:
+            raise Refusal(f"prompt is too long: {tokens} tokens > {window} maximum")
         reply = self._reply(body)
-        message, extensions = self._message(body, reply, self._window - tokens), {"reason": reply.reason}
+        message, extensions = self._message(body, reply, window - tokens), {"reason": reply.reason}
         if not body.get("stream"):
             return httpx2.Response(200, json=message, extensions=extensions)
         frames = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in _events(message))

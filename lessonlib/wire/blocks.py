@@ -1,6 +1,6 @@
 """A request as a row of blocks, in the order the model reads them: tools, system, messages."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -24,7 +24,7 @@ ARGUMENT_FRAMING = 13
 TURN_FRAMING = 4
 REPLY_OPENING = 3  # follows the last block, so it is never cached
 BUILT_IN_TOOL = 170  # the API writes such a tool's definition itself; sizes really vary by tool
-TOOL_REFERENCE = 50  # stands for the deferred definition that it brings in
+TOOL_REFERENCE = 50  # stands for a deferred definition, until with_definitions finds the real one
 ATTACHMENT = 1500  # an image or a PDF, whose real size depends on its pixels
 
 
@@ -33,6 +33,8 @@ def _readable(data: Any) -> str:
     match block.get("type"):
         case "text" | "thinking" as kind:
             return str(block.get(kind, ""))
+        case "compaction":
+            return str(block.get("content") or "")
         case "tool_use" | "server_tool_use":
             arguments = ", ".join(f"{name}={dump(value)}" for name, value in as_dict(block.get("input")).items())
             return f"{block.get('name')}({arguments})"
@@ -53,11 +55,8 @@ def _unmarked(data: Json) -> Json:
     return plain
 
 
-def _unseen_tokens(part: Json) -> int:
-    """What a part stands for, beyond its own text."""
-    if part.get("type") in ("image", "document") and as_dict(part.get("source")).get("type") != "text":
-        return ATTACHMENT
-    return TOOL_REFERENCE if part.get("type") == "tool_reference" else 0
+def _is_attachment(part: Json) -> bool:
+    return part.get("type") in ("image", "document") and as_dict(part.get("source")).get("type") != "text"
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +66,8 @@ class Block:
     role: str
     data: Json
     opens_turn: bool = False
+    is_fleeting: bool = False  # its system message is shown only until the next user message
+    definitions: tuple["Block", ...] | None = None  # of the deferred tools that it refers to, once they are looked up
 
     @cached_property
     def kind(self) -> str:
@@ -81,6 +82,28 @@ class Block:
         """Of the tool that it defines or calls."""
         return str(self.data.get("name"))
 
+    @property
+    def is_thinking(self) -> bool:
+        return self.kind in ("thinking", "redacted_thinking")
+
+    @cached_property
+    def is_deferred(self) -> bool:
+        return self.kind == "tool" and bool(self.data.get("defer_loading"))
+
+    @cached_property
+    def affects_sight(self) -> bool:
+        """Can it make what the model sees differ from what was sent?"""
+        return self.is_deferred or self.is_fleeting or self.kind == "compaction"
+
+    @cached_property
+    def references(self) -> list[str]:
+        """The tools that a search's result, or the addition of a tool, brings into sight."""
+        found = [*self.parts, *as_list(as_dict(self.data.get("content")).get("tool_references"))]
+        changes = map(as_dict, [self.data, *as_list(self.data.get("tool_changes"))])
+        found += [change.get("tool") for change in changes if change.get("type") == "tool_addition"]
+        references = [each for each in map(as_dict, found) if each.get("type") == "tool_reference"]
+        return [str(each.get("tool_name", each.get("name"))) for each in references]
+
     @cached_property
     def text(self) -> str:
         if self.kind == "tool":
@@ -90,7 +113,7 @@ class Block:
     @cached_property
     def key(self) -> str:
         """Equal for blocks that the cache takes to be the same."""
-        return digest(self.section, self.role, dump(_unmarked(self.data)))
+        return digest(self.section, self.role, dump(_unmarked(self.data)), *(d.key for d in self.definitions or ()))
 
     @cached_property
     def parts(self) -> list[Json]:
@@ -109,9 +132,14 @@ class Block:
     @cached_property
     def sizes(self) -> tuple[int, int]:
         """Estimated tokens, framing included, for the older and the newer tokenizer."""
-        if self.data.get("defer_loading"):
-            return 0, 0
-        text, fixed = self.text, FRAMING.get(self.kind, 0) + sum(map(_unseen_tokens, self.parts))
+        return (0, 0) if self.is_deferred else self.full_sizes
+
+    @cached_property
+    def full_sizes(self) -> tuple[int, int]:
+        """The same, but a deferred tool has the size that it will add where it is referred to."""
+        text, fixed = self.text, FRAMING.get(self.kind, 0) + ATTACHMENT * sum(map(_is_attachment, self.parts))
+        if self.definitions is None:
+            fixed += TOOL_REFERENCE * len(self.references)
         if self.opens_turn:
             fixed += TURN_FRAMING
         if self.section == "system":
@@ -124,6 +152,8 @@ class Block:
             values = (value if isinstance(value, str) else dump(value) for value in arguments.values())
             text = " ".join([self.name, *arguments, *values])
         older, newer = text_tokens(text)
+        for definition in self.definitions or ():
+            older, newer = older + definition.full_sizes[0], newer + definition.full_sizes[1]
         return older + fixed, newer + fixed
 
 
@@ -136,8 +166,9 @@ def element_blocks(section: str, index: int, element: Any, previous_role: str = 
     if section != "messages":
         return [Block(section, f"{section}.{index}", section, shaped(element))]
     role = str(as_dict(element).get("role"))
+    fleeting = role == "system" and element.get("clear_at") == "next_user_message"
     return [
-        Block(section, f"messages.{index}.content.{n}", role, shaped(item), n == 0 and role != previous_role)
+        Block(section, f"messages.{index}.content.{n}", role, shaped(item), n == 0 and role != previous_role, fleeting)
         for n, item in enumerate(as_list(as_dict(element).get("content")))
     ]
 
@@ -148,6 +179,18 @@ def request_blocks(body: Json) -> list[Block]:
         for index, element in enumerate(as_list(body.get(section))):
             blocks += element_blocks(section, index, element, blocks[-1].role if blocks else "")
     return blocks
+
+
+def with_definitions(blocks: list[Block]) -> list[Block]:
+    """The API writes a deferred tool's definition out where a block refers to it. It counts, and is cached, there."""
+    if not (deferred := {block.name: block for block in blocks if block.is_deferred}):
+        return blocks
+    expanded = []
+    for block in blocks:
+        if block.references and block.definitions is None:
+            block = replace(block, definitions=tuple(deferred[name] for name in block.references if name in deferred))
+        expanded.append(block)
+    return expanded
 
 
 def merged_turns(blocks: list[Block]) -> list[list[Block]]:
@@ -174,10 +217,14 @@ def tool_overhead(settings: Json, has_tools: bool) -> int:
     return facts(settings.get("model")).tool_overhead[forced] if has_tools else 0
 
 
+def input_tokens(settings: Json, blocks: list[Block]) -> int:
+    tokenizer = facts(settings.get("model")).tokenizer
+    content = sum(block.sizes[tokenizer] for block in with_definitions(blocks))
+    return content + tool_overhead(settings, bool(blocks) and blocks[0].section == "tools") + REPLY_OPENING
+
+
 def request_tokens(body: Json) -> int:
-    tokenizer = facts(body.get("model")).tokenizer
-    content = sum(block.sizes[tokenizer] for block in request_blocks(body))
-    return content + tool_overhead(body, bool(body.get("tools"))) + REPLY_OPENING
+    return input_tokens(body, request_blocks(body))
 
 
 def estimate_tokens(content: str | Json, model: str = DEFAULT_MODEL) -> int:

@@ -58,12 +58,15 @@ def assemble(events: list[Any]) -> Json:
             case "content_block_start":
                 blocks[index] = dict(as_dict(event.get("content_block")))
             case "content_block_delta" if index in blocks:
-                for name in ("text", "thinking", "signature", "partial_json"):
-                    if name in delta:
+                for name in ("text", "thinking", "signature", "partial_json", "content"):
+                    if delta.get(name) is not None:
                         blocks[index][name] = f"{blocks[index].get(name) or ''}{delta[name]}"
             case "message_delta":
                 usage = {name: value for name, value in as_dict(event.get("usage")).items() if value is not None}
                 message |= {**delta, "usage": as_dict(message.get("usage")) | usage}
+                for name in ("context_management", "input_transformations"):
+                    if event.get(name) is not None:
+                        message[name] = event[name]
             case "error":
                 message["error"] = event.get("error")
     for block in blocks.values():
