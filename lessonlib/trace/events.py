@@ -11,7 +11,8 @@ from lessonlib.wire.store import Request, differences
 from lessonlib.wire.tags import ASKS_FOR_SUMMARY, users_words
 from lessonlib.wire.usage import Usage, billed
 
-Role = Literal["agent", "subagent", "summariser"]
+# A side call is a client's own errand, such as a title or a probe of the quota. It has no parent.
+Role = Literal["agent", "subagent", "summariser", "side"]
 # Seen on the wire; rebuilt from a transcript, and verified by its hashes; or rebuilt as far as the file allows.
 Fidelity = Literal["recorded", "exact", "partial"]
 
@@ -30,6 +31,10 @@ class Lane:
     @property
     def root(self) -> "Lane":
         return self.parent.root if self.parent else self
+
+    def descends_from(self, other: "Lane") -> bool:
+        """Is it that lane, or a helper of it at any depth?"""
+        return self is other or bool(self.parent and self.parent.descends_from(other))
 
 
 @dataclass(eq=False, repr=False)
@@ -57,10 +62,16 @@ class Exchange:
         message = as_dict(self.response.get("error")).get("message")
         return str(message or (f"status {self.status}" if (self.status or 0) >= 400 else ""))
 
+    @property
+    def continues_thread(self) -> bool:
+        """Does the server hold the history, so that only the new turn was sent? Its messages are then `unknown`."""
+        return as_dict(self.request.settings.get("thread")).get("type") == "continue"
+
     @cached_property
     def changes(self) -> tuple[list[Block], list[Block]]:
         """The blocks that this request dropped, and those that it added, since the one before it."""
-        return differences(self.previous.request if self.previous else None, self.request)
+        dropped, added = differences(self.previous.request if self.previous else None, self.request)
+        return [] if self.continues_thread else dropped, added
 
     @property
     def added(self) -> list[Block]:

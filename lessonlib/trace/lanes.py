@@ -24,6 +24,9 @@ def _kinship(request: Request, last: Exchange) -> tuple[int, ...]:
     tail, old_tail = request.tails["messages"], last.request.tails["messages"]
     if not tail or not old_tail:
         return ()
+    if previous_id := as_dict(request.settings.get("thread")).get("previous_message_id"):
+        answered = last.previous if last.status != 200 and last.previous else last
+        return (4,) if previous_id == answered.response.get("id") else ()
     same_setup = sum(_key(request, name) == _key(last.request, name) for name in ("tools", "system"))
     follower = None
     for link in backwards(tail):
@@ -76,6 +79,8 @@ class Log:
         if last and (last.error or (last.status is None and last.request.tails == request.tails)):
             last = last.previous
         lane.last = Exchange(request, lane, last)
+        if lane.last.continues_thread:
+            lane.last.unknown = ("messages",)
         if not given:
             self._link_helpers(lane.last)
         return lane.last

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from lessonlib.trace.captures import CaptureReader
-from lessonlib.trace.saved import FORMAT, SavedReader
+from lessonlib.trace.saved import SavedReader
+from lessonlib.trace.saving import FORMAT
 from lessonlib.trace.trace import Trace
 from lessonlib.wire.usage import whole
 
@@ -51,6 +52,7 @@ def _read(file: Path, endpoint: str, progress: Progress) -> tuple[Trace, bool]:
         if isinstance(line, dict) and line.get("format") == FORMAT:
             reader = SavedReader(line)
             trace.skipped += whole(line.get("skipped"))
+            trace.remarks += reader.remarks
             continue
         try:
             if not isinstance(line, dict):

@@ -1,93 +1,98 @@
-"""Saved traces: JSON Lines, in which each request stores only what it adds to the one before it."""
+"""Reading saved traces, of every version. `saving.py` describes the present one."""
 
-from collections.abc import Iterator
-from dataclasses import asdict
 from typing import Any, get_args
 
 from lessonlib.harness import events
-from lessonlib.trace.events import Entry, Exchange, Lane, Note, Role
+from lessonlib.trace.events import Entry, Exchange, Fidelity, Lane, Note, Role
 from lessonlib.trace.lanes import Log
+from lessonlib.trace.remarks import Unrecorded, UnrecordedKind
+from lessonlib.trace.saving import VERSION
 from lessonlib.wire.blocks import SECTIONS
 from lessonlib.wire.plain import Json, as_dict, as_list
 from lessonlib.wire.store import Request
+from lessonlib.wire.usage import whole
 
-FORMAT, VERSION = "lessonlib-trace", 2
 CAUSES = (*get_args(events.InterruptionCause), *get_args(events.StopCause), "quoted")
 # Version 1 did not say who wrote a result, and this is how that release's own results began.
 VERSION_1_NOTICES = ("Denied by the ", "Cancelled: the run stopped.", "Cancelled: the user sent", "[skill loaded")
-
-
-def saved_lines(entries: list[Entry], skipped: int) -> Iterator[Json]:
-    yield {"format": FORMAT, "version": VERSION, "skipped": skipped}
-    lanes: dict[Lane, int] = {}
-    saved: dict[Lane, tuple[int, Request]] = {}
-
-    def declare(lane: Lane) -> Iterator[Json]:
-        if lane not in lanes:
-            if lane.parent:
-                yield from declare(lane.parent)
-            lanes[lane] = len(lanes)
-            facts = {name: getattr(lane, name) for name in ("role", "skills", "subagents", "inferred")}
-            yield {"type": "lane", "id": lanes[lane], "parent": lanes[lane.parent] if lane.parent else None, **facts}
-
-    for number, entry in enumerate(entries):
-        yield from declare(entry.lane)
-        if isinstance(entry, Note):
-            kind = type(entry.event).__name__.lower()
-            yield {"type": "note", "lane": lanes[entry.lane], "kind": kind, "data": asdict(entry.event)}
-            continue
-        base, before = saved.get(entry.lane, (None, None))
-        lists = {}
-        for section in (section for section in SECTIONS if entry.request.settings.get(section) == []):
-            links, old = entry.request.links(section), set(before.links(section) if before else ())
-            kept = sum(link in old for link in links)
-            lists[section] = {"kept": kept, "added": [link.value for link in links[kept:]]}
-        saved[entry.lane] = number, entry.request
-        answer = {name: getattr(entry, name) for name in ("time", "real", "status", "response", "reason")}
-        request = {"base": base, "settings": entry.request.settings, "lists": lists}
-        yield {"type": "exchange", "id": number, "lane": lanes[entry.lane], **request, **answer}
 
 
 class SavedReader:
     """Reads the lines after a saved trace's first one."""
 
     def __init__(self, header: Json) -> None:
-        if (version := header.get("version")) not in (1, VERSION):
+        self._version = header.get("version")
+        if self._version not in (1, 2, VERSION):
             raise ValueError(
-                f"This trace has format version {version}, and this lessonlib reads versions up to {VERSION}. "
+                f"This trace has format version {self._version}, and this lessonlib reads versions up to {VERSION}. "
                 "Upgrade lessonlib."
             )
-        self._is_old = version == 1
+        counts = as_dict(header.get("unrecorded"))
+        self.remarks = [Unrecorded(kind, whole(counts[kind])) for kind in get_args(UnrecordedKind) if kind in counts]
         self._log = Log()
         self._lanes: dict[int | None, Lane] = {}
         self._requests: dict[int, Request] = {}
+        self._values: dict[int, Any] = {}
 
     def read(self, line: Json) -> Entry | None:
-        line = _from_version_1(line) if self._is_old else line
+        line = _from_version_1(line) if self._version == 1 else line
         if line["type"] == "lane":
-            skills, subagents = (tuple(map(str, line[name])) for name in ("skills", "subagents"))
-            role, parent = _one_of(line["role"], get_args(Role)), self._lanes.get(line["parent"])
-            self._lanes[int(line["id"])] = Lane(role, parent, skills, subagents, bool(line["inferred"]))
+            self._declare(line)
             return None
         lane = self._lanes.setdefault(int(line["lane"]), Lane())
         if line["type"] == "note":
             return Note(lane, _event(line["kind"], line["data"]))
-        if line["base"] is not None and line["base"] not in self._requests:
-            raise ValueError("it continues a request on a broken line")
-        body = dict(line["settings"])
-        for section, change in line["lists"].items():
-            old = self._requests[line["base"]].links(section)[: change["kept"]] if change["kept"] else []
-            body[section] = [link.value for link in old] + change["added"]
+        body, response = self._contents(line) if self._version == VERSION else self._contents_before_version_3(line)
         time, status = (None if line[name] is None else float(line[name]) for name in ("time", "status"))
+        fidelity = _one_of(line.get("fidelity", "recorded"), get_args(Fidelity))
+        unknown = tuple(_one_of(section, SECTIONS) for section in line.get("unknown", ()))
         exchange: Exchange = self._log.begin(body, lane)
         exchange.time, exchange.status = time, int(status) if status else None
-        exchange.response, exchange.real, exchange.reason = (
-            dict(line["response"]),
-            bool(line["real"]),
-            str(line["reason"]),
-        )
+        exchange.response, exchange.real, exchange.reason = dict(response), bool(line["real"]), str(line["reason"])
+        exchange.fidelity, exchange.unknown = fidelity, unknown or exchange.unknown
         self._requests[line["id"]] = exchange.request
         return exchange
+
+    def _declare(self, line: Json) -> None:
+        """A lane is declared again when more has become known of it."""
+        skills, subagents = (tuple(map(str, line[name])) for name in ("skills", "subagents"))
+        role, parent = _one_of(line["role"], get_args(Role)), self._lanes.get(line["parent"])
+        lane = self._lanes.setdefault(int(line["id"]), Lane())
+        if parent and parent.descends_from(lane):
+            raise ValueError("it makes a conversation its own helper")
+        lane.role, lane.parent, lane.inferred = role, parent, bool(line["inferred"])
+        lane.skills, lane.subagents = skills, subagents
+
+    def _contents(self, line: Json) -> tuple[Json, Json]:
+        for number, stored in line["values"].items():
+            value = stored["value"]
+            if "content" in stored:
+                value = value | {"content": [self._value(block) for block in stored["content"]]}
+            self._values[int(number)] = value
+        body = {name: self._value(number) for name, number in line["settings"].items()}
+        for section, row in line["lists"].items():
+            before = self._of_base(line, section) if any(isinstance(item, list) for item in row) else []
+            body[section] = []
+            for item in row:
+                body[section] += before[item[0] : item[1]] if isinstance(item, list) else [self._value(item)]
+        return body, self._value(line["response"])
+
+    def _contents_before_version_3(self, line: Json) -> tuple[Json, Json]:
+        body = dict(line["settings"])
+        for section, change in line["lists"].items():
+            kept = self._of_base(line, section)[: change["kept"]] if change["kept"] else []
+            body[section] = kept + change["added"]
+        return body, line["response"]
+
+    def _value(self, number: int) -> Any:
+        if number not in self._values:
+            raise ValueError("it needs text that stood on a broken line")
+        return self._values[number]
+
+    def _of_base(self, line: Json, section: str) -> list[Any]:
+        if line["base"] not in self._requests:
+            raise ValueError("it continues a request on a broken line")
+        return [link.value for link in self._requests[line["base"]].links(section)]
 
 
 def _one_of(value: Any, choices: tuple[Any, ...]) -> Any:

@@ -1,14 +1,15 @@
 """A trace, and the questions that it answers."""
 
-import json
 import os
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from lessonlib.files import write_atomically
 from lessonlib.trace.events import Entry, Exchange
-from lessonlib.trace.saved import saved_lines
+from lessonlib.trace.remarks import Remark
+from lessonlib.trace.saving import TraceWriter
 from lessonlib.wire.blocks import SECTIONS
 from lessonlib.wire.plain import Json, strings
 from lessonlib.wire.store import Link, backwards
@@ -21,6 +22,7 @@ class Trace:
     events: list[Entry] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # lines of a file that could not be read
     skipped: int = 0  # calls to other endpoints
+    remarks: list[Remark] = field(default_factory=list)
 
     def __repr__(self) -> str:
         return f"<Trace: requests={len(self.exchanges)}, skipped={self.skipped}, problems={self.problems[:20]}>"
@@ -74,8 +76,8 @@ class Trace:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the trace as JSON Lines, for `open_trace`."""
-        lines = saved_lines(self.events, self.skipped)
-        write_atomically(Path(path), (json.dumps(line, ensure_ascii=False) + "\n" for line in lines))
+        writer = TraceWriter()
+        write_atomically(Path(path), chain([writer.header(self.skipped, self.remarks)], map(writer.lines, self.events)))
 
 
 def trace_of(source: Any) -> Trace:

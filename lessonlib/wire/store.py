@@ -3,39 +3,62 @@
 Each request repeats the whole history. Sharing it keeps memory in step with the conversation, not with its square.
 """
 
+import hashlib
 import marshal
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice, takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 from lessonlib.wire.blocks import REPLY_OPENING, SECTIONS, Block, element_blocks, tool_overhead
 from lessonlib.wire.models import facts
-from lessonlib.wire.plain import Json, as_list, digest, plain_json
+from lessonlib.wire.plain import Json, as_dict, as_list, digest, plain_json
 from lessonlib.wire.tags import skill_bodies
 
 LIST_HEADER = 5  # bytes that marshal puts before a list's items
 
 
-class Link:
-    """One tool, system entry or message, standing also for everything before it in its section."""
+def name_of(value: Any) -> bytes:
+    """Values are told apart by marshal's bytes: as exact as JSON, order of keys and all, and far quicker."""
+    return _name_of_packed(marshal.dumps(value, 2))
 
-    def __init__(self, parent: "Link | None", section: str, value: Any) -> None:
-        self.parent, self.value = parent, value
+
+def _name_of_packed(packed: bytes) -> bytes:
+    return hashlib.blake2b(packed, digest_size=16).digest()
+
+
+class Element(NamedTuple):
+    """One tool, system entry or message, kept once however many requests carry it."""
+
+    name: bytes
+    value: Any
+    size: int  # in marshal's bytes
+
+
+class Link:
+    """One element of a request, standing also for everything before it in its section."""
+
+    __slots__ = ("__weakref__", "_sizes", "blocks", "element", "end", "key", "length", "parent", "skills")
+
+    def __init__(self, parent: "Link | None", element: Element, blocks: list[Block]) -> None:
+        self.parent, self.element, self.blocks = parent, element, blocks
         self.length: int = parent.length + 1 if parent else 1
-        role = parent.blocks[-1].role if parent and parent.blocks else ""
-        self.blocks: list[Block] = element_blocks(section, self.length - 1, value, role)
+        self.end: int = element.size + (parent.end if parent else 0)  # in its section's bytes
         self.key: str = digest(parent.key if parent else "", *(block.key for block in self.blocks))
         loaded = {body.name for body in skill_bodies([*(parent.blocks if parent else ()), *self.blocks])}
         inherited: set[str] = parent.skills if parent else set()
         self.skills: set[str] = inherited if loaded <= inherited else inherited | loaded  # bodies in sight
-        self._sizes: list[int] = []
+        self._sizes: tuple[int, ...] = ()
+
+    @property
+    def value(self) -> Any:
+        return self.element.value
 
     def tokens(self, tokenizer: int) -> int:
         """Up to and including itself. Counted only when asked, so that a request too large to send costs nothing."""
         for link in reversed([*takewhile(lambda each: not each._sizes, backwards(self))]):
-            before = link.parent._sizes if link.parent else [0, 0]
-            link._sizes = [before[n] + sum(block.sizes[n] for block in link.blocks) for n in (0, 1)]
+            before = link.parent._sizes if link.parent else (0, 0)
+            link._sizes = tuple(before[n] + sum(block.sizes[n] for block in link.blocks) for n in (0, 1))
         return self._sizes[tokenizer]
 
 
@@ -108,32 +131,62 @@ def differences(old: Request | None, new: Request, stored: tuple[Block, ...] = (
 
 
 class Store:
+    """Keeps values that the caller must not change afterwards."""
+
     def __init__(self) -> None:
         self._values: dict[bytes, Any] = {}
-        self._links: dict[tuple[Link | None, str, int], Link] = {}
+        self._elements: dict[bytes, Element] = {}
+        self._blocks: dict[tuple[str, int, bytes, str], list[Block]] = {}
+        self._links: dict[tuple[Link | None, str, bytes], Link] = {}
         self._latest: dict[str, tuple[bytes, Link | None]] = {}  # by section
-        self._ends: dict[Link | None, int] = {None: 0}  # where each link ends in its section's bytes
 
     def add(self, body: Json) -> Request:
-        """Keep a body, which the caller must not change afterwards."""
-        tails = {section: self._chain(section, as_list(body.get(section))) for section in SECTIONS}
-        settings: Json = {
-            key: [] if key in SECTIONS and isinstance(value, list) else value for key, value in body.items()
-        }
-        return Request(self._values.setdefault(marshal.dumps(settings, 2), settings), tails)
+        settings = self.settings(body)
+        tails = {}
+        for section in SECTIONS:
+            elements = body[section] if settings.get(section) == [] else as_list(settings.get(section))
+            tails[section] = self._chain(section, elements)
+        return Request(settings, tails)
 
-    def _chain(self, section: str, elements: list[Any]) -> Link | None:
-        """Values are told apart by marshal's bytes: as exact as JSON, order of keys and all, and far quicker."""
-        packed = marshal.dumps(elements, 2)[LIST_HEADER:]
+    def settings(self, body: Json) -> Json:
+        """The body, with an empty list in the place of each list that a chain holds."""
+        settings = {}
+        for key, value in body.items():
+            settings[key] = [] if key in SECTIONS and isinstance(value, list) else self.shared(value)
+        return settings
+
+    def shared(self, value: Any) -> Any:
+        """The first equal value that it was given."""
+        return self._values.setdefault(name_of(value), value)
+
+    def element(self, value: Any) -> Element:
+        packed = marshal.dumps(value, 2)
+        name = _name_of_packed(packed)
+        if name not in self._elements:
+            if isinstance(as_dict(value).get("content"), list):  # one block of a message may change, and not the rest
+                value = value | {"content": [self.shared(block) for block in value["content"]]}
+            self._elements[name] = Element(name, value, len(packed))
+        return self._elements[name]
+
+    def extend(self, link: Link | None, section: str, element: Element) -> Link:
+        """The chain that goes on from `link` with one more element."""
+        if found := self._links.get((link, section, element.name)):
+            return found
+        index = link.length if link else 0
+        role = link.blocks[-1].role if link and link.blocks else ""
+        place = section, index, element.name, role
+        if place not in self._blocks:  # chains that differ early on still share their later blocks
+            self._blocks[place] = element_blocks(section, index, element.value, role)
+        self._links[link, section, element.name] = Link(link, element, self._blocks[place])
+        return self._links[link, section, element.name]
+
+    def _chain(self, section: str, values: list[Any]) -> Link | None:
+        packed = marshal.dumps(values, 2)[LIST_HEADER:]
         # Most requests go on from the one before, whose last two messages may since have lost a cache mark.
         last_packed, tail = self._latest.get(section, (b"", None))
         recent = islice(backwards(tail), 3)
-        link = next((each for each in recent if packed.startswith(memoryview(last_packed)[: self._ends[each]])), None)
-        for element in elements[link.length if link else 0 :]:
-            name = marshal.dumps(element, 2)
-            value, end = self._values.setdefault(name, element), self._ends[link] + len(name)
-            key = link, section, id(value)
-            link = self._links.get(key) or self._links.setdefault(key, Link(link, section, value))
-            self._ends[link] = end
+        link = next((each for each in recent if packed.startswith(memoryview(last_packed)[: each.end])), None)
+        for value in values[link.length if link else 0 :]:
+            link = self.extend(link, section, self.element(value))
         self._latest[section] = packed, link
         return link

@@ -50,7 +50,7 @@ def test_a_trace_of_format_version_1_still_opens():
 
 def test_a_newer_format_says_to_upgrade(tmp_path):
     with pytest.raises(ValueError, match="Upgrade"):
-        opened(tmp_path, {"format": "lessonlib-trace", "version": 3})
+        opened(tmp_path, {"format": "lessonlib-trace", "version": 4})
 
 
 def test_a_blank_file_is_refused_but_a_saved_trace_may_be_empty(tmp_path):

@@ -1,0 +1,122 @@
+"""Writing a trace as JSON Lines, one entry at a time. `saved.py` reads them.
+
+Each block, tool and setting is written once, under a number, in the `values` of the first line that needs it. A message
+or a reply is its `value` with the numbers of its `content`. A section is a row of such numbers, and of [start, stop]
+ranges in the same section of request `base`.
+"""
+
+import json
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, field
+from itertools import count
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from lessonlib.trace.events import Entry, Exchange, Lane, Note
+from lessonlib.trace.lanes import RECENT_LANES
+from lessonlib.trace.remarks import Remark, Unrecorded
+from lessonlib.wire.blocks import SECTIONS
+from lessonlib.wire.plain import Json, as_dict
+from lessonlib.wire.store import Link, name_of
+
+FORMAT, VERSION = "lessonlib-trace", 3
+REMEMBERED_VALUES = 50_000  # about 10 MB; a value that has been forgotten is written again
+ANSWER_FIELDS = ("time", "real", "status", "reason", "fidelity", "unknown")
+
+
+@dataclass
+class _Written:
+    """What the file says of one lane."""
+
+    id: int
+    facts: Json = field(default_factory=dict)
+    base: int | None = None  # its latest exchange
+    names: dict[str, list[bytes]] = field(default_factory=dict)  # of that request's elements, by section
+
+
+class TraceWriter:
+    """Gives a file's text: `header()`, then `lines(entry)` for each entry once it is complete.
+
+    It keeps no entry, lane or text alive. Threads that share one need a lock round each call and its write.
+    """
+
+    def __init__(self) -> None:
+        self._lanes: WeakKeyDictionary[Lane, _Written] = WeakKeyDictionary()
+        self._numbers: OrderedDict[bytes, int] = OrderedDict()  # of values, by name; the latest used comes last
+        self._ids = count()
+        self._new_values: dict[int, Json] = {}
+
+    def header(self, skipped: int = 0, remarks: Iterable[Remark] = ()) -> str:
+        unrecorded = {remark.kind: remark.count for remark in remarks if isinstance(remark, Unrecorded)}
+        return _text([{"format": FORMAT, "version": VERSION, "skipped": skipped, "unrecorded": unrecorded}])
+
+    def lines(self, entry: Entry) -> str:
+        lines: list[Json] = []
+        recent = [reference() for reference in self._lanes.keyrefs()[-RECENT_LANES:]]
+        for lane in filter(None, [*recent, entry.lane]):  # a later request may show whose helper a lane was
+            lines += self._declare(lane)
+        written = self._lanes[entry.lane]
+        if isinstance(entry, Note):
+            kind = type(entry.event).__name__.lower()
+            lines.append({"type": "note", "lane": written.id, "kind": kind, "data": asdict(entry.event)})
+        else:
+            lines.append(self._exchange(entry, written))
+        return _text(lines)
+
+    def _declare(self, lane: Lane) -> Iterator[Json]:
+        if lane.parent and lane.parent not in self._lanes:
+            yield from self._declare(lane.parent)
+        if lane not in self._lanes:
+            self._lanes[lane] = _Written(next(self._ids))
+        written = self._lanes[lane]
+        facts = {name: getattr(lane, name) for name in ("role", "skills", "subagents", "inferred")}
+        facts["parent"] = self._lanes[lane.parent].id if lane.parent else None
+        if facts != written.facts:
+            written.facts = facts
+            yield {"type": "lane", "id": written.id, **facts}
+
+    def _exchange(self, exchange: Exchange, lane: _Written) -> Json:
+        request = exchange.request
+        line: Json = {"type": "exchange", "id": next(self._ids), "lane": lane.id, "base": lane.base}
+        line["values"] = self._new_values = {}
+        line["settings"] = {name: self._number(value) for name, value in request.settings.items()}
+        links = {section: request.links(section) for section in SECTIONS if request.settings.get(section) == []}
+        line["lists"] = {section: self._row(links[section], lane.names.get(section, [])) for section in links}
+        line["response"] = self._number(exchange.response)
+        lane.base, lane.names = line["id"], {}
+        for section, chain in links.items():
+            lane.names[section] = [link.element.name for link in chain]
+        return line | {name: getattr(exchange, name) for name in ANSWER_FIELDS}
+
+    def _row(self, links: list[Link], before: list[bytes]) -> list[int | list[int]]:
+        first_places = {name: place for place, name in reversed([*enumerate(before)])}
+        row: list[int | list[int]] = []
+        for link in links:
+            name, last = link.element.name, row[-1] if row else None
+            if isinstance(last, list) and last[1] < len(before) and before[last[1]] == name:
+                last[1] += 1
+            elif name in first_places:
+                row.append([first_places[name], first_places[name] + 1])
+            else:
+                row.append(self._number(link.value))
+        return row
+
+    def _number(self, value: Any, whole: bool = False) -> int:
+        name = name_of(value)
+        if name not in self._numbers:
+            stored = {"value": value}
+            if not whole and isinstance(content := as_dict(value).get("content"), list):
+                blocks = [self._number(block, whole=True) for block in content]
+                stored = {"value": value | {"content": []}, "content": blocks}
+            self._numbers[name] = next(self._ids)
+            self._new_values[self._numbers[name]] = stored
+            if len(self._numbers) > REMEMBERED_VALUES:
+                self._numbers.popitem(last=False)
+        self._numbers.move_to_end(name)
+        return self._numbers[name]
+
+
+def _text(lines: list[Json]) -> str:
+    text = "".join(json.dumps(line, ensure_ascii=False, separators=(",", ":")) + "\n" for line in lines)
+    return text.encode(errors="backslashreplace").decode()  # half a surrogate pair becomes its JSON escape
