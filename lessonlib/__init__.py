@@ -24,6 +24,7 @@ _HOMES = {
     "record": "trace.recording",
     "scan_skills": "locations",
     "score_descriptions": "views.scorecards",
+    "serve": "server.serving",
     "show": "views.show",
     "solution": "course.solutions",
     "table": "views.charts",

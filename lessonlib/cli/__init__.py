@@ -5,9 +5,9 @@ import io
 import os
 import re
 import sys
-from typing import NoReturn
+from typing import Any, NoReturn
 
-from lessonlib.cli import folders, grading, learning, teaching, viewing
+from lessonlib.cli import folders, grading, learning, serving, teaching, viewing
 
 
 class Parser(argparse.ArgumentParser):
@@ -15,11 +15,22 @@ class Parser(argparse.ArgumentParser):
         self.exit(2, f"lessonlib: {message}. See: {self.prog} --help\n")
 
 
+class Version(argparse.Action):
+    """Looks the version up only when it is asked for, since that is slow."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> NoReturn:
+        from importlib.metadata import version
+
+        print(f"lessonlib {version('lessonlib')}")
+        parser.exit()
+
+
 def parser() -> argparse.ArgumentParser:
     purpose = "The context workbook: lessons on how a harness assembles context."
     top: argparse.ArgumentParser = Parser(prog="lessonlib", description=purpose)
+    top.add_argument("--version", action=Version, nargs=0, help="show the version and exit")
     commands = top.add_subparsers(required=True, metavar="COMMAND")
-    for group in (learning, folders, viewing, teaching, grading):
+    for group in (learning, folders, viewing, serving, teaching, grading):
         group.add_commands(commands)
     return top
 

@@ -13,6 +13,7 @@ import httpx2
 from lessonlib.trace.events import Entry, Exchange, Lane
 from lessonlib.trace.lanes import Log
 from lessonlib.trace.trace import Trace
+from lessonlib.wire.plain import Json
 from lessonlib.wire.replies import parse_reply
 
 _speaker: ContextVar[tuple[Lane | None, Sequence[Trace]]] = ContextVar("speaker", default=(None, ()))
@@ -26,6 +27,15 @@ def speaking(lane: Lane, traces: Sequence[Trace]) -> Iterator[None]:
         yield
     finally:
         _speaker.reset(token)
+
+
+def body_of(request: httpx2.Request) -> Json | None:
+    """None for a call to another endpoint, and for a body that is no JSON object, which the API will refuse."""
+    if request.method == "POST" and request.url.path.endswith("/messages"):
+        with suppress(ValueError, RecursionError, httpx2.RequestNotRead):
+            body = json.loads(request.content)
+            return body if isinstance(body, dict) else None
+    return None
 
 
 class _Tee(httpx2.SyncByteStream, httpx2.AsyncByteStream):
@@ -69,16 +79,14 @@ class Recorder:
             trace.events.append(entry)
 
     def _sent(self, request: httpx2.Request) -> None:
-        if request.method != "POST" or not request.url.path.endswith("/messages"):
+        if (body := body_of(request)) is None:
             self.trace.skipped += 1
             return
-        with suppress(ValueError, RecursionError, httpx2.RequestNotRead):  # the API will refuse such a body
-            if isinstance(body := json.loads(request.content), dict):
-                lane, traces = _speaker.get()
-                exchange = self._log.begin(body, lane)
-                exchange.time, exchange.real = self.clock(), self.real
-                request.extensions["lessonlib_exchange"] = exchange
-                self.add(exchange, traces)
+        lane, traces = _speaker.get()
+        exchange = self._log.begin(body, lane)
+        exchange.time, exchange.real = self.clock(), self.real
+        request.extensions["lessonlib_exchange"] = exchange
+        self.add(exchange, traces)
 
     def _answered(self, response: httpx2.Response) -> None:
         exchange: Exchange | None = response.request.extensions.get("lessonlib_exchange")

@@ -1,0 +1,49 @@
+"""The command that serves the offline API to other people's clients."""
+
+import argparse
+import os
+import signal
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from lessonlib.cli.common import Commands, command, say
+
+PORT = 8765
+
+
+def serve(options: argparse.Namespace) -> int:
+    from lessonlib.server import serving
+    from lessonlib.views.i18n import _
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    server = serving.serve(port=options.port, save=options.save, call_tools=options.call_tools)
+    with suppress(KeyboardInterrupt), server:
+        say(_("The offline API is at {url}. Open that address to step through the requests.").format(url=server.url))
+        say(_("In another terminal, run this, or put your own program in the place of claude:"))
+        say(f"\n  {pointer(server.url)} claude\n")
+        if options.call_tools:
+            say(_("The model may call any tool, and your client will really run it."))
+        else:
+            say(_("The model calls nothing but a skill loader."))
+        if options.save:
+            say(_("Each request is saved in {file}. Ctrl-C stops the server.").format(file=options.save))
+        else:
+            say(_("Nothing is saved without --save FILE. Ctrl-C stops the server."))
+        while True:
+            time.sleep(60)
+    return 0
+
+
+def pointer(url: str) -> str:
+    """What Claude Code and the SDKs read. The key is made up, and stands in the place of a real one."""
+    settings = {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "offline"}
+    form = '$env:{}="{}";' if os.name == "nt" else "{}={}"
+    return " ".join(form.format(name, value) for name, value in settings.items())
+
+
+def add_commands(commands: Commands) -> None:
+    parser = command(commands, serve, "serve the offline API to your own agent, and show what it sends")
+    parser.add_argument("--port", type=int, default=PORT, metavar="N", help=f"default: {PORT}; 0 is any free one")
+    parser.add_argument("--save", type=Path, metavar="FILE", help="a new file, which gets each request as it comes")
+    parser.add_argument("--call-tools", action="store_true", help="let the model call your client's real tools")

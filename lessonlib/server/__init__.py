@@ -1,0 +1,1 @@
+"""The offline API over HTTP on loopback, for other people's clients."""

@@ -1,0 +1,63 @@
+"""The offline model for a client whose tools are real: it loads skills, and only names the other calls."""
+
+import re
+from dataclasses import replace
+
+from lessonlib.offline.model import Reply, respond
+from lessonlib.offline.scene import Scene, read_scene
+from lessonlib.offline.toolkit import known_to_change, parameters
+from lessonlib.offline.validation import Refusal
+from lessonlib.wire.plain import Json, as_dict, dump, shorten
+
+LOADER = re.compile(r"((load|read|get)_?)?skill", re.I)
+LOADER_SLOTS = ("name", "skill", "skill_name")
+SKILL_NAME = re.compile(r"\w[\w-]*([.:][\w-]+)*")
+# A request does not say which tools are only the shape of an answer, so these go by the names that frameworks use.
+ANSWER_TOOL = re.compile(r"final_result(_[A-Z]\w*)?|StructuredOutput")
+SLOTS_THAT_RUN = {"command", "cmd", "script", "shell"}
+WITHHELD = (
+    "I would have called {calls}. This server calls nothing but a skill loader, because your tools are real. "
+    "To allow it, start the server with --call-tools, or with serve(call_tools=True)."
+)
+FORCED = "tool_choice forces a call, and no call here is known to be harmless. "
+
+
+def restrained(body: Json) -> Reply:
+    reply = respond(body)
+    if not reply.calls:
+        return reply
+    scene = read_scene(body)
+    harmless = [call for call in reply.calls if _loads_a_skill(scene, *call) or _is_an_answer(scene, call[0])]
+    withheld = [call for call in reply.calls if call not in harmless]
+    if not withheld:
+        return reply
+    text = WITHHELD.format(calls=" and ".join(_spelt(*call) for call in withheld))
+    choice = as_dict(body.get("tool_choice"))
+    if not harmless and choice.get("type") in ("any", "tool"):
+        answers = [name for name in scene.tools if _is_an_answer(scene, name)]
+        if choice["type"] == "tool" or not answers:
+            raise Refusal(FORCED + text)  # the API never answers a forced choice with words alone
+        harmless = respond(body | {"tool_choice": {"type": "tool", "name": answers[0]}}).calls
+    return replace(reply, text=text, calls=harmless, reason=f"{reply.reason} The server withheld the call.")
+
+
+def _loads_a_skill(scene: Scene, name: str, arguments: Json) -> bool:
+    """The tool's name, its one argument and that argument's value must each say so. A description proves nothing."""
+    if not LOADER.fullmatch(name) or len(arguments) != 1 or _could_run_something(scene.tools[name]):
+        return False
+    [(slot, skill)] = arguments.items()
+    is_listed = isinstance(skill, str) and skill in scene.catalog
+    return slot in LOADER_SLOTS and is_listed and bool(SKILL_NAME.fullmatch(skill))
+
+
+def _is_an_answer(scene: Scene, name: str) -> bool:
+    return bool(ANSWER_TOOL.fullmatch(name)) and not _could_run_something(scene.tools[name])
+
+
+def _could_run_something(tool: Json) -> bool:
+    return known_to_change(tool) or any(slot.lower() in SLOTS_THAT_RUN for slot in parameters(tool)[0])
+
+
+def _spelt(name: str, arguments: Json) -> str:
+    shown = ", ".join(f"{slot}={shorten(dump(value), 200)}" for slot, value in arguments.items())
+    return f"{name}({shown})"

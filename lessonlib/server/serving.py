@@ -1,0 +1,127 @@
+"""serve(): start the server, and stop it."""
+
+import asyncio
+import errno
+import os
+import socket
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, Self
+
+import httpx2
+from tornado.httpserver import HTTPServer
+from tornado.netutil import bind_sockets
+from tornado.web import Application
+
+from lessonlib.offline.api import MAX_REQUEST_BYTES, OfflineAPI
+from lessonlib.offline.model import respond
+from lessonlib.server.handler import Handler
+from lessonlib.server.records import BATCH_BYTES, Records
+from lessonlib.server.restraint import restrained
+from lessonlib.views.findings import audit
+from lessonlib.views.i18n import _
+from lessonlib.views.page import page
+from lessonlib.wire.tokens import text_tokens
+
+PATIENCE = 120  # seconds that a body may take to arrive
+MOST_DISCARDED = 32 * MAX_REQUEST_BYTES  # of a refused body; past that, the connection is closed
+
+
+class Server:
+    """One thread answers every client in turn, so nothing needs a lock and the caller's event loop stays free."""
+
+    def __init__(self, api: OfflineAPI, records: Records, sockets: list[socket.socket]) -> None:
+        self.url = f"http://127.0.0.1:{sockets[0].getsockname()[1]}"
+        self.trace = records.trace
+        self._api, self._records, self._received = api, records, 0
+        self._loop, self._stop = asyncio.SelectorEventLoop(), asyncio.Event()
+        self._thread = threading.Thread(target=self._run, args=(sockets,), name="lessonlib serve", daemon=True)
+        self._thread.start()
+
+    def __repr__(self) -> str:
+        return f"<Server: {self.url}, {'open' if self._thread.is_alive() else 'closed'}>"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stop answering. The trace stays."""
+        if not self._loop.is_closed():
+            self._loop.call_soon_threadsafe(self._stop.set)
+        self._thread.join()
+        self._records.close()
+
+    def _run(self, sockets: list[socket.socket]) -> None:
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.run(self._listen(sockets))
+
+    async def _listen(self, sockets: list[socket.socket]) -> None:
+        routes: Any = [(".*", Handler, {"answer": self._answer, "viewer": self._viewer})]
+        application = Application(routes, log_function=lambda handler: None)
+        http = HTTPServer(application, decompress_request=True, max_body_size=MOST_DISCARDED, body_timeout=PATIENCE)
+        http.add_sockets(sockets)
+        await self._stop.wait()
+        http.stop()
+        await http.close_all_connections()
+
+    def _answer(self, request: httpx2.Request) -> httpx2.Response:
+        response = self._api(request)
+        self._records.add(request, response)
+        self._received += len(request.content)
+        if self._received > BATCH_BYTES:  # the estimator remembers whole texts, however large
+            self._received = 0
+            text_tokens.cache_clear()
+        return response
+
+    def _viewer(self) -> httpx2.Response:
+        if not self.trace.events:
+            hint = _("Point a client at {url}. Its first request will appear here.").format(url=self.url)
+        else:
+            hint = _("Reload this page to see newer requests.")
+        shown = replace(self.trace, problems=[*self.trace.problems, hint])
+        html = page(shown, audit(shown), "lessonlib serve")
+        # Only an empty page reloads itself: a full one would lose the reader's place.
+        return httpx2.Response(200, html=html, headers={} if shown.events else {"refresh": "2"})
+
+
+def serve(
+    *,
+    script: Sequence[Any] | None = None,
+    port: int = 0,
+    save: str | os.PathLike[str] | None = None,
+    call_tools: bool = False,
+) -> Server:
+    """Serve the offline API at `.url`, on this machine only, and record its requests in `.trace`.
+
+    Use it in a `with` block, or call `.close()`. Port 0 is any free one. The model calls nothing but a skill
+    loader, unless it follows a `script` or `call_tools` is True.
+    """
+    if not isinstance(call_tools, bool):
+        raise TypeError(f"call_tools must be True or False, not {call_tools!r}.")
+    api = OfflineAPI(script, window=None, clock=time.time, model=respond if call_tools else restrained)
+    sockets = _bind(port)  # first, so that a port in use leaves no file behind
+    try:
+        return Server(api, Records(save), sockets)
+    except (OSError, TypeError, ValueError):
+        for each in sockets:
+            each.close()
+        raise
+
+
+def _bind(port: int) -> list[socket.socket]:
+    if type(port) is not int or not 0 <= port <= 65535:
+        raise ValueError(f"The port must be a whole number up to 65535, or 0 for any free one, not {port!r}.")
+    try:
+        sockets = bind_sockets(port, "127.0.0.1")
+    except OSError as error:
+        cause = "is in use" if error.errno == errno.EADDRINUSE else f"cannot be opened ({error.strerror})"
+        raise OSError(f"Port {port} {cause}. Choose another port, or 0 for any free one.") from None
+    with suppress(OSError):  # some clients take localhost to mean only this address, and some machines lack it
+        sockets += bind_sockets(sockets[0].getsockname()[1], "::1")
+    return sockets
