@@ -11,8 +11,8 @@ from lessonlib.trace.events import Lane
 from lessonlib.views.i18n import N_, _, count
 from lessonlib.views.markup import macros
 from lessonlib.wire.blocks import Block
-from lessonlib.wire.pairing import with_calls
 from lessonlib.wire.plain import shorten
+from lessonlib.wire.tags import with_pieces
 
 AUTHORS: dict[Author, tuple[str, str]] = {
     "user": (N_("user"), "blue"),
@@ -23,6 +23,8 @@ AUTHORS: dict[Author, tuple[str, str]] = {
     "tool": (N_("tool"), "amber"),
     "tool or harness": (N_("tool or harness"), "amber"),
     "subagent": (N_("subagent"), "pink"),
+    "user or harness": (N_("user or harness"), "blue"),
+    "skill file or harness": (N_("skill file or harness"), "green"),
 }
 Mark = Literal["", "new", "first sent", "at the gate", "dropped", "at fault"]
 BADGES: dict[Mark, str] = {
@@ -113,6 +115,6 @@ class Card:
 def cards_of(blocks: Iterable[Block], lane: Lane, tokenizer: int, noted: dict[str, Author]) -> dict[Block, Card]:
     """A result's author can depend on its call, so pass the calls too."""
     return {
-        block: Card(block, passages(block, call, lane, noted), block.sizes[tokenizer])
-        for block, call in with_calls(blocks)
+        block: Card(block, passages(block, call, parts, lane, noted), block.sizes[tokenizer])
+        for block, call, parts in with_pieces(blocks)
     }

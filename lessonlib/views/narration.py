@@ -10,7 +10,7 @@ from lessonlib.views.problems import explain_refusal, halt_sentence
 from lessonlib.wire.blocks import SECTIONS, Block
 from lessonlib.wire.pairing import with_calls
 from lessonlib.wire.plain import shorten
-from lessonlib.wire.tags import LOADERS, is_stand_in, is_summary, skill_bodies
+from lessonlib.wire.tags import FORKED, LOADERS, is_stand_in, is_summary, skill_bodies
 
 MOVES = {
     "request": N_("harness → model"),
@@ -28,7 +28,7 @@ RULINGS = {
     ("user", "allow"): N_("The user allows {call}, this once."),
     ("user", "deny"): N_("The user denies {call}. It will not run."),
 }
-ROLES = {"agent": N_("agent"), "subagent": N_("subagent"), "summariser": N_("summariser")}
+ROLES = {"agent": N_("agent"), "subagent": N_("subagent"), "summariser": N_("summariser"), "side": N_("side call")}
 
 
 def lane_names(lanes: list[Lane]) -> dict[Lane, str]:
@@ -42,7 +42,8 @@ def lane_names(lanes: list[Lane]) -> dict[Lane, str]:
 
 
 def request_label(number: int, exchange: Exchange) -> str:
-    label = {"agent": "{n}", "subagent": _("helper · {n}"), "summariser": _("summary · {n}")}[exchange.lane.role]
+    labels = {"subagent": _("helper · {n}"), "summariser": _("summary · {n}"), "side": _("side · {n}")}
+    label = labels.get(exchange.lane.role, "{n}")
     return ("✗ " if exchange.error else "") + label.format(n=number)
 
 
@@ -137,6 +138,8 @@ def _stored(step: Step) -> str:
     by_harness = step.event.author == "harness" if isinstance(step.event, Stored) else is_stand_in(result.text)
     if name in LOADERS and by_harness and not skill_bodies(step.moved):
         return _("The harness stores a short note under the call's id, and no body.")
+    if name in LOADERS and FORKED.match(result.text):
+        return _("The skill ran in a context of its own. Only its conclusion is stored here.")
     if name in LOADERS:
         return _("The harness reads one file from disk, and stores its text under the call's id.")
     if name in step.lane.subagents:
