@@ -11,9 +11,10 @@
 #
 # "The agent loaded a skill" sounds like one event. It is five, and most bugs in a skill loader hide between them.
 #
-# Here you follow one body from disk to model. Then you write a loader, and repair a history that the API refuses.
+# Here you follow one body from disk to model. Then you write a loader, repair a history that the API refuses, and give lesson 1's loop skills.
 
 # %%
+import inspect
 from contextlib import suppress
 
 import anthropic
@@ -51,14 +52,11 @@ where(run, "output-check:", RULE, "bound parameter")
 if len(run.calls) != 1 or RULE in str(run.requests[0]) or not run.sent(RULE):
     print(f"⚠ This run differs: the text below needs one load, bringing “{RULE}”.", UNDO)
 
-# %% [markdown]
-# Here is the same run in the stepper. This agent cannot finish the task yet, so the load is all there is to watch.
-
 # %%
 show(run)
 
 # %% [markdown]
-# Press **Next** through the steps:
+# This agent cannot finish the task yet, so the load is all there is to watch. Press **Next** through it:
 #
 # 1. The catalog goes out in `system`.
 # 2. The model asks for one skill, by name alone.
@@ -768,12 +766,225 @@ def repair(calls, blocks):
 
 
 # %% [markdown]
+# ## Your own loop
+#
+# `Agent` holds no secret. Let's take lesson 1's loop, and let it offer any Python functions as tools. `describe` writes a function's definition, and `execute` answers a call. Nothing here comes from `lessonlib`.
+
+
+# %%
+def describe(tool):
+    arguments = {name: {"type": "string"} for name in inspect.signature(tool).parameters}
+    schema = {"type": "object", "properties": arguments, "required": list(arguments)}
+    return {"name": tool.__name__, "description": tool.__doc__ or "", "input_schema": schema}
+
+
+def execute(call, tools):
+    block = {"type": "tool_result", "tool_use_id": call.id}
+    try:
+        tool = {tool.__name__: tool for tool in tools}[call.name]
+        return {**block, "content": tool(**call.input)}
+    except Exception as error:
+        return {**block, "content": f"{type(error).__name__}: {error}", "is_error": True}
+
+
+# %%
+def loop(client, text, tools, system="You help with a small Python project."):
+    parts = {"max_tokens": 2000, "system": system, "tools": [describe(tool) for tool in tools]}
+    history = [{"role": "user", "content": text}]
+    while True:
+        reply = client.messages.create(model=client.model, messages=history, **parts)
+        calls = [block for block in reply.content if block.type == "tool_use"]
+        if not calls:
+            return "".join(block.text for block in reply.content if block.type == "text")
+        results = [execute(call, tools) for call in calls]
+        history += [reply.to_param(), {"role": "user", "content": results}]
+
+
+# %% [markdown]
+# ### Exercise 4: give it skills
+#
+# `skills` maps each name to a dict with a `"description"` and a `"body"`. Return what `loop` answers to `text`, with two additions: a catalog of names and descriptions in `system`, and a tool `load_skill(name)` that returns a body, or raises if there is none. Leave the list `tools` as it is.
+
+
+# %%
+def with_skills(client, text, tools, skills):
+    ### BEGIN SOLUTION
+    def load_skill(name):
+        """Get the body of a skill from the catalog."""
+        return skills[name]["body"]
+
+    catalog = "".join(f"\n- {name}: {skill['description']}" for name, skill in skills.items())
+    return loop(client, text, [*tools, load_skill], system="Skills:" + catalog)
+    ### END SOLUTION
+
+
+# %%
+with check("own-skills", points=2):
+    import json
+    import random
+
+    from lessonlib import connect, show
+
+    def look_around():
+        """Say what is in the kitchen."""
+        return "A kettle."
+
+    dice = random.Random(8)
+    for size in [3, 1, 6]:
+        book = {
+            dish: {
+                "description": f"Make {dish} for {dice.randrange(2, 99)} guests.",
+                "body": f"Heat to {dice.randrange(999)}.\nStir the {dish}.",
+            }
+            for dish in dice.sample(["tea", "jam", "soup", "stew", "buns", "fudge"], size)
+        }
+        picked, asked, ending = dice.choice(list(book)), f"Cook for {size}.", f"Serves {size}."
+        turns = [("load_skill", {"name": picked}), ("look_around", {})]
+        turns += [("load_skill", {"name": "pie"}), ending]
+        fresh, lent = connect(script=turns), [look_around]
+        said = with_skills(fresh, asked, lent, book)
+        assert fresh.trace.requests, "Nothing was sent. Call loop with the client that you get."
+        assert lent == [look_around], (
+            "The list tools has changed, so a second call would offer load_skill twice. "
+            "Pass a new list, such as [*tools, load_skill]."
+        )
+        offered = {tool["name"]: tool for tool in fresh.trace.requests[0].get("tools", [])}
+        assert set(offered) == {"look_around", "load_skill"}, (
+            f"tools held look_around, and the request offered {list(offered)}. "
+            "Offer each of tools, and one function named load_skill."
+        )
+        takes = list(offered["load_skill"]["input_schema"]["properties"])
+        assert takes == ["name"], f"load_skill takes {takes}. Give it one parameter, name."
+        assert fresh.trace.places(asked)[0] == ["messages"], "Send text as the user's message."
+        for dish, recipe in book.items():
+            listed = json.dumps(fresh.trace.requests[0].get("system"))
+            assert recipe["description"] in listed and listed.count(dish) > 1, (
+                f"system should give the name {dish} and its description. It is {listed}."
+            )
+            carried = fresh.trace.places(recipe["body"])
+            assert not carried[0], f"The body of {dish} went out before the model asked for it."
+            assert dish == picked or not any(carried), (
+                f"The model asked for {picked}, and got the body of {dish}."
+            )
+        assert fresh.trace.places(book[picked]["body"])[1:2] == [["messages"]], (
+            f"The model asked for {picked}. The next request should hold its whole body, as the "
+            f"result. It ended with {fresh.trace.requests[:2][-1]['messages'][-1]}."
+        )
+        unknown = fresh.trace.requests[-1]["messages"][-1]["content"][0]
+        assert unknown.get("is_error"), (
+            f"There is no skill named pie, and its result was {unknown}. Let load_skill raise, "
+            "so that the model does not take that for a body."
+        )
+        assert said == ending, f"loop answered {ending!r}. Return that, not {said!r:.200}."
+    fresh = connect(script=[("load_skill", {"name": picked}), ending])
+    with_skills(fresh, asked, [], book)
+    show(fresh, step=4)
+
+# %% [markdown]
+# Hint: Define `load_skill` inside `with_skills`, where it can see `skills`. Its docstring is what the model reads.
+
+
+# %%
+### WRONG ANSWER: sends the bodies in system
+### EXPECT: went out before the model asked
+def with_skills(client, text, tools, skills):
+    def load_skill(name):
+        """Get the body of a skill from the catalog."""
+        return skills[name]["body"]
+
+    return loop(client, text, [*tools, load_skill], system=str(skills).replace("\\n", " "))
+
+
+# %%
+### WRONG ANSWER: lists only the names
+### EXPECT: and its description
+def with_skills(client, text, tools, skills):
+    def load_skill(name):
+        """Get the body of a skill from the catalog."""
+        return skills[name]["body"]
+
+    return loop(client, text, [*tools, load_skill], system=", ".join(skills))
+
+
+# %%
+### WRONG ANSWER: drops the other tools
+### EXPECT: Offer each of tools
+def with_skills(client, text, tools, skills):
+    def load_skill(name):
+        """Get the body of a skill from the catalog."""
+        return skills[name]["body"]
+
+    catalog = "".join(f"\n- {name}: {skill['description']}" for name, skill in skills.items())
+    return loop(client, text, [load_skill], system=catalog)
+
+
+# %%
+### WRONG ANSWER: adds to the caller's list
+### EXPECT: The list tools has changed
+def with_skills(client, text, tools, skills):
+    def load_skill(name):
+        """Get the body of a skill from the catalog."""
+        return skills[name]["body"]
+
+    catalog = "".join(f"\n- {name}: {skill['description']}" for name, skill in skills.items())
+    tools.append(load_skill)
+    return loop(client, text, tools, system=catalog)
+
+
+# %%
+### WRONG ANSWER: answers an unknown name as if it had worked
+### EXPECT: Let load_skill raise
+def with_skills(client, text, tools, skills):
+    def load_skill(name):
+        return skills[name]["body"] if name in skills else "No such skill."
+
+    catalog = "".join(f"\n- {name}: {skill['description']}" for name, skill in skills.items())
+    return loop(client, text, [*tools, load_skill], system=catalog)
+
+
+# %%
+### WRONG ANSWER: forgets to return
+### EXPECT: Return that, not None
+def with_skills(client, text, tools, skills):
+    def load_skill(name):
+        """Get the body of a skill from the catalog."""
+        return skills[name]["body"]
+
+    catalog = "".join(f"\n- {name}: {skill['description']}" for name, skill in skills.items())
+    loop(client, text, [*tools, load_skill], system=catalog)
+
+
+# %%
+### RIGHT ANSWER: a message of its own, and the body in a tag
+def with_skills(client, text, tools, skills):
+    def load_skill(name):
+        if name not in skills:
+            raise ValueError(f"Choose from {list(skills)}.")
+        return f'<skill name="{name}">{skills[name]["body"]}</skill>'
+
+    lines = [f"{name} ({skills[name]['description']})" for name in sorted(skills)]
+    return loop(client, text, tools + [load_skill], "\n".join(lines))
+
+
+# %%
+### RIGHT ANSWER: a catalog in JSON
+def with_skills(client, text, tools, skills):
+    def load_skill(name):
+        """Get the body of a skill from the catalog."""
+        return skills[name]["body"]
+
+    catalog = {name: skill["description"] for name, skill in skills.items()}
+    return loop(client, text, [load_skill, *tools], system=f"You can load: {catalog}")
+
+
+# %% [markdown]
 # ## Takeaways
 #
 # - A load is an ordinary call. The body is its result, and only the next request carries it.
 # - `system` stays the same. The body lives in the history, and ends with it.
 # - A failed load is an error result. A body is refused whole, never cut.
 # - Every call needs one result with its id, first in the next message.
+# - In your own loop, skills are one text in `system` and one more tool.
 
 # %% [markdown]
 # **In real products.** In Claude Code, too, a skill's body joins the conversation once. There a user can also invoke a skill by name, and a skill's header can ask for a separate agent. Those are features of that harness, not of the API. *Source: [Claude Code's documentation](https://code.claude.com/docs/en/skills), version 2.1.240, as of 22 August 2026.*

@@ -11,9 +11,10 @@
 #
 # The first step of `output-check` is a look at the source. If the agent reads it itself, the whole file stays in its history for good. It could hand the job to a helper instead. But what does that helper know?
 #
-# Here you see exactly what passes between the two, each way, and learn to hand a job over well.
+# Here you see exactly what passes between the two, each way, learn to hand a job over well, and give your own loop a helper.
 
 # %%
+import inspect
 from textwrap import shorten
 
 from lessonlib import Agent, Subagent, Workspace, connect, estimate_tokens, scan_skills
@@ -486,11 +487,214 @@ def mechanisms():
 
 
 # %% [markdown]
+# ## Your own loop
+#
+# Here is the loop from the end of lesson 3, unchanged. A subagent needs no more than this.
+
+
+# %%
+def describe(tool):
+    arguments = {name: {"type": "string"} for name in inspect.signature(tool).parameters}
+    schema = {"type": "object", "properties": arguments, "required": list(arguments)}
+    return {"name": tool.__name__, "description": tool.__doc__ or "", "input_schema": schema}
+
+
+def execute(call, tools):
+    block = {"type": "tool_result", "tool_use_id": call.id}
+    try:
+        tool = {tool.__name__: tool for tool in tools}[call.name]
+        return {**block, "content": tool(**call.input)}
+    except Exception as error:
+        return {**block, "content": f"{type(error).__name__}: {error}", "is_error": True}
+
+
+# %%
+def loop(client, text, tools, system="You help with a small Python project."):
+    parts = {"max_tokens": 2000, "system": system, "tools": [describe(tool) for tool in tools]}
+    history = [{"role": "user", "content": text}]
+    while True:
+        reply = client.messages.create(model=client.model, messages=history, **parts)
+        calls = [block for block in reply.content if block.type == "tool_use"]
+        if not calls:
+            return "".join(block.text for block in reply.content if block.type == "text")
+        results = [execute(call, tools) for call in calls]
+        history += [reply.to_param(), {"role": "user", "content": results}]
+
+
+# %% [markdown]
+# ### Exercise 4: give it a helper
+#
+# Return what `loop` answers to `text`, with one more tool beside `tools`: `delegate(task)`. That runs a helper, which knows only the task and has only the tools in `for_helper`, and returns its conclusion. Leave both lists as they are.
+
+
+# %%
+def with_helper(client, text, tools, for_helper):
+    ### BEGIN SOLUTION
+    def delegate(task):
+        """Hand a task to a helper, and get its conclusion."""
+        return loop(client, task, for_helper)
+
+    return loop(client, text, [*tools, delegate])
+    ### END SOLUTION
+
+
+# %%
+with check("own-helper", points=2):
+    from random import Random
+
+    from lessonlib import connect, show
+
+    def pay_baker():
+        """Pay the baker."""
+        return "Paid."
+
+    def count_buns():
+        """Count the buns."""
+        return "Shelf one: 4. Shelf two: 3."
+
+    def on_offer(request):
+        return sorted(tool["name"] for tool in request.get("tools", []))
+
+    dice = Random(4)
+    for parents, helpers in [([pay_baker, count_buns], []), ([pay_baker], [count_buns])]:
+        asked, ending = f"Settle order {dice.randrange(999)}.", f"Paid {dice.randrange(99)}."
+        jobs = [f"Count the buns of day {day}." for day in dice.sample(range(10, 30), 2)]
+        found = [f"There are {many} buns." for many in dice.sample(range(10, 99), 2)]
+        turns = [("delegate", {"task": jobs[0]}), ("count_buns", {}), found[0]]
+        turns += [("delegate", {"task": jobs[1]}), found[1], ending]
+        fresh, lists = connect(script=turns), [list(parents), list(helpers)]
+        said = with_helper(fresh, asked, *lists)
+        went_out = fresh.trace.requests
+        assert went_out, "Nothing was sent. Call loop with the client that you get."
+        assert lists == [parents, helpers], (
+            "One of the two lists has changed. Pass a new list, such as [*tools, delegate]."
+        )
+        due = sorted([*(tool.__name__ for tool in parents), "delegate"])
+        assert on_offer(went_out[0]) == due, (
+            f"The parent should be offered {due}. It was offered {on_offer(went_out[0])}."
+        )
+        assert fresh.trace.places(asked)[0] == ["messages"], "Send text as the user's message."
+        assert len(went_out[1]["messages"]) == 1, (
+            "The model called delegate(task=...), and no helper started with a history of its own. "
+            f"The next request ended with {went_out[1]['messages'][-1]}. "
+            "Let delegate call loop, on the same client."
+        )
+        for job, number in zip(jobs, [1, 4], strict=True):  # each helper's first request
+            assert fresh.trace.places(job)[number], f"The helper was not told its task, {job!r}."
+            for other in [asked, *found, *(each for each in jobs if each != job)]:
+                assert not fresh.trace.places(other)[number], (
+                    f"The helper for {job!r} was also told {other!r}. It should get only its task."
+                )
+            due = [tool.__name__ for tool in helpers]
+            assert on_offer(went_out[number]) == due, (
+                f"for_helper held {due}, and the helper was offered {on_offer(went_out[number])}."
+            )
+        for result in found:
+            assert fresh.trace.places(result)[-1] == ["messages"], (
+                f"The helper concluded {result!r}, and the parent never got that. "
+                "Let delegate return what its loop returns."
+            )
+        assert said == ending, f"loop answered {ending!r}. Return that, not {said!r:.200}."
+    show(fresh, step=3)
+
+# %% [markdown]
+# Hint: A new call of `loop` starts a new history. Make that call inside `delegate`.
+
+
+# %%
+### WRONG ANSWER: lends the parent's tools
+### EXPECT: and the helper was offered
+def with_helper(client, text, tools, for_helper):
+    def delegate(task):
+        """Hand a task to a helper, and get its conclusion."""
+        return loop(client, task, tools)
+
+    return loop(client, text, [*tools, delegate])
+
+
+# %%
+### WRONG ANSWER: lets the helper delegate too
+### EXPECT: and the helper was offered
+def with_helper(client, text, tools, for_helper):
+    def delegate(task):
+        """Hand a task to a helper, and get its conclusion."""
+        return loop(client, task, [*for_helper, delegate])
+
+    return loop(client, text, [*tools, delegate])
+
+
+# %%
+### WRONG ANSWER: passes on the user's words
+### EXPECT: It should get only its task
+def with_helper(client, text, tools, for_helper):
+    def delegate(task):
+        """Hand a task to a helper, and get its conclusion."""
+        return loop(client, f"{text} {task}", for_helper)
+
+    return loop(client, text, [*tools, delegate])
+
+
+# %%
+### WRONG ANSWER: hands over the user's words in place of the task
+### EXPECT: was not told its task
+def with_helper(client, text, tools, for_helper):
+    def delegate(task):
+        """Hand a task to a helper, and get its conclusion."""
+        return loop(client, text, for_helper)
+
+    return loop(client, text, [*tools, delegate])
+
+
+# %%
+### WRONG ANSWER: drops the conclusion
+### EXPECT: the parent never got that
+def with_helper(client, text, tools, for_helper):
+    def delegate(task):
+        """Hand a task to a helper, and get its conclusion."""
+        loop(client, task, for_helper)
+        return "Done."
+
+    return loop(client, text, [*tools, delegate])
+
+
+# %%
+### WRONG ANSWER: starts no helper
+### EXPECT: no helper started
+def with_helper(client, text, tools, for_helper):
+    def delegate(task):
+        """Hand a task to a helper, and get its conclusion."""
+        return task
+
+    return loop(client, text, [*tools, delegate])
+
+
+# %%
+### RIGHT ANSWER: a system prompt for the helper
+def with_helper(client, text, tools, for_helper):
+    def delegate(task):
+        """Hand a task to a helper, and get its conclusion."""
+        return loop(client, task, for_helper, system="You are a helper. Be brief.")
+
+    return loop(client, text, tools + [delegate])
+
+
+# %%
+### RIGHT ANSWER: labels the conclusion
+def with_helper(client, text, tools, for_helper):
+    def delegate(task):
+        """Hand a task to a helper, and get its conclusion."""
+        return "The helper says: " + loop(client, f"Your task: {task}", list(for_helper))
+
+    return loop(client, text, [delegate, *tools])
+
+
+# %% [markdown]
 # ## Takeaways
 #
 # - A tool delivers an action, a skill instructions, a subagent a conclusion.
 # - The helper sees only the delegation, its own system prompt and its own tools. Any rule that it needs must be in one of them.
 # - The parent gets only the conclusion, so its history stays small.
+# - In your own loop, a subagent is a tool that calls the loop again.
 
 # %% [markdown]
 # **In real products.** A Claude Code subagent starts with its own prompt, the task, the project's `CLAUDE.md` and any skills preloaded for it. Only a *fork* inherits the history. Subagents there nest three levels deep; ours stop at one. *Source: [Claude Code's documentation](https://code.claude.com/docs/en/sub-agents), version 2.1.240, as of 22 August 2026.*

@@ -26,4 +26,4 @@ def test_a_check_needs_nothing_that_a_scratch_cell_could_change():
     lesson, session = stock_lesson(3), Session()
     session.run_all(lesson.code)
     session.run("client = skills = send = first = question = note = connect = Workspace = None")
-    assert [session.judge(exercise)[0] for exercise in lesson.exercises] == ["passed"] * 3
+    assert [session.judge(exercise)[0] for exercise in lesson.exercises] == ["passed"] * 4
