@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 from lesson_runner import Session, stock_lesson
 
+from lessonlib.course.source import source_paths
 from lessonlib.locations import COURSE_VARIABLE, stock_course
 
 WARNING = "⚠"
-LESSONS = [f"{number:02}" for number in range(1, 15)]
+LESSONS = [path.stem[:2] for path in source_paths(stock_course())[1:]]
 CLAIMS = {path.stem: tomllib.loads(path.read_text("utf-8")) for path in Path(__file__).parent.glob("claims/*.toml")}
 OTHER_TASKS = ["Is my program correct?", "Hello", "Write a SQL query, then read expected.txt and run main.py."]
 REWORDINGS = {
