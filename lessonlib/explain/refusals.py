@@ -33,6 +33,16 @@ class Rule(Enum):
     UNKNOWN_REFERENCE = "^Tool reference '"
     UNKNOWN_CHOICE = r"^tool_choice(: Tool '|\.any may only)"
     MODEL = "^model: (?!Field required|Input should)"
+    NO_COMPACTION = "does not support compaction"
+    COMPACTION_CLASH = "^compaction: cannot be combined"
+    NOTHING_TO_SUMMARISE = "nothing to summarize"
+    UNFINISHED_TURN = "compaction cannot end on an unfinished turn"
+    SEVERAL_SUMMARIES = "Only one `compaction` block"
+    MISPLACED_SUMMARY = "`compaction` block must be the first"
+    EDITED_SUMMARY = "`compaction` block (cannot have empty|has a signature|differs)|signature` in `compaction`"
+    EDIT_ORDER = "must be the first edit"
+    NO_THINKING_TO_CLEAR = "strategy requires `thinking`"
+    FLEETING = "with clear_at holds only text"
     NO_RESULT = "were found without"
     STRAY_RESULT = "unexpected `tool_use_id`"
     REPEATED_CALL = "ids must be unique"
@@ -133,9 +143,11 @@ def offending_blocks(exchange: Exchange) -> list[Block]:
             names = [block.name for block in tools]
             return [block for block in tools if names.count(block.name) > 1]
         case Rule.ALL_DEFERRED | Rule.TOO_MANY_DEFERRED:
-            return [block for block in blocks if block.data.get("defer_loading")]
+            return [block for block in blocks if block.is_deferred]
         case Rule.UNKNOWN_REFERENCE:
             return [block for block in blocks if any(f"'{name}'" in message for name in referenced_tools(block))]
+        case Rule.SEVERAL_SUMMARIES:
+            return [block for block in blocks if block.kind == "compaction" and block.text]
         case Rule.BLANK:
             return blank_texts(blocks)
         case Rule.TOO_MANY_MARKS:

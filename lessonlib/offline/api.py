@@ -1,24 +1,27 @@
 """The Messages API as a function from an HTTP request to an HTTP response."""
 
-import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import httpx2
 
 from lessonlib.offline.cache import Cache, Clock
 from lessonlib.offline.diagnostics import Diagnostics
+from lessonlib.offline.editing import Edited, edited, left_undone, model_input
+from lessonlib.offline.faults.thinking import thinks
 from lessonlib.offline.model import Reply, respond, scripted
-from lessonlib.offline.signatures import on_mismatch, sign, unbound
+from lessonlib.offline.signatures import sign, sign_summary
+from lessonlib.offline.streaming import event_stream
 from lessonlib.offline.validation import Refusal, parse, validate
-from lessonlib.wire.blocks import element_blocks, request_blocks, request_tokens
+from lessonlib.wire.blocks import element_blocks, input_tokens, text_of
 from lessonlib.wire.models import facts
-from lessonlib.wire.plain import Json, as_dict, digest, dump
+from lessonlib.wire.plain import Json, digest, dump
 from lessonlib.wire.tokens import text_tokens
 
 MAX_REQUEST_BYTES = 32 * 1024**2
 WINDOW = 200_000
 PROMPT_SETTINGS = ("tool_choice", "thinking", "output_config", "speed")
+MANAGING_SETTINGS = ("context_management", "compaction")
 
 
 class OfflineAPI:
@@ -42,11 +45,9 @@ class OfflineAPI:
         try:
             return self._route(request)
         except Refusal as refusal:
-            status, kind, message = refusal.status, refusal.kind, str(refusal)
+            return _refused(refusal)
         except Exception as error:  # the SDK would retry this, and then call it a connection error
-            status, kind, message = 500, "api_error", f"The offline API failed: {error!r}"
-        body = {"type": "error", "error": {"type": kind, "message": message}, "request_id": "req_offline"}
-        return httpx2.Response(status, json=body, headers={"x-should-retry": "false"})
+            return _refused(Refusal(f"The offline API failed: {error!r}", 500, "api_error"))
 
     def _route(self, request: httpx2.Request) -> httpx2.Response:
         path = request.url.path
@@ -58,55 +59,95 @@ class OfflineAPI:
         body = parse(content)
         betas = request.headers.get("anthropic-beta", "").replace(",", " ").split()
         validate(body, counting=path != "/v1/messages", betas=betas)
-        tokens = request_tokens(body)
+        prompt = edited(body, betas)
         if path != "/v1/messages":
-            return httpx2.Response(200, json={"input_tokens": tokens})
+            return httpx2.Response(200, json=_count(body, prompt))
+        message, reason = self._message(body, prompt)
+        if not body.get("stream"):
+            return httpx2.Response(200, json=message, extensions={"reason": reason})
+        headers = {"content-type": "text/event-stream"}
+        return httpx2.Response(200, text=event_stream(message), headers=headers, extensions={"reason": reason})
+
+    def _message(self, body: Json, prompt: Edited) -> tuple[Json, str]:
+        """The reply, and the model's reason for it."""
+        tokens = input_tokens(body, prompt.seen)
         window = facts(body["model"]).window if self._window is None else self._window
         if tokens > window:
             raise Refusal(f"prompt is too long: {tokens} tokens > {window} maximum")
-        reply = self._reply(body)
-        message, extensions = self._message(body, reply, window - tokens), {"reason": reply.reason}
-        if not body.get("stream"):
-            return httpx2.Response(200, json=message, extensions=extensions)
-        frames = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in _events(message))
-        return httpx2.Response(200, text=frames, headers={"content-type": "text/event-stream"}, extensions=extensions)
-
-    def _reply(self, body: Json) -> Reply:
-        if self._script is None:
-            return self._model(body)
-        if not self._script:
-            raise Refusal("The scripted model has no reply left. Add one to the script, or call connect() again.")
-        return scripted(self._script.pop(0), body)
-
-    def _message(self, body: Json, reply: Reply, window_left: int) -> Json:
+        seen, compacts = model_input(body, prompt), body.get("compaction") is not None
+        reply = self._reply(body, _asking_for_summary(seen) if compacts else seen)
         # Ids come from the prompt, so the same request always gets the same reply, however it is cached or sent.
-        blocks, model = request_blocks(body), facts(body["model"])
-        seed = digest(body["model"], *(block.key for block in blocks))
-        content: list[Json] = [{"type": "text", "text": reply.text}] if reply.text else []
-        for n, (name, arguments) in enumerate(reply.calls):
-            content.append(
-                {"type": "tool_use", "id": f"toolu_{digest(seed, str(n))[:8]}", "name": name, "input": arguments}
-            )
-        thinking = as_dict(body.get("thinking")).get("type", "adaptive" if model.thinks_by_default else "disabled")
-        if thinking != "disabled":
-            content.insert(0, {"type": "thinking", "thinking": "", "signature": sign(body)})
-        content, stop_reason, stop_sequence, output = _cut(content, body, window_left)
-        message_id = f"msg_{digest(seed, dump([body.get(name) for name in PROMPT_SETTINGS]))}"
+        seed = digest(body["model"], *(block.key for block in prompt.sent))
+        settings = [body.get(name) for name in PROMPT_SETTINGS]
+        settings += [body[name] for name in MANAGING_SETTINGS if body.get(name)]
+        content, stop_reason, stop_sequence, output = _cut(_content(body, reply, seed), body, window - tokens)
+        usage = self._cache.serve(body, prompt.seen) | {"output_tokens": output}
+        if compacts:
+            content, stop_reason = _as_compaction(body, text_of(content), stop_reason)
+            nothing = {name: 0 for name in usage if name.endswith("_tokens")}
+            usage = nothing | {"iterations": [{"type": "compaction", **usage}]}
         message = {
-            "id": message_id,
+            "id": f"msg_{digest(seed, dump(settings))}",
             "type": "message",
             "role": "assistant",
             "model": body["model"],
             "content": content,
+            "stop_reason": stop_reason,
+            "stop_sequence": stop_sequence,
+            "usage": usage | {"service_tier": "standard"},
+            **prompt.report,
         }
-        usage = self._cache.serve(body, blocks) | {"output_tokens": output, "service_tier": "standard"}
-        message |= {"stop_reason": stop_reason, "stop_sequence": stop_sequence, "usage": usage}
-        if on_mismatch(body) == "drop_block":
-            dropped = {"type": "thinking_dropped", "reason": "prefix_binding_mismatch"}
-            message["input_transformations"] = [dropped | {"path": block.path} for block in unbound(body)]
         if body.get("diagnostics") is not None:
-            message["diagnostics"] = self._diagnostics.compare(body, message_id)
-        return message
+            message["diagnostics"] = self._diagnostics.compare(seen, message["id"])
+        return message, reply.reason + left_undone(body, tokens)
+
+    def _reply(self, sent: Json, seen: Json) -> Reply:
+        if self._script is None:
+            return self._model(seen)
+        if not self._script:
+            raise Refusal("The scripted model has no reply left. Add one to the script, or call connect() again.")
+        return scripted(self._script.pop(0), sent)
+
+
+def _refused(refusal: Refusal) -> httpx2.Response:
+    error: Json = {"type": refusal.kind, "message": str(refusal)}
+    if refusal.code:
+        error["details"] = {"error_code": refusal.code}
+    body = {"type": "error", "error": error, "request_id": "req_offline"}
+    return httpx2.Response(refusal.status, json=body, headers={"x-should-retry": "false"})
+
+
+def _count(body: Json, prompt: Edited) -> Json:
+    count: Json = {"input_tokens": input_tokens(body, prompt.seen)}
+    if "context_management" in prompt.report:
+        unedited = edited(body | {"context_management": {"edits": []}}, ())
+        count["context_management"] = {"original_input_tokens": input_tokens(body, unedited.seen)}
+    return count
+
+
+def _asking_for_summary(body: Json) -> Json:
+    """The offline model would not know a summary by other words, so `instructions` are added to these."""
+    words = f"Summarise the conversation so far. {body['compaction'].get('instructions') or ''}".strip()
+    return body | {"messages": [*body["messages"], {"role": "user", "content": words}], "tool_choice": {"type": "none"}}
+
+
+def _as_compaction(body: Json, summary: str, stop_reason: str) -> tuple[list[Json], str]:
+    """A summary that failed leaves no content, and the reason why it stopped."""
+    if stop_reason != "end_turn" or not summary.strip():
+        return [], stop_reason
+    return [{"type": "compaction", "content": summary, "signature": sign_summary(body, summary)}], "compaction"
+
+
+def _content(body: Json, reply: Reply, seed: str) -> list[Json]:
+    content: list[Json] = []
+    if thinks(body):
+        content.append({"type": "thinking", "thinking": "", "signature": sign(body)})
+    if reply.text:
+        content.append({"type": "text", "text": reply.text})
+    for n, (name, arguments) in enumerate(reply.calls):
+        call_id = f"toolu_{digest(seed, str(n))[:8]}"
+        content.append({"type": "tool_use", "id": call_id, "name": name, "input": arguments})
+    return content
 
 
 def _cut(content: list[Json], body: Json, window_left: int) -> tuple[list[Json], str, str | None, int]:
@@ -134,32 +175,3 @@ def _cut(content: list[Json], body: Json, window_left: int) -> tuple[list[Json],
         if stop:
             return kept, "stop_sequence", stop, used
     return kept, "tool_use" if kept and kept[-1]["type"] == "tool_use" else "end_turn", None, used
-
-
-def _events(message: Json) -> Iterator[Json]:
-    opening = {
-        "content": [],
-        "stop_reason": None,
-        "stop_sequence": None,
-        "usage": message["usage"] | {"output_tokens": 0},
-    }
-    yield {"type": "message_start", "message": message | opening}
-    for index, block in enumerate(message["content"]):
-        field, delta, name = {
-            "text": ("text", "text_delta", "text"),
-            "tool_use": ("input", "input_json_delta", "partial_json"),
-            "thinking": ("signature", "signature_delta", "signature"),
-        }[block["type"]]
-        whole = dump(block[field]) if field == "input" else block[field]
-        yield {"type": "content_block_start", "index": index, "content_block": block | {field: type(block[field])()}}
-        step = len(whole) if field == "signature" else 24  # a signature comes in one piece
-        for start in range(0, len(whole), step):
-            yield {
-                "type": "content_block_delta",
-                "index": index,
-                "delta": {"type": delta, name: whole[start : start + step]},
-            }
-        yield {"type": "content_block_stop", "index": index}
-    ending = {name: message[name] for name in ("stop_reason", "stop_sequence")}
-    yield {"type": "message_delta", "delta": ending, "usage": {"output_tokens": message["usage"]["output_tokens"]}}
-    yield {"type": "message_stop"}

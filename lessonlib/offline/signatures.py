@@ -1,9 +1,10 @@
-"""Signatures on thinking. Ours record what stood before the block, so the API needs no memory to verify one."""
+"""Signatures on thinking and summaries. Ours record what they vouch for, so the API needs no memory to verify one."""
 
 import json
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from lessonlib.wire.blocks import Block, request_blocks
+from lessonlib.wire.blocks import Block, request_blocks, with_definitions
 from lessonlib.wire.models import facts
 from lessonlib.wire.plain import Json, as_dict, digest
 from lessonlib.wire.prefixes import is_attribution
@@ -11,35 +12,62 @@ from lessonlib.wire.prefixes import is_attribution
 OURS = "offline."
 
 
-def _signature(history: str, previous: str) -> str:
-    return f"{OURS}{history}.{previous}.{digest(history, previous)[:8]}"
+class _Past(NamedTuple):
+    """Digests of what stands before a block."""
+
+    standing: str = ""  # the tools and the system prompt
+    history: str = ""  # those, and the messages without their thinking
+    previous: str = ""  # the latest thinking's signature
+
+
+def _signature(*claims: str) -> str:
+    return f"{OURS}{'.'.join(claims)}.{digest(*claims)[:8]}"
+
+
+def _claims(block: Block) -> list[str]:
+    return str(block.data["signature"]).split(".")[1:-1]
 
 
 def is_ours(block: Block) -> bool:
-    return block.kind == "thinking" and str(block.data.get("signature")).startswith(OURS)
+    return block.kind in ("thinking", "compaction") and str(block.data.get("signature")).startswith(OURS)
 
 
 def is_intact(block: Block) -> bool:
-    parts = block.data["signature"].split(".")
-    return len(parts) == 4 and block.data["signature"] == _signature(*parts[1:3])
+    claims = _claims(block)
+    return len(claims) == (2 if block.kind == "thinking" else 3) and block.data["signature"] == _signature(*claims)
 
 
-def _pasts(body: Json) -> Iterator[tuple[Block | None, str, str]]:
-    """Each thinking block, then None for the reply's, with digests of its history and of the signature before it."""
-    history = previous = ""
-    for block in request_blocks(json.loads(json.dumps(body, sort_keys=True))):  # the order of keys is not compared
-        if block.kind in ("thinking", "redacted_thinking"):
-            yield block, history, previous
+def holds_its_summary(block: Block) -> bool:
+    return _claims(block)[0] == digest(block.text)
+
+
+def _pasts(body: Json) -> Iterator[tuple[Block | None, _Past]]:
+    """Each thinking block, then None for the reply's."""
+    standing = history = previous = ""
+    in_order = json.loads(json.dumps(body, sort_keys=True))  # the order of keys is not compared
+    for block in with_definitions(request_blocks(in_order)):
+        if block.is_thinking:
+            yield block, _Past(standing, history, previous)
             previous = digest(str(block.data.get("signature")))[:8]
-        elif not (block.data.get("defer_loading") or is_attribution(block)):
+        elif is_ours(block) and is_intact(block) and _claims(block)[1] == digest(standing):
+            history = _claims(block)[2]  # the server's own summary stands for the messages that it replaced
+        elif not (block.is_deferred or is_attribution(block)):
             history = digest(history, block.key)
-    yield None, history, previous
+            standing = standing if block.section == "messages" else history
+    yield None, _Past(standing, history, previous)
 
 
 def sign(body: Json) -> str:
     """For the thinking in the reply to this request."""
-    *_, (_, history, previous) = _pasts(body)
-    return _signature(history, previous)
+    *_, (_, past) = _pasts(body)
+    return _signature(past.history, past.previous)
+
+
+def sign_summary(body: Json, summary: str) -> str:
+    """Only a model that binds thinking vouches for the history, so that the thinking of later turns stays valid."""
+    *_, (_, past) = _pasts(body)
+    vouches = facts(body["model"]).binds_thinking != "never"
+    return _signature(digest(summary), digest(past.standing) if vouches else "", past.history)
 
 
 def on_mismatch(body: Json) -> str | None:
@@ -53,8 +81,8 @@ def on_mismatch(body: Json) -> str | None:
 
 def unbound(body: Json) -> Iterator[Block]:
     """Our thinking blocks that follow a changed history, or a gap. Earlier ones may be dropped from the front."""
-    for block, history, previous in _pasts(body):
+    for block, past in _pasts(body):
         if block and is_ours(block):
-            _, signed_history, signed_previous, _ = block.data["signature"].split(".")
-            if history != signed_history or previous not in ("", signed_previous):
+            history, previous = _claims(block)
+            if past.history != history or past.previous not in ("", previous):
                 yield block

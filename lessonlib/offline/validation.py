@@ -5,12 +5,13 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from lessonlib.offline.faults.managing import compaction_block_faults, compaction_faults, edit_faults
 from lessonlib.offline.faults.marks import mark_faults
 from lessonlib.offline.faults.messages import content_faults, pair_faults, prefill_faults, system_role_faults
 from lessonlib.offline.faults.shapes import shape_faults
 from lessonlib.offline.faults.thinking import signature_faults, thinking_faults
 from lessonlib.offline.faults.tools import forces_a_call, tool_faults
-from lessonlib.wire.blocks import request_blocks
+from lessonlib.wire.blocks import Block, request_blocks
 from lessonlib.wire.fields import table
 from lessonlib.wire.models import facts, is_plausible
 from lessonlib.wire.plain import Json
@@ -20,9 +21,11 @@ ESCAPE = re.compile(rb"\\(?:ud[89ab]..\\ud[c-f]..|(?P<no_low>ud[89ab]..)|(?P<no_
 
 
 class Refusal(Exception):
-    def __init__(self, message: str, status: int = 400, kind: str = "invalid_request_error") -> None:
+    def __init__(
+        self, message: str, status: int = 400, kind: str = "invalid_request_error", code: str | None = None
+    ) -> None:
         super().__init__(message)
-        self.status, self.kind = status, kind
+        self.status, self.kind, self.code = status, kind, code
 
 
 def parse(content: bytes) -> Any:
@@ -52,13 +55,21 @@ def validate(body: Any, *, counting: bool = False, betas: Collection[str] = ()) 
         raise Refusal(fault)
     if not is_plausible(body["model"]):
         raise Refusal(f"model: {body['model']}", 404, "not_found_error")
-    for fault in _faults(body, counting, betas):
+    blocks = request_blocks(body)
+    history = [block for block in blocks if block.section == "messages"]
+    if body.get("compaction") is not None and not counting:
+        for fault, code in compaction_faults(body, history):
+            raise Refusal(fault, code=code)
+    for fault, code in compaction_block_faults(history):
+        raise Refusal(fault, code=code)
+    for fault in _faults(body, blocks, history, counting, betas):
         raise Refusal(fault)
 
 
-def _faults(body: Json, counting: bool, betas: Collection[str]) -> Iterator[str]:
-    messages, model, blocks = body["messages"], facts(body["model"]), request_blocks(body)
-    history = [block for block in blocks if block.section == "messages"]
+def _faults(
+    body: Json, blocks: list[Block], history: list[Block], counting: bool, betas: Collection[str]
+) -> Iterator[str]:
+    messages, model = body["messages"], facts(body["model"])
     if body.get("thread") is not None:
         yield (
             "thread: the offline API holds no threads. Pass thread=False to the tool runner, "
@@ -70,10 +81,11 @@ def _faults(body: Json, counting: bool, betas: Collection[str]) -> Iterator[str]
         yield "max_tokens: 0 cannot be used with a stream or a forced tool_choice."
     yield from tool_faults(body, history)
     yield from thinking_faults(body, betas)
+    yield from edit_faults(body)
     yield from content_faults(messages, blocks)
     yield from system_role_faults(messages, model)
     yield from pair_faults(history)
-    if not counting:
+    if not counting and body.get("compaction") is None:
         yield from prefill_faults(messages, history, model)
     yield from signature_faults(body, history)
     yield from mark_faults(body, blocks)

@@ -34,6 +34,22 @@ RULES = {
     Rule.UNKNOWN_TYPE: N_("No such type is taken here. The API lists those that are."),
     Rule.UNKNOWN_REFERENCE: N_("A tool_reference names a tool that is not in tools. Send deferred tools every time."),
     Rule.UNKNOWN_CHOICE: N_("tool_choice demands a tool that the request does not offer."),
+    Rule.NO_COMPACTION: N_("The server cannot compact for this model. Use a newer one, or write the summary yourself."),
+    Rule.COMPACTION_CLASH: N_("A request for compaction gets a summary and no reply. Leave that setting out of it."),
+    Rule.NOTHING_TO_SUMMARISE: N_("A request for compaction must carry the messages that it is to summarise."),
+    Rule.UNFINISHED_TURN: N_("The history ends in a call that has no result. Add the result, then compact."),
+    Rule.SEVERAL_SUMMARIES: N_("Each compaction block takes in the one before it. Send only the latest."),
+    Rule.MISPLACED_SUMMARY: N_(
+        "A compaction block replaces the messages that it summarises. Delete those, and put it first."
+    ),
+    Rule.EDITED_SUMMARY: N_(
+        "The server's summary or its signature was edited. Send the block back exactly as it came."
+    ),
+    Rule.EDIT_ORDER: N_("In context_management, the edit that clears thinking goes before any other."),
+    Rule.NO_THINKING_TO_CLEAR: N_("An edit clears thinking, but thinking is off. Turn it on, or leave the edit out."),
+    Rule.FLEETING: N_(
+        "A system message with clear_at is soon gone, so it can hold no breakpoint and no change of tools."
+    ),
     Rule.NO_RESULT: N_(
         "A call has no result where one is due. The next message must begin with a tool_result of the same id."
     ),
@@ -79,7 +95,7 @@ RULES = {
     Rule.TOO_LARGE: N_("The request has too many bytes. Send less."),
     Rule.MODEL: N_("No model has this id. It may be misspelt or retired."),
     Rule.PREFILL: N_("The history ends with the model's own message. Add a user message."),
-    Rule.SYSTEM_ROLE: N_("Standing instructions go in the top-level system field."),
+    Rule.SYSTEM_ROLE: N_("This model takes no system message. Standing instructions go in the top-level system field."),
     Rule.SYSTEM_PLACE: N_(
         "A system message goes after a user message or a server tool's result, and only the model may speak next."
     ),

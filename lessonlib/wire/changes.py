@@ -1,13 +1,14 @@
 """How a prompt differs from a prefix that an earlier one cached."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import Literal
 
 from lessonlib.wire.blocks import SECTIONS, Block
 from lessonlib.wire.plain import Json
-from lessonlib.wire.prefixes import Prompt, is_outside
+from lessonlib.wire.prefixes import Prompt
+from lessonlib.wire.sight import Why
 
 
 @dataclass(frozen=True)
@@ -18,12 +19,13 @@ class Change:
     old: Block | None = None
     new: Block | None = None
     setting: str = ""
+    by_server: Why | None = None  # the old block was sent unchanged, and this is why the model did not see it
 
 
 def changes_to(earlier: Prompt, end: int, prompt: Prompt) -> tuple[list[Change], int]:
     """What differs up to block `end` of the earlier prompt, in order, and the block of `prompt` where that now ends."""
-    old = [block for block in earlier.blocks[: end + 1] if not is_outside(block)]
-    new = [block for block in prompt.blocks if not is_outside(block)]
+    old = [block for block in earlier.blocks[: end + 1] if not earlier.passes_over(block)]
+    new = [block for block in prompt.blocks if not prompt.passes_over(block)]
     pairs = list(_aligned(old, new))
     old_positions, new_positions = ({block: n for n, block in enumerate(p.blocks)} for p in (earlier, prompt))
     unpaired = set(new) - {now for was, now in pairs if was and now and was.key == now.key}
@@ -38,12 +40,27 @@ def changes_to(earlier: Prompt, end: int, prompt: Prompt) -> tuple[list[Change],
         elif now and not was and now not in moves.values():
             found.append(Change("added", now.section, position, new=now))
         elif was and now and was.key != now.key:
-            is_spacing = was.text != now.text and "".join(was.text.split()) == "".join(now.text.split())
-            found.append(Change("spaced" if is_spacing else "changed", now.section, position, was, now))
+            found.append(_edit(was, now, position))
         position = old_positions[was] + 1 if was else position
-    found += _changed_settings(earlier, end, prompt)
+    found = [*_with_servers_part(found, prompt), *_changed_settings(earlier, end, prompt)]
     last = max((new_positions[now] for _was, now in pairs if now), default=0)
     return sorted(found, key=lambda change: change.position), last
+
+
+def _edit(was: Block, now: Block, position: int) -> Change:
+    section = now.section
+    if was.text == now.text:  # then a definition that it brings in may be what changed
+        pairs = zip(was.definitions or (), now.definitions or (), strict=False)
+        was, now = next(((old, new) for old, new in pairs if old.key != new.key), (was, now))
+    is_spacing = was.text != now.text and "".join(was.text.split()) == "".join(now.text.split())
+    return Change("spaced" if is_spacing else "changed", section, position, was, now)
+
+
+def _with_servers_part(changes: list[Change], prompt: Prompt) -> Iterator[Change]:
+    unseen = {block.key: fact.why for block, fact in prompt.sight.unseen.items() if fact.certain}
+    for change in changes:
+        old = replace(change.old, definitions=None) if change.old and change.old.definitions else change.old
+        yield replace(change, by_server=unseen.get(old.key)) if old and unseen else change
 
 
 def _aligned(old: list[Block], new: list[Block]) -> Iterator[tuple[Block | None, Block | None]]:

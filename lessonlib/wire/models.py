@@ -32,17 +32,18 @@ class Model:
     refuses_forced_tool: bool = False
     binds_thinking: Literal["never", "if asked", "always"] = "never"  # to the history that stood before it
     keeps_thinking: bool = True  # of earlier turns
+    compacts: bool = True  # on demand
     window: int = 1_000_000  # tokens, the reply included
 
 
 _before_4_7 = partial(Model, tokenizer=0, refuses_system_role=True, refuses_thinking=())
 _since_5_1 = partial(Model, thinks_by_default=True, binds_thinking="if asked")
 _before_4_6 = partial(
-    _before_4_7, refuses_prefill=False, refuses_thinking=("adaptive",), keeps_thinking=False, window=200_000
+    _before_4_7, refuses_prefill=False, refuses_thinking=("adaptive",), compacts=False, window=200_000
 )
 _ALWAYS_THINKS = ("enabled", "disabled")
 MODELS = {
-    "haiku-4-5": _before_4_6(1, 5, 4096, (496, 588)),
+    "haiku-4-5": _before_4_6(1, 5, 4096, (496, 588), keeps_thinking=False),
     "sonnet-4-6": _before_4_7(3, 15, 1024, (497, 589)),
     "sonnet-5": Model(2, 10, 1024, (354, 474), thinks_by_default=True),
     "opus-4-6": _before_4_7(5, 25, 4096, (497, 589)),
@@ -68,7 +69,7 @@ MODELS = {
 }
 UNLISTED = replace(MODELS["sonnet-4-6"], refuses_prefill=False, refuses_system_role=False, listed=False)
 # Ids whose rules are known, though their prices are not.
-_OLD = replace(UNLISTED, refuses_system_role=True, refuses_thinking=("adaptive",), window=200_000)
+_OLD = replace(UNLISTED, refuses_system_role=True, refuses_thinking=("adaptive",), compacts=False, window=200_000)
 UNPRICED = {
     r"opus-4-5": _OLD,
     r"3-.+|(opus|sonnet)-4(-[015])?": replace(_OLD, keeps_thinking=False),

@@ -5,6 +5,7 @@ from itertools import accumulate
 from lessonlib.wire.blocks import SECTIONS, Block, tool_overhead
 from lessonlib.wire.models import LOOKBACK, facts
 from lessonlib.wire.plain import Json, as_dict, dump
+from lessonlib.wire.sight import Sight, sight
 
 OVERHEAD_BEFORE_SYSTEM = 0.36  # the rest of the tool overhead falls after the system breakpoint
 
@@ -14,8 +15,10 @@ def lifetime_name(mark: object) -> str:
 
 
 def last_markable(blocks: list[Block]) -> int | None:
-    eligible = (n for n in reversed(range(len(blocks))) if "thinking" not in blocks[n].kind and blocks[n].text)
-    return next(eligible, None)
+    for n in reversed(range(len(blocks))):
+        if blocks[n].text and not (blocks[n].is_thinking or blocks[n].is_fleeting):
+            return n
+    return None
 
 
 def breakpoints(settings: Json, blocks: list[Block]) -> dict[int, str]:
@@ -26,19 +29,32 @@ def breakpoints(settings: Json, blocks: list[Block]) -> dict[int, str]:
     return dict(sorted(marked.items()))
 
 
-def prefix_tokens(settings: Json, blocks: list[Block]) -> list[int]:
-    """Estimated tokens up to and including each block."""
+def prefix_tokens(settings: Json, blocks: list[Block], reply: Json | None = None) -> list[int]:
+    """Estimated tokens of what is seen, up to and including each block that was sent."""
+    return _running_sizes(settings, *_in_place(blocks, sight(settings, blocks, reply)))
+
+
+def _in_place(sent: list[Block], found: Sight) -> tuple[list[Block], set[Block]]:
+    """Each block as it was seen, in the position where it was sent, and those of them that were not seen at all."""
+    if found.blocks is sent:
+        return sent, set()
+    seen = {block.path: block for block in found.blocks}
+    return [seen.get(block.path, block) for block in sent], {block for block in sent if block.path not in seen}
+
+
+def _running_sizes(settings: Json, blocks: list[Block], hidden: set[Block]) -> list[int]:
     overhead = tool_overhead(settings, bool(blocks) and blocks[0].section == "tools")
     tokenizer = facts(settings.get("model")).tokenizer
+    sizes = accumulate(0 if block in hidden else block.sizes[tokenizer] for block in blocks)
     return [
         size + (overhead if block.section == "messages" else round(overhead * OVERHEAD_BEFORE_SYSTEM))
-        for block, size in zip(blocks, accumulate(block.sizes[tokenizer] for block in blocks), strict=True)
+        for block, size in zip(blocks, sizes, strict=True)
     ]
 
 
 def is_outside(block: Block) -> bool:
     """The cache passes over a deferred tool and Claude Code's attribution block. Web search counts as a setting."""
-    return is_attribution(block) or bool(block.data.get("defer_loading")) or _is_web_search(block)
+    return is_attribution(block) or block.is_deferred or _is_web_search(block)
 
 
 def is_attribution(block: Block) -> bool:
@@ -71,26 +87,32 @@ def _settings(body: Json, blocks: list[Block]) -> dict[str, Json]:
 
 
 class Prompt:
-    """A request as the cache sees it."""
+    """A request as the cache sees it. Only the reply tells what the server cleared from it."""
 
-    def __init__(self, body: Json, blocks: list[Block]) -> None:
-        self.blocks, self.model = blocks, facts(body.get("model"))
-        self.settings, self.sizes = _settings(body, blocks), prefix_tokens(body, blocks)
-        self.all_marks = breakpoints(body, blocks)
+    def __init__(self, body: Json, blocks: list[Block], reply: Json | None = None) -> None:
+        self.sight, self.model = sight(body, blocks, reply), facts(body.get("model"))
+        self.blocks, self._hidden = _in_place(blocks, self.sight)
+        self.settings = _settings(body, self.sight.blocks)
+        self.sizes = _running_sizes(body, self.blocks, self._hidden)
+        self.all_marks = {n: ttl for n, ttl in breakpoints(body, blocks).items() if blocks[n] not in self._hidden}
         self.marks = {n: ttl for n, ttl in self.all_marks.items() if self.sizes[n] >= self.model.cache_minimum}
         salts = {section: dump([*self.settings.values()][: n + 1]) for n, section in enumerate(SECTIONS)}
         self.keys: list[int] = []  # for each block, a name for the whole prefix that ends with it
         key = 0
-        for block in blocks:
-            key = key if is_outside(block) else hash((key, block.key, salts[block.section]))
+        for block in self.blocks:
+            key = key if self.passes_over(block) else hash((key, block.key, salts[block.section]))
             self.keys.append(key)
+
+    def passes_over(self, block: Block) -> bool:
+        return block in self._hidden or is_outside(block)
 
     def searched_from(self, mark: int) -> range:
         """The blocks where a breakpoint looks for an entry. A run of calls, or of results, is one position."""
         start, positions = mark, 1
         while start > 0:
             before, block = self.blocks[start - 1], self.blocks[start]
-            if not (is_outside(before) or (before.kind == block.kind and block.kind in ("tool_use", "tool_result"))):
+            is_in_a_run = before.kind == block.kind and block.kind in ("tool_use", "tool_result")
+            if not (is_in_a_run or self.passes_over(before)):
                 positions += 1
             if positions > LOOKBACK:
                 break

@@ -52,7 +52,7 @@ def sight(settings: Json, blocks: list[Block], reply: Json | None = None) -> Sig
     unseen.update(_dropped_thinking(rest, reply))
     unseen.update(_cleared_uses(settings, rest, reply))
     unseen.update([*_deferred(blocks, unseen)])
-    return Sight(unseen, with_definitions([*_as_seen(blocks, unseen)]))
+    return Sight(unseen, as_seen(blocks, {block: fact for block, fact in unseen.items() if fact.certain}))
 
 
 def edit_asked_for(settings: Json, kind: str) -> Json:
@@ -169,11 +169,10 @@ def _deferred(blocks: list[Block], unseen: dict[Block, Unseen]) -> Iterator[tupl
             yield block, Unseen("deferred", block.name not in gone)
 
 
-def _as_seen(blocks: list[Block], unseen: dict[Block, Unseen]) -> Iterator[Block]:
-    role = ""
+def as_seen(blocks: list[Block], unseen: dict[Block, Unseen]) -> list[Block]:
+    seen, role = [], ""
     for block in blocks:
-        fact = unseen.get(block)
-        if fact and fact.certain:
+        if fact := unseen.get(block):
             if fact.why == "cleared":
                 marks = {"cache_control": block.marks[-1]} if block.marks else {}
                 block = replace(block, data=block.data | marks | {"content": PLACEHOLDER})
@@ -185,4 +184,5 @@ def _as_seen(blocks: list[Block], unseen: dict[Block, Unseen]) -> Iterator[Block
             if block.opens_turn != (block.role != role):
                 block = replace(block, opens_turn=block.role != role)
             role = block.role
-        yield block
+        seen.append(block)
+    return with_definitions(seen)

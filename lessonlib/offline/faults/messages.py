@@ -46,6 +46,8 @@ def _block_faults(block: Block) -> Iterator[str]:
         yield f"{path}.{kind}.{ID_FIELDS[kind]}: String should match pattern '{CALL_ID}'"
     if kind == "tool_result" and block.data.get("is_error") and not block.text:
         yield f"{path}.tool_result: content cannot be empty if `is_error` is true"
+    if block.is_fleeting and (kind != "text" or block.marks):
+        yield f"{path}: a system message with clear_at holds only text, without cache_control"
     if any(part.get("text") == "" and part.get("cache_control") for part in block.parts):
         yield f"{path}.text: cache_control cannot be set for empty text blocks"
 
@@ -65,9 +67,9 @@ def system_role_faults(messages: list[Json], model: Model) -> Iterator[str]:
 
 
 def _leaves_the_model_to_speak(message: Json) -> bool:
-    """It is the user's, or it ends in a server tool's result."""
+    """It is the user's, or it ends in a server tool's result or a summary."""
     ending = as_list(message["content"])[-1:]
-    return message["role"] == "user" or any(block["type"].endswith("_tool_result") for block in ending)
+    return message["role"] == "user" or any(block["type"].endswith(("_tool_result", "compaction")) for block in ending)
 
 
 def pair_faults(blocks: list[Block]) -> Iterator[str]:

@@ -11,6 +11,11 @@ from lessonlib.wire.plain import Json
 MIN_BUDGET = 1024
 
 
+def thinks(body: Json) -> bool:
+    mode = body.get("thinking", {}).get("type")
+    return facts(body["model"]).thinks_by_default if mode is None else mode != "disabled"
+
+
 def thinking_faults(body: Json, betas: Collection[str]) -> Iterator[str]:
     mode = body.get("thinking", {}).get("type")
     if mode == "enabled" and body["thinking"]["budget_tokens"] < MIN_BUDGET:
@@ -28,7 +33,7 @@ def thinking_faults(body: Json, betas: Collection[str]) -> Iterator[str]:
 
 def signature_faults(body: Json, blocks: list[Block]) -> Iterator[str]:
     replies = [turn for turn in merged_turns(blocks) if turn[0].role == "assistant"]
-    for block in filter(is_ours, blocks):
+    for block in (block for block in blocks if block.is_thinking and is_ours(block)):
         if block.text and block in replies[-1]:  # what we sign has no text
             yield (
                 f"{block.path}: `thinking` or `redacted_thinking` blocks in the latest assistant message cannot be "
