@@ -2,13 +2,16 @@ import asyncio
 import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import anthropic
+import httpx2
 import pytest
 from loopback import KEY
-from support import TASK, body, user
+from support import TASK, body, text, user
 
 from lessonlib import Agent, Workspace, cache_strip, check, connect, open_trace, record, scan_skills, show
+from lessonlib.trace.keys import without_keys
 
 
 def test_a_key_in_the_environment_never_turns_live_mode_on(server, monkeypatch):
@@ -179,3 +182,101 @@ def test_recording_works_on_an_async_client(server):
     with ThreadPoolExecutor(1) as pool:
         trace = pool.submit(lambda: asyncio.run(talk())).result()
     assert trace.exchanges[0].reply[0].text.startswith("Hello")
+
+
+def test_recording_leaves_out_other_clients_that_share_the_http_client(server):
+    http = httpx2.Client()
+    first, second, third = (anthropic.Anthropic(http_client=http) for _ in range(3))
+    traces = record(first), record(second)
+    senders = {"one": first, "copy": first.copy().with_options(timeout=5), "two": second, "three": third}
+    for words, client in senders.items():
+        client.messages.create(**body(user(words)))
+    http.post(f"{server.url}/v1/messages", json=body(user("bare")))
+    assert [said(trace) for trace in traces] == [["one", "copy"], ["two"]]
+    assert all(exchange.status == 200 for trace in traces for exchange in trace.exchanges)
+
+
+def test_a_shared_http_client_is_still_one_client(server):
+    http, seen = httpx2.Client(), []
+    client = anthropic.Anthropic(http_client=http)
+    record(client)
+    http.event_hooks["response"].append(seen.append)
+    client.messages.create(**body())
+    client.close()
+    assert len(seen) == 1 and http.is_closed
+
+
+def test_async_clients_that_share_an_http_client_are_recorded_apart(server):
+    async def talk():
+        async with httpx2.AsyncClient() as http:
+            mine, other = (anthropic.AsyncAnthropic(http_client=http) for _ in range(2))
+            trace = record(mine)
+            senders = {"mine": mine.with_options(timeout=5), "other": other}
+            await asyncio.gather(*(each.messages.create(**body(user(words))) for words, each in senders.items()))
+            return trace
+
+    with ThreadPoolExecutor(1) as pool:
+        assert said(pool.submit(lambda: asyncio.run(talk())).result()) == ["mine"]
+
+
+def test_a_copy_that_was_made_before_recording_began_is_recorded(server):
+    client = anthropic.Anthropic()
+    earlier = client.with_options(timeout=5)
+    trace = record(client)
+    earlier.messages.create(**body(user("earlier")))
+    assert said(trace) == ["earlier"] and Agent(earlier).client.trace is client.trace
+
+
+def said(trace):
+    return [request["messages"][0]["content"] for request in trace.requests]
+
+
+SECRET = "made/up/secret-0123456789"
+ERROR = {"type": "error", "error": {"type": "api_error", "message": f"Refused {SECRET}."}}
+IN_TWO_DELTAS = [
+    {"type": "content_block_start", "index": 0, "content_block": text("Refused ")},
+    {"type": "content_block_delta", "index": 0, "delta": {"text": SECRET[:9]}},
+    {"type": "content_block_delta", "index": 0, "delta": {"text": f"{SECRET[9:]}."}},
+]
+
+
+@pytest.mark.parametrize(
+    ("status", "reply"),
+    [
+        (401, json.dumps(ERROR)),
+        (200, json.dumps(ERROR)),
+        (401, json.dumps(ERROR).replace("/", "\\/")),
+        (200, f"event: error\ndata: {json.dumps(ERROR)}\n\n"),
+        (200, "".join(f"data: {json.dumps(event)}\n\n" for event in IN_TWO_DELTAS)),
+    ],
+)
+@pytest.mark.parametrize(
+    "carrier",
+    [
+        {"extra_headers": {"x-api-key": SECRET}},
+        {"extra_headers": {"x-gateway-authorization": f"Basic {SECRET}"}},
+        {"extra_body": {"mcp_servers": [{"name": "notes", "authorization_token": SECRET}]}},
+    ],
+)
+def test_a_key_that_the_server_quotes_is_not_kept(status, reply, carrier, tmp_path):
+    http = httpx2.Client(transport=httpx2.MockTransport(lambda request: httpx2.Response(status, text=reply)))
+    client = anthropic.Anthropic(api_key=KEY, base_url="http://offline.invalid", http_client=http)
+    trace = record(client)
+    with suppress(anthropic.APIError):
+        client.messages.with_raw_response.create(**body(), **carrier)
+    trace.save(tmp_path / "trace.jsonl")
+    saved = (tmp_path / "trace.jsonl").read_text(encoding="utf-8")
+    assert "Refused [key]." in saved and SECRET[-10:] not in saved
+
+
+def test_an_ordinary_word_that_serves_as_a_key_stays_in_a_reply(server):
+    client = anthropic.Anthropic(api_key="anything")
+    trace = record(client)
+    server.fault = lambda body: {"content": [text("Ask me anything.")]}
+    client.messages.create(**body())
+    assert trace.exchanges[0].reply[0].text == "Ask me anything."
+
+
+def test_a_key_is_known_by_its_form_where_the_headers_are_masked():
+    reply = {"error": {"message": "Refused sk-ant-made-up-0123456789."}}
+    assert without_keys(reply, {"x-api-key": "sk-ant-made-..."}, {}) == {"error": {"message": "Refused [key]."}}

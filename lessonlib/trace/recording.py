@@ -11,11 +11,13 @@ from typing import Any
 import httpx2
 
 from lessonlib.trace.events import Entry, Exchange, Lane
+from lessonlib.trace.keys import without_keys
 from lessonlib.trace.lanes import Log
 from lessonlib.trace.trace import Trace
 from lessonlib.wire.plain import Json
 from lessonlib.wire.replies import parse_reply
 
+SDKS_OWN = ("SyncHttpxClientWrapper", "AsyncHttpxClientWrapper")  # what it makes when it is given no http_client
 _speaker: ContextVar[tuple[Lane | None, Sequence[Trace]]] = ContextVar("speaker", default=(None, ()))
 
 
@@ -64,68 +66,98 @@ class _Tee(httpx2.SyncByteStream, httpx2.AsyncByteStream):
 
 
 class Recorder:
-    def __init__(self, http: httpx2.Client | httpx2.AsyncClient) -> None:
+    def __init__(self) -> None:
         self.clock: Callable[[], float] = time.time
         self.real = True
         self.trace = Trace()  # everything since recording began
         self.listeners = weakref.WeakSet([self.trace])
         self._log = Log()
-        waits = isinstance(http, httpx2.AsyncClient)
-        http.event_hooks["request"].append(self._sent_async if waits else self._sent)
-        http.event_hooks["response"].append(self._answered_async if waits else self._answered)
 
     def add(self, entry: Entry, traces: Sequence[Trace] = ()) -> None:
         for trace in {*self.listeners, *traces}:
             trace.events.append(entry)
 
-    def _sent(self, request: httpx2.Request) -> None:
-        if (body := body_of(request)) is None:
-            self.trace.skipped += 1
-            return
+    def begin(self, body: Json) -> Exchange:
         lane, traces = _speaker.get()
         exchange = self._log.begin(body, lane)
         exchange.time, exchange.real = self.clock(), self.real
-        request.extensions["lessonlib_exchange"] = exchange
         self.add(exchange, traces)
+        return exchange
 
-    def _answered(self, response: httpx2.Response) -> None:
-        exchange: Exchange | None = response.request.extensions.get("lessonlib_exchange")
-        if exchange is None:
-            return
-        exchange.accepted = response.is_success
 
-        def keep(text: str) -> None:
-            sent = response.request.headers
-            for key in (sent.get("x-api-key", ""), sent.get("authorization", "").removeprefix("Bearer ")):
-                if len(key) >= 8 and not response.is_success:  # some servers quote the key that they refuse
-                    text = text.replace(key, "[key]")
-            exchange.response = parse_reply(text)
-            if exchange.response or not response.is_success:
-                exchange.status, exchange.reason = response.status_code, response.extensions.get("reason", "")
+def _sent(request: httpx2.Request) -> None:
+    recorder: Recorder | None = request.extensions.get("lessonlib_recorder")
+    if recorder is None:
+        return
+    if (body := body_of(request)) is None:
+        recorder.trace.skipped += 1
+    else:
+        request.extensions["lessonlib_exchange"] = recorder.begin(body), {"mcp_servers": body.get("mcp_servers")}
 
-        def decode(raw: bytes) -> None:
-            with suppress(httpx2.DecodingError):
-                keep(httpx2.Response(200, headers=response.headers, content=raw).text)
 
-        if response.is_closed:
-            keep(response.text)
-        else:
-            response.stream = _Tee(response.stream, decode)
+def _answered(response: httpx2.Response) -> None:
+    if "lessonlib_exchange" not in response.request.extensions:
+        return
+    exchange, secrets = response.request.extensions["lessonlib_exchange"]
+    exchange.accepted = response.is_success
 
-    async def _sent_async(self, request: httpx2.Request) -> None:
-        self._sent(request)
+    def keep(text: str) -> None:
+        with suppress(RecursionError):
+            exchange.response = without_keys(parse_reply(text), response.request.headers, secrets)
+        if exchange.response or not response.is_success:
+            exchange.status, exchange.reason = response.status_code, response.extensions.get("reason", "")
 
-    async def _answered_async(self, response: httpx2.Response) -> None:
-        self._answered(response)
+    def decode(raw: bytes) -> None:
+        with suppress(httpx2.DecodingError):
+            keep(httpx2.Response(200, headers=response.headers, content=raw).text)
+
+    if response.is_closed:
+        keep(response.text)
+    else:
+        response.stream = _Tee(response.stream, decode)
+
+
+async def _sent_async(request: httpx2.Request) -> None:
+    _sent(request)
+
+
+async def _answered_async(response: httpx2.Response) -> None:
+    _answered(response)
+
+
+def _recording(http: Any) -> Any:
+    """The same HTTP client, with a new recorder whose mark is on each request that it builds."""
+    waits = isinstance(http, httpx2.AsyncClient)
+    hooks = (_sent_async, _answered_async) if waits else (_sent, _answered)
+    for event, hook in zip(("request", "response"), hooks, strict=True):
+        if hook not in http.event_hooks[event]:
+            http.event_hooks[event].append(hook)
+    kind: Any = type(http)
+
+    class Recording(kind):  # type: ignore[misc]
+        lessonlib_recorder = Recorder()
+
+        def build_request(self, *arguments: Any, **options: Any) -> httpx2.Request:
+            request = super().build_request(*arguments, **options)
+            request.extensions["lessonlib_recorder"] = self.lessonlib_recorder
+            return request
+
+    if kind.__name__ in SDKS_OWN:  # only copies of the client have it, and those made earlier are recorded too
+        http.__class__ = Recording
+        return http
+    twin = object.__new__(Recording)  # other clients may share the caller's, so theirs must stay unmarked
+    twin.__dict__ = http.__dict__  # one state: connections, hooks, and being closed
+    return twin
 
 
 def recorder_of(client: Any) -> Recorder:
-    """The client's recorder, attached now if it has none."""
+    """The client's recorder, attached now if it has none. Its copies, as from `with_options`, share it."""
     http = getattr(client, "_client", None)  # the SDK has no public way to its HTTP client
     if not isinstance(http, httpx2.Client | httpx2.AsyncClient):
         raise TypeError(f"Expected an anthropic client, such as connect() returns, not a {type(client).__name__}.")
-    owners = (getattr(hook, "__self__", None) for hook in http.event_hooks["request"])
-    recorder = next((owner for owner in owners if isinstance(owner, Recorder)), None) or Recorder(http)
+    if not hasattr(http, "lessonlib_recorder"):
+        client._client = _recording(http)
+    recorder: Recorder = client._client.lessonlib_recorder
     client.trace = recorder.trace
     return recorder
 
