@@ -3,6 +3,8 @@
 import inspect
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 
 import pytest
 from support import lessonlib as command
@@ -87,6 +89,12 @@ def test_the_public_members():
 )
 def test_the_commands_and_their_flags(name, flags):
     assert set(flags.split()) <= set(command(name, "--help").stdout.split())
+
+
+def test_the_version_is_the_projects():
+    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    done = command("--version")
+    assert (done.returncode, done.stdout) == (0, f"lessonlib {project['version']}\n")
 
 
 def test_misuse_exits_2_with_one_line():

@@ -1,4 +1,4 @@
-"""The prompt cache, on a clock that only moves when a lesson moves it."""
+"""The prompt cache, and the clock that only moves when a lesson moves it."""
 
 from collections.abc import Callable
 
@@ -6,6 +6,8 @@ from lessonlib.wire.blocks import REPLY_OPENING, Block
 from lessonlib.wire.cache import Entries
 from lessonlib.wire.plain import Json
 from lessonlib.wire.prefixes import Prompt
+
+MOST_ENTRIES = 100_000  # about 20 MB
 
 
 class Clock:
@@ -30,6 +32,8 @@ class Cache:
         now, prompt = self._clock(), Prompt(body, blocks)
         sizes, marks, hit = prompt.sizes, prompt.marks, self._entries.longest_hit(prompt, now)
         self._entries.use(prompt, now, hit, marks)
+        if len(self._entries) > MOST_ENTRIES:
+            self._entries.keep_latest(MOST_ENTRIES // 2, now)
         read = 0 if hit is None else sizes[hit]
         up_to_hour = max([read, *(sizes[n] for n, ttl in marks.items() if ttl == "1h")])
         up_to_last = max([read, *(sizes[n] for n in marks)])

@@ -2,25 +2,32 @@
 
 from lessonlib.wire.blocks import request_blocks
 from lessonlib.wire.changes import first_change
-from lessonlib.wire.plain import Json
+from lessonlib.wire.plain import Json, dump
 from lessonlib.wire.prefixes import prefix_tokens
 from lessonlib.wire.store import Request, Store
+
+BATCH_BYTES = 10_000_000  # of whole requests; the batch that is filling and the one before it are remembered
 
 
 class Diagnostics:
     def __init__(self) -> None:
         self._store = Store()
         self._answered: dict[str, Request] = {}  # by the id of the reply
+        self._earlier: dict[str, Request] = {}
+        self._size = 0
 
     def compare(self, body: Json, message_id: str) -> Json | None:
         """The `diagnostics` of the reply to this request."""
         previous_id = body["diagnostics"].get("previous_message_id")
         reason = self._miss_reason(previous_id, body) if previous_id else None
+        if self._size > BATCH_BYTES:
+            self._store, self._earlier, self._answered, self._size = Store(), self._answered, {}, 0
+        self._size += len(dump(body))
         self._answered[message_id] = self._store.add(body)
         return {"cache_miss_reason": reason} if reason else None
 
     def _miss_reason(self, previous_id: str, body: Json) -> Json | None:
-        if not (old := self._answered.get(previous_id)):
+        if not (old := self._answered.get(previous_id) or self._earlier.get(previous_id)):
             return {"type": "previous_message_not_found"}
         if not (change := first_change(old.settings, old.blocks(), body, request_blocks(body))):
             return None

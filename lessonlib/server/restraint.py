@@ -1,7 +1,6 @@
 """The offline model for a client whose tools are real: it loads skills, and only names the other calls."""
 
 import re
-from dataclasses import replace
 
 from lessonlib.offline.model import Reply, respond
 from lessonlib.offline.scene import Scene, read_scene
@@ -31,14 +30,25 @@ def restrained(body: Json) -> Reply:
     withheld = [call for call in reply.calls if call not in harmless]
     if not withheld:
         return reply
-    text = WITHHELD.format(calls=" and ".join(_spelt(*call) for call in withheld))
-    choice = as_dict(body.get("tool_choice"))
-    if not harmless and choice.get("type") in ("any", "tool"):
-        answers = [name for name in scene.tools if _is_an_answer(scene, name)]
-        if choice["type"] == "tool" or not answers:
-            raise Refusal(FORCED + text)  # the API never answers a forced choice with words alone
-        harmless = respond(body | {"tool_choice": {"type": "tool", "name": answers[0]}}).calls
-    return replace(reply, text=text, calls=harmless, reason=f"{reply.reason} The server withheld the call.")
+    calls = " and ".join(_spelt(*call) for call in withheld)
+    text, reason = WITHHELD.format(calls=calls), f"{reply.reason} The server withheld {calls}."
+    if harmless:
+        return Reply(text, reason, harmless)
+    instead = _typed_answer(scene, body, text)
+    return Reply(instead.text or text, f"{reason} {instead.reason}".strip(), instead.calls)
+
+
+def _typed_answer(scene: Scene, body: Json, text: str) -> Reply:
+    """What the reply must hold where the client cannot take words alone."""
+    choice = as_dict(body.get("tool_choice")).get("type")
+    answers = [name for name in scene.tools if _is_an_answer(scene, name)]
+    if answers and choice != "tool":
+        return respond(body | {"tool_choice": {"type": "tool", "name": answers[0]}})
+    if choice in ("any", "tool"):
+        raise Refusal(FORCED + text)  # the API never answers a forced choice without a call
+    if as_dict(body.get("output_config")).get("format") or body.get("output_format"):
+        return respond(body | {"tool_choice": {"type": "none"}})
+    return Reply()
 
 
 def _loads_a_skill(scene: Scene, name: str, arguments: Json) -> bool:

@@ -30,3 +30,10 @@ class Entries(dict[int, Entry]):
         for end, lifetime in marks.items():
             old = self.pop(prompt.keys[end], None)
             self[prompt.keys[end]] = Entry(old.lifetime if old and old.is_alive(now) else lifetime, now)
+
+    def keep_latest(self, most: int, now: float) -> None:
+        """Forget those that have expired, and then those that have gone unused for longest."""
+        living = [(key, entry) for key, entry in self.items() if entry.is_alive(now)]
+        living.sort(key=lambda pair: pair[1].last_use)
+        self.clear()
+        self.update(living[-most:])
