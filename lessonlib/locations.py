@@ -1,6 +1,7 @@
 """Where the lessons, skills and fixtures are: in a working copy, an instructor's course, or this package."""
 
 import os
+import re
 from pathlib import Path
 
 from lessonlib.skills.catalog import Catalog
@@ -8,6 +9,7 @@ from lessonlib.skills.header import Limits
 from lessonlib.skills.scan import scan
 
 MARKER = ".lessonlib.json"  # makes a folder a working copy
+RECORD = "lessonlib-record.json"  # says the same and more, and survives a copy that leaves out hidden files
 COURSE_VARIABLE = "LESSONLIB_COURSE"  # set for the kernels that build and grade, which run in temporary folders
 OFFLINE_VARIABLE = "LESSONLIB_OFFLINE"  # set for the same kernels, which must never go live
 
@@ -17,12 +19,25 @@ def stock_course() -> Path:
     return package / "stock" if (package / "stock").is_dir() else package.parent
 
 
+def holds_lessons(folder: Path) -> bool:
+    """Whether a notebook here was built by lessonlib, as its metadata says."""
+    built = re.compile(rb'"lessonlib": *\{[^{}]*(\{[^{}]*\}[^{}]*)?"lesson":')
+    return any(os.path.isfile(path) and built.search(path.read_bytes()) for path in folder.glob("*.ipynb"))
+
+
+def is_copy(folder: Path) -> bool:
+    """Whether this is a working copy or a hand-out, even one that has lost its records."""
+    if os.path.isfile(folder / MARKER) or os.path.isfile(folder / RECORD):
+        return True
+    return os.path.isdir(folder / "skills") and os.path.isdir(folder / "data") and holds_lessons(folder)
+
+
 def home() -> Path:
     """The working copy or course that this process runs in."""
     if course := os.environ.get(COURSE_VARIABLE):
         return Path(course)
     for folder in (Path.cwd(), *Path.cwd().parents):
-        if os.path.isfile(folder / MARKER) or os.path.isdir(folder / "notebooks" / "source"):
+        if os.path.isdir(folder / "notebooks" / "source") or is_copy(folder):
             return folder
     return stock_course()
 
@@ -33,7 +48,7 @@ def skills_folder(root: Path) -> Path:
 
 def data_folders(root: Path) -> list[Path]:
     """Where fixtures are looked for, in order."""
-    own = root / "data" if (root / MARKER).is_file() else root / "notebooks" / "data"
+    own = root / "data" if is_copy(root) else root / "notebooks" / "data"
     return [folder for folder in dict.fromkeys([own, stock_course() / "notebooks" / "data"]) if folder.is_dir()]
 
 

@@ -28,8 +28,8 @@ def test_a_wheel_gives_a_working_course(tmp_path):
         "修改"
         in python("-m", "lessonlib", "skills", "work/skills", "--try", "修改文档")[1].partition("For this request")[2]
     )
-    assert len(list(folder.glob("work/*.ipynb"))) == 15
+    assert len(list(folder.glob("work/*.ipynb"))) == len(list(stock_course().glob("notebooks/*.ipynb")))
     assert list(folder.glob("work/data/plugins/**/.claude-plugin/*.json"))
     assert "def chat" in python("-c", "import lessonlib; lessonlib.solution(1, 'chat')", cwd=folder / "work")[1]
-    status, said = python("-m", "lessonlib", "new", "15_mine")
+    status, said = python("-m", "lessonlib", "new", "17_mine")
     assert status == 2 and "adopt" in said

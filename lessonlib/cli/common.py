@@ -16,12 +16,12 @@ def command(commands: Commands, action: Callable[[argparse.Namespace], int], pur
     return parser
 
 
-def offer_course(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--course", type=Path, metavar="DIR", help="an instructor's own sources and skills")
+def offer_course(parser: argparse.ArgumentParser, purpose: str = "an instructor's own sources and skills") -> None:
+    parser.add_argument("--course", type=Path, metavar="DIR", help=purpose)
 
 
 def chosen_course(options: argparse.Namespace) -> Path:
-    from lessonlib.course.working_copy import course_of
+    from lessonlib.course.record import course_of
     from lessonlib.locations import home
 
     return options.course or course_of(home())

@@ -1,7 +1,6 @@
 """The commands for a learner's working copy."""
 
 import argparse
-import os
 from pathlib import Path
 
 from lessonlib.cli.common import Commands, command, offer_course, say
@@ -10,18 +9,16 @@ DEFAULT_COPY = Path("work")
 
 
 def _copy_folder(options: argparse.Namespace) -> Path:
-    from lessonlib.locations import MARKER
+    from lessonlib.locations import is_copy
 
-    return options.dir or (Path() if Path(MARKER).is_file() else DEFAULT_COPY)
+    return options.dir or (Path() if is_copy(Path()) else DEFAULT_COPY)
 
 
 def init(options: argparse.Namespace) -> int:
-    from lessonlib.course.working_copy import make_working_copy
-    from lessonlib.locations import MARKER
+    from lessonlib.course.working_copy import default_course, make_working_copy
 
     folder = _copy_folder(options)
-    here = Path() if Path("notebooks/source").is_dir() and not (folder / MARKER).exists() else None
-    for notice in make_working_copy(folder, options.course or here):
+    for notice in make_working_copy(folder, options.course or default_course(folder)):
         say(notice)
     say(f"Your working copy is in {folder}.")
     return 0
@@ -29,33 +26,37 @@ def init(options: argparse.Namespace) -> int:
 
 def lab(options: argparse.Namespace) -> int:
     from lessonlib.course.lab import start
+    from lessonlib.course.record import Unbound
 
-    init(options)
+    try:
+        init(options)
+    except Unbound as error:  # the lessons still work
+        say(error)
     return start(_copy_folder(options), options.rest)
 
 
 def _existing_copy(options: argparse.Namespace) -> Path:
     """The one that is named, else the nearest: this folder or one above it, or the work/ beside one of those."""
-    from lessonlib.locations import MARKER
+    from lessonlib.locations import is_copy
 
     places = [place for folder in (Path(), *Path.cwd().parents) for place in (folder, folder / DEFAULT_COPY)]
-    return options.dir or next((place for place in places if os.path.isfile(place / MARKER)), DEFAULT_COPY)
+    return options.dir or next(filter(is_copy, places), DEFAULT_COPY)
 
 
 def reset(options: argparse.Namespace) -> int:
-    from lessonlib.course import working_copy
+    from lessonlib.course import resetting
     from lessonlib.course.source import pick
 
     folder = _existing_copy(options)
-    lessons, skills = working_copy.original_notebooks(folder), working_copy.original_skills(folder)
+    lessons, skills = resetting.original_notebooks(folder), resetting.original_skills(folder)
     try:
-        lesson = pick(lessons, options.lesson)
+        lesson = pick([Path(name) for name in lessons], options.lesson).name
     except ValueError as error:
         if (name := Path(options.lesson).name) not in skills:
             raise ValueError(f"{error} Or name a skill: {', '.join(skills) or 'there is none to restore'}.") from None
-        say(working_copy.reset_skill(folder, name))
+        say(resetting.reset_skill(folder, name, skills[name]))
     else:
-        say(working_copy.reset_lesson(folder, lesson))
+        say(resetting.reset_lesson(folder, lesson, lessons[lesson]))
     return 0
 
 
@@ -68,10 +69,10 @@ def status(options: argparse.Namespace) -> int:
 
 def add_commands(commands: Commands) -> None:
     opening = command(commands, lab, "make the working copy and open JupyterLab, which gets any further arguments")
-    making = command(commands, init, "make or refresh the working copy, keeping every edit")
+    making = command(commands, init, "make the working copy, or update it and carry your work over")
     for parser in (opening, making):
         parser.add_argument("dir", nargs="?", type=Path, metavar="DIR", help="default: work")
-        offer_course(parser)
+        offer_course(parser, "an instructor's course or hand-out, which the copy then remembers")
     restoring = command(commands, reset, "restore one lesson or skill, keeping yours in backups/")
     restoring.add_argument("lesson", metavar="NAME", help="a lesson's number or name, or a skill's name")
     reporting = command(commands, status, "show which exercises have passed, and where to go on")

@@ -7,9 +7,9 @@ from lessonlib.cli.common import Commands, chosen_course, command, offer_course,
 
 
 def adopt(options: argparse.Namespace) -> int:
-    from lessonlib.course import working_copy
+    from lessonlib.course import authoring
 
-    working_copy.adopt(options.dir)
+    authoring.adopt(options.dir)
     say(f"The course is in {options.dir}. Edit notebooks/source there, then: lessonlib build --course {options.dir}")
     return 0
 

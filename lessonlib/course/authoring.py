@@ -1,15 +1,20 @@
-"""The commands `build` and `new`."""
+"""The commands `adopt`, `new` and `build`."""
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
 from pathlib import Path
 
 from lessonlib.course.build import Built, build_lesson
+from lessonlib.course.handout import make_handout, require_place_for_handout
+from lessonlib.course.materials import files_under
+from lessonlib.course.record import put
 from lessonlib.course.running import cores
 from lessonlib.course.source import pick, read_lesson, source_paths
-from lessonlib.course.working_copy import make_handout
 from lessonlib.files import write_atomically
-from lessonlib.locations import MARKER, stock_course
+from lessonlib.locations import is_copy, stock_course
+
+ADOPTED_FROM = "lessonlib-version.txt"
 
 
 def _is_installed(course: Path) -> bool:
@@ -27,6 +32,35 @@ def _is_same(old: str, new: str) -> bool:
     """Builds of zlib differ in the bytes that they pack to, so the digest beside those bytes speaks for them."""
     packed = re.compile(r'"packed:[A-Za-z0-9+/=]+')
     return packed.sub("", old) == packed.sub("", new)
+
+
+def adopt(folder: Path) -> None:
+    """Copy the packaged course, sources and all, for an instructor to change."""
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise ValueError(f"{folder} is not empty. Choose a new folder for the course.")
+    for part in ("skills", "notebooks"):
+        for name, content in files_under(stock_course() / part, f"{part}/").items():
+            put(folder / name, content)
+    put(folder / ADOPTED_FROM, f"{version('lessonlib')}\n".encode())
+
+
+def _mention_another_version(course: Path) -> None:
+    path, installed = course / ADOPTED_FROM, version("lessonlib")
+    adopted = path.read_text(encoding="utf-8-sig", errors="replace").strip() if path.is_file() else installed
+    if adopted != installed:
+        print(
+            f"This course was adopted from lessonlib {adopted}, and this is {installed}. To see what changed in the"
+            f" stock lessons, adopt them into another folder and compare. Then put {installed} in {path}."
+        )
+
+
+def _require_place_for_solutions(solved: Path, course: Path, handout: Path | None) -> None:
+    place = solved.resolve()
+    for_learners = [course / "notebooks", course / "skills", *filter(is_copy, [place, *place.parents])]
+    if handout:
+        for_learners.append(handout)
+    if any(place.is_relative_to(folder.resolve()) for folder in for_learners):
+        raise ValueError(f"{solved} is among the files that learners get. Give --solved a folder of its own.")
 
 
 def new_lesson(course: Path, name: str) -> Path:
@@ -49,12 +83,12 @@ def build(course: Path, wanted: str | None, check: bool, solved: Path | None, ha
     paths = [pick(source_paths(course), wanted)] if wanted else source_paths(course)
     if not (check or solved or handout):
         _require_own(course)
+    if handout:
+        require_place_for_handout(handout, course)
     if solved:
-        learners = [(course / "notebooks").resolve(), *([handout.resolve()] if handout else [])]
-        place = solved.resolve()
-        if (solved / MARKER).exists() or any(place.is_relative_to(folder) for folder in learners):
-            raise ValueError(f"{solved} holds or will hold learners' notebooks. Give --solved a folder of its own.")
+        _require_place_for_solutions(solved, course, handout)
         solved.mkdir(parents=True, exist_ok=True)
+    _mention_another_version(course)
 
     def attempt(path: Path) -> Built | ValueError:
         try:
@@ -81,4 +115,6 @@ def build(course: Path, wanted: str | None, check: bool, solved: Path | None, ha
             handed[target.name] = built.handout.encode()
     if handout and len(handed) == len(paths):
         print(*make_handout(handout, course, handed), f"The hand-out is in {handout}.", sep="\n")
+    elif handout:
+        print(f"Nothing was written to {handout}. Fix the faults above, and build again.")
     return faults

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from lessonlib.course.materials import PICTURES, linked_file, links
 from lessonlib.course.notebooks import as_given, notebook
 from lessonlib.course.running import Halt, Limits, Session
 from lessonlib.course.shell import Ran
@@ -20,6 +21,7 @@ class Built:
 
 
 def build_lesson(lesson: Lesson, course: Path) -> Built:
+    _require_pictures(lesson, course)
     for exercise in lesson.exercises:
         if not exercise.wrong:
             fix = "Add a cell below the check that starts ### WRONG ANSWER: its name"
@@ -44,6 +46,14 @@ def build_lesson(lesson: Lesson, course: Path) -> Built:
         notebook(lesson, "solved", {id: ran.outputs for id, ran in solved.items()}),
         notebook(lesson, "handout", {}),
     )
+
+
+def _require_pictures(lesson: Lesson, course: Path) -> None:
+    for cell in (cell for cell in lesson.cells if cell.kind in ("markdown", "hint")):
+        for name in links(cell.visible):
+            if name.lower().endswith(PICTURES) and not linked_file(course, name):
+                fix = "Put it under notebooks/, and link to it from there, as in images/map.png."
+                raise lesson.mistake(cell.line, f"Learners would not get the picture {name}. {fix}")
 
 
 def _prove_visible_part(session: Session, lesson: Lesson, check: Cell) -> None:

@@ -1,13 +1,15 @@
 """How far the learner has got, by the verdicts in their saved notebooks."""
 
 import json
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from lessonlib.course.working_copy import original_notebooks
-from lessonlib.locations import MARKER, home
+from lessonlib.course.resetting import original_notebooks
+from lessonlib.course.working_copy import HELD_BACK
+from lessonlib.locations import home, is_copy
 from lessonlib.views.display import present
 from lessonlib.views.i18n import N_, _
 from lessonlib.views.markup import macros
@@ -29,27 +31,28 @@ class Standing:
         return [name for name, status in self.statuses.items() if status != "passed"]
 
 
-def _statuses(path: Path) -> dict[str, str] | None:
+def _statuses(content: bytes) -> dict[str, str] | None:
     statuses: dict[str, str] = {}
     try:
-        for cell in (cell for cell in json.loads(path.read_bytes())["cells"] if cell["cell_type"] == "code"):
+        for cell in (cell for cell in json.loads(content)["cells"] if cell["cell_type"] == "code"):
             for name in CHECK_NAME.findall("".join(cell["source"])):
                 statuses.setdefault(name, "not tried")
             for output in cell.get("outputs", []):
                 if verdict := output.get("metadata", {}).get("lessonlib"):
                     statuses[verdict["exercise"]] = verdict["status"] if verdict["status"] in LOOKS else "not tried"
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return None
     return statuses
 
 
 def standings(folder: Path) -> list[Standing]:
     found = []
-    for original in original_notebooks(folder):
-        own = _statuses(folder / original.name)
+    for file, original in original_notebooks(folder).items():
+        path = folder / file
+        own = _statuses(path.read_bytes()) if os.path.isfile(path) and os.access(path, os.R_OK) else None
         statuses = {name: (own or {}).get(name, "not tried") for name in _statuses(original) or {}}
         if statuses:
-            found.append(Standing(original.stem, statuses, own is not None))
+            found.append(Standing(path.stem, statuses, own is not None))
     return found
 
 
@@ -80,9 +83,12 @@ def progress_text(lessons: list[Standing]) -> str:
 
 def progress() -> None:
     """Show each lesson's exercises as passed, failed or not tried, with a link to where to go on."""
-    if not (home() / MARKER).is_file():
+    if not is_copy(home()):
         words = _("Your progress shows here once you open the lessons with: lessonlib lab")
         return present(macros("parts").callout(words), words)
+    if (home() / HELD_BACK).is_file():
+        words = _("Some updates have not reached your copy. Open {file} to see why.").format(file=HELD_BACK)
+        present(macros("parts").callout(words, "amber"), words)
     lessons = standings(home())
     rows = [(lesson.name, quote(f"{lesson.name}.ipynb"), _marks(lesson)) for lesson in lessons]
     return present(macros("reports").progress(rows, *_next_step(lessons), _(KEY)), progress_text(lessons))

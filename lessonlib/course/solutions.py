@@ -1,14 +1,15 @@
 """The worked solution, one deliberate step away. It is read from the source, and no notebook holds it."""
 
+from lessonlib.course.record import course_of, read_record
 from lessonlib.course.source import BEGIN, END, pick, read_lesson, source_paths
-from lessonlib.course.working_copy import course_of, read_marker
-from lessonlib.locations import home
+from lessonlib.locations import home, is_copy
+from lessonlib.views.i18n import _
 
 
 def solution(lesson: str | int, exercise: str) -> None:
     """Print one way to solve an exercise, as in solution("03", "loader")."""
-    if read_marker(home()).handout:
-        print("This copy was handed out without solutions. Ask your instructor.")
+    if is_copy(home()) and read_record(home()).handout:
+        print(_("This copy was handed out without solutions. Ask your instructor."))
         return
     exercises = {each.name: each for each in read_lesson(pick(source_paths(course_of(home())), lesson)).exercises}
     if exercise not in exercises:

@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-import jupytext
-
 from lessonlib.course.hidden import Misplaced, blocks_by_row, visible_rows
 from lessonlib.views.i18n import count
 from lessonlib.wire.plain import digest
@@ -101,6 +99,8 @@ def text_id(text: str, earlier_twins: int) -> str:
 
 
 def read_lesson(path: Path) -> Lesson:
+    import jupytext  # slow to import, and a learner's commands never read a source
+
     lesson = Lesson(path)
     try:
         text = path.read_text(encoding="utf-8-sig")

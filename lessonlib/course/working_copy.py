@@ -1,202 +1,217 @@
-"""The learner's own copy of the course. An edit is never overwritten."""
+"""Make the learner's own copy of a course or a hand-out, and bring it up to date. Nothing they typed is lost."""
 
-import hashlib
-import json
 import os
 import shutil
-from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
-from lessonlib.files import write_atomically
-from lessonlib.locations import MARKER, data_folders, skills_folder, stock_course
-from lessonlib.views.i18n import _
+from lessonlib.course.matching import Cause, Doubt
+from lessonlib.course.materials import (
+    Files,
+    all_fresh,
+    built_notebooks,
+    from_course,
+    from_handout,
+    is_lesson,
+    to_go_back_to,
+)
+from lessonlib.course.merging import merge
+from lessonlib.course.record import OLD_ORIGINALS, Record, Unbound, checksum, put, read_record, save_marker, save_record
+from lessonlib.course.stamps import edition_of, fingerprints, parse, serialise, stamp_of
+from lessonlib.locations import holds_lessons, is_copy, stock_course
+from lessonlib.views.i18n import N_, _
 
-VERSION = 1
-ORIGINALS = ".originals"  # a hand-out has no course to go back to, so it carries its own
-
-
-@dataclass
-class Marker:
-    version: int = VERSION
-    course: str = ""  # empty for the packaged course
-    handout: bool = False
-    files: dict[str, str] = field(default_factory=dict)  # each file's checksum as it was handed over
-
-    @property
-    def course_path(self) -> Path:
-        return Path(os.fsdecode(self.course.encode(errors="surrogateescape"))) if self.course else stock_course()
-
-
-def read_marker(folder: Path) -> Marker:
-    if not (folder / MARKER).exists():
-        return Marker()
-    try:
-        stored = json.loads((folder / MARKER).read_text(encoding="utf-8-sig"))
-        if stored["version"] > VERSION:
-            raise RuntimeError(f"{folder} was made by a newer lessonlib. Upgrade lessonlib to use it.")
-        return Marker(stored["version"], str(stored["course"]), bool(stored["handout"]), dict(stored["files"]))
-    except (ValueError, LookupError, TypeError):
-        raise ValueError(
-            f"{folder / MARKER} is damaged. Delete it and run this again; your files will be kept."
-        ) from None
+HELD_BACK = "00_NOT_UPDATED.md"  # a hub shows no terminal, so this file stands at the top of the file list
+DOUBTS: dict[Cause, str] = {
+    "unreadable": N_("It cannot be read as a notebook."),
+    "unrecognised": N_("Its cells cannot be matched with the lesson's."),
+    "several answers": N_("It is not clear which of your cells is the answer to an exercise."),
+    "order": N_("Cells of yours that depend on each other would change places."),
+}
 
 
-def course_of(folder: Path) -> Path:
-    return read_marker(folder).course_path if (folder / MARKER).is_file() else folder
-
-
-def files_under(folder: Path, prefix: str) -> dict[str, bytes]:
-    paths = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
-    wanted = (path for path in paths if not {"__pycache__", ".ipynb_checkpoints", ".git"} & set(path.parts))
-    return {f"{prefix}{path.as_posix()}": (folder / path).read_bytes() for path in wanted}
-
-
-def materials(course: Path) -> dict[str, bytes]:
-    found = files_under(skills_folder(course), "skills/")
-    for folder in reversed(data_folders(course)):
-        found |= files_under(folder, "data/")
-    return found
-
-
-def built_notebooks(course: Path) -> dict[str, bytes]:
-    if not (paths := sorted((course / "notebooks").glob("*.ipynb"))):
-        raise ValueError(f"{course} has no built notebooks. Check the path, or run: lessonlib build --course {course}")
-    return {path.name: _without_outputs(path.read_bytes()) for path in paths}
-
-
-def _without_outputs(content: bytes) -> bytes:
-    """Outputs would give away each prediction, and hide how far the learner has got."""
-    with suppress(ValueError, LookupError, TypeError):  # what is no notebook is handed over as it is
-        notebook = json.loads(content)
-        for cell in (cell for cell in notebook["cells"] if cell["cell_type"] == "code"):
-            cell.update(outputs=[], execution_count=None)
-        return (json.dumps(notebook, indent=1, ensure_ascii=False) + "\n").encode()
-    return content
-
-
-def _checksum(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
-
-
-def _put(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, [content])
-
-
-def _save(folder: Path, marker: Marker) -> None:
-    _put(folder / MARKER, json.dumps(asdict(marker), indent=1).encode())
-
-
-def _sync(folder: Path, originals: dict[str, bytes], marker: Marker) -> list[str]:
+def require_own_folder(folder: Path, course: Path) -> None:
+    place = folder.resolve()
     if folder.is_file() or (folder / "notebooks" / "source").is_dir() or (folder / "source").is_dir():
-        raise ValueError(f"{folder} is a file or a course. Choose a folder of its own for the working copy.")
-    notices = []
-    for name, content in originals.items():
-        path, original, given = folder / name, _checksum(content), marker.files.get(name)
-        current = _checksum(path.read_bytes()) if path.is_file() else ""
-        if os.path.lexists(path) and current not in (given, original):
-            if given != original:
-                words = _("Kept your {name}. The original has changed; to get it: {remedy}")
-                notices.append(words.format(name=name, remedy=_remedy(name, folder)))
-            continue
-        if current != original:
-            _put(path, content)
-        if current not in ("", original):
-            notices.append(_("Updated {name}, which you had not changed.").format(name=name))
-        marker.files[name] = original
-    _save(folder, marker)
-    return notices
+        raise ValueError(f"{folder} is a file or a course. Choose a folder of its own for the copy.")
+    if any(place.is_relative_to((course / part).resolve()) for part in ("notebooks", "skills")):
+        raise ValueError(f"{folder} is among the files that the course hands out. Choose a folder outside them.")
 
 
-def _remedy(name: str, folder: Path) -> str:
-    if name.startswith("data/"):
-        return _("move yours away, and run this again")
-    return f"lessonlib reset {name.removeprefix('skills/').partition('/')[0].removesuffix('.ipynb')} --dir {folder}"
+def free_backup(folder: Path, path: Path) -> Path:
+    names = (folder / "backups" / f"{path.stem}.{n}{path.suffix}" for n in count(1))
+    return next(name for name in names if not os.path.lexists(name))
 
 
 def make_working_copy(folder: Path, course: Path | None) -> list[str]:
     """Create or refresh it, and return what the learner should know."""
-    marker = read_marker(folder)
-    if marker.handout:
-        return []
-    if course and course.resolve() != stock_course():
-        marker.course = os.fsencode(course.resolve()).decode(errors="surrogateescape")
-    elif course:
-        marker.course = ""
-    elif not marker.course_path.is_dir():
-        return [f"The course that this copy came from is no longer at {marker.course}, so nothing was updated."]
-    return _sync(folder, built_notebooks(marker.course_path) | materials(marker.course_path), marker)
+    try:
+        record = read_record(folder)
+    except Unbound:
+        if not course:
+            raise
+        record = Record()
+    if record.handout and (course.resolve() == folder.resolve() if course else not record.course):
+        return [_("This is a hand-out. To update it from a newer one, add: --course THAT_FOLDER")]
+    if not course and not record.course_path.is_dir():
+        words = _("The course that this copy came from is no longer at {course}, so nothing was updated.")
+        return [words.format(course=record.course)]
+    course = course or record.course_path
+    require_own_folder(folder, course)
+    update = _Update(folder, record, dict(record.originals))
+    if is_copy(course) and read_record(course).handout:
+        update.from_handout(course)
+    elif record.handout:
+        raise ValueError(
+            f"{folder} is a hand-out, and {course} is not. Update it from a folder made by lessonlib build --handout."
+        )
+    else:
+        update.from_course(course)
+    return update.done + update.held_back
 
 
-def make_handout(folder: Path, course: Path, notebooks: dict[str, bytes]) -> list[str]:
-    marker = Marker(handout=True, files=read_marker(folder).files)
-    notices = _sync(folder, notebooks | materials(course), marker)
-    for name, content in (notebooks | files_under(skills_folder(course), "skills/")).items():
-        _put(folder / ORIGINALS / name, content)
-    return notices
+def default_course(folder: Path) -> Path | None:
+    """A new copy that is made from inside a course is of that course."""
+    is_in_course = Path("notebooks/source").is_dir() and Path.cwd() != stock_course()
+    return Path() if is_in_course and not is_copy(folder) and not holds_lessons(folder) else None
 
 
-def original_notebooks(folder: Path) -> list[Path]:
-    if not (folder / MARKER).is_file():
-        raise ValueError(f"{folder} is not a working copy. Name yours with --dir, or make one with: lessonlib init")
-    marker = read_marker(folder)
-    place = folder / ORIGINALS if marker.handout else marker.course_path / "notebooks"
-    if not (paths := sorted(place.glob("*.ipynb"))):
-        raise ValueError(f"The original notebooks are no longer in {place}. Put them back, or ask your instructor.")
-    return paths
+@dataclass
+class _Update:
+    folder: Path
+    record: Record
+    earlier_originals: Files
+    done: list[str] = field(default_factory=list)
+    held_back: list[str] = field(default_factory=list)
 
+    def from_course(self, course: Path) -> None:
+        files = from_course(course, built_notebooks(course))
+        self._apply(course, files, self.record.files.keys() - files.keys())
 
-def original_skills(folder: Path) -> dict[str, dict[str, bytes]]:
-    """The files of each skill's folder, as they were handed over."""
-    marker, files = read_marker(folder), files_under(folder / ORIGINALS / "skills", "skills/")
-    for name, content in files_under(skills_folder(marker.course_path), "skills/").items():
-        # A hand-out of release 1 carries no skills of its own to go back to. Those that were the stock ones will do.
-        if not marker.handout or marker.files.get(name) == _checksum(content):
-            files.setdefault(name, content)
-    skills: dict[str, dict[str, bytes]] = {}
-    for name, content in files.items():
-        skills.setdefault(name.split("/")[1], {})[name] = content
-    return skills
+    def from_handout(self, handout: Path) -> None:
+        """Hand-outs add up, as when each week has its own. Only what the instructor took out goes."""
+        source, record = read_record(handout), self.record
+        source.files.pop(HELD_BACK, None)
+        offered = from_handout(handout, source)
+        if not any(map(is_lesson, offered)):
+            raise ValueError(f"The hand-out in {handout} is incomplete. Ask your instructor to build it again.")
+        for name in sorted(source.files.keys() - offered.keys()):
+            words = _("Passed over {name}, which was changed in the hand-out after it was built. Tell your instructor.")
+            self.held_back.append(words.format(name=name))
+        files = {name: content for name, content in record.originals.items() if name not in source.withdrawn} | offered
+        withdrawn = record.files.keys() - files.keys() - source.files.keys()
+        if record.handout:
+            withdrawn = {name for name in withdrawn if name in source.withdrawn or is_lesson(name)}
+        record.handout, record.originals = True, to_go_back_to(files)
+        self._apply(handout, files, withdrawn)
 
+    def _apply(self, course: Path, files: Files, withdrawn: set[str]) -> None:
+        self.record.bind(course)
+        save_marker(self.folder, self.record)
+        try:
+            for name, content in all_fresh(files).items():
+                self._deliver(name, content, files[name])
+            for name in sorted(withdrawn - {HELD_BACK}):
+                self._withdraw(name)
+            self._list_what_was_held_back()
+        finally:
+            save_record(self.folder, self.record)
+        shutil.rmtree(self.folder / OLD_ORIGINALS, ignore_errors=True)  # they are in the record now
 
-def _restore(folder: Path, path: Path, originals: dict[str, bytes], is_changed: bool) -> str:
-    """Put a file or a folder back, after moving the learner's own into backups/."""
-    kept = ""
-    if path.exists() and is_changed:
-        names = (folder / "backups" / f"{path.stem}.{n}{path.suffix}" for n in count(1))
-        backup = next(name for name in names if not name.exists())
-        backup.parent.mkdir(exist_ok=True)
-        shutil.move(path, backup)
-        kept = _(" Your last saved version is in {backup}.").format(backup=backup)
-    marker = read_marker(folder)
-    for name, content in originals.items():
-        _put(folder / name, content)
-        marker.files[name] = _checksum(content)
-    _save(folder, marker)
-    return _("Restored {path}.").format(path=path) + kept
+    def _is_untouched(self, name: str) -> bool:
+        path = self.folder / name
+        return path.is_file() and checksum(path.read_bytes()) == self.record.files.get(name)
 
+    def _deliver(self, name: str, content: bytes, as_built: bytes) -> None:
+        path = self.folder / name
+        if not os.path.lexists(path) or (path.is_file() and path.read_bytes() == content):
+            put(path, content)
+        elif self._is_untouched(name):
+            put(path, content)
+            self.done.append(_("Updated {name}, which you had not changed.").format(name=name))
+        elif is_lesson(name):
+            try:
+                if not self._carry_over(name, content, as_built):
+                    return
+            except Doubt as doubt:
+                return self._hold_back(name, _(DOUBTS[doubt.cause]))
+        elif self.record.files.get(name) != checksum(content):
+            return self._hold_back(name, _("You have edited it."))
+        self.record.files[name] = checksum(content)
 
-def reset_lesson(folder: Path, original: Path) -> str:
-    path, content = folder / original.name, original.read_bytes()
-    content = content if read_marker(folder).handout else _without_outputs(content)
-    return _restore(folder, path, {path.name: content}, path.exists() and path.read_bytes() != content) + _(
-        " If it is open, edits that you have not saved are only in that tab. Keep them with File > Save Notebook As,"
-        " or drop them with File > Reload Notebook from Disk."
-    )
+    def _carry_over(self, name: str, content: bytes, as_built: bytes) -> bool:
+        """Returns whether there was anything new."""
+        path, handed_over = self.folder / name, self.record.files.get(name)
+        saved = path.read_bytes() if path.is_file() else b""
+        notebook, new = parse(saved), parse(content)
+        given = stamp_of(notebook or {})
+        if given and new and edition_of(notebook or {}) == edition_of(new):
+            return False
+        if not given and handed_over == checksum(as_built):
+            return False  # as release 1 handed it over, and the lesson is still the same
+        try:
+            if not notebook or not new:
+                raise Doubt("unreadable")
+            if not given and checksum(self.earlier_originals.get(name, b"")) == handed_over:
+                given = fingerprints(parse(self.earlier_originals[name]) or {"cells": []})
+            if not given and fingerprints(notebook) == fingerprints(new):
+                return False
+            backup = free_backup(self.folder, path)
+            merged = merge(notebook, new, given, backup.relative_to(self.folder).as_posix())
+        except Doubt:
+            if not given and handed_over == checksum(content):
+                return False  # the learner has spoilt it, but there is nothing new to miss
+            raise
+        put(backup, saved)
+        if path.read_bytes() != saved:  # an open tab has saved it just now
+            return self._carry_over(name, content, as_built)
+        put(path, serialise(merged))
+        words = _(
+            "Updated {name} and carried your work over. The old one is in {backup}. If it is open, choose File > Reload"
+            " Notebook from Disk; or, to keep unsaved edits, save it with Overwrite and run this again."
+        )
+        self.done.append(words.format(name=name, backup=backup))
+        return True
 
+    def _hold_back(self, name: str, cause: str) -> None:
+        if is_lesson(name) or name.startswith("skills/"):
+            remedy = _("To get the new one, with yours kept in backups/, run: lessonlib reset {name}")
+            remedy = remedy.format(name=name.removeprefix("skills/").partition("/")[0].removesuffix(".ipynb"))
+        else:
+            remedy = _("To get the new one, rename yours, then run: lessonlib init")
+        words = _("Kept your {name}. The original has changed. {cause} {remedy}")
+        self.held_back.append(words.format(name=name, cause=cause, remedy=remedy))
 
-def reset_skill(folder: Path, name: str) -> str:
-    path, originals = folder / "skills" / name, original_skills(folder)[name]
-    restored = _restore(folder, path, originals, files_under(path, f"skills/{name}/") != originals)
-    return restored + _(" In a lesson that uses it, choose Run > Run All Cells.")
+    def _withdraw(self, name: str) -> None:
+        """Remove a file, unless the learner has changed it."""
+        if self._is_untouched(name):
+            (self.folder / name).unlink()
+            for parent in Path(name).parents[:-2]:
+                if not any((self.folder / parent).iterdir()):
+                    (self.folder / parent).rmdir()
+            if is_lesson(name):
+                self.done.append(_("Removed {name}, which is no longer in the course.").format(name=name))
+        elif is_lesson(name) and (self.folder / name).exists():
+            words = _(
+                "Kept your {name}, which is no longer in the course. If the lesson has a new name, copy your answers"
+                " there. To end this note, move yours to another folder."
+            )
+            self.held_back.append(words.format(name=name))
+            return
+        self.record.files.pop(name, None)
 
-
-def adopt(folder: Path) -> None:
-    """Copy the packaged course, sources and all, for an instructor to change."""
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise ValueError(f"{folder} is not empty. Choose a new folder for the course.")
-    for part in ("notebooks", "skills"):
-        for name, content in files_under(stock_course() / part, f"{part}/").items():
-            _put(folder / name, content)
+    def _list_what_was_held_back(self) -> None:
+        path = self.folder / HELD_BACK
+        if not self.held_back:
+            self._withdraw(HELD_BACK)
+            return
+        how = _(
+            "To run a command from a notebook, type it in a new cell with a ! in front. This page is written anew each"
+            " time that the workbook starts."
+        )
+        content = "\n\n".join([_("# Some updates have not reached your copy"), *self.held_back, how + "\n"]).encode()
+        if path.is_file() and not self._is_untouched(HELD_BACK) and path.read_bytes() != content:
+            put(free_backup(self.folder, path), path.read_bytes())
+        put(path, content)
+        self.record.files[HELD_BACK] = checksum(content)

@@ -14,6 +14,7 @@ from lessonlib.skills.header import UNREADABLE, decode
 REQUEST_COLUMNS = ("request", "requests", "prompt", "query", "请求")
 SKILL_COLUMNS = ("skill", "skills", "expected", "expected skill", "label", "should load", "技能")
 NO_SKILL = ("", "none", "nothing", "null", "~", "-", "n/a", "无")
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how .xlsx, .ods and .numbers begin, and .xls
 MAX_LIST_BYTES = 1024**2
 Row = tuple[str, Any, Any]  # where it stands, the request and its label
 Rows = list[Row]
@@ -29,7 +30,7 @@ def read_requests(source: Any, known: Iterable[str]) -> Labelled:
     names = {skill.lower(): skill for skill in known}
     labelled = []
     for place, request, label in rows:
-        labels = label if isinstance(label, list | tuple) else re.split(r"[,;|\n]", str(label or ""))
+        labels = label if isinstance(label, list | tuple) else re.split(r"[,;|\n，；、｜]", str(label or ""))
         if not isinstance(request, str) or not request.strip() or not all(isinstance(each, str) for each in labels):
             raise ValueError(f"{name}, {place}: expected a request, as text, and the skill that it should load.")
         if any(ending.lower() in names for ending in re.findall(r"[,;|\t] *([\w:-]+)\n", request)):
@@ -47,12 +48,17 @@ def read_requests(source: Any, known: Iterable[str]) -> Labelled:
 
 
 def _heading(cell: object) -> str:
-    return " ".join(str(cell).lower().replace("_", " ").split()).rstrip(":")
+    return " ".join(str(cell).lower().replace("_", " ").split()).rstrip(":：")
 
 
 def _file_rows(path: Path) -> Rows:
     if not path.is_file():
         raise ValueError(f"{path} is not a file. Give the path of a CSV or YAML list of requests.")
+    with path.open("rb") as file:
+        if file.read(4) in WORKBOOKS:
+            raise ValueError(
+                f"{path.name} is a spreadsheet's own file, or an archive. Choose Save As > CSV UTF-8, and give that."
+            )
     if path.stat().st_size > MAX_LIST_BYTES:
         raise ValueError(f"{path.name} is over the limit of {MAX_LIST_BYTES:,} bytes for a request list. Split it.")
     if UNREADABLE.search(text := decode(path.read_bytes()).replace("\xa0", " ")):
@@ -70,7 +76,7 @@ def _file_rows(path: Path) -> Rows:
 def _csv_rows(text: str, name: str) -> Rows:
     lines = ["" if line.startswith("```") else line for line in text.split("\n")]  # as pasted from a chat
     for start, line in enumerate(lines[:50]):
-        for separator in ",;\t|":
+        for separator in ",;\t|，；":
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             headings = [_heading(cell) for cell in cells]
             if set(headings) & set(REQUEST_COLUMNS) and set(headings) & set(SKILL_COLUMNS):

@@ -48,9 +48,9 @@ def test_reset_keeps_every_old_file(course, tmp_path):
 
 def test_a_lost_or_damaged_marker_loses_nothing(course, tmp_path, capsys):
     (tmp_path / "work/01_a.ipynb").write_text("mine")
-    (tmp_path / "work/.lessonlib.json").write_text("{")
-    assert main(["init"]) == 2 and "Delete it" in capsys.readouterr().err
-    (tmp_path / "work/.lessonlib.json").unlink()
+    for name in (".lessonlib.json", "lessonlib-record.json"):
+        (tmp_path / "work" / name).write_text("{")
+    assert main(["init"]) == 2 and "lessonlib init work --course DIR" in capsys.readouterr().err
     assert main(["init", "--course", "course"]) == 0 and (tmp_path / "work/01_a.ipynb").read_text() == "mine"
 
 

@@ -35,11 +35,14 @@ def test_a_working_copy_keeps_every_edit(copy_of, monkeypatch):
     work = copy_of("work")
     answered = (work / LESSON).read_bytes()
     assert lessonlib("init", work).returncode == 0
-    assert (work / LESSON).read_bytes() == answered and len(list(work.glob("*.ipynb"))) >= 15
+    updated = (work / LESSON).read_bytes()
+    then, now = ({cell["id"]: cell["source"] for cell in json.loads(each)["cells"]} for each in (answered, updated))
+    assert all(now[id] == then[id] for id in ("answer-loader", "answer-pair")) and now.keys() - then.keys()
+    assert len(list(work.glob("*.ipynb"))) >= 15
     monkeypatch.chdir(work)
     assert scan_skills().skills["sql-style"].description.startswith("Draft or review")
     assert lessonlib("reset", "03").returncode == 0
-    assert [path.read_bytes() for path in work.glob("backups/*.ipynb")] == [answered]
+    assert [path.read_bytes() for path in sorted(work.glob("backups/*.ipynb"))] == [answered, updated]
 
 
 def test_a_handout_stays_a_handout(copy_of):

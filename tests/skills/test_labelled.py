@@ -93,3 +93,20 @@ def test_editing_a_description_changes_the_score_on_any_client():
     edited = skills.edit("output-check", description="Water roses.")
     assert score_descriptions(edited, requests).summary.startswith("0 hits, 1 miss and 1 false alarm")
     assert len(score_descriptions(skills, requests, connect(script=["No.", "No."])).misses) == 1
+
+
+@pytest.mark.parametrize("separator", "，、；")
+def test_chinese_punctuation_separates_skills(tmp_path, separator):
+    assert read(tmp_path, f"请求,技能\n你好，世界,{separator.join(NAMES)}\n") == [("你好，世界", tuple(NAMES))]
+
+
+def test_a_list_typed_with_wide_commas_is_read(tmp_path):
+    assert read(tmp_path, "请求，技能\n写 SQL 查询，sql-style\n") == [MEANT[1]]
+
+
+@pytest.mark.parametrize(
+    ("start", "name"), [(b"PK\x03\x04", "a.xlsx"), (b"PK\x03\x04", "renamed.csv"), (b"\xd0\xcf\x11\xe0", "a.xls")]
+)
+def test_a_spreadsheets_own_file_is_called_that(tmp_path, start, name):
+    with pytest.raises(ValueError, match="spreadsheet's own file.*CSV UTF-8"):
+        read(tmp_path, start + b"\0\xff", name)

@@ -1,0 +1,290 @@
+"""When a lesson changes, `init` carries the learner's work into the new version."""
+
+import json
+from pathlib import Path
+
+import nbformat
+import pytest
+from course_files import ANSWER, LESSON, Sheet, code, publish, snapshot
+from hypothesis import event, given
+from hypothesis import strategies as st
+
+from lessonlib import progress
+from lessonlib.cli import main
+from lessonlib.course.matching import Doubt
+from lessonlib.course.materials import fresh
+from lessonlib.course.merging import merge
+from lessonlib.course.notebooks import notebook
+from lessonlib.course.source import read_lesson
+from lessonlib.course.stamps import stamp_of, text_of
+
+FIXED = LESSON.replace("start = 1", "start = 2").replace("Twice.", "Twice over.")
+HALVING = LESSON[LESSON.index("# %%\ndef halve") :]
+CHANGES = [
+    ("start = 1", "start = 2"),
+    ("Twice.", "Twice over."),
+    ("Double a number", "Take a number twice"),
+    ("def double(n):", 'def double(n):\n    """Also below zero."""'),
+    ('check("double")', 'check("twice")'),
+    ("halve(", "split("),
+    ('print("half way", start)', "import math"),
+    ("Hint: add", "Hint: try to add"),
+    (HALVING, ""),
+    ("# %% [markdown]\n# Double", f"{HALVING.replace('halve', 'third')}\n# %% [markdown]\n# Double"),
+]
+
+
+@pytest.fixture(autouse=True)
+def work(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for part in ("skills", "notebooks/data"):
+        Path("course", part).mkdir(parents=True)
+    monkeypatch.setattr("lessonlib.course.materials.data_folders", lambda course: [])  # for speed
+    publish()
+    assert main(["init", "--course", "handout"]) == 0
+    with Sheet() as sheet:
+        sheet.cell("def double")["source"] = ANSWER
+
+
+def update(text=FIXED):
+    publish(text)
+    assert main(["init"]) == 0
+    once = snapshot("work")
+    assert main(["init"]) == 0 and snapshot("work") == once
+    assert not any(b"the key" in content for content in once.values())
+    return Sheet()
+
+
+def unstamp():
+    """As release 1 would have left the copy."""
+    with Sheet() as sheet:
+        sheet.notebook["metadata"]["lessonlib"] = {"lesson": "01_a"}
+    Path("work/lessonlib-record.json").unlink()
+
+
+@pytest.mark.parametrize("is_stamped", [True, False])
+def test_answers_and_added_cells_are_carried_over_with_a_backup_and_a_notice(is_stamped):
+    with Sheet() as sheet:
+        sheet.add_after("start = 1", "print(start)")
+        sheet.add_after("def double", "double(5)")
+    if not is_stamped:
+        unstamp()
+    before = Path("work/01_a.ipynb").read_bytes()
+    sheet = update(FIXED.replace("Hint: add", "Hint: try to add"))
+    assert sheet.texts()[:4] == ["from lessonlib import check\nstart = 2", "print(start)", ANSWER, "double(5)"]
+    assert "Twice over." in sheet.texts()[4] and len(sheet.texts()) == 8 and len(sheet.texts("markdown")) == 4
+    assert "has been updated" in sheet.texts("markdown")[0] and "(backups/01_a.1.ipynb)" in sheet.texts("markdown")[0]
+    assert snapshot("work/backups") == {"01_a.1.ipynb": before}
+
+
+def test_a_second_update_replaces_the_notice():
+    update()
+    notices = [text for text in update(LESSON).texts("markdown") if "has been updated" in text]
+    assert len(notices) == 1 and "01_a.2.ipynb" in notices[0]
+
+
+def test_an_unchanged_lesson_leaves_the_file_alone():
+    with Sheet() as sheet:
+        del sheet.cells[0]
+    before = snapshot("work")
+    update(LESSON)
+    assert snapshot("work") == before
+
+
+def test_outputs_stay_except_where_the_cell_changed():
+    printed = [{"output_type": "stream", "name": "stdout", "text": "passed"}]
+    with Sheet() as sheet:
+        for name in ("double", "halve"):
+            sheet.cell(f'check("{name}')["outputs"] = printed
+    sheet = update()
+    assert [sheet.cell(f'check("{name}')["outputs"] for name in ("double", "halve")] == [[], printed]
+
+
+@pytest.mark.parametrize("is_stamped", [True, False])
+def test_an_edited_given_cell_stays_unless_it_was_fixed_and_then_cannot_undo_the_fix(is_stamped):
+    with Sheet() as sheet:
+        sheet.cell("start = 1")["source"] = "start = 100"
+        sheet.cell("half way")["source"] = "print('mine')"
+    if not is_stamped:
+        unstamp()
+    sheet = update()
+    assert sheet.texts("raw") == ["start = 100"] and "print('mine')" in sheet.texts()
+    assert "start = 2" in sheet.texts()[0] and not any("half way" in text for text in sheet.texts())
+
+
+def test_an_edited_given_cell_still_runs_if_an_answer_needs_it():
+    with Sheet() as sheet:
+        sheet.cell("start = 1")["source"] = "from lessonlib import check\nimport operator\nstart = 1"
+        sheet.cell("def double")["source"] = "def double(n):\n    return operator.add(n, n)"
+    variables = {}
+    exec("\n".join(update().texts()[:3]), variables)
+    assert (variables["start"], variables["double"](4)) == (2, 8)
+
+
+@pytest.mark.parametrize("is_stamped", [True, False])
+def test_a_changed_stub_is_shown_above_the_answer(is_stamped):
+    if not is_stamped:
+        unstamp()
+    sheet = update(LESSON.replace("def double(n)", "def double(n, times=2)"))
+    assert sheet.cells[sheet.cells.index(sheet.cell("times=2")) + 1]["source"] == ANSWER
+    assert sheet.cell("times=2")["cell_type"] == "markdown"
+
+
+def test_an_untouched_stub_is_replaced():
+    assert "def halve(m)" in update(LESSON.replace("def halve(n)", "def halve(m)")).texts()[-2]
+
+
+def test_an_answer_follows_its_exercise_to_a_new_name():
+    sheet = update(LESSON.replace('check("double")', 'check("twice")'))
+    assert sheet.cell(ANSWER)["id"] == "answer-twice" and len(sheet.texts()) == 6
+
+
+def test_an_answer_stays_with_its_function_when_a_cell_is_put_before_it():
+    helper = "# %%\n### BEGIN SOLUTION\ntwo = 2\n### END SOLUTION\n\n# %%\ndef double"
+    sheet = update(LESSON.replace("# %%\ndef double", helper))
+    assert sheet.cell(ANSWER)["id"] == "answer1-double" and sheet.cell("two = ...")["id"] == "answer-double"
+
+
+def test_the_answer_to_a_removed_exercise_is_set_aside():
+    with Sheet() as sheet:
+        sheet.cell("def halve")["source"] = "def halve(n): return n * 0.5"
+    sheet = update(LESSON.replace(HALVING, ""))
+    assert sheet.texts("raw") == ["def halve(n): return n * 0.5"] and not any("halve" in t for t in sheet.texts())
+
+
+@pytest.mark.parametrize("id", ["answer-double", "pasted"])
+def test_a_duplicated_answer_keeps_its_order(id):
+    with Sheet() as sheet:
+        sheet.cells.insert(4, code(f"{ANSWER} + 0", id))
+    assert update().texts()[1:3] == [ANSWER, f"{ANSWER} + 0"]
+
+
+def test_an_editor_that_drops_ids_loses_no_answer():
+    with Sheet() as sheet:
+        for cell in sheet.cells:
+            del cell["id"]
+    sheet = update()
+    assert sheet.cell(ANSWER)["id"] == "answer-double" and len(sheet.texts()) == 6
+
+
+def test_an_open_tab_that_saves_the_old_version_is_updated_again():
+    tab = Sheet()
+    update()
+    with tab:
+        tab.add_after("def double", "typed_since = True")
+    sheet = update()
+    assert "start = 2" in sheet.texts()[0] and sheet.texts()[1:3] == [ANSWER, "typed_since = True"]
+
+
+def test_a_save_in_the_middle_of_the_update_is_not_overwritten(monkeypatch):
+    def merge_during_a_save(*arguments):
+        monkeypatch.setattr("lessonlib.course.working_copy.merge", merge)
+        with Sheet() as sheet:
+            sheet.add_after("def double", "just_saved = True")
+        return merge(*arguments)
+
+    monkeypatch.setattr("lessonlib.course.working_copy.merge", merge_during_a_save)
+    assert "just_saved = True" in update().texts()
+
+
+def two_answers_without_ids(sheet):
+    sheet.cell("def double")["id"] = "pasted"
+    sheet.add_after("def double", f"{ANSWER} + 1")
+
+
+def joined_to_the_cell_above(sheet):
+    sheet.cells.remove(sheet.cell("def double"))
+    sheet.cell("start = 1")["source"] = f"start = 1\n{ANSWER}"
+
+
+def moved_below_its_helper(sheet):
+    answer = sheet.cell("def double")
+    sheet.cells.remove(answer)
+    sheet.cells += [code("two = 2", "helper"), answer | {"source": "def double(n, k=two): return k * n"}]
+
+
+def another_notebook(sheet):
+    sheet.cells[:] = [code("print('my own notes')", "mine")]
+
+
+def spoilt(sheet):
+    sheet.cells.append("no cell")
+
+
+@pytest.mark.parametrize(
+    "habit", [two_answers_without_ids, joined_to_the_cell_above, moved_below_its_helper, another_notebook, spoilt]
+)
+def test_in_doubt_the_file_stays_and_the_learner_is_told(habit, monkeypatch, capsys):
+    with Sheet() as sheet:
+        habit(sheet)
+    before = Path("work/01_a.ipynb").read_bytes()
+    update()
+    assert Path("work/01_a.ipynb").read_bytes() == before
+    monkeypatch.chdir("work")
+    assert "lessonlib reset 01_a" in Path("00_NOT_UPDATED.md").read_text()
+    capsys.readouterr()
+    progress()
+    assert "00_NOT_UPDATED.md" in capsys.readouterr().out
+    assert main(["reset", "01_a"]) == main(["init"]) == 0 and not Path("00_NOT_UPDATED.md").exists()
+    assert "start = 2" in Sheet("01_a.ipynb").texts()[0] and Path("backups/01_a.1.ipynb").read_bytes() == before
+
+
+def edition(text):
+    Path("01_a.py").write_text(text)
+    return json.loads(fresh("01_a.ipynb", notebook(read_lesson(Path("01_a.py")), "learner", {}).encode(), []))
+
+
+def test_the_same_ids_with_other_words_merge_too():
+    """As between two languages."""
+    own, other = edition(LESSON), edition(LESSON)
+    Sheet(content=own).cell("def double")["source"] = ANSWER
+    for cell in other["cells"]:
+        cell["source"] = f"# 中文\n{text_of(cell)}"
+    other = json.loads(fresh("01_a.ipynb", json.dumps(other).encode(), []))
+    texts = Sheet(content=merge(own, other, stamp_of(own), "backup")).texts()
+    assert [text.startswith("# 中文") for text in texts] == [True, False, True, True, True, True]
+
+
+HABITS = st.tuples(st.sampled_from(["type", "add", "copy", "delete", "move", "new id", "raw"]), st.integers(0, 30))
+
+
+def act(cells, habit, position, words):
+    cell = cells[position % len(cells)]
+    if habit == "type":
+        cell["source"] = f"{text_of(cell)}\n{words}"
+    elif habit == "add":
+        cells.insert(position, code(words, words))
+    elif habit == "copy":
+        cells.insert(position // 2, dict(cell))
+    elif habit == "delete":
+        cells.remove(cell)
+    elif habit == "move":
+        cells.remove(cell)
+        cells.insert(position // 2, cell)
+    elif habit == "new id":
+        cell["id"] = words
+    else:
+        cells[cells.index(cell)] = {"cell_type": "raw", "id": cell["id"], "metadata": {}, "source": cell["source"]}
+
+
+@given(st.lists(st.tuples(st.lists(HABITS, max_size=6), st.sets(st.sampled_from(CHANGES))), min_size=1, max_size=2))
+def test_nothing_that_a_learner_typed_is_lost(rounds):
+    own = edition(LESSON)
+    for number, (habits, changes) in enumerate(rounds):
+        for step, (habit, position) in enumerate(habits):
+            act(own["cells"], habit, position, f"typed_{number}_{step}")
+        typed = sorted(text_of(cell) for cell in own["cells"] if "typed_" in text_of(cell))
+        text = LESSON
+        for old, new in sorted(changes):
+            text = text.replace(old, new)
+        new = edition(text)
+        try:
+            own = merge(own, new, stamp_of(own), "backup")
+        except Doubt as doubt:
+            event(doubt.cause)
+            assert {"delete", "move", "new id", "copy"} & {habit for habits, _ in rounds for habit, _ in habits}
+            continue
+        assert sorted(text_of(cell) for cell in own["cells"] if "typed_" in text_of(cell)) == typed
+        ids = [cell["id"] for cell in own["cells"]]
+        assert [id for id in ids if id in stamp_of(new)] == [cell["id"] for cell in new["cells"]]
+        assert len(set(ids)) == len(ids) and not list(nbformat.validator.iter_validate(own))
