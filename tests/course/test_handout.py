@@ -38,7 +38,16 @@ def lessons(folder):
 def try_the_lesson():
     with Sheet("handout/01_a.ipynb") as sheet:
         sheet.cell("def double")["source"] = f"{ANSWER}  # tried"
-    for name in ["skills/tides/SKILL.md", "skills/mine/SKILL.md", "data/port/depth.txt", "backups/01_a.1.ipynb", "my_agent.py", "Untitled.ipynb", ".ipynb_checkpoints/01_a-checkpoint.ipynb", ".workbench.json"]:
+    for name in [
+        "skills/tides/SKILL.md",
+        "skills/mine/SKILL.md",
+        "data/port/depth.txt",
+        "backups/01_a.1.ipynb",
+        "my_agent.py",
+        "Untitled.ipynb",
+        ".ipynb_checkpoints/01_a-checkpoint.ipynb",
+        ".workbench.json",
+    ]:
         write(f"handout/{name}", "# tried")
 
 

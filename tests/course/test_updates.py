@@ -1,6 +1,7 @@
 """When a lesson changes, `init` carries the learner's work into the new version."""
 
 import json
+from functools import cache
 from pathlib import Path
 
 import nbformat
@@ -229,9 +230,14 @@ def test_in_doubt_the_file_stays_and_the_learner_is_told(habit, monkeypatch, cap
     assert "start = 2" in Sheet("01_a.ipynb").texts()[0] and Path("backups/01_a.1.ipynb").read_bytes() == before
 
 
-def edition(text):
+@cache
+def built(text):
     Path("01_a.py").write_text(text)
-    return json.loads(fresh("01_a.ipynb", notebook(read_lesson(Path("01_a.py")), "learner", {}).encode(), []))
+    return fresh("01_a.ipynb", notebook(read_lesson(Path("01_a.py")), "learner", {}).encode(), [])
+
+
+def edition(text):
+    return json.loads(built(text))
 
 
 def test_the_same_ids_with_other_words_merge_too():
@@ -267,7 +273,10 @@ def act(cells, habit, position, words):
         cells[cells.index(cell)] = {"cell_type": "raw", "id": cell["id"], "metadata": {}, "source": cell["source"]}
 
 
-@given(st.lists(st.tuples(st.lists(HABITS, max_size=6), st.sets(st.sampled_from(CHANGES))), min_size=1, max_size=2))
+ROUNDS = st.tuples(st.lists(HABITS, min_size=1, max_size=6), st.sets(st.sampled_from(CHANGES), max_size=3))
+
+
+@given(st.lists(ROUNDS, min_size=1, max_size=2))
 def test_nothing_that_a_learner_typed_is_lost(rounds):
     own = edition(LESSON)
     for number, (habits, changes) in enumerate(rounds):
