@@ -8,7 +8,7 @@ from lessonlib.harness.events import Event
 from lessonlib.wire.blocks import Block, element_blocks
 from lessonlib.wire.plain import Json, as_dict
 from lessonlib.wire.store import Request, differences
-from lessonlib.wire.tags import ASKS_FOR_SUMMARY, users_words
+from lessonlib.wire.tags import asks_for_summary
 from lessonlib.wire.usage import Usage, billed
 
 # A side call is a client's own errand, such as a title or a probe of the quota. It has no parent.
@@ -52,6 +52,7 @@ class Exchange:
     reason: str = ""  # the offline model's one line on why
     fidelity: Fidelity = "recorded"
     unknown: tuple[str, ...] = ()  # sections that the model had, and that are missing here in whole or in part
+    unanswered: bool = False  # its file keeps every reply and has none to this, so it failed or was no message
 
     def __repr__(self) -> str:
         return f"<Exchange: status {self.status}, {self.usage}>"
@@ -83,7 +84,7 @@ class Exchange:
         if self.lane.role == "summariser":
             return True
         tail = self.request.tails["messages"]
-        return bool(tail and tail.blocks and ASKS_FOR_SUMMARY.search(users_words(tail.blocks[-1])[:400]))
+        return bool(tail and tail.blocks and asks_for_summary(tail.blocks[-1]))
 
     @property
     def reply(self) -> list[Block]:
@@ -99,7 +100,7 @@ class Exchange:
     def usage(self) -> Usage:
         """What the API reported. Without a report, the estimate, all of it uncached."""
         reported = as_dict(self.response.get("usage"))
-        if self.error and not reported:
+        if (self.error or self.unanswered) and not reported:
             return Usage()
         if not self.measured:
             reported = reported | {"input_tokens": self.request.estimate}

@@ -1,64 +1,58 @@
 """Which conversation a request belongs to, worked out from its content when no harness says."""
 
+from collections.abc import Callable
+
+from lessonlib.trace import claude_code
 from lessonlib.trace.events import Exchange, Lane
+from lessonlib.trace.kinship import distant_kinship, kinship, opening, shared_blocks
 from lessonlib.wire.blocks import Block
+from lessonlib.wire.pieces import SUMMARY_REQUEST
 from lessonlib.wire.plain import Json, as_dict
-from lessonlib.wire.store import Request, Store, backwards
-from lessonlib.wire.tags import users_words
+from lessonlib.wire.store import Request, Store
+from lessonlib.wire.tags import asks_for_summary, users_words
 
 RECENT_LANES = 50  # older conversations are taken to be over
+RECENT_SIDE_CALLS = 3  # a client makes so many that they would push the conversations out
 
 
-def _key(request: Request, section: str) -> str:
-    tail = request.tails[section]
-    return tail.key if tail else ""
+def without_keys(body: Json) -> Json:
+    """`mcp_servers` is the one place where a body carries a key."""
+    if not isinstance(servers := body.get("mcp_servers"), list):
+        return body
+    keyless = [{k: v for k, v in as_dict(server).items() if k != "authorization_token"} for server in servers]
+    return body | {"mcp_servers": keyless}
 
 
-def _opening(request: Request) -> list[Block]:
-    links = request.links("messages")
-    return links[0].blocks if links else []
+def join_lane(exchange: Exchange) -> None:
+    """Make it the latest of its lane."""
+    last = exchange.lane.last
+    is_repeat = last and last.status is None and last.request.tails == exchange.request.tails
+    if last and (last.error or last.unanswered or is_repeat):
+        last = last.previous
+    exchange.previous, exchange.lane.last = last, exchange
 
 
-def _kinship(request: Request, last: Exchange) -> tuple[int, ...]:
-    """How surely `request` continues the conversation of `last`. Empty if it does not."""
-    tail, old_tail = request.tails["messages"], last.request.tails["messages"]
-    if not tail or not old_tail:
-        return ()
-    if previous_id := as_dict(request.settings.get("thread")).get("previous_message_id"):
-        answered = last.previous if last.status != 200 and last.previous else last
-        return (4,) if previous_id == answered.response.get("id") else ()
-    same_setup = sum(_key(request, name) == _key(last.request, name) for name in ("tools", "system"))
-    follower = None
-    for link in backwards(tail):
-        if link.length <= old_tail.length:
-            if link.key == old_tail.key and follower:
-                echoes = [block.text for block in follower.blocks] == [block.text for block in last.reply]
-                return 3, link.length, echoes, same_setup
-            if link.key == old_tail.key and same_setup == 2 and last.status != 200:
-                return (3, link.length)  # a retry
-            break
-        follower = link
-    if not same_setup:
-        return ()
-    # The history was edited or compacted: look for what survives of it.
-    old, new = last.request.blocks("messages") + last.reply, request.blocks("messages")
-    if {block.call_id for block in old if block.call_id} & {block.call_id for block in new}:
-        return 2, same_setup
-    replies = {block.text for block in old if block.role == "assistant" and len(block.text) >= 40}
-    summary = "".join(block.text for block in last.reply if block.kind == "text")[-120:-20].strip()
-    summarised = len(summary) >= 40 and any(summary in block.text for block in _opening(request))
-    return (1,) if same_setup == 2 and (summarised or replies & {block.text for block in new}) else ()
+def hands_over(call: Block, words: list[str], is_for_subagent: bool) -> bool:
+    """Does this call hold the task that a conversation opens with? A harness may add to the task."""
+    tasks = [value.strip() for value in as_dict(call.data.get("input")).values() if isinstance(value, str)]
+    task = max(tasks, key=len, default="")
+    is_distinctive = task and (len(task) >= 30 or is_for_subagent)
+    return any(said in tasks or (is_distinctive and task in said) for said in words)
 
 
-def _hands_over(parent: Lane, blocks: list[Block], words: list[str]) -> bool:
-    """Does a call among these blocks hold the task that a conversation opens with? A harness may add to the task."""
-    for call in (block for block in blocks if block.kind == "tool_use"):
-        tasks = [value.strip() for value in as_dict(call.data.get("input")).values() if isinstance(value, str)]
-        task = max(tasks, key=len, default="")
-        is_distinctive = task and (len(task) >= 30 or call.name in parent.subagents)
-        if any(said in tasks or (is_distinctive and task in said) for said in words):
-            return True
-    return False
+def first_words(request: Request) -> list[str]:
+    return [words for words in map(users_words, opening(request)) if words]
+
+
+def _is_clients_summary_request(request: Request) -> bool:
+    """A user may ask for a summary too, but not in a form for a program to read."""
+    tail = request.tails["messages"]
+    if not tail or not tail.blocks:
+        return False
+    question = tail.blocks[-1]
+    if request.settings.get("compaction") or (question.role == "user" and SUMMARY_REQUEST.match(question.text)):
+        return True
+    return "</summary>" in question.text and asks_for_summary(question)
 
 
 class Log:
@@ -70,27 +64,50 @@ class Log:
         self._first_words: dict[Lane, list[str]] = {}
 
     def begin(self, body: Json, lane: Lane | None = None) -> Exchange:
-        if isinstance(servers := body.get("mcp_servers"), list):  # the one place where a body carries a key
-            keyless = [{k: v for k, v in as_dict(server).items() if k != "authorization_token"} for server in servers]
-            body = body | {"mcp_servers": keyless}
-        request = self._store.add(body)
-        given, lane = lane, lane or self._lane_of(request)
-        last = lane.last
-        if last and (last.error or (last.status is None and last.request.tails == request.tails)):
-            last = last.previous
-        lane.last = Exchange(request, lane, last)
-        if lane.last.continues_thread:
-            lane.last.unknown = ("messages",)
-        if not given:
-            self._link_helpers(lane.last)
-        return lane.last
+        return self.place(self._store.add(without_keys(body)), lane)
+
+    def place(self, request: Request, lane: Lane | None = None) -> Exchange:
+        exchange = Exchange(request, lane or self._lane_of(request))
+        join_lane(exchange)
+        if exchange.continues_thread:
+            exchange.unknown = ("messages",)
+        if not lane:
+            self._link_helpers(exchange)
+            self._remember(exchange.lane)
+        return exchange
 
     def _lane_of(self, request: Request) -> Lane:
-        scores = [_kinship(request, lane.last) if lane.last else () for lane in self._recent]
-        if any(scores):
-            return self._recent[scores.index(max(scores))]
+        if _is_clients_summary_request(request):
+            return self._summariser(request)
+        kin = _closest(self._recent, request, kinship)
+        if kin and kin.role == "side" and kin.last and len(kin.last.request.links("messages")) == 1:
+            if kin.last.status == 200:  # it is a conversation after all, though it has no tools
+                kin.role = "agent"
+            return kin
+        kin = kin or _closest([lane for lane in self._recent if lane.role != "side"], request, distant_kinship)
+        if kin and not claude_code.is_aside(request):
+            return kin.parent if kin.role == "summariser" and kin.parent else kin
+        lane = self._new_lane(request)
+        if kin or claude_code.is_errand(request, self._first_words[lane]):
+            lane.role = "side"
+        elif claude_code.is_subagent(request):
+            lane.role = "subagent"
+        return lane
+
+    def _new_lane(self, request: Request) -> Lane:
         lane = Lane(inferred=True)
-        self._first_words[lane] = [words for words in map(users_words, _opening(request)) if words]
+        self._first_words[lane] = first_words(request)
+        return lane
+
+    def _summariser(self, request: Request) -> Lane:
+        conversations = [lane for lane in self._recent if lane.role in ("agent", "subagent")]
+        parent = _closest(conversations, request, kinship) or _closest(conversations, request, shared_blocks)
+        latest = next((lane for lane in self._recent if parent in (lane, lane.parent)), None)
+        if parent and latest and latest.role == "summariser" and latest.last and latest.last.status != 200:
+            return latest  # it tries again
+        lane = self._new_lane(request)
+        if parent:
+            lane.role, lane.parent = "summariser", parent
         return lane
 
     def _link_helpers(self, exchange: Exchange) -> None:
@@ -99,14 +116,36 @@ class Log:
         if lane in self._recent:
             unseen = exchange.added if exchange.previous and not exchange.previous.reply else []
             pairs = [(lane, unseen, helper) for helper in self._recent[: self._recent.index(lane)]]
-            self._recent.remove(lane)
         else:
             pairs = [(parent, parent.last.reply, lane) for parent in self._recent if parent.last]
-        for parent, blocks, helper in pairs:
-            if (
-                not helper.parent
-                and helper is not parent.root
-                and _hands_over(parent, blocks, self._first_words[helper])
-            ):
-                helper.role, helper.parent = "subagent", parent
-        self._recent = [lane, *self._recent[: RECENT_LANES - 1]]
+        for is_sure in (True, False):
+            for parent, blocks, helper in pairs:
+                is_free = not helper.parent and not parent.descends_from(helper) and parent.role != "side"
+                if is_free and self._starts(parent, blocks, helper, is_sure):
+                    helper.role, helper.parent = "subagent", parent
+
+    def _starts(self, parent: Lane, blocks: list[Block], helper: Lane, is_sure: bool) -> bool:
+        calls = [block for block in blocks if block.kind == "tool_use"]
+        if not calls or not helper.last or not parent.last:
+            return False
+        if not is_sure:  # it says that it is a subagent, and no call holds its task, as when a skill forks
+            same_session = claude_code.session(helper.last.request) == claude_code.session(parent.last.request)
+            return helper.role == "subagent" and same_session and any(call.name == "Skill" for call in calls)
+        if claude_code.is_sender(helper.last.request):  # its side calls quote commands and questions from other calls
+            calls = [call for call in calls if call.name in parent.subagents]
+        return any(hands_over(call, self._first_words[helper], call.name in parent.subagents) for call in calls)
+
+    def _remember(self, lane: Lane) -> None:
+        others = [each for each in self._recent if each is not lane]
+        spent = [each for each in others if each.role == "side"][RECENT_SIDE_CALLS:]
+        spent += [each for each in others if each.role == "summariser" and each.parent is lane]
+        self._recent = [lane, *(each for each in others if each not in spent)][:RECENT_LANES]
+        self._first_words = {each: self._first_words[each] for each in self._recent}
+
+
+def _closest(
+    lanes: list[Lane], request: Request, measure: Callable[[Request, Exchange], tuple[int, ...] | int]
+) -> Lane | None:
+    """Of equals, the latest."""
+    scores = {lane: measure(request, lane.last) for lane in lanes if lane.last}
+    return max((lane for lane in scores if scores[lane]), key=lambda lane: scores[lane], default=None)

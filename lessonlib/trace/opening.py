@@ -1,100 +1,156 @@
-"""Open a file of JSON, and hand each entry to the reader for its kind."""
+"""Open a file or a folder, and hand it to the reader for its kind."""
 
-import codecs
-import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from lessonlib.trace.captures import CaptureReader
+from lessonlib.trace.bodies import REQUEST, is_body, read_bodies
+from lessonlib.trace.captures import BUNDLE, CaptureReader, bundled_records
+from lessonlib.trace.lines import Progress, as_object, no_progress, noting, values_in
+from lessonlib.trace.providers import COUNT_TOKENS, MESSAGES
+from lessonlib.trace.remarks import Chosen, PassedOver
 from lessonlib.trace.saved import SavedReader
 from lessonlib.trace.saving import FORMAT
 from lessonlib.trace.trace import Trace
+from lessonlib.trace.transcripts.files import companions, is_row, transcripts_in
+from lessonlib.trace.transcripts.session import read_session
+from lessonlib.wire.plain import as_dict
 from lessonlib.wire.usage import whole
 
-Progress = Callable[[int], object]  # told the length of each line that is read
 MAX_CAPTURE_BYTES = 512 * 1024**2
-MAX_DOCUMENT_BYTES = 64 * 1024**2  # one indented JSON value, which must be read whole
+Values = Iterator[tuple[int, Any]]
+
+
+class NoRequest(ValueError):
+    """A transcript in which the model was never asked."""
 
 
 def open_trace(path: str | os.PathLike[str], *, max_bytes: int = MAX_CAPTURE_BYTES) -> Trace:
-    """Open a saved trace, one request body, JSON Lines of bodies, or a claude-tap or claude-trace log.
+    """Open a saved trace, a Claude Code transcript or project folder, request bodies, or a capture tool's log.
 
     Lines that cannot be read are listed in the trace's `problems`; the rest still opens.
     """
-    return read_trace(path, max_bytes, lambda length: None)
+    return read_trace(path, max_bytes, no_progress)
 
 
 def read_trace(path: str | os.PathLike[str], max_bytes: int, progress: Progress) -> Trace:
-    file = Path(path).expanduser()
-    if not file.is_file():
-        raise ValueError(f"{path} is not a file. Give the path of a capture or a saved trace.")
-    if file.stat().st_size > max_bytes:
+    place = Path(path).expanduser()
+    if place.is_dir():
+        return _read_folder(place, max_bytes, progress)
+    if not place.is_file():
         raise ValueError(
-            f"{path} is over the limit of {max_bytes:,} bytes for a capture. Split it, or raise max_bytes."
+            f"{path} is not a file or a folder. Give the path of a capture, a transcript or a saved trace."
         )
-    trace, saved = _read(file, "/messages", progress)
-    if trace.skipped and not trace.events:  # a capture of nothing but token counts still has requests to show
-        trace, saved = _read(file, "/messages/count_tokens", progress)
-    if not trace.events and (trace.problems or not saved):
-        cause = "only other endpoints" if trace.skipped else "it is empty"
-        cause = trace.problems[0] if trace.problems else cause
-        raise ValueError(f"{path} holds no Messages API request ({cause}). Expected one JSON object a line.")
+    _check_size(place, [place], max_bytes)
+    values = values_in(place, progress)
+    start = _telling_start(values)
+    if start and is_row(start[-1][1]):
+        return _read_transcript(place, chain(start, values), max_bytes, progress)
+    return _read_captures(place, [(place, chain(start, values))], progress)
+
+
+def _telling_start(values: Values) -> list[tuple[int, Any]]:
+    """The values up to the first that shows what kind of file this is."""
+    start = []
+    for number, value in values:
+        start.append((number, value))
+        if is_row(value) or as_dict(value).keys() & {"format", "request", "messages", BUNDLE}:
+            break
+    return start
+
+
+def _check_size(place: Path, files: list[Path], max_bytes: int) -> None:
+    if sum(file.stat().st_size for file in files) > max_bytes:
+        subject = place if files == [place] else f"{place}, with all {len(files)} files that belong to it,"
+        raise ValueError(
+            f"{subject} is over the limit of {max_bytes:,} bytes for a capture. Split it, or raise max_bytes."
+        )
+
+
+def _read_folder(folder: Path, max_bytes: int, progress: Progress) -> Trace:
+    files = sorted(file for file in folder.iterdir() if file.is_file() and not file.name.startswith("."))
+    if any(file.name.endswith(REQUEST) for file in files):
+        wanted = [file for file in files if is_body(file)]
+        _check_size(folder, wanted, max_bytes)
+        trace = read_bodies(wanted, progress)
+        if not trace.events:
+            raise _nothing_in(folder, trace, "a request body in each *.request.json")
+    elif listing := transcripts_in(folder):
+        for listed in listing:
+            try:
+                trace = read_trace(folder / listed.name, max_bytes, progress)
+            except NoRequest:
+                continue
+            trace.remarks.insert(0, Chosen(listed.name, tuple(listing)))
+            return trace
+        raise ValueError(f"The model was never asked in any transcript in {folder}, so there is nothing to show.")
+    else:
+        wanted = [file for file in files if file.suffix.lower() in (".json", ".jsonl")]
+        if not wanted:
+            raise ValueError(
+                f"{folder} holds no transcript and no .json or .jsonl file. Give a folder of request bodies, "
+                "or a Claude Code project's folder, which is in ~/.claude/projects."
+            )
+        _check_size(folder, wanted, max_bytes)
+        wanted.sort(key=lambda file: (file.stat().st_mtime, len(file.name)))  # 2.json comes before 10.json
+        trace = _read_captures(folder, [(file, values_in(file, progress)) for file in wanted], progress)
+    if others := sorted({*files} - {*wanted}):
+        trace.remarks.append(PassedOver(tuple(file.name for file in others)))
     return trace
 
 
-def _read(file: Path, endpoint: str, progress: Progress) -> tuple[Trace, bool]:
-    """The file's trace, and whether it is one that lessonlib saved."""
-    trace = Trace()
-    reader: CaptureReader | SavedReader = CaptureReader(endpoint)
-    for number, line in _lines(file, progress):
-        if isinstance(line, dict) and line.get("format") == FORMAT:
-            reader = SavedReader(line)
-            trace.skipped += whole(line.get("skipped"))
-            trace.remarks += reader.remarks
-            continue
-        try:
-            if not isinstance(line, dict):
-                raise line if isinstance(line, ValueError) else ValueError("it is not a JSON object")
-            if entry := reader.read(line):
-                trace.events.append(entry)
-            elif isinstance(reader, CaptureReader):
-                trace.skipped += 1
-        except ValueError as error:
-            trace.problems.append(f"{file.name}, line {number}: {error}")
-        except (LookupError, TypeError, AttributeError, OverflowError, RecursionError):
-            trace.problems.append(f"{file.name}, line {number}: it lacks a field, or has one of the wrong form")
-    return trace, isinstance(reader, SavedReader)
+def _read_transcript(file: Path, values: Values, max_bytes: int, progress: Progress) -> Trace:
+    others = companions(file)
+    _check_size(file, [file, *others], max_bytes)
+    trace = read_session([(file, values), *((other, values_in(other, progress)) for other in others)])
+    if not trace.exchanges:
+        cause = f" ({trace.problems[0]})" if trace.problems else ""
+        raise NoRequest(f"{file} is a Claude Code transcript with no request to the model{cause}. Try its folder.")
+    return trace
 
 
-def _lines(file: Path, progress: Progress) -> Iterator[tuple[int, Any]]:
-    """Each line's number, with its JSON value or a ValueError. A list counts as its items."""
-    with file.open("rb") as raw:
-        is_wide = raw.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    encoding, errors = ("utf-16", "replace") if is_wide else ("utf-8-sig", "surrogateescape")
-    may_be_indented = file.stat().st_size <= MAX_DOCUMENT_BYTES
-    with file.open(encoding=encoding, errors=errors) as lines:
-        for number, line in enumerate(lines, 1):
-            progress(len(line))
-            if line.isspace():
+def _read_captures(place: Path, files: list[tuple[Path, Values]], progress: Progress) -> Trace:
+    trace, is_saved = _read(files, MESSAGES)
+    if trace.skipped and not trace.events:  # a capture of nothing but token counts still has requests to show
+        trace, is_saved = _read([(file, values_in(file, progress)) for file, _ in files], COUNT_TOKENS)
+    if not trace.events and (trace.problems or not is_saved):
+        raise _nothing_in(place, trace, "a saved trace, a transcript, request bodies or a capture tool's log")
+    return trace
+
+
+def _nothing_in(place: Path, trace: Trace, expected: str) -> ValueError:
+    cause = "only other endpoints" if trace.skipped else "it is empty"
+    cause = trace.problems[0] if trace.problems else cause
+    return ValueError(f"{place} holds no Messages API request ({cause}). Expected {expected}.")
+
+
+def _read(files: list[tuple[Path, Values]], endpoint: str) -> tuple[Trace, bool]:
+    """The files' trace, and whether lessonlib saved it."""
+    trace, captures, saved = Trace(), CaptureReader(endpoint), None
+    for file, values in files:
+        saved = None
+        for number, value in _unbundled(file, values, trace.problems):
+            if as_dict(value).get("format") == FORMAT:
+                saved = SavedReader(value)
+                trace.skipped += whole(value.get("skipped"))
+                trace.remarks += saved.remarks
                 continue
-            value = _parse(line.lstrip("\ufeff"))
-            if may_be_indented and isinstance(value, ValueError):
-                document = _parse(file.read_text(encoding, "replace"))
-                if not isinstance(document, ValueError):
-                    yield from ((number, item) for item in (document if isinstance(document, list) else [document]))
-                    return
-            may_be_indented = False
-            yield from ((number, item) for item in (value if isinstance(value, list) and value else [value]))
+            with noting(trace.problems, file, number):
+                line = as_object(value)
+                for entry in [saved.read(line)] if saved else captures.read(line):
+                    if entry:
+                        trace.events.append(entry)
+                    elif not saved:
+                        trace.skipped += 1
+    return trace, bool(saved)
 
 
-def _parse(text: str) -> Any:
-    try:
-        if not text.isascii():
-            text.encode()
-        return json.loads(text)
-    except UnicodeError:
-        return ValueError("it is not UTF-8; save the file as UTF-8")
-    except (ValueError, RecursionError) as error:
-        return ValueError(f"it is not JSON ({getattr(error, 'msg', 'too deep or too large')})")
+def _unbundled(file: Path, values: Values, problems: list[str]) -> Values:
+    for number, value in values:
+        records = [] if BUNDLE in as_dict(value) else [value]
+        if not records:
+            with noting(problems, file, number):
+                records = bundled_records(value)
+        yield from ((number, record) for record in records)

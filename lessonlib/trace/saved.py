@@ -50,6 +50,7 @@ class SavedReader:
         exchange.time, exchange.status = time, int(status) if status else None
         exchange.response, exchange.real, exchange.reason = dict(response), bool(line["real"]), str(line["reason"])
         exchange.fidelity, exchange.unknown = fidelity, unknown or exchange.unknown
+        exchange.unanswered = bool(line.get("unanswered"))
         self._requests[line["id"]] = exchange.request
         return exchange
 

@@ -22,7 +22,7 @@ from lessonlib.wire.store import Link, name_of
 
 FORMAT, VERSION = "lessonlib-trace", 3
 REMEMBERED_VALUES = 50_000  # about 10 MB; a value that has been forgotten is written again
-ANSWER_FIELDS = ("time", "real", "status", "reason", "fidelity", "unknown")
+ANSWER_FIELDS = ("time", "real", "status", "reason", "fidelity", "unknown", "unanswered")
 
 
 @dataclass

@@ -1,0 +1,107 @@
+"""The JSON values in a file, one at a time, however it is laid out and whatever is broken."""
+
+import codecs
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from lessonlib.wire.plain import Json
+
+Progress = Callable[[int], object]  # told the length of each piece that is read
+BETWEEN_VALUES = re.compile(r"[\s\[\],\ufeff]*")
+
+
+class UnfinishedLine(ValueError):
+    """The file's last line is broken, and has no line break yet."""
+
+
+def no_progress(length: int) -> None:
+    pass
+
+
+def values_in(file: Path, progress: Progress = no_progress) -> Iterator[tuple[int, Any]]:
+    """Each value's line number, with the value or a ValueError. A list counts as its items."""
+    with file.open("rb") as raw:
+        is_wide = raw.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    encoding, errors = ("utf-16", "replace") if is_wide else ("utf-8-sig", "surrogateescape")
+    is_first = True
+    with file.open(encoding=encoding, errors=errors) as lines:
+        for number, line in enumerate(lines, 1):
+            if line.isspace():
+                continue
+            value = _parse(line.lstrip("\ufeff"))
+            if is_first and isinstance(value, ValueError) and _may_open_document(line):
+                yield from _indented(file.read_text(encoding, "replace"), progress)
+                return
+            is_first = False
+            progress(len(line))
+            for item in value if isinstance(value, list) and value else [value]:
+                yield number, item
+
+
+def _may_open_document(line: str) -> bool:
+    start = line.lstrip("\ufeff").strip()
+    return start.startswith("[") or (start.startswith("{") and start.endswith(("{", "[", ",", ":", "}", "]")))
+
+
+def _indented(text: str, progress: Progress) -> Iterator[tuple[int, Any]]:
+    """Values that span lines, in a list or one after another. After a broken one, it goes on with the next."""
+    decode = json.JSONDecoder().raw_decode
+    number, counted, end = 1, 0, 0
+    while (gap := BETWEEN_VALUES.match(text, end)) and gap.end() < len(text):
+        start = gap.end()
+        number += text.count("\n", counted, start)
+        counted = start
+        try:
+            value, end = decode(text, start)
+        except (ValueError, RecursionError) as error:
+            indent = re.sub(r"\S.*", "", text[text.rfind("\n", 0, start) + 1 : start])
+            following = text.find(f"\n{indent}{{", start)
+            value, end = _not_json(error), len(text) if following < 0 else following
+        progress(end - gap.start())
+        yield number, value
+
+
+def _parse(line: str) -> Any:
+    try:
+        if not line.isascii():
+            line.encode()
+        return json.loads(line)
+    except UnicodeError:
+        broken = ValueError("it is not UTF-8; save the file as UTF-8")
+    except (ValueError, RecursionError) as error:
+        broken = _not_json(error)
+    return broken if line.endswith("\n") else UnfinishedLine(*broken.args)
+
+
+def _not_json(error: Exception) -> ValueError:
+    return ValueError(f"it is not JSON ({getattr(error, 'msg', 'too deep or too large')})")
+
+
+def as_object(value: Any) -> Json:
+    """A value from `values_in`, unless it is broken or of another kind."""
+    if not isinstance(value, dict):
+        raise value if isinstance(value, ValueError) else ValueError("it is not a JSON object")
+    return value
+
+
+@contextmanager
+def noting(problems: list[str], file: Path, number: int) -> Iterator[None]:
+    """What goes wrong with one line is listed, and the rest is still read."""
+    try:
+        yield
+    except ValueError as error:
+        problems.append(f"{file.name}, line {number}: {error}")
+    except (LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+        problems.append(f"{file.name}, line {number}: it lacks a field, or has one of the wrong form")
+
+
+def seconds(stamp: object) -> float | None:
+    """A time stamp, as seconds since 1970."""
+    with suppress(ValueError, OverflowError, OSError):
+        return float(stamp) if isinstance(stamp, int | float) else datetime.fromisoformat(str(stamp)).timestamp()
+    return None
