@@ -2,11 +2,20 @@
 
 import argparse
 import gc
+import json
+import math
+import sys
+from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lessonlib.cli.common import Commands, command, say
 
+if TYPE_CHECKING:
+    from lessonlib.views.findings import Findings
+
 QUICK_BYTES = 10_000_000  # a smaller capture is read before a progress bar could be
+JSON_FORMAT = 1
 
 
 def view(options: argparse.Namespace) -> int:
@@ -14,27 +23,90 @@ def view(options: argparse.Namespace) -> int:
 
     from lessonlib.files import write_atomically
     from lessonlib.trace.opening import MAX_CAPTURE_BYTES, read_trace
-    from lessonlib.views.findings import audit
-    from lessonlib.views.page import page
-    from lessonlib.views.problems import trace_summary
+    from lessonlib.trace.remarks import Chosen
+    from lessonlib.views.findings import audit, findings_json
+    from lessonlib.views.i18n import _
+    from lessonlib.views.remarks import about
 
+    path, out = options.path.expanduser(), options.html and options.html.expanduser()
+    if out and _may_be_input(out, path):
+        raise ValueError(f"--html names the capture itself, or another file of JSON: {out}. Choose another file.")
     gc.set_threshold(200_000)  # a trace is many small objects that stay alive, and sweeping them often is slow
-    size = options.file.stat().st_size if options.file.is_file() else None
+    size = path.stat().st_size if path.is_file() else None
     with tqdm(
         desc="Reading", total=size, unit="B", unit_scale=True, leave=False, disable=(size or 0) < QUICK_BYTES
     ) as bar:
-        trace = read_trace(options.file, MAX_CAPTURE_BYTES, bar.update)
-    if options.html and options.html.exists() and options.html.samefile(options.file):
-        raise ValueError("--html names the capture itself. Choose another file for the page.")
+        trace = read_trace(path, MAX_CAPTURE_BYTES, bar.update)
     findings = audit(trace)
-    say(f"{trace_summary(trace)}\n{findings}")
-    if options.html:
-        write_atomically(options.html, [page(trace, findings, options.file.name)])
-        say(f"The page is in {options.html}.")
-    return 1 if trace.problems or findings else 0
+    has_failed, verdict = _verdict(findings, options.fail_over)
+    if not options.json:
+        say(f"{about(trace)}\n{findings}{verdict}")
+    if out:
+        from lessonlib.views.page import page
+
+        name = next((remark.opened for remark in trace.remarks if isinstance(remark, Chosen)), path.resolve().name)
+        write_atomically(out, [page(trace, findings, name)])
+        if not options.json:
+            say(_("The page is in {file}.").format(file=out))
+    status = 1 if trace.problems or has_failed else 0
+    if options.json:
+        remarks = [{"remark": type(remark).__name__, **asdict(remark)} for remark in trace.remarks]
+        head = {"format": JSON_FORMAT, "status": status, "requests": len(trace.exchanges), "skipped": trace.skipped}
+        report = {**head, "problems": trace.problems, "remarks": remarks, **findings_json(findings)}
+        print(json.dumps(report, indent=2), flush=True)
+        print(verdict.strip(), end="\n" if verdict else "", file=sys.stderr)
+    return status
+
+
+def _may_be_input(out: Path, path: Path) -> bool:
+    """A folder or a transcript brings other files with it, by any link, so no JSON is ever written over."""
+    if not out.is_file():
+        return False
+    if path.exists() and out.samefile(path):
+        return True
+    with out.open("rb") as file:
+        start = file.read(4096).lstrip(b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n")
+    return start.startswith((b"{", b"[")) or out.resolve().suffix.lower() in (".json", ".jsonl")
+
+
+def _verdict(findings: "Findings", limit: float | None) -> tuple[bool, str]:
+    """Whether the audit fails, and with a limit, lines that say why."""
+    from lessonlib.views.findings import dollars
+    from lessonlib.views.i18n import _
+
+    if limit is None:
+        return bool(findings), ""
+    unpriced = [finding for finding in findings if finding.saving is None and not finding.is_note]
+    is_unknown = any("unknown price" in finding.caveats for finding in unpriced)
+    words = _("The saving of {saving} is within the limit of {limit}.")
+    if findings.saving > limit:
+        words = _("The saving of {saving} is over the limit of {limit}.")
+    elif is_unknown:
+        words = _("A model's price is not known, so the saving cannot be shown to be within the limit of {limit}.")
+    words = words.format(saving=dollars(findings.saving), limit=dollars(limit))
+    if unpriced and not is_unknown:
+        words += " " + _("Findings with no price, which a limit does not judge: {n}.").format(n=len(unpriced))
+    return findings.saving > limit or is_unknown, f"\n\n{words}"
+
+
+def _amount(text: str) -> float:
+    try:
+        amount = float(text.removeprefix("$"))
+    except ValueError:
+        amount = math.nan
+    if not 0 <= amount < math.inf:
+        raise argparse.ArgumentTypeError(f"give a number of dollars, 0 or more, such as 0.50, not {text!r}")
+    return amount
 
 
 def add_commands(commands: Commands) -> None:
-    parser = command(commands, view, "audit a capture, and write it as one HTML page")
-    parser.add_argument("file", type=Path, metavar="FILE")
+    parser = command(commands, view, "audit a capture or a transcript, and write it as one HTML page")
+    parser.add_argument("path", type=Path, metavar="PATH", help="a saved trace, a capture, a transcript or a folder")
     parser.add_argument("--html", type=Path, metavar="OUT", help="where to write the page")
+    parser.add_argument("--json", action="store_true", help="print the audit as JSON, and nothing else")
+    parser.add_argument(
+        "--fail-over",
+        type=_amount,
+        metavar="DOLLARS",
+        help="let findings fail only if their fixes could save more than this in all",
+    )

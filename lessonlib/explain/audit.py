@@ -1,34 +1,69 @@
-"""Faults that the structure of a trace's requests reveals."""
+"""Faults that the structure of a trace's requests reveals, and what putting them right would save."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from lessonlib.explain import faults
-from lessonlib.explain.faults import Fault, Numbered
+from lessonlib.explain.bills import Bill, Repricing, bills_of, dollars_saved
+from lessonlib.explain.chains import is_whole
+from lessonlib.explain.faults import Fault, Numbered, Waste
 from lessonlib.explain.guesses import undelegated_rules, ungated_calls
 from lessonlib.explain.misses import Miss, cache_misses
 from lessonlib.explain.refusals import offending_blocks
-from lessonlib.trace.events import Exchange
+from lessonlib.explain.surplus import Surplus
+from lessonlib.explain.uncached import uncached_prefixes
+from lessonlib.trace.events import Exchange, Lane
 from lessonlib.trace.trace import Trace
-from lessonlib.wire.blocks import Block
+from lessonlib.wire.models import LIFETIME, WRITE_PRICE
 from lessonlib.wire.pairing import pairing_faults
 from lessonlib.wire.store import divergence
 from lessonlib.wire.tags import is_summary, skill_bodies
 
 REPORTED_STATUSES = (400, 404, 413)
-IDLE_TOKENS = 500  # in one request; a few small tools that happened not to be needed are no fault
+LEAST_LOSS = 100  # tokens; going back a turn loses a few
 
 
-def faults_in(trace: Trace) -> list[Fault]:
+@dataclass(frozen=True)
+class Audit:
+    faults: dict[Fault, Waste]
+    misses: list[Miss | None]  # one for each request
+    saving: float  # dollars, with every fix made and each token counted once. Notes are left out
+
+
+def audit_of(trace: Trace) -> Audit:
     numbered = list(enumerate(trace.exchanges, 1))
-    searches = (_cache_breaks, _unused_tools, _lost_skills, _surplus_bodies, _unpaired_calls, undelegated_rules)
-    found = [fault for search in searches for fault in search(numbered)] + [*ungated_calls(trace, numbered)]
-    found += _refusals(numbered, {fault.request for fault in found if isinstance(fault, faults.UnpairedCall)})
-    return list(dict.fromkeys(sorted(found, key=lambda fault: fault.request)))
+    bills = bills_of(trace.exchanges)
+    misses = cache_misses(trace.exchanges, bills)
+    unpriced = [*_lost_skills(bills), *_unpaired_calls(numbered), *undelegated_rules(numbered)]
+    unpriced += ungated_calls(trace, numbered)
+    unpriced += _refusals(numbered, {fault.request for fault in unpriced if isinstance(fault, faults.UnpairedCall)})
+    lost = {bill.number: miss.lost_tokens for bill, miss in zip(bills, misses, strict=True) if miss}
+    surplus = Surplus(bills)
+    found = {fault: Waste() for fault in unpriced} | _cache_breaks(bills, misses) | uncached_prefixes(bills, lost)
+    cheaper = [waste for fault, waste in found.items() if waste.is_priced and not fault.is_note]
+    return Audit(found | surplus.found, misses, _joint_saving(cheaper, surplus))
+
+
+def _joint_saving(cheaper: list[Waste], surplus: Surplus) -> float:
+    """What is cut is saved whole, and only what is left can be made cheaper."""
+    cuts = {bill: each for bill, each in surplus.together().items() if bill.model.listed}
+    dollars = sum(each.dollars for each in cuts.values())
+    for waste in cheaper:
+        dollars -= waste.upkeep
+        for each in waste.repricings:
+            dollars += each.dollars() - (each.dollars(cuts[each.bill].tokens_before) if each.bill in cuts else 0)
+    return dollars
+
+
+def _conversation(exchange: Exchange) -> Lane | None:
+    return exchange.lane.parent if exchange.lane.role == "summariser" else exchange.lane
 
 
 def _compacts(exchange: Exchange, miss: Miss, before: Exchange) -> bool:
     """Compaction breaks the cache on purpose: it asks for a summary, then sends that in the place of many blocks."""
+    if miss.edit:
+        return miss.edit.why == "compacted"
     if not miss.changes or miss.changes[0].section != "messages":
         return False
     is_shorter = len(exchange.request.links("messages")) < len((exchange.previous or before).request.links("messages"))
@@ -37,65 +72,95 @@ def _compacts(exchange: Exchange, miss: Miss, before: Exchange) -> bool:
     return exchange.summarises or before.summarises or opens_anew or any(map(is_summary, exchange.added))
 
 
-def _cache_breaks(numbered: Numbered) -> Iterator[Fault]:
+def _cache_breaks(bills: list[Bill], misses: list[Miss | None]) -> dict[Fault, Waste]:
     """One for each way of breaking, with every request in which that happened."""
-    groups: dict[object, dict[int, Miss]] = defaultdict(dict)
-    for (number, exchange), miss in zip(numbered, cache_misses([e for _, e in numbered]), strict=True):
-        if miss and miss.lost_tokens and not _compacts(exchange, miss, numbered[max(0, number - 2)][1]):
-            ways = [(each.kind, each.setting, each.section, each.position) for each in miss.changes[:1]]
-            groups[miss.cause, *ways][number] = miss
-    for group in groups.values():
-        yield faults.CacheBreak(min(group), group[min(group)].block, tuple(group), tuple(group.values()))
+    groups: dict[object, dict[Bill, Miss]] = defaultdict(dict)
+    latest: dict[Lane | None, Exchange] = {}
+    for bill, miss in zip(bills, misses, strict=True):
+        exchange = bill.exchange
+        if miss and miss.sender and miss.lost_tokens >= LEAST_LOSS:
+            before = latest.get(_conversation(exchange)) or latest.get(_conversation(miss.sender), miss.sender)
+            if not _compacts(exchange, miss, before):
+                ways = [(each.kind, each.setting, each.section, each.position) for each in miss.changes[:1]]
+                groups[miss.cause, *ways][bill] = miss
+        latest[_conversation(exchange)] = exchange
+    return dict(_cache_break(group, bills) for group in groups.values())
+
+
+def _cache_break(group: dict[Bill, Miss], bills: list[Bill]) -> tuple[Fault, Waste]:
+    reads = {bill: bill.reading(miss.lost_tokens) for bill, miss in group.items()}
+    bill, miss = next(iter(group.items()))
+    numbers = tuple(each.number for each in group)
+    fix: list[Repricing] = []
+    if miss.cause == "expired":
+        fix = _kept_for_an_hour(
+            {each: reads[each] for each, its in group.items() if _is_within_hour(its)}, group, bills
+        )
+    elif miss.cause in ("changed", "lookback"):  # one that had expired as well would have missed anyway
+        fix = [reads[each] for each, its in group.items() if its.expired_after is None]
+    waste = Waste([*group], sum(each.lost_tokens for each in group.values()))
+    upkeep = _upkeep(group, bills)
+    if dollars_saved(fix) > upkeep:
+        waste.dollars, waste.repricings, waste.upkeep = dollars_saved(fix) - upkeep, fix, upkeep
+    return faults.CacheBreak(bill.number, miss.block, numbers, tuple(group.values())), waste
+
+
+def _upkeep(group: dict[Bill, Miss], bills: list[Bill]) -> float:
+    """History that is kept, and not dropped, is read in every later request of its conversation."""
+    kept, dollars = Counter[Lane](), 0.0
+    for bill in bills if any(miss.dropped_tokens for miss in group.values()) else ():
+        if bill in group:
+            kept[bill.exchange.lane] += group[bill].dropped_tokens
+        if bill.total:
+            dollars += kept[bill.exchange.lane] * bill.model.read_price * bill.token_price
+    return dollars
+
+
+def _is_within_hour(miss: Miss) -> bool:
+    return (miss.expired_after or 0) < LIFETIME["1h"]
+
+
+def _kept_for_an_hour(reads: dict[Bill, Repricing], group: dict[Bill, Miss], bills: list[Bill]) -> list[Repricing]:
+    """Those reads come back, and every write of the conversations in question gets dearer."""
+    lanes = {exchange.lane for bill in reads for exchange in (bill.exchange, group[bill].sender) if exchange}
+    writes = [
+        Repricing(bill, reads[bill].end if bill in reads else bill.read, bill.cached, WRITE_PRICE["1h"])
+        for bill in bills
+        if bill.exchange.lane in lanes
+    ]
+    return [*reads.values(), *writes]
 
 
 def _refusals(numbered: Numbered, explained: set[int]) -> Iterator[Fault]:
     for number, exchange in numbered:
         if exchange.status in REPORTED_STATUSES and number not in explained:
-            yield faults.Refused(number, next(iter(offending_blocks(exchange)), None), exchange.error)
+            block = next(iter(offending_blocks(exchange)), None) if is_whole(exchange) else None
+            yield faults.Refused(number, block, exchange.error)
 
 
-def _unused_tools(numbered: Numbered) -> Iterator[Fault]:
-    used = {block.name for _, each in numbered for block in each.added + each.reply if block.kind.endswith("tool_use")}
-    unused: dict[str, tuple[int, Block]] = {}
-    sizes = [0] * len(numbered)
-    for number, exchange in numbered:
-        for tool in exchange.request.blocks("tools"):
-            if tool.name not in used and not tool.data.get("defer_loading"):
-                unused.setdefault(tool.name, (number, tool))
-                sizes[number - 1] += tool.sizes[exchange.request.tokenizer]
-    if max(sizes, default=0) >= IDLE_TOKENS and (used or any(exchange.reply for _, exchange in numbered)):
-        yield faults.UnusedTools(*next(iter(unused.values())), tuple(unused), sum(sizes))
-
-
-def _lost_skills(numbered: Numbered) -> Iterator[Fault]:
+def _lost_skills(bills: list[Bill]) -> Iterator[Fault]:
     latest: dict[object, Exchange] = {}  # by tools, which may be all that links a summary to the history it replaced
-    for number, exchange in numbered:
-        if exchange.summarises:  # it is shown only the older turns
-            continue
+    in_sight: dict[Exchange, set[str]] = {}
+    for bill in bills:
+        exchange = bill.exchange
         request, before = exchange.request, exchange.previous
+        gone = {block for block, fact in bill.unseen.items() if fact.certain}
+        bodies = skill_bodies(request.blocks()) if gone else []
+        in_sight[exchange] = {body.name for body in bodies if body.carrier not in gone} if gone else request.skills
+        if exchange.summarises or not is_whole(exchange):  # a summariser is shown only the older turns
+            continue
         if (not before or before.summarises) and any(map(is_summary, request.blocks())):
             before = latest.get(request.tails["tools"], before)
         latest[request.tails["tools"]] = exchange
-        for name in sorted(before.request.skills - request.skills if before else ()):
-            yield faults.LostSkill(number, next(filter(is_summary, exchange.added), None), name)
-
-
-def _surplus_bodies(numbered: Numbered) -> Iterator[Fault]:
-    for number, exchange in numbered:
-        if exchange.summarises or not skill_bodies(exchange.added):
-            continue
-        bodies, seen = skill_bodies(exchange.request.blocks()), set()
-        for body in bodies:
-            if body.name in seen:
-                yield faults.LoadedTwice(number, body.carrier, body.name)
-            seen.add(body.name)
-        if len(preloaded := [body for body in bodies if body.carrier.section == "system"]) > 1:
-            yield faults.PreloadedBodies(number, preloaded[0].carrier, tuple(body.name for body in preloaded))
+        held = in_sight.get(before, before.request.skills) if before else set()
+        for name in sorted((held | request.skills) - in_sight[exchange]):
+            cleared = next((body.carrier for body in bodies if body.name == name), None)
+            yield faults.LostSkill(bill.number, cleared or next(filter(is_summary, exchange.added), None), name)
 
 
 def _unpaired_calls(numbered: Numbered) -> Iterator[Fault]:
     for number, exchange in numbered:
-        if exchange.request.settings.get("thread"):  # the server holds the history
+        if exchange.request.settings.get("thread") or not is_whole(exchange):  # the other half may be out of sight
             continue
         old = exchange.previous.request.tails["messages"] if exchange.previous else None
         _, added = divergence(old, exchange.request.tails["messages"])

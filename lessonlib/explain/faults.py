@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from lessonlib.explain.bills import Bill, Repricing
 from lessonlib.explain.misses import Miss
 from lessonlib.trace.events import Exchange
 from lessonlib.wire.blocks import Block
@@ -14,11 +15,41 @@ class Fault:
     request: int = field(compare=False)  # the first that shows it, counted from 1
     block: Block | None = field(compare=False)  # the one at fault
 
+    @property
+    def is_note(self) -> bool:
+        """Worth knowing, but the trace does not show that anything is wrong."""
+        return False
+
 
 @dataclass(frozen=True)
 class CacheBreak(Fault):
     requests: tuple[int, ...]
-    misses: tuple[Miss, ...]
+    misses: tuple[Miss, ...] = field(compare=False)
+
+    @property
+    def is_note(self) -> bool:
+        return self.misses[0].cause in ("hidden", "edited")
+
+
+@dataclass(frozen=True)
+class UncachedPrefix(Fault):
+    """Its block is the one that should carry the mark, or in a growing history, the one that does."""
+
+    requests: tuple[int, ...]  # those that repeat it
+    longest: int  # tokens
+    mark: Block | None  # the last that there is, if there is one
+    ends_inside: bool  # the rest of its block differs each time
+    grows: bool  # it is a conversation's history
+
+
+@dataclass(frozen=True)
+class RepeatedResult(Fault):
+    tool: str
+
+
+@dataclass(frozen=True)
+class OversizedResult(Fault):
+    tool: str
 
 
 @dataclass(frozen=True)
@@ -29,7 +60,11 @@ class Refused(Fault):
 @dataclass(frozen=True)
 class UnusedTools(Fault):
     names: tuple[str, ...]
-    tokens: int
+    is_judged: bool  # the run is long enough to say that they are not needed
+
+    @property
+    def is_note(self) -> bool:
+        return not self.is_judged
 
 
 @dataclass(frozen=True)
@@ -62,3 +97,18 @@ class RuleNotDelegated(Fault):
 class PromptOnlyPermission(Fault):
     tool: str
     rule: str
+
+
+@dataclass
+class Waste:
+    """The tokens that a fault's fix would spare or make cheaper."""
+
+    bills: list[Bill] = field(default_factory=list)  # of the requests that paid for them
+    tokens: float = 0
+    dollars: float | None = None  # saved by this fix alone; None if no fix is known to save any
+    repricings: list[Repricing] = field(default_factory=list)
+    upkeep: float = 0  # dollars that the fix costs besides, for reading what it keeps
+
+    @property
+    def is_priced(self) -> bool:
+        return all(bill.model.listed for bill in self.bills if bill.total)

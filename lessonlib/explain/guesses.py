@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from lessonlib.explain.chains import fold, is_whole
 from lessonlib.explain.faults import Fault, Numbered, PromptOnlyPermission, RuleNotDelegated
 from lessonlib.harness.events import Judged
 from lessonlib.offline import consent
@@ -12,6 +13,7 @@ from lessonlib.trace.events import Exchange, Lane, Note
 from lessonlib.trace.trace import Trace
 from lessonlib.wire.blocks import Block
 from lessonlib.wire.pairing import with_calls
+from lessonlib.wire.store import Link
 from lessonlib.wire.tags import skill_bodies, users_words
 
 HELPER = re.compile(r"\b(helper|sub-?agent)s?\b", re.I)
@@ -27,13 +29,23 @@ def undelegated_rules(numbered: Numbered) -> Iterator[Fault]:
     """The parent holds a rule about its helper that quotes a phrase, and the helper never sees that phrase."""
     last = {exchange.lane: exchange for _, exchange in numbered}
     latest: dict[Lane | None, Exchange] = {}
+    known: dict[Link | None, tuple[str, ...]] = {None: ()}
+
+    def step(phrases: tuple[str, ...], link: Link) -> tuple[str, ...]:
+        calls = [block for block in link.parent.blocks if block.kind == "tool_use"] if link.parent else []
+        return phrases + tuple(_phrases_for_helpers([*calls, *link.blocks]))
+
+    def phrases_in(exchange: Exchange) -> Iterator[str]:
+        for tail in exchange.request.tails.values():
+            yield from fold(tail, known, step)
+
     for number, exchange in numbered:
         lane = exchange.lane
         if lane not in latest and lane.role == "subagent" and (parent := latest.get(lane.parent)):
-            seen = " ".join(block.text for block in last[lane].request.blocks())
+            seen = " ".join(block.text for block in [*exchange.request.blocks(), *last[lane].request.blocks()])
             task = next(iter(exchange.request.blocks("messages")), None)
-            for phrase in _phrases_for_helpers(parent.request.blocks()):
-                if phrase not in seen:
+            for phrase in dict.fromkeys(phrases_in(parent)):
+                if phrase not in seen and is_whole(exchange) and is_whole(last[lane]):
                     yield RuleNotDelegated(number, task, phrase)
         latest[lane] = exchange
 
@@ -62,7 +74,7 @@ def ungated_calls(trace: Trace, numbered: Numbered) -> Iterator[Fault]:
                 agreed[lane] = consent.answer_in(words)
             elif call and call.call_id in held:
                 gated.add(call.name)
-            elif call and not (block.data.get("is_error") or agreed.get(lane)):
+            elif call and is_whole(exchange) and not (block.data.get("is_error") or agreed.get(lane)):
                 covering = [rule for rule in rules[lane] if consent.asks_before(rule, call.name)]
                 suspects += [PromptOnlyPermission(number, call, call.name, rule) for rule in covering[:1]]
             for text in filter(consent.ASK.search, _instructions([block])):

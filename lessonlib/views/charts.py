@@ -11,6 +11,7 @@ from lessonlib.views.display import controls, panel, picker, present
 from lessonlib.views.i18n import _
 from lessonlib.views.markup import macros
 from lessonlib.views.tables import text_grid
+from lessonlib.wire.models import AS_OF
 
 Drawing = tuple[Markup, str]
 MAX_TWINS = 8
@@ -32,7 +33,11 @@ def _bars(values: Mapping[Any, float], unit: str) -> Drawing:
     longest = max(map(abs, values.values()), default=0) or 1
     label_width = min(220, 12 + 7 * max((len(str(label)) for label in values), default=0))
     rows = [(label, value / longest, _number(value, unit)) for label, value in values.items()]
-    return macros("reports").bars(rows, label_width), "\n".join(f"{label}: {figure}" for label, _share, figure in rows)
+    html, lines = macros("reports").bars(rows, label_width), [f"{label}: {figure}" for label, _share, figure in rows]
+    if unit == "$":
+        lines.append(_("API costs are at the prices of {date}.").format(date=AS_OF))
+        html += macros("parts").aside(lines[-1])
+    return html, "\n".join(lines)
 
 
 def _shown(value: Any) -> str:

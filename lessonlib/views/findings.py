@@ -1,55 +1,40 @@
-"""audit(): each fault of a trace in words, with its cure and the lesson that explains it."""
+"""audit(): the faults of a trace, each with its fix and evidence, ordered by what the fix would save."""
 
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from markupsafe import Markup
 
 from lessonlib.explain import faults
-from lessonlib.explain.audit import faults_in
+from lessonlib.explain.audit import audit_of
+from lessonlib.explain.bills import Caveat
+from lessonlib.explain.faults import Fault, Waste
+from lessonlib.explain.misses import Miss
 from lessonlib.trace.events import Exchange
 from lessonlib.trace.trace import trace_of
+from lessonlib.views.advice import LESSONS, fix_for, numbered, worded
 from lessonlib.views.culprits import Pointer
-from lessonlib.views.i18n import N_, _, count
+from lessonlib.views.i18n import N_, _, ngettext
 from lessonlib.views.markup import macros
-from lessonlib.views.problems import explain_refusal
-from lessonlib.views.strip import miss_sentence
 from lessonlib.wire import models
 from lessonlib.wire.blocks import Block
-from lessonlib.wire.plain import shorten
+from lessonlib.wire.plain import Json
 
-LESSONS = {
-    "cache-break": "06_cache_blocks",
-    "refused": "01_what_the_model_sees",
-    "unused-tools": "09_layers_of_a_real_agent",
-    "preloaded-body": "02_catalog_vs_body",
-    "loaded-twice": "03_load_skill_round_trip",
-    "unpaired-call": "03_load_skill_round_trip",
-    "rule-not-delegated": "04_subagent_boundaries",
-    "prompt-only-permission": "05_permission_gates",
-    "lost-skill": "08_history_only_grows",
+CAVEATS: dict[Caveat, str] = {
+    "unknown price": N_("The model's price is not known, so there is no figure in dollars."),
+    "offline": N_("The offline API's token counts are estimates."),
+    "no usage": N_("No usage was recorded, so the tokens and how they were billed are estimates."),
+    "partial": N_("Part of each request is unknown, so the figures are rough."),
+    "untimed": N_("No times were recorded: the requests are taken to be less than 5 minutes apart."),
+    "assumed price": N_("The model's read price was not published, so its predecessor's stands in."),
 }
-ADVICE = {
-    "cache-break": N_(
-        "A prefix is read only while it is unchanged and still alive. Put what changes after what does not."
-    ),
-    "refused": N_("A refused request gets no reply, and fails again if it is sent again as it is."),
-    "unused-tools": N_("Every definition is paid for in every request. Offer only the tools that the task may need."),
-    "preloaded-body": N_("Every body is paid for in every request. List the descriptions, and load a body on demand."),
-    "loaded-twice": N_("A body stays in the history. Let the loader look there before it sends one again."),
-    "unpaired-call": N_("Each call needs one result with its id, at the start of the next message."),
-    "rule-not-delegated": N_("A helper sees only its task. Put the rule into that."),
-    "prompt-only-permission": N_("A model can be talked out of asking. Hold the call at a gate in the host."),
-    "lost-skill": N_("A summary does not keep rules. Protect the body, or load it again."),
+HEADINGS = {
+    "unpriced": N_("Faults with no price"),
+    "priced": N_("Savings, the largest first"),
+    "note": N_("Notes, which are no faults"),
 }
-PAIRING = {
-    "stray result": N_("The result for {name} answers no call just before it."),
-    "repeated result": N_("The call {name} has more than one result."),
-    "late result": N_("The call to {name} has other text before its result."),
-    "no result": N_("The call to {name} has no result."),
-}
-GUESS = N_("This is a guess from wording.")
 
 
 @dataclass(frozen=True)
@@ -57,7 +42,14 @@ class Finding:
     kind: str
     request: int  # the first that shows it, counted from 1
     message: str
-    evidence: tuple[Exchange, Block | None] = field(compare=False, repr=False)
+    fix: str
+    saving: float | None  # dollars, by this fix alone
+    is_note: bool
+    requests: tuple[int, ...]  # all that paid for it
+    tokens: int
+    caveats: tuple[Caveat, ...]
+    exchange: Exchange = field(compare=False, repr=False)
+    block: Block | None = field(compare=False, repr=False)
 
     @property
     def lesson(self) -> str:
@@ -69,64 +61,114 @@ class Finding:
 
 
 class Findings(list[Finding]):
+    saving = 0.0  # dollars, with every fix made
+    cost: float | None = None  # of the whole trace, if every model's price is known
+    misses: list[Miss | None] | None = None  # kept for the strip
+
+    def __bool__(self) -> bool:
+        """Notes alone are no failure."""
+        return not all(finding.is_note for finding in self)
+
     def __repr__(self) -> str:
-        return "\n".join(map(str, self)) or _("No findings.")
+        lines = [headline(self)]
+        for group, findings in groupby(self, _group):
+            lines += ["", _(HEADINGS[group])]
+            for finding in findings:
+                lines += [str(finding), "  " + _("Fix: {fix}").format(fix=finding.fix)]
+                if evidence := _evidence(finding):
+                    lines.append(f"  {evidence}")
+        return "\n".join(lines)
 
 
 def audit(source: Any) -> Findings:
     """Look for known faults in a run, agent, client or trace. Each finding has a kind, request, message and lesson."""
-    trace, findings = trace_of(source), Findings()
-    for fault in faults_in(trace):
-        kind, message = _worded(fault)
-        findings.append(Finding(kind, fault.request, message, (trace.exchanges[fault.request - 1], fault.block)))
+    trace = trace_of(source)
+    report, exchanges = audit_of(trace), trace.exchanges
+    found = [_finding(fault, waste, exchanges[fault.request - 1]) for fault, waste in report.faults.items()]
+    findings = Findings(sorted(found, key=lambda f: ([*HEADINGS].index(_group(f)), -(f.saving or 0), f.request)))
+    spent = trace.cost
+    findings.saving, findings.misses = min(report.saving, spent), report.misses
+    if all(each.error or models.facts(each.request.settings.get("model")).listed for each in exchanges):
+        findings.cost = spent
     return findings
 
 
-def _worded(fault: faults.Fault) -> tuple[str, str]:
-    match fault:
-        case faults.CacheBreak(requests=numbers, misses=misses):
-            words = _(
-                "The cache missed: {cause}. About {tokens:,} tokens were paid for again in {n}, ${cost:.4f} extra "
-                "at the prices of {date}."
-            )
-            tokens, cost = sum(miss.lost_tokens for miss in misses), sum(miss.lost_dollars for miss in misses)
-            requests = count(len(misses), "request")
-            if len(numbers) > 1:
-                requests += f" ({shorten(', '.join(map(str, numbers)), 60)})"
-            return "cache-break", words.format(
-                cause=miss_sentence(misses[0]), tokens=tokens, n=requests, cost=cost, date=models.AS_OF
-            )
-        case faults.Refused(message=message):
-            words = _("The API refused it: “{message}” {why}")
-            return "refused", words.format(message=shorten(message, 200), why=explain_refusal(message)).strip()
-        case faults.UnusedTools(names=names, tokens=tokens):
-            words = _("{tools} never called, at about {tokens:,} tokens in all: {names}.")
-            listed = shorten(", ".join(names), 300)
-            return "unused-tools", words.format(tools=count(len(names), "tool"), tokens=tokens, names=listed)
-        case faults.PreloadedBodies(names=names):
-            words = _("{n} skill bodies ride in system, needed or not: {names}.")
-            return "preloaded-body", words.format(n=len(names), names=shorten(", ".join(names), 200))
-        case faults.LoadedTwice(name=name):
-            return "loaded-twice", _("The body of {name} is in the request more than once.").format(name=name)
-        case faults.LostSkill(name=name):
-            words = _("The body of {name} was dropped from the history, and its rules with it.")
-            return "lost-skill", words.format(name=name)
-        case faults.UnpairedCall(how=how, name=name):
-            return "unpaired-call", _(PAIRING[how]).format(name=name)
-        case faults.RuleNotDelegated(phrase=phrase):
-            words = _("The parent holds a rule for its helper about “{phrase}”, and never passed it on.")
-            return "rule-not-delegated", f"{words.format(phrase=shorten(phrase))} {_(GUESS)}"
-        case faults.PromptOnlyPermission(tool=tool, rule=rule):
-            words = _("{tool} ran with no sign of approval. Only the prompt guards it: “{rule}”")
-            return "prompt-only-permission", f"{words.format(tool=tool, rule=shorten(rule, 100))} {_(GUESS)}"
-    raise TypeError(fault)
+def _finding(fault: Fault, waste: Waste, exchange: Exchange) -> Finding:
+    kind, message = worded(fault, waste)
+    payers = [bill for bill in waste.bills if bill.total and waste.tokens]
+    caveats = {caveat for bill in payers for caveat in bill.caveats}
+    if not isinstance(fault, faults.CacheBreak | faults.UncachedPrefix):
+        caveats.discard("untimed")
+    return Finding(
+        kind,
+        fault.request,
+        message,
+        fix=fix_for(kind, fault, waste),
+        saving=waste.dollars if waste.dollars and waste.is_priced else None,
+        is_note=fault.is_note,
+        requests=tuple(bill.number for bill in payers) or (fault.request,),
+        tokens=round(waste.tokens),
+        caveats=tuple(caveat for caveat in CAVEATS if caveat in caveats),
+        exchange=exchange,
+        block=fault.block,
+    )
+
+
+def _group(finding: Finding) -> str:
+    """A fault with no price comes first, since it may matter more than any bill."""
+    if finding.is_note:
+        return "note"
+    return "unpriced" if finding.saving is None else "priced"
+
+
+def dollars(amount: float) -> str:
+    if 0 < amount < 0.00005:
+        return "<$0.0001"
+    return f"${amount:,.{2 if amount >= 1 else 4}f}"
+
+
+def headline(findings: Findings) -> str:
+    if not findings:
+        return _("No findings.")
+    number = sum(not finding.is_note for finding in findings)
+    words = [ngettext("{n} finding.", "{n} findings.", number).format(n=number)]
+    if any(_group(finding) == "priced" for finding in findings):
+        total = _("With each token counted once, the fixes could save about {saving}, at the prices of {date}.")
+        words.append(total.format(saving=dollars(findings.saving), date=models.AS_OF))
+        if findings.cost is not None:
+            words.append(_("All the requests cost about {cost}.").format(cost=dollars(findings.cost)))
+    return " ".join(words)
+
+
+def _evidence(finding: Finding) -> str:
+    words = [_("At {path}.").format(path=finding.block.path)] if finding.block else []
+    if finding.tokens:
+        tokens = _("About {tokens:,} tokens in {requests}.")
+        words.append(tokens.format(tokens=finding.tokens, requests=numbered(finding.requests)))
+    if finding.saving is not None:
+        saving = _("The fix could save about {saving}, at the prices of {date}.")
+        words.append(saving.format(saving=dollars(finding.saving), date=models.AS_OF))
+    return " ".join([*words, *(_(CAVEATS[caveat]) for caveat in finding.caveats)])
+
+
+def findings_json(findings: Findings) -> Json:
+    names = ("kind", "is_note", "request", "message", "fix", "lesson", "saving", "tokens", "requests", "caveats")
+    rows = []
+    for finding in findings:
+        row = {name: getattr(finding, name) for name in names}
+        rows.append(row | {"block": finding.block.path if finding.block else None})
+    return {"prices_as_of": str(models.AS_OF), "cost": findings.cost, "saving": findings.saving, "findings": rows}
 
 
 def findings_html(findings: Findings, point_at: Pointer, in_notebook: bool) -> Markup:
-    rows = []
-    for finding in findings:
-        lesson = _("Lesson {n} of the context workbook shows this.").format(n=int(finding.lesson[:2]))
-        has_notebook = in_notebook and Path(f"{finding.lesson}.ipynb").is_file()
-        culprit = point_at(finding.request, *finding.evidence)
-        rows.append(macros("reports").finding(finding, _(ADVICE[finding.kind]), lesson, has_notebook, culprit))
-    return Markup().join(rows) or macros("parts").callout(_("No findings."), "green")
+    parts = macros("parts")
+    pieces = [parts.callout(headline(findings), "grey" if findings else "green")]
+    for group, members in groupby(findings, _group):
+        pieces.append(macros("reports").heading(_(HEADINGS[group])))
+        for finding in members:
+            lesson = _("Lesson {n} of the context workbook shows this.").format(n=int(finding.lesson[:2]))
+            has_notebook = in_notebook and Path(f"{finding.lesson}.ipynb").is_file()
+            culprit = point_at(finding.request, finding.exchange, finding.block)
+            saving = dollars(finding.saving) if group == "priced" and finding.saving else ""
+            pieces.append(macros("reports").finding(finding, saving, _evidence(finding), lesson, has_notebook, culprit))
+    return Markup().join(pieces)

@@ -14,7 +14,7 @@ from lessonlib.views.feed import Feed, embedded
 from lessonlib.views.findings import Findings, findings_html
 from lessonlib.views.i18n import _
 from lessonlib.views.markup import encodable, macros
-from lessonlib.views.problems import trace_summary
+from lessonlib.views.remarks import about
 from lessonlib.views.stepper import viewer_html, viewer_script
 from lessonlib.views.strip import strip_html
 from lessonlib.wire.blocks import Block
@@ -35,12 +35,15 @@ def page(trace: Trace, findings: Findings, name: str) -> str:
         has_others = any(lane.root is not main for lane in deck.names)
         chosen = list(deck.names).index(main) if has_others and main in deck.names else None
         viewer = viewer_html(deck, start, embedded(feed.index(start, chosen) | feed.all_parts(), is_packed=False))
+    misses = findings.misses
+    if misses is None or len(misses) != len(trace.exchanges):  # it has grown since the audit
+        misses = cache_misses(trace.exchanges)
     html = macros("reports").page(
         name,
-        trace_summary(trace),
+        about(trace, for_sharing=True),
         findings_html(findings, jump, in_notebook=False),
         viewer,
-        strip_html(trace, cache_misses(trace.exchanges), jump),
+        strip_html(trace, misses, jump),
         base64.b64encode(hashlib.sha256(viewer_script().encode()).digest()).decode(),
     )
     return encodable(str(html))

@@ -6,19 +6,21 @@ from typing import Any
 
 from markupsafe import Markup
 
+from lessonlib.explain.marks import mark_shares
 from lessonlib.explain.misses import Miss, cache_misses
 from lessonlib.trace.events import Exchange
+from lessonlib.trace.remarks import Unrecorded
 from lessonlib.trace.trace import Trace, trace_of
 from lessonlib.views.culprits import Pointer, once_each
 from lessonlib.views.display import present
 from lessonlib.views.i18n import N_, _, count
 from lessonlib.views.markup import macros
 from lessonlib.views.narration import provenance, request_label
+from lessonlib.views.remarks import remark_text
 from lessonlib.views.tables import text_grid
 from lessonlib.wire import models
 from lessonlib.wire.changes import Change
 from lessonlib.wire.plain import shorten
-from lessonlib.wire.prefixes import breakpoints, prefix_tokens
 
 PARTS = {"read": N_("read"), "written": N_("written"), "uncached": N_("uncached")}
 CAUSES = {
@@ -26,6 +28,19 @@ CAUSES = {
     "short": N_("the prefix, about {miss.size:,} tokens, is under the minimum of {miss.minimum:,}"),
     "first": N_("nothing was cached yet for this prefix"),
     "unknown": N_("an entry for this prefix should have been there, and nothing that can be seen here explains it"),
+    "ignored": N_(
+        "a breakpoint is set, yet nothing was read or written, and nothing that can be seen here explains it"
+    ),
+    "hidden": N_("part of this request or of the one before is unknown, so the cause cannot be told"),
+}
+EDITS = {
+    "cleared": N_("the server cleared the result at {path}"),
+    "cleared input": N_("the server cleared the arguments of the call at {path}"),
+    "cleared thinking": N_("the server cleared the thinking at {path}"),
+    "dropped thinking": N_("the server dropped the thinking at {path}"),
+    "expired": N_("the server cleared the system message at {path}, as its clear_at asks"),
+    "deferred": N_("the tool at {path} is deferred, and nothing in sight refers to it"),
+    "compacted": N_("the server's compaction put a summary in the place of the history"),
 }
 CHANGES = {
     "setting": N_("the setting “{setting}” changed"),
@@ -40,6 +55,11 @@ UNFOLDED_ROWS, MAX_TEXT_ROWS, MAX_CHANGES = 20, 200, 3
 
 def miss_sentence(miss: Miss) -> str:
     obstacles = []
+    if miss.edit and miss.edited:
+        words = _(EDITS[miss.edit.why])
+        if not miss.edit.certain:
+            words = _("the server may have cleared {path}, and the reply does not say")
+        obstacles.append(words.format(path=miss.edited.path))
     for kind, run in groupby(miss.changes, lambda change: change.kind):
         first, *more = run
         if kind == "removed" and len(more) > 1:
@@ -52,7 +72,7 @@ def miss_sentence(miss: Miss) -> str:
     if miss.expired_after is not None:
         words = _("expired: {minutes:.0f} minutes passed, and the entry lasts {lifetime}")
         obstacles.append(words.format(minutes=miss.expired_after / 60, lifetime=miss.lifetime))
-    if miss.unreached:
+    if miss.unreached and not miss.edit:
         words = _("no breakpoint is within {lookback} blocks after the entry at {path}")
         obstacles.append(words.format(lookback=models.LOOKBACK, path=miss.unreached.path))
     return "; ".join(obstacles) or _(CAUSES[miss.cause]).format(miss=miss)
@@ -72,6 +92,8 @@ def _change_sentence(change: Change) -> str:
 def _remark(exchange: Exchange, miss: Miss | None) -> str:
     if exchange.error:
         return _("Refused: {message}").format(message=shorten(exchange.error, 160))
+    if miss and miss.cause == "hidden" and not miss.lost_tokens:  # nor is it known that there was anything to read
+        return _("Part of this request or of the one before is unknown, so its use of the cache cannot be explained.")
     unmeasured = "" if exchange.measured else _("No usage was recorded: this is an estimate. ")
     return unmeasured + (_("Miss: {cause}.").format(cause=miss_sentence(miss)) if miss else "")
 
@@ -83,6 +105,7 @@ def _notes(trace: Trace) -> list[str]:
         source = _("Token counts are estimates.")
     total = _("{requests}, ${cost:.4f} in all, replies included.")
     notes = [f"{total.format(requests=count(len(trace.exchanges), 'request'), cost=trace.cost)} {source}"]
+    notes += [remark_text(remark) for remark in trace.remarks if isinstance(remark, Unrecorded)]
     prices = _(
         "{name}, as of {date}: ${model.input_price:g} a million input tokens, and ${model.output_price:g} for the "
         "reply. A read costs {model.read_price:g} times the input price, and a write {short:g} (5m) or {long:g} (1h)."
@@ -97,23 +120,18 @@ def _notes(trace: Trace) -> list[str]:
     return notes
 
 
-def _ticks(exchange: Exchange, longest: int) -> list[float]:
+def _ticks(shares: list[float], length: float) -> list[float]:
     """How far each breakpoint stands from the one before, in per cent of the longest bar."""
-    request, blocks = exchange.request, exchange.request.blocks()
-    if not (marks := [*breakpoints(request.settings, blocks)][:8]) or not exchange.usage.total:
-        return []
-    sizes = prefix_tokens(request.settings, blocks)
-    ends = [100 * sizes[n] / request.estimate * exchange.usage.total / longest for n in marks]
-    return [end - start for start, end in pairwise([0, *ends])]
+    return [100 * length * (end - start) for start, end in pairwise([0, *shares])]
 
 
 def strip_html(trace: Trace, misses: list[Miss | None], point_at: Pointer) -> Markup:
     longest = max([1, *(exchange.usage.total for exchange in trace.exchanges)])
-    rows = []
+    rows, shares = [], mark_shares(trace.exchanges)
     for number, (exchange, miss) in enumerate(zip(trace.exchanges, misses, strict=True), 1):
         is_loss = bool(exchange.error or (miss and miss.lost_tokens))
         culprit = point_at(number, exchange, miss.block if miss else None) if is_loss else ""
-        label, ticks = request_label(number, exchange), _ticks(exchange, longest)
+        label, ticks = request_label(number, exchange), _ticks(shares[number - 1], exchange.usage.total / longest)
         rows.append(
             macros("strip").row(label, exchange.usage, longest, ticks, _remark(exchange, miss), is_loss, culprit)
         )

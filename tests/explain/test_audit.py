@@ -7,7 +7,7 @@ from support import MARK, TASK
 
 from lessonlib import Agent, Subagent, Tool, Workspace, audit, connect, open_trace, scan_skills
 from lessonlib.locations import stock_course
-from lessonlib.views.findings import GUESS, LESSONS
+from lessonlib.views.advice import GUESS, LESSONS
 
 LONG = "The harbour is calm and the boats are in. " * 200  # over the cache's minimum
 SKILLS = scan_skills().only("output-check", "sql-style")

@@ -9,23 +9,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import HOUR, MARK, assistant, body, call, definition, prose, result, text, user
+from traffic import sent
 
 from lessonlib import Agent, audit, connect, open_trace
 from lessonlib.explain.misses import cache_misses
 from lessonlib.views.strip import miss_sentence
 
 H = prose(1500)
-
-
-def sent(*requests):
-    """A number among the requests is a wait, in minutes."""
-    client = connect()
-    for request in requests:
-        if isinstance(request, dict):
-            client.messages.create(**request)
-        else:
-            client.clock.advance(minutes=request)
-    return client.trace
 
 
 def said(*requests):
@@ -110,9 +100,9 @@ def test_two_breaks_are_two_findings_and_a_refusal_is_a_third():
         with suppress(anthropic.BadRequestError):
             client.messages.create(**request)
     assert [(each.kind, each.request) for each in audit(client)] == [
+        ("refused", 4),
         ("cache-break", 2),
         ("cache-break", 3),
-        ("refused", 4),
     ]
 
 
