@@ -16,9 +16,10 @@ def serve(options: argparse.Namespace) -> int:
     from lessonlib.server import serving
     from lessonlib.views.i18n import _
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     server = serving.serve(port=options.port, save=options.save, call_tools=options.call_tools)
     with suppress(KeyboardInterrupt), server:
+        for stop in (signal.SIGINT, signal.SIGTERM):  # a shell starts a background job deaf to the first
+            signal.signal(stop, signal.default_int_handler)
         say(_("The offline API is at {url}. Open that address to step through the requests.").format(url=server.url))
         say(_("In another terminal, run this, or put your own program in the place of claude:"))
         say(f"\n  {pointer(server.url)} claude\n")

@@ -4,8 +4,9 @@ import re
 
 from lessonlib.offline.model import Reply, respond
 from lessonlib.offline.scene import Scene, read_scene
-from lessonlib.offline.toolkit import known_to_change, parameters
+from lessonlib.offline.toolkit import known_to_change, parameters, purpose
 from lessonlib.offline.validation import Refusal
+from lessonlib.offline.words import has_any, name_words
 from lessonlib.wire.plain import Json, as_dict, dump, shorten
 
 LOADER = re.compile(r"((load|read|get)_?)?skill", re.I)
@@ -13,7 +14,7 @@ LOADER_SLOTS = ("name", "skill", "skill_name")
 SKILL_NAME = re.compile(r"\w[\w-]*([.:][\w-]+)*")
 # A request does not say which tools are only the shape of an answer, so these go by the names that frameworks use.
 ANSWER_TOOL = re.compile(r"final_result(_[A-Z]\w*)?|StructuredOutput")
-SLOTS_THAT_RUN = {"command", "cmd", "script", "shell"}
+RUNNING = "bash cmd command program script shell terminal"
 WITHHELD = (
     "I would have called {calls}. This server calls nothing but a skill loader, because your tools are real. "
     "To allow it, start the server with --call-tools, or with serve(call_tools=True)."
@@ -52,7 +53,7 @@ def _typed_answer(scene: Scene, body: Json, text: str) -> Reply:
 
 
 def _loads_a_skill(scene: Scene, name: str, arguments: Json) -> bool:
-    """The tool's name, its one argument and that argument's value must each say so. A description proves nothing."""
+    """The tool's name, its one argument and that argument's value must each say so."""
     if not LOADER.fullmatch(name) or len(arguments) != 1 or _could_run_something(scene.tools[name]):
         return False
     [(slot, skill)] = arguments.items()
@@ -65,7 +66,8 @@ def _is_an_answer(scene: Scene, name: str) -> bool:
 
 
 def _could_run_something(tool: Json) -> bool:
-    return known_to_change(tool) or any(slot.lower() in SLOTS_THAT_RUN for slot in parameters(tool)[0])
+    slots = [word for slot in parameters(tool)[0] for word in name_words(slot)]
+    return known_to_change(tool) or has_any([*slots, *purpose(tool)], RUNNING)
 
 
 def _spelt(name: str, arguments: Json) -> str:
