@@ -19,7 +19,7 @@ from lessonlib.wire.plain import Json, digest, dump
 
 CLIENTS, TURNS = 20, 50
 LINE = "A line of the file. "
-SYSTEM = [{"type": "text", "text": LINE * 400, "cache_control": {"type": "ephemeral"}}]
+SYSTEM = [{"type": "text", "text": "tea " * 1200, "cache_control": {"type": "ephemeral"}}]
 BATCHES = 8  # of new text, sent to see whether memory levels off
 
 
@@ -59,7 +59,7 @@ def many_clients(scratch: Path) -> Iterator[Figure]:
 
 
 def long_life(scratch: Path) -> Iterator[Figure]:
-    path, filler = scratch / "long.jsonl", LINE * 5000
+    path, filler = scratch / "long.jsonl", ("QUJD" * 250 + "\n") * 200  # encoded data, which is quick to count
     count = BATCHES * BATCH_BYTES // len(filler)
     command = [sys.executable, "-m", "lessonlib", "serve", "--port", "0", "--save", str(path)]
     sizes = []
@@ -68,8 +68,10 @@ def long_life(scratch: Path) -> Iterator[Figure]:
             url = next(word for word in process.stdout.readline().split() if word.startswith("http")).rstrip(".")
             with httpx2.Client(base_url=url, trust_env=False, timeout=120) as http:
                 for n in range(count):
-                    system = [*SYSTEM, SYSTEM[0] | {"text": f"File {n}. {filler}"}]
-                    body = request([{"role": "user", "content": "Hello"}]) | {"system": system, "diagnostics": {}}
+                    said = {"user": f"Show file {n}.", "assistant": f"File {n}: {filler}"}
+                    messages = [{"role": role, "content": words} for role, words in said.items()]
+                    body = request([*messages, {"role": "user", "content": "Thanks"}])
+                    body |= {"cache_control": {"type": "ephemeral"}, "diagnostics": {}}
                     http.post("/v1/messages", json=body).raise_for_status()
                     sizes.append(psutil.Process(process.pid).memory_info().rss / 1e6)
         finally:
