@@ -48,13 +48,17 @@ def noted_authors(entries: list[Entry]) -> dict[str, Author]:
     return noted
 
 
+def definition(tool: Block) -> Passage:
+    schema = tool.data.get("input_schema", tool.data)
+    return Passage("harness", f"{tool.data.get('description', '')}\n{dump(schema)}")
+
+
 def passages(
     block: Block, call: Block | None, parts: tuple[Piece, ...], lane: Lane, noted: dict[str, Author]
 ) -> list[Passage]:
     """A block's text by author. A reminder and the user's words can share one block."""
     if block.kind == "tool":
-        schema = block.data.get("input_schema", block.data)
-        return [Passage("harness", f"{block.data.get('description', '')}\n{dump(schema)}")]
+        return [definition(block)]
     if block.kind == "tool_result":
         if block.key in noted:
             return [Passage(noted[block.key], block.text)]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from lessonlib.explain.refusals import offending_blocks
+from lessonlib.explain.seen import Seen, Sights
 from lessonlib.harness.events import Compacted, Event, Halted, Judged, Stored
 from lessonlib.trace.events import Exchange, Lane, Note
 from lessonlib.trace.trace import Trace
@@ -19,9 +20,12 @@ class Step:
     exchange: Exchange  # the lane's latest
     number: int  # of that request in the trace
     request: Request  # what the panes show
+    seen: Seen  # what the model had of it
     stored: tuple[Block, ...] = ()  # in the history, but in no request yet
     moved: tuple[Block, ...] = ()  # the blocks that this step is about
     dropped: tuple[Block, ...] = ()
+    left: tuple[Block, ...] = ()  # sent, and out of the context from this step on
+    entered: tuple[Block, ...] = ()  # deferred tools that are in the context from this step on
     event: Event | None = None  # what the harness announced, if anything
     beside: "Step | None" = None  # the parent's picture during a subagent's step, and the reverse just after
 
@@ -29,25 +33,36 @@ class Step:
     def lane(self) -> Lane:
         return self.exchange.lane
 
+    @property
+    def unknown(self) -> tuple[str, ...]:
+        return self.exchange.unknown
 
-def _sent(exchange: Exchange, number: int) -> Step:
-    dropped, added = exchange.changes
-    return Step("request", exchange, number, exchange.request, moved=tuple(added), dropped=tuple(dropped))
+    def at_rest(self) -> "Step":
+        """The same picture, with nothing on the move."""
+        return replace(self, moved=(), dropped=(), left=(), entered=(), beside=None)
+
+
+def _sent(exchange: Exchange, number: int, seen: Seen, before: Seen) -> Step:
+    dropped, added = map(tuple, exchange.changes)
+    left, entered = map(tuple, seen.since(before))
+    return Step("request", exchange, number, exchange.request, seen, (), added, dropped, left, entered)
 
 
 def _answered(sent: Step) -> Step:
     if sent.exchange.error:
-        return replace(sent, kind="refused", moved=tuple(offending_blocks(sent.exchange)), dropped=())
-    reply = tuple(sent.exchange.reply)
-    return replace(sent, kind="reply", stored=reply, moved=reply, dropped=())
+        return replace(sent.at_rest(), kind="refused", moved=tuple(offending_blocks(sent.exchange)))
+    reply = sent.exchange.reply
+    seen = sent.seen.after(reply)
+    entered = tuple(seen.since(sent.seen)[1])
+    return replace(sent.at_rest(), kind="reply", seen=seen, stored=tuple(reply), moved=tuple(reply), entered=entered)
 
 
 def _stored(before: Step, blocks: list[Block]) -> Step:
-    return replace(before, kind="result", stored=(*before.stored, *blocks), moved=tuple(blocks))
+    return replace(before.at_rest(), kind="result", stored=(*before.stored, *blocks), moved=tuple(blocks))
 
 
-def _noted(before: Step, event: Event) -> Step:
-    quiet = replace(before, moved=(), dropped=(), event=event)
+def _noted(before: Step, event: Event, sights: Sights) -> Step:
+    quiet = replace(before.at_rest(), event=event)
     match event:
         case Stored(blocks):
             return _stored(quiet, element_blocks("messages", -1, {"role": "user", "content": blocks}))
@@ -58,7 +73,8 @@ def _noted(before: Step, event: Event) -> Step:
             tail = Store().add({"messages": messages}).tails["messages"]
             request = replace(before.request, tails=before.request.tails | {"messages": tail})
             dropped, added = map(tuple, differences(before.request, request, before.stored))
-            return replace(quiet, kind="compaction", request=request, stored=(), moved=added, dropped=dropped)
+            compacted = replace(quiet, kind="compaction", request=request, seen=sights.of_request(request, {}))
+            return replace(compacted, stored=(), moved=added, dropped=dropped)
         case Halted():
             return replace(quiet, kind="stop")
 
@@ -66,26 +82,30 @@ def _noted(before: Step, event: Event) -> Step:
 def steps_of(trace: Trace) -> list[Step]:
     steps: list[Step] = []
     latest: dict[Lane | None, Step] = {}
+    sights = Sights()
+    seen_by: dict[Exchange | None, Seen] = {}
 
     def take(step: Step) -> None:
         beside = latest.get(step.lane.parent)
         if steps and steps[-1].lane.parent is step.lane and step.kind == "result":
             beside = steps[-1]
         latest[step.lane] = step
-        steps.append(replace(step, beside=beside and replace(beside, moved=(), dropped=(), beside=None)))
+        steps.append(replace(step, beside=beside.at_rest()) if beside else step)
 
     number = 0
     for entry in trace.events:
         before = latest.get(entry.lane)
         if isinstance(entry, Note):
             if before:
-                take(_noted(before, entry.event))
+                take(_noted(before, entry.event, sights))
             continue
         if before and before.kind == "reply" and before.stored:  # no notes: the next request shows what the tools gave
             _, added = differences(before.request, entry.request, before.stored)
             if any(block.kind == "tool_result" for block in added):
                 take(_stored(before, [block for block in added if block.role == "user"]))
         number += 1
-        take(sent := _sent(entry, number))
+        sent = _sent(entry, number, sights.of(entry), seen_by.get(entry.previous) or Seen())
+        take(sent)
         take(_answered(sent))
+        seen_by[entry] = steps[-1].seen
     return steps

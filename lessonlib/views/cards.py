@@ -1,17 +1,20 @@
 """One block as a card: who wrote it, under which role, and how large it is."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from markupsafe import Markup
 
-from lessonlib.explain.authors import Author, Passage, passages
+from lessonlib.explain.authors import Author, Passage, definition, passages
+from lessonlib.explain.seen import Fate
 from lessonlib.trace.events import Lane
+from lessonlib.views.absences import absence
 from lessonlib.views.i18n import N_, _, count
 from lessonlib.views.markup import macros
 from lessonlib.wire.blocks import Block
 from lessonlib.wire.plain import shorten
+from lessonlib.wire.sight import Unseen
 from lessonlib.wire.tags import with_pieces
 
 AUTHORS: dict[Author, tuple[str, str]] = {
@@ -26,13 +29,15 @@ AUTHORS: dict[Author, tuple[str, str]] = {
     "user or harness": (N_("user or harness"), "blue"),
     "skill file or harness": (N_("skill file or harness"), "green"),
 }
-Mark = Literal["", "new", "first sent", "at the gate", "dropped", "at fault"]
+Mark = Literal["", "new", "first sent", "at the gate", "dropped", "at fault", "left", "entered"]
 BADGES: dict[Mark, str] = {
     "new": N_("NEW"),
     "first sent": N_("FIRST SENT"),
     "at the gate": N_("AT THE GATE"),
     "dropped": N_("DROPPED"),
     "at fault": N_("AT FAULT"),
+    "left": N_("NOW OUT"),
+    "entered": N_("NOW IN"),
 }
 
 
@@ -56,7 +61,9 @@ class Folded(NamedTuple):
 class Card:
     block: Block
     passages: list[Passage]
-    tokens: int
+    tokens: int  # in the context
+    sent_tokens: int
+    fate: Fate | None = None
 
     @staticmethod
     def colour(author: Author) -> str:
@@ -72,8 +79,39 @@ class Card:
         return f"{shorten(self.block.kind, 40)}{' (is_error)' if self.block.data.get('is_error') else ''} {call_id}"
 
     @property
+    def unseen(self) -> Unseen | None:
+        return self.fate.unseen if self.fate else None
+
+    @property
+    def is_out(self) -> bool:
+        """Is it certain that the model did not get it?"""
+        return bool(self.unseen and self.unseen.certain)
+
+    @property
+    def definitions(self) -> tuple[Block, ...]:
+        return _definitions(self.fate)
+
+    @property
+    def size(self) -> str:
+        if self.is_out:
+            return _("{sent:,} → {seen:,} tok").format(sent=self.sent_tokens, seen=self.tokens)
+        return _("{n} tok").format(n=f"{self.sent_tokens if self.block.is_deferred else self.tokens:,}")
+
+    @property
+    def note(self) -> str:
+        """How the context differs from what was sent."""
+        if self.unseen:
+            return absence(self.unseen)
+        if self.definitions:
+            names = ", ".join(tool.name for tool in self.definitions)
+            return _("the API writes out {tools} here").format(tools=shorten(names, 120))
+        return _("in the context, counted at its reference") if self.fate and self.block.is_deferred else ""
+
+    @property
     def shares(self) -> list[tuple[Author, float]]:
-        """Its tokens, divided among its authors by length."""
+        """Its tokens in the context, divided among its authors by length."""
+        if self.is_out:  # at most the server's placeholder is left
+            return [("model" if self.block.role == "assistant" else "harness", self.tokens)]
         length = sum(len(passage.text) + 1 for passage in self.passages)
         return [(author, round(self.tokens * (len(text) + 1) / length, 1)) for author, text in self.passages]
 
@@ -81,7 +119,7 @@ class Card:
         """`finish` gets each fold with its whole text, and may move the rest of that elsewhere."""
         texts = []
         for position, passage in enumerate(self.passages):
-            is_aside = position > 0 and passage.author == "skill file"
+            is_aside = self.is_out or (position > 0 and (passage.author == "skill file" or bool(self.definitions)))
             folded = self._folded(passage.text.strip(), look._replace(brief=look.brief or is_aside))
             texts.append(finish(folded, passage.text) if finish else folded)
         badge = _(BADGES[look.mark]) if look.mark else ""
@@ -90,6 +128,8 @@ class Card:
     def _folded(self, text: str, look: Look) -> Folded:
         if self.block.kind == "tool":
             return Folded("", label=_("definition"), rest=text)
+        if self.block.is_thinking and not self.block.data.get("thinking"):
+            return Folded(_("(thinking that you carry but cannot read)"))
         if not text:
             return Folded(_("(no visible text)"))
         if look.brief and (len(text) > 40 or "\n" in text):
@@ -107,14 +147,31 @@ class Card:
         block = self.block
         authors = _(" and ").join(dict.fromkeys(_(AUTHORS[passage.author][0]) for passage in self.passages))
         label = " ".join(filter(None, [block.role if block.section == "messages" else "", block.kind, block.call_id]))
+        label += f" ({self.note})" if self.note else ""
+        tokens = self.sent_tokens if self.is_out or block.is_deferred else self.tokens
         return _("{section}: {label}, by {authors}, {tokens} tokens: {text}").format(
-            section=block.section, label=label, authors=authors, tokens=self.tokens, text=shorten(block.text, 360)
+            section=block.section, label=label, authors=authors, tokens=tokens, text=shorten(block.text, 360)
         )
 
 
-def cards_of(blocks: Iterable[Block], lane: Lane, tokenizer: int, noted: dict[str, Author]) -> dict[Block, Card]:
-    """A result's author can depend on its call, so pass the calls too."""
-    return {
-        block: Card(block, passages(block, call, parts, lane, noted), block.sizes[tokenizer])
-        for block, call, parts in with_pieces(blocks)
-    }
+def _definitions(fate: Fate | None) -> tuple[Block, ...]:
+    return (fate.shown.definitions or ()) if fate and fate.shown else ()
+
+
+def cards_of(
+    blocks: Iterable[Block],
+    lane: Lane,
+    tokenizer: int,
+    noted: dict[str, Author],
+    fates: dict[Block, Fate] | None = None,
+    only: Container[Block] | None = None,
+) -> dict[Block, Card]:
+    """A block's author can depend on what stands before it, such as its call, so pass that too."""
+    cards = {}
+    for block, call, parts in with_pieces(blocks):
+        if only is None or block in only:
+            fate = fates.get(block) if fates else None
+            written = [*passages(block, call, parts, lane, noted), *map(definition, _definitions(fate))]
+            tokens = fate.tokens(tokenizer) if fate else block.sizes[tokenizer]
+            cards[block] = Card(block, written, tokens, block.full_sizes[tokenizer], fate)
+    return cards

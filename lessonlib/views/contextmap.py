@@ -1,26 +1,38 @@
 """The context map: one bar for each request, to scale, and coloured by author. The viewer's script draws it too."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from markupsafe import Markup
 
+from lessonlib.explain.seen import unknown_tokens
 from lessonlib.explain.steps import Step
-from lessonlib.views.cards import AUTHORS
+from lessonlib.views.absences import FIDELITIES
+from lessonlib.views.cards import AUTHORS, Card
 from lessonlib.views.deck import Deck
-from lessonlib.views.i18n import _
+from lessonlib.views.i18n import N_, _
 from lessonlib.views.markup import macros
 from lessonlib.views.narration import request_label
 from lessonlib.wire.blocks import SECTIONS
 from lessonlib.wire.prefixes import breakpoints
 
 MAX_STILL_ROWS, MAX_STILL_SEGMENTS = 10, 60
+# Beside the sections: what the model had and the trace lacks, and then, past the total, what the model did not get.
+EXTRA_COLUMNS = {"unknown": N_("unknown"), "unseen": N_("sent, not seen")}
 
 
 class Segment(NamedTuple):
     colour: str
     tokens: float
     marked: bool = False
-    unsent: bool = False
+    style: Literal["solid", "unsent", "hatched", "unknown"] = "solid"
+
+
+class Row(NamedTuple):
+    label: str
+    is_current: bool
+    bars: dict[str, list[Segment]]
+    total: int
+    unknown: tuple[str, ...]
 
 
 def row_starts(steps: list[Step]) -> list[int]:
@@ -29,31 +41,65 @@ def row_starts(steps: list[Step]) -> list[int]:
 
 
 def row_label(step: Step) -> str:
-    return _("compacted") if step.kind == "compaction" else request_label(step.number, step.exchange)
+    if step.kind == "compaction":
+        return _("compacted")
+    sign, _name = FIDELITIES.get(step.exchange.fidelity, ("", ""))
+    return f"{request_label(step.number, step.exchange)} {sign}".rstrip()
 
 
-def legend(deck: Deck) -> list[tuple[str, str]]:
+def columns(deck: Deck) -> dict[str, str]:
+    """The heading of each column that this trace needs."""
+    needed = {
+        "unknown": any(step.unknown for step in deck.steps),
+        "unseen": any(card.is_out for card in deck.cards),
+    }
+    extra = {name: _(heading) for name, heading in EXTRA_COLUMNS.items() if needed[name]}
+    return {section: section for section in SECTIONS} | extra
+
+
+def legend(deck: Deck) -> Markup:
     present = {passage.author for card in deck.cards for passage in card.passages}
-    return [(_(name), colour) for author, (name, colour) in AUTHORS.items() if author in present]
+    authors = [(_(name), colour) for author, (name, colour) in AUTHORS.items() if author in present]
+    fidelities = {step.exchange.fidelity for step in deck.steps}
+    keys = {
+        _("hatched: sent, but not in the context"): any(card.is_out for card in deck.cards),
+        _("hatched, in its place: perhaps not in the context"): any(
+            card.unseen and not card.is_out for card in deck.cards
+        ),
+        _("?: unknown, sized as the reported usage less what is known"): any(step.unknown for step in deck.steps),
+        _("= exact: rebuilt from a transcript, and verified"): "exact" in fidelities,
+        _("≈ partial: rebuilt as far as the file allows"): "partial" in fidelities,
+    }
+    return macros("stepper").legend(authors, [key for key, is_needed in keys.items() if is_needed])
 
 
 def still_map(deck: Deck, index: int) -> Markup:
     """The latest bars up to this step, for where no script runs."""
-    now = deck.steps[index]
     steps = [deck.steps[start] for start in row_starts(deck.steps) if start <= index][-MAX_STILL_ROWS:]
-    rows = []
-    for step in steps:
-        marked = [step.request.blocks()[n] for n in breakpoints(step.request.settings, step.request.blocks())]
-        bars: dict[str, list[Segment]] = {section: [] for section in SECTIONS}
-        for block, id in (pair for section in SECTIONS for pair in deck.sent(step, section)):
-            bars[block.section] += _segments(deck, id, unsent=step.kind == "compaction")
-            bars[block.section][-1] = bars[block.section][-1]._replace(marked=block in marked)
-        if is_current := step.request is now.request:
-            bars["messages"] += [part for id in deck.ids(now, now.stored, []) for part in _segments(deck, id, True)]
-        bars = {section: _merged(parts) for section, parts in bars.items()}
-        rows.append((row_label(step), is_current, bars, sum(map(step.request.section_tokens, SECTIONS))))
-    widths = {name: max(sum(part.tokens for part in row[2][name]) for row in rows) for name in SECTIONS}
-    return macros("stepper").map(rows, widths, legend(deck))
+    rows = [_row(deck, step, deck.steps[index]) for step in steps]
+    headings = columns(deck)
+    widths = {name: max(sum(part.tokens for part in row.bars[name]) for row in rows) for name in headings}
+    return macros("stepper").map(rows, headings, widths, legend(deck))
+
+
+def _row(deck: Deck, step: Step, now: Step) -> Row:
+    blocks = step.request.blocks()
+    marked = [blocks[n] for n in breakpoints(step.request.settings, blocks)]
+    bars: dict[str, list[Segment]] = {name: [] for name in (*SECTIONS, *EXTRA_COLUMNS)}
+    for section in SECTIONS:
+        for block, id in deck.sent(step, section):
+            card = deck.cards[id]
+            bars[section] += _segments(card, unsent=step.kind == "compaction")
+            bars[section][-1] = bars[section][-1]._replace(marked=block in marked)
+            if card.is_out:
+                bars["unseen"].append(Segment(card.colour(card.passages[0].author), card.sent_tokens, style="hatched"))
+    if is_current := step.request is now.request:
+        for id in deck.ids(now, now.stored, []):
+            bars["messages"] += _segments(deck.cards[id], unsent=True)
+    unknown = unknown_tokens(step.exchange, step.seen)
+    bars["unknown"].append(Segment("grey", unknown, style="unknown"))
+    total = unknown + sum(step.seen.tokens(step.request, section) for section in SECTIONS)
+    return Row(row_label(step), is_current, {name: _merged(bar) for name, bar in bars.items()}, total, step.unknown)
 
 
 def _merged(parts: list[Segment]) -> list[Segment]:
@@ -68,5 +114,8 @@ def _merged(parts: list[Segment]) -> list[Segment]:
     return merged
 
 
-def _segments(deck: Deck, id: int, unsent: bool) -> list[Segment]:
-    return [Segment(AUTHORS[author][1], tokens, unsent=unsent) for author, tokens in deck.cards[id].shares]
+def _segments(card: Card, unsent: bool) -> list[Segment]:
+    segments = [Segment(card.colour(author), tokens) for author, tokens in card.shares]
+    if unsent or (card.unseen and not card.is_out):
+        return [segment._replace(style="unsent" if unsent else "hatched") for segment in segments]
+    return segments

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from lessonlib.explain.authors import noted_authors
+from lessonlib.explain.seen import Fate
 from lessonlib.explain.steps import Step, steps_of
 from lessonlib.trace.trace import Trace
 from lessonlib.views.cards import Card, cards_of
@@ -29,14 +30,19 @@ class Deck:
         self._noted = noted_authors(trace.events)
         self._card_ids: dict[object, int] = {}
         self._nodes: dict[object, Node] = {}
+        self._tails: dict[object, Node | None] = {}
+        self._fate_ids: dict[object, int] = {}
 
     def ids(self, step: Step, blocks: list[Block] | tuple[Block, ...], before: list[Block]) -> list[int]:
         """The cards of these blocks. `before` holds any calls that they answer."""
-        cards = cards_of([*before, *blocks], step.lane, step.request.tokenizer, self._noted)
+        if not blocks:
+            return []
+        in_order = dict.fromkeys([*before, *blocks])
+        cards = cards_of(in_order, step.lane, step.request.tokenizer, self._noted, step.seen.fates, {*blocks})
         ids = []
         for card in (cards[block] for block in blocks):
             authors = tuple(passage.author for passage in card.passages)
-            identity = card.block.key, card.tokens, bool(card.block.marks), authors
+            identity = card.block.key, card.tokens, bool(card.block.marks), authors, _identity(card.fate)
             if identity not in self._card_ids:
                 self._card_ids[identity] = len(self.cards)
                 self.cards.append(card)
@@ -45,16 +51,29 @@ class Deck:
 
     def node(self, step: Step, section: str) -> Node | None:
         """The end of one section of the step's request."""
-        view = step.request.tokenizer, step.lane.role
-        node, unseen = None, []
+        key = step.request.tails[section], step.seen, step.request.tokenizer, step.lane.role
+        if key not in self._tails:
+            self._tails[key] = self._chain(step, section)
+        return self._tails[key]
+
+    def _chain(self, step: Step, section: str) -> Node | None:
+        """Two requests share a node if they sent the same up to there, and the model saw the same of it."""
+        fates = [0]  # a number for each beginning of the section's fates
+        for block, fate in step.seen.fates.items():
+            if block.section == section:
+                history = fates[-1], block, _identity(fate)
+                fates.append(self._fate_ids.setdefault(history, len(self._fate_ids) + 1))
+        node, missing = None, []
         for link in backwards(step.request.tails[section]):
-            if node := self._nodes.get((link, view)):
+            key = link, fates[-1], step.request.tokenizer, step.lane.role
+            if node := self._nodes.get(key):
                 break
-            unseen.append(link)
-        for link in reversed(unseen):
-            cards = self.ids(step, link.blocks, _latest_reply(link.parent))
+            missing.append((link, key))
+            del fates[len(fates) - sum(block in step.seen.fates for block in link.blocks) :]
+        for link, key in reversed(missing):
+            cards = self.ids(step, link.blocks, _since_reply(link.parent))
             node = Node(len(self.nodes), node, link, cards, len(cards) + (node.length if node else 0))
-            self._nodes[link, view] = node
+            self._nodes[key] = node
             self.nodes.append(node)
         return node
 
@@ -68,8 +87,15 @@ class Deck:
         return found[:most][::-1]
 
 
-def _latest_reply(link: Link | None) -> list[Block]:
+def _identity(fate: Fate | None) -> object:
+    return fate and (fate.unseen, fate.shown and fate.shown.key)
+
+
+def _since_reply(link: Link | None) -> list[Block]:
+    """The latest message that holds no result, and the results after it."""
+    blocks: list[Block] = []
     for each in backwards(link):
+        blocks[:0] = each.blocks
         if not any(block.kind == "tool_result" for block in each.blocks):
-            return each.blocks
-    return []
+            break
+    return blocks

@@ -2,14 +2,16 @@
 
 from markupsafe import Markup
 
-from lessonlib.trace.events import Lane
+from lessonlib.explain.seen import Sights
+from lessonlib.trace.events import Exchange, Lane
+from lessonlib.views.absences import gap, shifts
 from lessonlib.views.cards import Look, cards_of
 from lessonlib.views.display import present
 from lessonlib.views.i18n import _, count
 from lessonlib.views.markup import macros
 from lessonlib.wire.blocks import SECTIONS
 from lessonlib.wire.plain import Json, plain_json
-from lessonlib.wire.store import Store, differences
+from lessonlib.wire.store import Store
 
 
 def diff(before: Json, after: Json) -> None:
@@ -18,11 +20,14 @@ def diff(before: Json, after: Json) -> None:
         raise TypeError("diff takes two requests, such as run.requests[0] or agent.request().")
     store = Store()
     old, new = store.add(plain_json(before)), store.add(plain_json(after))
-    dropped, added = differences(old, new)
+    exchange = Exchange(new, Lane(), previous=Exchange(old, Lane()))
+    dropped, added = exchange.changes
+    saw, sees = Sights().of_request(old, {}), Sights().of_request(new, {})
+    left, entered = sees.since(saw)
     settings = [name for name in before | after if name not in SECTIONS and before.get(name) != after.get(name)]
     if dropped or added or settings:
         sentence = _("{blocks} added, {dropped} dropped: about {growth:+,} tokens.").format(
-            blocks=count(len(added), "block"), dropped=len(dropped), growth=new.estimate - old.estimate
+            blocks=count(len(added), "block"), dropped=len(dropped), growth=sees.tokens(new) - saw.tokens(old)
         )
     elif old == new:
         sentence = _("The two requests are identical.")
@@ -30,12 +35,20 @@ def diff(before: Json, after: Json) -> None:
         sentence = _("The same blocks, in another order, form or with other marks.")
     if settings:
         sentence += _(" Settings changed: {names}.").format(names=", ".join(settings))
-    cards = cards_of(old.blocks() + new.blocks(), Lane(), new.tokenizer, {})
+    sentence = " ".join(filter(None, [sentence, *shifts(sees, left, entered), gap(exchange)]))
+    cards = cards_of(old.blocks(), Lane(), new.tokenizer, {}, saw.fates)
+    cards |= cards_of(new.blocks(), Lane(), new.tokenizer, {}, sees.fates)
     sections: dict[str, list[Markup]] = {section: [] for section in SECTIONS}
     lines = [sentence]
-    for sign, look, blocks in (("-", Look("dropped"), dropped), ("+", Look("new"), added)):
+    changes = [
+        ("-", Look("dropped"), dropped),
+        ("~", Look("left"), [block for block in left if block not in added]),
+        ("~", Look("entered"), [block for block in entered if block not in added]),
+        ("+", Look("new"), added),
+    ]
+    for sign, look, blocks in changes:
         for block in blocks:
             sections[block.section].append(cards[block].html(look))
             lines.append(f"{sign} {cards[block]}")
     html = macros("parts").callout(sentence)
-    present(html + macros("cards").changes(sections) if dropped or added else html, "\n".join(lines))
+    present(html + macros("cards").changes(sections) if any(sections.values()) else html, "\n".join(lines))

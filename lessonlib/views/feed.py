@@ -12,9 +12,10 @@ from typing import Any
 
 from markupsafe import Markup
 
+from lessonlib.explain.seen import has_gaps, unknown_tokens
 from lessonlib.explain.steps import Step
 from lessonlib.views import contextmap
-from lessonlib.views.cards import AUTHORS, Folded, Look
+from lessonlib.views.cards import AUTHORS, Card, Folded, Look
 from lessonlib.views.deck import Deck
 from lessonlib.views.i18n import _
 from lessonlib.views.markup import COLOURS, encodable, macros
@@ -37,7 +38,7 @@ class Feed:
         self._pictures = Pictures(deck, self._card, CUT)
 
     def index(self, start: int, lane: int | None = None) -> Json:
-        deck, lanes, authors = self.deck, list(self.deck.names), list(AUTHORS)
+        deck, lanes = self.deck, list(self.deck.names)
         starts = contextmap.row_starts(deck.steps)
         rows = [self._row(at) for at in starts]
         row_ids = {id(deck.steps[at].request): n for n, at in enumerate(starts)}
@@ -45,24 +46,20 @@ class Feed:
         steps = [
             [lane_ids[step.lane], row_ids[id(step.request)], deck.ids(step, step.stored, [])] for step in deck.steps
         ]
+        shell = macros("stepper").shell(
+            len(steps), deck.names.values(), contextmap.columns(deck), contextmap.legend(deck)
+        )
         return {
             "start": start,
             "lane": lane,
-            "shell": macros("stepper").shell(len(steps), deck.names.values(), contextmap.legend(deck)),
+            "shell": shell,
             "words": _words(),
             "authors": [{"name": _(name), "rgb": COLOURS[colour]} for name, colour in AUTHORS.values()],
             "parents": [lane_ids.get(each.parent) if each.parent else None for each in lanes],
             "steps": steps,
             "rows": rows,
             "nodes": [[node.parent.id if node.parent else None, node.cards] for node in deck.nodes],
-            "cards": [
-                {
-                    "shares": [[authors.index(author), tokens] for author, tokens in card.shares],
-                    "texts": [self._id(passage.text) for passage in card.passages],
-                    "marked": int(bool(card.block.marks)),
-                }
-                for card in deck.cards
-            ],
+            "cards": [self._entry(card) for card in deck.cards],
         }
 
     def answer(self, kind: str, ids: list[int]) -> Json:
@@ -95,13 +92,29 @@ class Feed:
     def _row(self, index: int) -> Json:
         step = self.deck.steps[index]
         nodes = [self.deck.node(step, section) for section in SECTIONS]
-        return {
+        row = {
             "step": index,
             "label": contextmap.row_label(step),
             "number": step.number if step.kind == "request" else None,
             "tails": [node.id if node else None for node in nodes],
             "marksEnd": int(step.request.settings.get("cache_control") is not None),
         }
+        if has_gaps(step.exchange):
+            row |= {"unknown": step.unknown, "unknownTokens": unknown_tokens(step.exchange, step.seen)}
+        return row
+
+    def _entry(self, card: Card) -> Json:
+        authors = list(AUTHORS)
+        entry: Json = {
+            "shares": [[authors.index(author), tokens] for author, tokens in card.shares],
+            "texts": [self._id(passage.text) for passage in card.passages],
+            "marked": int(bool(card.block.marks)),
+        }
+        if card.unseen:
+            entry["note"] = card.note
+        if card.is_out:
+            entry["out"] = [authors.index(card.passages[0].author), card.sent_tokens]
+        return entry
 
     def _text_part(self, id: int) -> list[int]:
         return [id]
@@ -124,7 +137,9 @@ class Feed:
         elif step.stored:
             unsent = _("In the history since request {n}, but not sent yet")
             pieces.append((unsent, self._raw([block.data for block in step.stored])))
-        if step.request is step.exchange.request:
+        if step.exchange.fidelity != "recorded":
+            pieces.append((_("Request {n}, as far as the transcript gives it"), self._request(step)))
+        elif step.request is step.exchange.request:
             pieces.append((_("Request {n}, as it was sent"), self._request(step)))
         else:
             pieces.append((_("Request {n} with the compacted history, which is not sent yet"), self._request(step)))
@@ -163,6 +178,10 @@ def _words() -> dict[str, str]:
         "found": _("Block {n} of {total} with this text. It first appears in step {step}."),
         "carried": _("Requests that carry the text: {requests}."),
         "uncarried": _("No request carries the text."),
+        "unseen": _("In request {requests} it is {note}."),
+        "untold": _("Cannot tell for requests {requests}: part of their context is unknown."),
+        "unknown": _("unknown: about {tokens} tok, the reported usage less what is known"),
+        "missingHere": _("No known block holds this text."),
         "missing": _("No block holds this text."),
         "noRequest": _("There is no request {n}."),
         "noKernel": _("This part is still in the kernel, which does not answer. Run the cell again."),
@@ -177,7 +196,7 @@ def embedded(data: Json, is_packed: bool) -> Markup:
     """A script element that its JSON cannot end. Packed, it takes a fifth of the room."""
     text = as_json(data)
     if is_packed:
-        packed = base64.b64encode(zlib.compress(text.encode(), 9)).decode()
+        packed = base64.b64encode(zlib.compress(text.encode())).decode()
         return Markup('<script type="application/json" data-digest="{}">"packed:{}"</script>').format(
             digest(text), packed
         )

@@ -2,15 +2,17 @@
 
 from collections import Counter
 
+from lessonlib.explain.seen import has_gaps, passes, reported_tokens
 from lessonlib.explain.steps import Step
 from lessonlib.harness.events import Halted, Judged, Stored
 from lessonlib.trace.events import Exchange, Lane
+from lessonlib.views import absences
 from lessonlib.views.i18n import N_, _, count
 from lessonlib.views.problems import explain_refusal, halt_sentence
 from lessonlib.wire.blocks import SECTIONS, Block
 from lessonlib.wire.pairing import with_calls
 from lessonlib.wire.plain import shorten
-from lessonlib.wire.tags import FORKED, LOADERS, is_stand_in, is_summary, skill_bodies
+from lessonlib.wire.tags import FORKED, LAUNCHED, LOADERS, is_stand_in, is_summary, skill_bodies
 
 MOVES = {
     "request": N_("harness → model"),
@@ -77,16 +79,32 @@ def why(step: Step) -> str:
 
 def sizes(step: Step) -> str:
     exchange, sent = step.exchange, step.exchange.request
+    total = step.seen.tokens(step.request)
     if step.request is not sent:
         words = _("An estimated {before:,} input tokens (tok) before, {now:,} now.")
-        return words.format(before=sent.estimate, now=step.request.estimate)
-    if exchange.measured and exchange.real:
+        return words.format(before=sent.estimate, now=total)
+    if exchange.measured and (exchange.real or exchange.unknown):
         words = _("Request {n}: {total:,} input tokens. {source} Counts for single blocks are estimates.")
-        return words.format(n=step.number, total=exchange.usage.total, source=provenance(True))
-    words = _("Request {n}: an estimated {total:,} input tokens (tok), {added} of them added by the API.")
-    return words.format(
-        n=step.number, total=sent.estimate, added=sent.estimate - sum(map(sent.section_tokens, SECTIONS))
-    )
+        words = words.format(n=step.number, total=reported_tokens(exchange), source=provenance(exchange.real))
+    elif exchange.unknown:
+        words = _("Request {n}: an estimated {total:,} input tokens (tok) are known.").format(
+            n=step.number, total=total
+        )
+    else:
+        words = _("Request {n}: an estimated {total:,} input tokens (tok), {added} of them added by the API.")
+        words = words.format(n=step.number, total=total, added=sent.estimate - sum(map(sent.section_tokens, SECTIONS)))
+    if unseen := step.seen.unseen_tokens(sent):
+        words += _(" About {n:,} more are sent, but are not in the context.").format(n=unseen)
+    return " ".join(filter(None, [words, absences.gap_size(exchange, step.seen)]))
+
+
+def _bill(exchange: Exchange) -> str:
+    listed = passes(exchange)
+    if [kind for kind, _usage in listed] in ([], ["message"]):
+        return ""
+    entry = _("{kind}, {input:,} tokens in and {output:,} out")
+    entries = [entry.format(kind=shorten(kind, 30), input=usage.total, output=usage.output) for kind, usage in listed]
+    return _("The bill is in usage.iterations: {passes}.").format(passes=shorten("; ".join(entries), 200))
 
 
 def _brief(call: Block) -> str:
@@ -94,15 +112,46 @@ def _brief(call: Block) -> str:
 
 
 def _sent(step: Step) -> str:
+    sentences = [_what_goes_out(step)]
+    if any(block.section == "messages" and block.role == "system" for block in step.moved):
+        sentences.append(_("The harness speaks in a system message, inside messages."))
+    if step.request.settings.get("compaction"):
+        sentences.append(_("It asks the API for a summary, and for no answer."))
+    sentences += absences.shifts(step.seen, list(step.left), list(step.entered))
+    if lost := _bodies_out_of_sight(step):
+        sentences.append(_("The model no longer sees the body of {names}.").format(names=", ".join(lost)))
+    if not step.exchange.previous or step.exchange.continues_thread or step.unknown != step.exchange.previous.unknown:
+        sentences.append(absences.gap(step.exchange))
+    return " ".join(filter(None, sentences))
+
+
+def _bodies_out_of_sight(step: Step) -> list[str]:
+    left = {block for block in step.left if block.role == "user" and step.seen.unseen[block].certain}
+    if not left or not step.request.skills:
+        return []
+    bodies = skill_bodies(step.request.blocks())
+    in_sight = {body.name for body in bodies if body.carrier not in step.seen.unseen}
+    return sorted({body.name for body in bodies if body.carrier in left} - in_sight)
+
+
+def _what_goes_out(step: Step) -> str:
     previous = step.exchange.previous
+    if step.exchange.continues_thread:
+        return _("Request {n} sends only the new turn.").format(n=step.number)
     if not previous and step.lane.parent:
         return _("Request {n} starts the {role}'s own history.").format(n=step.number, role=_(ROLES[step.lane.role]))
+    if not previous and step.lane.role == "side":
+        return _("Request {n} is the client's own errand, outside the conversation.").format(n=step.number)
+    if not previous and (step.seen.fates or has_gaps(step.exchange)):
+        return _("Request {n} goes out.").format(n=step.number)
     if not previous:
         return _("Request {n} goes out. The model sees this, and no more.").format(n=step.number)
     if step.number == 1:
         words = _("Request 1 resends a conversation from before this trace, with {added}.")
     elif step.dropped:
         words = _("Request {n} goes out with {added}, and without {dropped} old.")
+    elif has_gaps(step.exchange):  # what is missing may have changed
+        words = _("Request {n} goes out with {added}, as far as the file shows.")
     elif step.moved:
         words = _("Request {n} sends everything again, plus {added}.")
     else:
@@ -117,13 +166,20 @@ def _replied(step: Step) -> str:
     response = step.exchange.response
     if calls := [_brief(block) for block in step.moved if block.kind == "tool_use"]:
         words = _("The model asks for {calls}.").format(calls=shorten(_(" and ").join(calls), 200))
+    elif step.moved and all(block.kind == "compaction" for block in step.moved):
+        words = _("The API returns a summary, in a compaction block.")
+    elif step.moved and all(block.is_thinking for block in step.moved):
+        words = _("The model thinks, and says nothing.")
     elif step.moved:
         words = _("The model answers.")
     else:
         words = _("The model's reply is empty.") if "content" in response else _("No reply was recorded.")
-    if (stop := response.get("stop_reason")) not in (None, "end_turn", "tool_use"):
+    if (stop := response.get("stop_reason")) not in (None, "end_turn", "tool_use", "compaction"):
         words += _(" It stopped early: {reason}.").format(reason=shorten(str(stop)))
-    return words
+    if len(step.moved) > 1 and any(block.kind == "compaction" for block in step.moved):
+        words += _(" The reply also holds the API's summary of the history, in a compaction block.")
+    entered = absences.shifts(step.seen, [], list(step.entered))
+    return " ".join(filter(None, [words, *entered, _bill(step.exchange)]))
 
 
 def _stored(step: Step) -> str:
@@ -135,9 +191,14 @@ def _stored(step: Step) -> str:
     name = call.name if call else _("an unknown call")
     if result.data.get("is_error"):
         return _("The harness stores an error as the result of {tool}.").format(tool=name)
+    if result.references:
+        words = _("The harness runs {tool}. Its result names {tools} in a tool_reference, and holds no definition.")
+        return words.format(tool=name, tools=shorten(", ".join(result.references), 120))
     by_harness = step.event.author == "harness" if isinstance(step.event, Stored) else is_stand_in(result.text)
     if name in LOADERS and by_harness and not skill_bodies(step.moved):
         return _("The harness stores a short note under the call's id, and no body.")
+    if name in LOADERS and LAUNCHED.match(result.text):
+        return _("The harness stores one line under the call's id, and the skill's body after it, as text.")
     if name in LOADERS and FORKED.match(result.text):
         return _("The skill ran in a context of its own. Only its conclusion is stored here.")
     if name in LOADERS:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from lessonlib.explain.steps import Step
-from lessonlib.views import narration
+from lessonlib.views import absences, narration
 from lessonlib.views.cards import Look, Mark
 from lessonlib.views.deck import Deck
 from lessonlib.views.i18n import _
@@ -30,11 +30,28 @@ class Pane(NamedTuple):
     dropped: list[Markup]
     more_dropped: int
     is_busy: bool  # system is narrow, except in a step that is about it
+    unseen: str  # how much of it is not in the context
+    unknown: str
 
 
 def _is_same(step: Step, section: str) -> bool:
     previous = step.exchange.previous
-    return bool(previous and previous.request.tails[section] is step.request.tails[section])
+    if not previous or section in step.unknown:
+        return False
+    return previous.request.tails[section] is step.request.tails[section]
+
+
+def _fidelity(step: Step) -> str:
+    sign, name = absences.FIDELITIES.get(step.exchange.fidelity, ("", ""))
+    return f"{sign} {_(name)}" if sign else ""
+
+
+def _unknown(step: Step, section: str) -> str:
+    if section not in step.unknown:
+        return ""
+    if step.exchange.continues_thread:
+        return _("The server holds the rest.")
+    return _("The file holds only part of this.") if step.request.tails[section] else _("The file does not hold this.")
 
 
 class Pictures:
@@ -54,6 +71,7 @@ class Pictures:
             place=_("Step {n} of {total}").format(n=index + 1, total=len(self._deck.steps)),
             move=_(narration.MOVES[step.kind]),
             who=names[step.lane] if len(names) > 1 else "",
+            fidelity=_fidelity(step),
             step=step,
             sentence=narration.sentence(step),
             why=narration.why(step),
@@ -71,10 +89,11 @@ class Pictures:
         )
 
     def _pane_html(self, step: Step, section: str, is_narrow: bool) -> Markup:
-        if section == "messages" or any(block.section == section for block in (*step.moved, *step.dropped)):
+        changed = (*step.moved, *step.dropped, *step.left, *step.entered)
+        if section == "messages" or any(block.section == section for block in changed):
             return macros("stepper").draw_pane(self._pane(step, section, is_narrow), is_narrow, self._cut)
         # Tools and system stand still in most steps, so they are drawn once, as one piece.
-        key = section, self._deck.node(step, section), _is_same(step, section), is_narrow
+        key = section, self._deck.node(step, section), _is_same(step, section), is_narrow, _unknown(step, section)
         if key not in self._standing:
             self._standing[key] = macros("stepper").draw_pane(self._pane(step, section, is_narrow), is_narrow, Markup())
         return self._cut + self._standing[key] + self._cut
@@ -87,22 +106,33 @@ class Pictures:
             sent, start = deck.sent(step, section, most), max(0, total - most)
         else:  # the window starts at the first block that moved, if that would be out of sight
             sent = deck.sent(step, section)
-            first = next((n for n, (block, _id) in enumerate(sent) if block in moved), 0)
+            sought = set(step.entered) if section == "tools" and step.entered else moved
+            first = next((n for n, (block, _id) in enumerate(sent) if block in sought), 0)
             start = 0 if first < most else min(first, total - most)
             sent = sent[start : start + most]
+        left = set(step.left)
         stored = step.stored if section == "messages" else ()
         recent = [*(block for block, _id in sent), *stored][-2 if is_narrow else -3 :]
 
         def look(block: object, unsent: bool) -> Look:
+            if block in step.entered:
+                return Look("entered")
+            if block in moved and step.kind == "request" and block in left:  # it was never in the context
+                return Look(brief=True)
+            if block in left:
+                return Look("left")
             if block in moved:
                 return Look(MARKS.get(step.kind, "new"), unsent)
             return Look("", unsent, brief=block not in recent if section == "messages" else is_narrow)
 
         dropped = [block for block in step.dropped if block.section == section]
         note = _("{n:,} tok, same") if total and _is_same(step, section) else _("{n:,} tok")
+        if section in step.unknown:
+            note = _("{n:,} tok known") if total else ""
+        unseen = step.seen.unseen_tokens(step.request, section)
         return Pane(
             section,
-            note.format(n=step.request.section_tokens(section)),
+            note.format(n=step.seen.tokens(step.request, section)),
             node.id if node else None,
             start,
             total,
@@ -111,4 +141,6 @@ class Pictures:
             [self._draw(id, Look("dropped", brief=True)) for id in deck.ids(step, dropped[-MAX_DROPPED:], dropped)],
             max(0, len(dropped) - MAX_DROPPED),
             section == "system" and any(block in moved for block, _id in sent),
+            _("{n:,} more tok sent, not in the context").format(n=unseen) if unseen else "",
+            _unknown(step, section),
         )

@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from lessonlib.trace.trace import Trace
 from lessonlib.views import narration
+from lessonlib.views.absences import FIDELITIES, gap_size
 from lessonlib.views.cards import Folded, Look
 from lessonlib.views.contextmap import still_map
 from lessonlib.views.deck import Deck
@@ -42,7 +43,8 @@ def show_steps(trace: Trace, step: int | None) -> None:
     characters = sum(len(passage.text) for card in deck.cards for passage in card.passages)
     if is_saved := total <= MAX_SAVED_STEPS and characters <= MAX_SAVED_CHARACTERS:
         data |= feed.all_parts()
-    twin = viewer_html(deck, total - 1 if step is None else start, embedded(data, is_packed=True) if is_saved else None)
+    packed = embedded(data | {"script": viewer_script()}, is_packed=True) if is_saved else None
+    twin = viewer_html(deck, total - 1 if step is None else start, packed, Markup(asset("unpack.js")))
     return present(twin, _as_text(deck), partial(_widget, feed, data))
 
 
@@ -50,7 +52,7 @@ def viewer_script() -> Markup:
     return Markup("(() => {" + asset("viewer.js") + "mountHere(document.currentScript);})()")
 
 
-def viewer_html(deck: Deck, index: int, data: Markup | None) -> Markup:
+def viewer_html(deck: Deck, index: int, data: Markup | None, script: Markup | None = None) -> Markup:
     """A still picture of one step. Where scripts run, the viewer takes its place."""
 
     def shortened(folded: Folded, text: str) -> Folded:
@@ -66,7 +68,7 @@ def viewer_html(deck: Deck, index: int, data: Markup | None) -> Markup:
 
     picture = Pictures(deck, draw, Markup()).html(index)
     story = [narration.sentence(step) for step in deck.steps[:MAX_LISTED_STEPS]]
-    scripts = (data, viewer_script()) if data else ()
+    scripts = (data, script or viewer_script()) if data else ()
     return macros("stepper").still(still_map(deck, index), picture, story, len(deck.steps), scripts)
 
 
@@ -97,9 +99,16 @@ def _as_text(deck: Deck) -> str:
     for number, step in enumerate(deck.steps[:MAX_LISTED_STEPS], 1):
         who = f"[{deck.names[step.lane]}] " if has_several or step.lane.parent else ""
         lines.append(f"{number}. {who}{narration.sentence(step)} {narration.why(step)}".rstrip())
+        if step.kind == "request" and step.exchange.fidelity in FIDELITIES:
+            lines[-1] += f" [{_(FIDELITIES[step.exchange.fidelity][1])}]"
+        if step.kind == "request" and step.unknown:
+            lines.append(f"   ? {', '.join(step.unknown)}: {gap_size(step.exchange, step.seen)}")
+        moved = set(step.moved)
+        shifted = tuple(block for block in (*step.left, *step.entered) if block not in moved)
         earlier = [*step.request.blocks("messages"), *step.stored, *step.dropped]
-        for sign, blocks in (("-", step.dropped), ("+", () if step.kind == "gate" else step.moved)):
-            lines += [f"   {sign} {deck.cards[id]}" for id in deck.ids(step, blocks[:MAX_LISTED_BLOCKS], earlier)]
+        for sign, blocks in (("-", step.dropped), ("~", shifted), ("+", () if step.kind == "gate" else step.moved)):
+            listed = blocks[:MAX_LISTED_BLOCKS]
+            lines += [f"   {sign} {deck.cards[id]}" for id in deck.ids(step, listed, earlier)]
             if len(blocks) > MAX_LISTED_BLOCKS:
                 lines.append("   " + _("… and {n} more").format(n=len(blocks) - MAX_LISTED_BLOCKS))
     if len(deck.steps) > MAX_LISTED_STEPS:

@@ -1,41 +1,86 @@
 """Where is this text?"""
 
+from collections.abc import Callable
+from functools import cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
+from lessonlib.explain.seen import Seen, Sights, has_gaps
+from lessonlib.trace.events import Exchange
 from lessonlib.trace.trace import Trace, trace_of
+from lessonlib.views.absences import absence
 from lessonlib.views.display import controls, panel, present
 from lessonlib.views.i18n import _
 from lessonlib.views.markup import macros
 from lessonlib.views.narration import ROLES
 from lessonlib.views.tables import text_grid
+from lessonlib.wire.blocks import Block
 from lessonlib.wire.plain import shorten
+from lessonlib.wire.sight import Unseen
 
 MAX_UNMERGED, COLUMNS = 8, 6
 
 
+class Place(NamedTuple):
+    name: str
+    unseen: Unseen | None = None
+
+    def __str__(self) -> str:
+        return f"{self.name} ({absence(self.unseen)})" if self.unseen else self.name
+
+
 class Cell(NamedTuple):
-    places: tuple[str, ...]
+    places: tuple[Place, ...]
     is_exact: bool  # else it is there only in another letter case
+    has_gaps: bool
 
     def __str__(self) -> str:
         if not self.places:
-            return _("not sent")
-        return " + ".join(self.places) + ("" if self.is_exact else _(" (other letter case)"))
+            return _("cannot tell") if self.has_gaps else _("not sent")
+        return " + ".join(map(str, self.places)) + ("" if self.is_exact else _(" (other letter case)"))
+
+
+def _finder(text: str, any_case: bool) -> Callable[[Block], bool]:
+    wanted = " ".join(text.split())
+    return cache(lambda block: wanted.lower() in block.searchable.lower() if any_case else wanted in block.searchable)
+
+
+def _place(name: str, exchange: Exchange, seen: Seen, holds: Callable[[Block], bool]) -> Place:
+    """It is unseen if every copy in that part is."""
+    hidden = [unseen for block, unseen in seen.unseen.items() if block.section == name and holds(block)]
+    if not hidden:
+        return Place(name)
+    for block in filter(holds, exchange.request.blocks(name)):
+        fate = seen.fates.get(block)
+        if not fate or not fate.unseen or (fate.shown and fate.shown.data is not block.data and holds(fate.shown)):
+            return Place(name)
+    return Place(name, min(hidden, key=lambda unseen: unseen.certain))
+
+
+def _cells(trace: Trace, text: str, sights: list[Seen]) -> list[Cell]:
+    cells = []
+    holds, holds_in_any_case = _finder(text, any_case=False), _finder(text, any_case=True)
+    found = zip(trace.exchanges, sights, trace.places(text), trace.places(text, any_case=True), strict=True)
+    for exchange, seen, exact, loose in found:
+        places = [_place(name, exchange, seen, holds if exact else holds_in_any_case) for name in exact or loose]
+        if places and exchange.lane.parent:
+            unseen = places[0].unseen if all(place.unseen for place in places) else None
+            places = [Place(_(ROLES[exchange.lane.role]), unseen)]
+        cells.append(Cell(tuple(places), bool(exact), not places and has_gaps(exchange)))
+    return cells
 
 
 def _columns(trace: Trace, texts: list[str]) -> dict[str, list[Cell]]:
     """By heading. In a long trace, neighbouring requests with the same answers share a column."""
-    found = [list(zip(trace.places(text), trace.places(text, any_case=True), strict=True)) for text in texts]
+    reader = Sights()
+    sights = [reader.of(exchange).after(exchange.reply) for exchange in trace.exchanges]
+    rows = [_cells(trace, text, sights) for text in texts]
     columns = []
     for n, exchange in enumerate(trace.exchanges):
-        helper = _(ROLES[exchange.lane.role]) if exchange.lane.parent else ""
-        cells = []
-        for exact, loose in (row[n] for row in found):
-            cells.append(Cell((helper,) if helper and loose else tuple(exact or loose), bool(exact)))
-        columns.append((helper, cells))
+        helper = _(ROLES[exchange.lane.role]) if exchange.lane.parent or exchange.lane.role == "side" else ""
+        columns.append((helper, [row[n] for row in rows]))
     merged = {}
     for _key, run in groupby(range(len(columns)), lambda n: columns[n] if len(columns) > MAX_UNMERGED else n):
         first, *later = run
@@ -47,9 +92,15 @@ def _columns(trace: Trace, texts: list[str]) -> dict[str, list[Cell]]:
 
 
 def _cell_html(cell: Cell) -> Markup:
+    parts = macros("parts")
     if not cell.places:
-        return macros("reports").faint(cell)
-    chips = macros("parts").chips((macros("parts").bold(place), "grey") for place in cell.places)
+        return parts.bold(f"? {cell}") if cell.has_gaps else macros("reports").faint(cell)
+    chips = Markup()
+    for name, unseen in cell.places:
+        if unseen:
+            chips += macros("cards").unseen_place(name, absence(unseen))
+        else:
+            chips += parts.chips([(parts.bold(name), "grey")])
     return chips if cell.is_exact else chips + macros("reports").faint(_("other letter case"))
 
 

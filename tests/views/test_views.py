@@ -7,25 +7,12 @@ from support import MARK, TASK, assistant, body, call, full_run, prose, result, 
 import lessonlib
 from benchmarks.long_traces import conversation
 from lessonlib import Agent, Tool, connect, scan_skills
-from lessonlib.views import approval, charts, diff, prediction, show, stepper, strip, where, workbench
+from lessonlib.views import prediction, stepper, workbench
 from lessonlib.views.deck import Deck
 from lessonlib.views.feed import Feed, as_json
 from lessonlib.views.tables import text_grid
 
 HOSTILE = '<img src=x onerror="alert(1)"></div><script>alert(1)</script>'
-
-
-@pytest.fixture
-def shown(monkeypatch):
-    """What each view presents: its static HTML, its text, and the parts of its live widget."""
-    views = []
-
-    def present(html, text, widget=None):
-        views.append((html, text, getattr(widget and widget(), "children", ())))
-
-    for module in (approval, charts, diff, prediction, show, stepper, strip, where, workbench):
-        monkeypatch.setattr(module, "present", present)
-    return views
 
 
 def tags(html):

@@ -2,7 +2,7 @@
 // Python has rendered and escaped all HTML. Captured text is only ever set as textContent.
 // It is shipped on one line, so every statement needs its semicolon.
 const MAX_ROWS = 20; // with more, the map is drawn as hairlines on a canvas
-const LABEL = 80, GAP = 44, TOTAL = 50; // the map's fixed widths, as in viewer.css
+const LABEL = 80, TOTAL = 50, APART = 22; // the map's fixed widths, as in viewer.css
 
 const fill = (words, values) => words.replace(/\{(\w+)\}/g, (_, name) => values[name]);
 const plain = text => text.toLowerCase().replace(/\s+/g, " ");
@@ -18,6 +18,13 @@ function ranges(numbers) {
   const starts = numbers.filter((n, at) => numbers[at - 1] !== n - 1);
   const ends = numbers.filter((n, at) => numbers[at + 1] !== n + 1);
   return starts.map((start, at) => (start === ends[at] ? start : `${start}–${ends[at]}`)).join(", ");
+}
+
+function tiled(pen, colour, points) {
+  const tile = Object.assign(element("canvas", ""), { width: 6, height: 6 }), tilePen = tile.getContext("2d");
+  tilePen.fillStyle = colour;
+  for (const [x, y] of points) tilePen.fillRect(x, y, 1.5, 1);
+  return pen.createPattern(tile, "repeat");
 }
 
 // The trace's index, and its parts: those that came with it, and those fetched from the kernel since.
@@ -65,8 +72,13 @@ class Source {
   async search(wanted) {
     await this.load("text", this.cards.flatMap(card => card.texts));
     const holds = this.cards.map(card => (card.plain ??= plain(card.texts.map(id => this.strings[id]).join(""))).includes(wanted));
-    const carries = [];
-    this.nodes.forEach(([parent, cards], node) => (carries[node] = carries[parent] || cards.some(card => holds[card])));
+    const carries = [], shows = [], notes = []; // by node: is it sent, is it in the context, and if not, why
+    this.nodes.forEach(([parent, cards], node) => {
+      const holders = cards.filter(card => holds[card]).map(card => this.cards[card]);
+      carries[node] = carries[parent] || holders.length > 0;
+      shows[node] = shows[parent] || holders.some(card => !card.note);
+      notes[node] = holders.at(-1)?.note ?? notes[parent];
+    });
     const firstSteps = new Map();
     this.steps.forEach(([, row, stored], step) => {
       const sent = this.rows[row].step === step ? this.rows[row].tails.filter(tail => carries[tail]) : [];
@@ -75,18 +87,29 @@ class Source {
         if (holds[card] && !firstSteps.has(text)) firstSteps.set(text, { card, step });
       }
     });
-    const carriers = this.rows.filter(row => row.number && row.tails.some(tail => carries[tail]));
-    return { finds: [...firstSteps.values()], requests: carriers.map(row => row.number) };
+    const requests = [], untold = [], unseen = new Map();
+    for (const { number, tails, unknown } of this.rows.filter(row => row.number)) {
+      if (tails.some(tail => carries[tail])) requests.push(number);
+      else if (unknown) untold.push(number);
+      const note = !tails.some(tail => shows[tail]) && tails.map(tail => notes[tail]).find(Boolean);
+      if (note) unseen.set(note, [...(unseen.get(note) ?? []), number]);
+    }
+    return { finds: [...firstSteps.values()], requests, untold, unseen };
   }
 }
 
 // One bar for each request. Each column grows with its longest bar, so one scale holds throughout.
 class ContextMap {
   constructor(box, source, go) {
-    Object.assign(this, { source, go, box: box.querySelector(".rows"), heads: box.querySelectorAll(".column") });
+    Object.assign(this, { source, go, box: box.querySelector(".rows"), heads: [...box.querySelectorAll(".column")] });
+    this.columns = this.heads.map(head => ({ name: head.dataset.name, room: Number(head.dataset.room) }));
     this.tokens = source.cards.map(card => sum(card.shares.map(([, tokens]) => tokens)));
     this.lengths = [];
-    source.nodes.forEach(([parent, cards], node) => (this.lengths[node] = (this.lengths[parent] ?? 0) + this.size(cards)));
+    this.outside = []; // by node, the tokens that are sent but not in the context
+    source.nodes.forEach(([parent, cards], node) => {
+      this.lengths[node] = (this.lengths[parent] ?? 0) + this.size(cards);
+      this.outside[node] = (this.outside[parent] ?? 0) + sum(cards.map(card => source.cards[card].out?.[1] ?? 0));
+    });
     new ResizeObserver(() => this.canvas && this.paint()).observe(this.box);
   }
 
@@ -94,30 +117,44 @@ class ContextMap {
     return sum(cards.map(card => this.tokens[card]));
   }
 
+  length(row, column) {
+    const { name } = this.columns[column];
+    if (name === "unseen") return sum(row.tails.map(tail => this.outside[tail] ?? 0));
+    return (name === "unknown" ? row.unknownTokens : this.lengths[row.tails[column]]) ?? 0;
+  }
+
   total(row) {
-    return Math.round(sum(row.tails.map(tail => this.lengths[tail] ?? 0))).toLocaleString("en");
+    return Math.round(sum(row.tails.map(tail => this.lengths[tail] ?? 0)) + (row.unknownTokens ?? 0)).toLocaleString("en");
   }
 
   segments(row, column, stored = []) {
-    const tail = row.tails[column], sent = this.source.cardsUpTo(tail);
+    const { source } = this, { name } = this.columns[column];
+    if (name === "unknown") return row.unknownTokens ? [{ tokens: row.unknownTokens, look: "unknown" }] : [];
+    if (name === "unseen") {
+      const cards = row.tails.filter(tail => this.outside[tail]).flatMap(tail => source.cardsUpTo(tail));
+      return cards.filter(card => source.cards[card].out).map(card => {
+        const [author, tokens] = source.cards[card].out;
+        return { card, author, tokens, look: "hatched" };
+      });
+    }
+    const sent = source.cardsUpTo(row.tails[column]);
     return [...sent, ...(column === 2 ? stored : [])].flatMap((card, at) => {
-      const { shares, marked } = this.source.cards[card];
+      const { shares, marked, note, out } = source.cards[card];
       const ends = marked || (row.marksEnd && column === 2 && at === sent.length - 1);
-      const unsent = at >= sent.length || !row.number;
-      return shares.map(([author, tokens], n) => ({ card, author, tokens, unsent, marked: ends && n === shares.length - 1 }));
-    });
+      const look = at >= sent.length || !row.number ? "unsent" : note && !out ? "hatched" : "";
+      return shares.map(([author, tokens], n) => ({ card, author, tokens, look, marked: ends && n === shares.length - 1 }));
+    }).filter(segment => segment.tokens || segment.marked);
   }
 
   layOut(steps) {
     const { source } = this;
     this.rows = [...new Set(steps.map(step => source.rows[source.steps[step][1]]))];
-    this.widths = [0, 0, 0];
+    this.widths = this.columns.map(() => 0);
     for (const [, row, stored] of steps.map(step => source.steps[step])) {
-      const lengths = source.rows[row].tails.map(tail => this.lengths[tail] ?? 0);
-      lengths[2] += this.size(stored);
-      this.widths = this.widths.map((width, column) => Math.max(width, lengths[column]));
+      const length = column => this.length(source.rows[row], column) + (column === 2 ? this.size(stored) : 0);
+      this.widths = this.widths.map((width, column) => Math.max(width, length(column)));
     }
-    this.heads.forEach((head, column) => (head.style.flexGrow = this.widths[column]));
+    this.heads.forEach((head, column) => (head.style.flex = this.flex(column)));
     this.canvas = this.rows.length > MAX_ROWS ? element("canvas", "") : null;
     if (!this.canvas) return;
     this.cursor = element("div", "cursor");
@@ -130,26 +167,39 @@ class ContextMap {
     const [, current, stored] = this.source.steps[step], now = this.source.rows[current];
     if (!this.canvas) return this.box.replaceChildren(...this.rows.map(row => this.draw(row, row === now, stored, step)));
     this.cursor.style.top = `${(100 * (this.rows.indexOf(now) + 0.5)) / this.rows.length}%`;
-    this.cursor.replaceChildren(element("span", "label", now.label), element("span", "total", this.total(now)));
+    const total = element("span", "total", this.total(now)), unseen = this.heads.find(head => head.matches(".unseen"));
+    total.style.marginRight = unseen ? `${unseen.offsetWidth + 12}px` : "";
+    this.cursor.replaceChildren(element("span", "label", now.label), total);
+  }
+
+  flex(column) {
+    return `${this.widths[column]} 0 ${this.columns[column].room}px`;
+  }
+
+  span({ card, author, tokens, look, marked }, width) {
+    const { authors, cards, words } = this.source, values = { author: authors[author]?.name, tokens: Math.round(tokens) };
+    const label = element("i", "");
+    label.dataset.author = values.author;
+    const span = element("span", `${look} ${marked ? "marked" : ""}`, look === "unknown" ? "?" : label);
+    span.style.cssText = `width:${(100 * tokens) / (width || 1)}%;--rgb:${authors[author]?.rgb}`;
+    span.title = look === "unknown" ? fill(words.unknown, values) : [fill(words.segment, values), cards[card].note ?? []].flat().join(", ");
+    return span;
   }
 
   draw(row, isCurrent, stored, step) {
     const { source } = this;
-    const columns = this.widths.map((width, column) => {
-      const spans = this.segments(row, column, isCurrent ? stored : []).map(({ card, author, tokens, unsent, marked }) => {
-        const label = element("i", "");
-        label.dataset.author = source.authors[author].name;
-        const span = element("span", `${unsent ? "unsent" : ""} ${marked ? "marked" : ""}`, label);
-        span.style.cssText = `width:${(100 * tokens) / (width || 1)}%;--rgb:${source.authors[author].rgb}`;
-        span.title = fill(source.words.segment, { author: source.authors[author].name, tokens: Math.round(tokens) });
-        span.onclick = event => {
+    const columns = this.columns.map(({ name, room }, column) => {
+      const bar = element("div", "bar");
+      for (const segment of this.segments(row, column, isCurrent ? stored : [])) {
+        bar.appendChild(this.span(segment, this.widths[column])).onclick = event => {
           event.stopPropagation();
-          this.go(isCurrent ? step : row.step, card);
+          this.go(isCurrent ? step : row.step, segment.card);
         };
-        return span;
-      });
-      const box = element("div", "column", element("div", "bar", ...spans));
-      box.style.flexGrow = width;
+      }
+      if (row.unknown?.includes(name)) bar.append(element("b", "", " ?"));
+      bar.style.marginRight = `${room}px`;
+      const box = element("div", `column ${name}`, bar);
+      box.style.flex = this.flex(column);
       return box;
     });
     const line = element("div", "row", element("span", "label", row.label), ...columns, element("span", "total", this.total(row)));
@@ -161,9 +211,12 @@ class ContextMap {
   }
 
   *placed(row) {
-    const scale = (this.box.clientWidth - LABEL - TOTAL - 3 * GAP) / (sum(this.widths) || 1);
-    for (const column of [0, 1, 2]) {
-      let x = LABEL + column * GAP + scale * sum(this.widths.slice(0, column));
+    const isApart = column => this.columns[column].name === "unseen", rooms = this.columns.map(({ room }) => room);
+    const fixed = LABEL + TOTAL + sum(rooms) + (isApart(rooms.length - 1) ? APART : 0);
+    const scale = (this.box.clientWidth - fixed) / (sum(this.widths) || 1);
+    for (const column of this.columns.keys()) {
+      let x = LABEL + sum(rooms.slice(0, column)) + scale * sum(this.widths.slice(0, column));
+      if (isApart(column)) x += TOTAL + APART;
       for (const segment of this.segments(row, column)) {
         yield { ...segment, x, width: scale * segment.tokens };
         x += scale * segment.tokens;
@@ -172,14 +225,17 @@ class ContextMap {
   }
 
   paint() {
-    const { canvas, rows } = this, height = Math.min(200, 8 * rows.length), dots = window.devicePixelRatio;
-    Object.assign(canvas, { width: this.box.clientWidth * dots, height: height * dots });
+    const { canvas, rows } = this, height = Math.min(200, 8 * rows.length), ratio = window.devicePixelRatio;
+    Object.assign(canvas, { width: this.box.clientWidth * ratio, height: height * ratio });
     canvas.style.height = `${height}px`;
     const pen = canvas.getContext("2d"), pitch = height / rows.length, ink = getComputedStyle(canvas).color;
-    pen.scale(dots, dots);
+    pen.scale(ratio, ratio);
+    const colours = this.source.authors.map(({ rgb }) => `rgb(${rgb})`);
+    const hatchings = colours.map(colour => tiled(pen, colour, [0, 1, 2, 3, 4, 5].map(n => [n, 5 - n])));
+    const dots = tiled(pen, ink, [[0, 0], [3, 3]]);
     rows.forEach((row, at) => {
-      for (const { x, width, author, marked } of this.placed(row)) {
-        pen.fillStyle = `rgb(${this.source.authors[author].rgb})`;
+      for (const { x, width, author, look, marked } of this.placed(row)) {
+        pen.fillStyle = look === "unknown" ? dots : (look === "hatched" ? hatchings : colours)[author];
         pen.fillRect(x, at * pitch, width + 0.3, pitch > 3 ? pitch - 1 : pitch + 0.5);
         pen.fillStyle = ink;
         if (marked) pen.fillRect(x + width - 1.5, at * pitch, 2, pitch + 0.5);
@@ -316,28 +372,24 @@ class Viewer {
   async find(typed, position) {
     const { words } = this.source, wanted = (this.wanted = plain(typed).trim());
     if (!wanted) return (this.notice.textContent = "");
-    const { finds, requests } = await this.source.search(wanted);
+    const { finds, requests, untold, unseen } = await this.source.search(wanted);
     if (wanted !== this.wanted) return;
-    if (!finds.length) return (this.notice.textContent = words.missing);
+    const doubt = untold.length ? fill(words.untold, { requests: ranges(untold) }) : "";
+    if (!finds.length) return (this.notice.textContent = doubt ? `${words.missingHere} ${doubt}` : words.missing);
     this.found = position % finds.length;
     const { card, step } = finds[this.found];
-    const carried = requests.length ? fill(words.carried, { requests: ranges(requests) }) : words.uncarried;
-    this.notice.textContent = `${fill(words.found, { n: this.found + 1, total: finds.length, step: step + 1 })} ${carried}`;
+    const sentences = [fill(words.found, { n: this.found + 1, total: finds.length, step: step + 1 })];
+    if (requests.length || !doubt) sentences.push(requests.length ? fill(words.carried, { requests: ranges(requests) }) : words.uncarried);
+    for (const [note, numbers] of unseen) sentences.push(fill(words.unseen, { requests: ranges(numbers), note }));
+    this.notice.textContent = [...sentences, doubt].join(" ").trim();
     await this.go(step, card);
   }
 }
 
-function unpack(text) {
-  const bytes = Uint8Array.from(atob(text.replace("packed:", "")), letter => letter.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
-}
-
-async function mountHere(script) {
+// The script stands after the still picture and its data. In a notebook, unpack.js has put it there.
+function mountHere(script) {
   const holder = script.previousElementSibling, root = holder.previousElementSibling;
-  if (root.isMounted) return; // JupyterLab runs an output's scripts each time it is attached
-  root.isMounted = true;
-  const data = JSON.parse(holder.textContent);
-  const viewer = new Viewer(root, new Source(typeof data === "string" ? await unpack(data) : data));
+  const viewer = new Viewer(root, new Source(script.unpacked ?? JSON.parse(holder.textContent)));
   document.addEventListener("DOMContentLoaded", () => {
     for (const link of document.querySelectorAll("button[data-place]")) {
       link.hidden = false;

@@ -1,0 +1,16 @@
+import pytest
+
+from lessonlib.views import approval, charts, diff, prediction, show, stepper, strip, where, workbench
+
+
+@pytest.fixture
+def shown(monkeypatch):
+    """What each view presents: its static HTML, its text, and the parts of its live widget."""
+    views = []
+
+    def present(html, text, widget=None):
+        views.append((html, text, getattr(widget and widget(), "children", ())))
+
+    for module in (approval, charts, diff, prediction, show, stepper, strip, where, workbench):
+        monkeypatch.setattr(module, "present", present)
+    return views
