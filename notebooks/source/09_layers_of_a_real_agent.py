@@ -11,7 +11,7 @@
 #
 # One user captured Claude Code's traffic, typed "hello", and reported a request of tens of thousands of tokens. What was in it?
 #
-# Here you rebuild a request of that shape, take it apart layer by layer, and slim it without breaking the task. We have no link to the report, and all the text is our own, so **every figure is illustrative**.
+# Here you rebuild a request of that shape, set it beside today's real one, and slim it without breaking the task. The shape is measured. The rebuild's text is our own, and its sizes follow that report, to which we have no link: **they are illustrative**.
 
 # %%
 import json
@@ -19,7 +19,7 @@ import json
 import anthropic
 
 from lessonlib import Agent, Tool, Workspace, connect, estimate_tokens, scan_skills
-from lessonlib import cache_strip, chart, check, diff, predict, show, table
+from lessonlib import cache_strip, chart, check, diff, predict, show, table, where
 
 client = connect()  # for a real model, change this line to connect(live=True)
 skills = scan_skills().only("output-check", "sql-style")
@@ -42,7 +42,7 @@ show(run, step=1)
 #
 # ## The full size
 #
-# The reported `system` had three blocks: version metadata, identity and the main instructions. Cache marks, lesson 6's breakpoints, sat on single blocks.
+# Claude Code's `system` has three blocks: version metadata, identity and the main instructions. Cache marks, lesson 6's breakpoints, sit on the last two.
 #
 # The next three cells build our copy. They only fill in templates to make bulk, so you can skim them.
 
@@ -114,43 +114,66 @@ show(hello, step=1)
 # %% [markdown]
 # ## Five layers
 #
-# That request has five layers: system, tools, reminders, skills and cache marks. Let's weigh each one. `weigh` finds each block's tokens, as the stepper counts them. You can skim it.
+# That request has five layers: system, tools, reminders, skills and cache marks. To weigh some blocks, we see how much a second copy of them adds.
 
 
 # %%
-def weigh(request):
-    sizes = {"tools": {}, "system": {}, "messages": {}}
-    for part in ["tools", "system"]:
-        for each in request[part]:  # a second copy adds only the block's own tokens
-            once, twice = estimate_tokens({part: [each]}), estimate_tokens({part: [each, each]})
-            sizes[part][str(each)] = twice - once
-    for message in request["messages"]:
-        so_far = {**message, "content": []}
-        for each in message["content"]:
-            before = estimate_tokens({"messages": [so_far]})
-            so_far["content"].append(each)
-            sizes["messages"][str(each)] = estimate_tokens({"messages": [so_far]}) - before
-    return sizes
+def weigh(part, blocks):
+    def total(content):
+        listed = [{"role": "user", "content": content}] if part == "messages" else content
+        return estimate_tokens({part: listed})
 
+    return total(blocks * 2) - total(blocks)
+
+
+*reminders, catalog, words = request["messages"][0]["content"]
 
 # %%
-sizes = weigh(request)
-*reminder_sizes, catalog_size, word_size = sizes["messages"].values()
 unmarked = [block(each["text"]) for each in request["system"]]
 layers = {
-    "system": sum(sizes["system"].values()),
-    "tools": sum(sizes["tools"].values()),
-    "reminders": sum(reminder_sizes),
-    "skills (the catalog)": catalog_size,
-    "cache marks": estimate_tokens(request) - estimate_tokens({**request, "system": unmarked}),
-    "the user's words": word_size,
+    "system": weigh("system", request["system"]),
+    "tools": weigh("tools", request["tools"]),
+    "reminders": weigh("messages", reminders),
+    "skills (the catalog)": weigh("messages", [catalog]),
+    "cache marks": weigh("system", request["system"]) - weigh("system", unmarked),
+    "the user's words": weigh("messages", [words]),
 }
-layers["added by the API"] = estimate_tokens(request) - sum(layers.values())
-chart(layers, f"{estimate_tokens(request):,} tokens to say “hello”", unit="tokens")
+added = {"added by the API": estimate_tokens(request) - sum(layers.values())}
+chart(layers | added, f"{estimate_tokens(request):,} tokens to say “hello”", unit="tokens")
 
 # %% [markdown]
 # The marks change the price and add no text. What the API adds is mostly its own explanation of how to call tools.
 #
+# ## Beside the real one
+#
+# We said "hello" to a fresh Claude Code, once for each of two models, and recorded what it sent. Its text is Anthropic's, so we kept only the figures. The tokens are estimates, like all of ours.
+
+# %%
+measured = json.loads(kit.read("measured.json"))
+ours = {part: weigh(part, request[part]) for part in ["tools", "system"]}
+ours["messages"] = weigh("messages", request["messages"][0]["content"])
+rows = [{"request": "our rebuild", "number of tools": len(request["tools"]), **ours}]
+for real in measured["requests"]:
+    rows.append({"request": real["model"], "number of tools": real["tools"], **real["tokens"]})
+table(rows, f"Tokens for “hello”. Claude Code {measured['version']}, on {measured['date']}")
+
+# %% [markdown]
+# Tools are the largest part there too. Today's client keeps fewer in the context, and fetches the rest on demand, as you will in lesson 15.
+#
+# For the newer model it also moves the catalog and the date: out of reminders, and into a message with the role `system`, after the user's words. Role and author then agree. Let's send that shape to both models.
+
+# %%
+news = {"role": "system", "content": [block(PARTS["date"]), block(skills.skills["sql-style"].line)]}
+moved = {"max_tokens": 500, "messages": [{"role": "user", "content": "hello"}, news]}
+both = connect(script=["Hello!"] * 2)
+for real in measured["requests"]:
+    try:
+        both.messages.create(model=real["model"], **moved)
+    except anthropic.BadRequestError as error:
+        print(f"{real['model']} refuses it: {error.api_message}")
+show(both, step=3)
+
+# %% [markdown]
 # ### Exercise 1: write the opening message
 #
 # `steady` lists texts that every conversation shares. `facts` lists texts that differ, such as the date.
@@ -307,6 +330,7 @@ def try_system(system):
     return "accepted"
 
 
+# %%
 table({str(mark): try_system([block(PARTS["identity"], mark)]) for mark in [{}, MARK]})
 
 # %% [markdown]
@@ -456,6 +480,7 @@ def choice(tools):
     return str(run.calls[0]) if run.calls else run.answer
 
 
+# %%
 toolbox = all_tools(Workspace("project"))
 one_search = [tool for tool in toolbox if tool.name == "search_files"]
 table({"one search tool": choice(one_search), "all the tools": choice(toolbox)})
@@ -482,6 +507,7 @@ def standing_cost(how_many):
     return {design: estimate_tokens(agent.request()) for design, agent in agents.items()}
 
 
+# %%
 chart(standing_cost, "Tokens on every request", over=range(1, 81), label="Skills", start=40)
 
 # %% [markdown]
@@ -499,6 +525,7 @@ def switched(catalog_in, body_as):
     return agent.run(TASK).decide(allow=True)
 
 
+# %%
 runs = {(c, b): switched(c, b) for c in ["system", "reminder"] for b in ["result", "message"]}
 table(
     {"catalog": c, "body": b, "tokens": estimate_tokens(run.requests[-1]), "answer": run.answer}
@@ -538,8 +565,9 @@ def writes(catalog_in):
     return {name: run.trace.exchanges[0].usage.written for name, run in events.items()}
 
 
-rows = [{"catalog in": place, **writes(place)} for place in ["system", "reminder"]]
-table(rows, "Tokens written to the cache")
+# %%
+places = [{"catalog in": place, **writes(place)} for place in ["system", "reminder"]]
+table(places, "Tokens written to the cache")
 
 # %% [markdown]
 # Each place wins once. A reminder is cheap to update, but `Agent` puts no breakpoint between it and the user's words, so a new conversation writes it again. The cure is in exercise 1: put the catalog among the steady texts, ahead of a mark.
@@ -573,45 +601,12 @@ tidy = Agent(
 print(tidy.answer)
 
 # %% [markdown]
-# Now we weigh each kind in its first and last requests. The gate is never sent, the skill's body arrives late, and the memory entry stays on disk because this task has no use for it. The totals are those of `show(tidy)`.
+# Follow a sample of each kind through its requests. The skill's body arrives late, and the memory entry stays on disk, because this task has no use for it. The gate and the cache marks are no text at all.
 
 # %%
-KINDS = {  # the layer, and a sample of text by which to know its blocks
-    "hard constraints": ("none: the harness", None),
-    "actions": ("tools", "input_schema"),
-    "policy fragments: the catalog": ("skills", "- output-check:"),
-    "policy fragments: a body": ("skills", "<skill name="),
-    "bootstrap policy": ("reminders", "How to use skills"),
-    "facts about the session": ("reminders", PARTS["date"]),
-    "task content": ("none: the conversation", None),
-    "memory: the index": ("reminders", "Memory index"),
-    "memory: an entry": ("none: the conversation", "Jam went up"),
-    "cache policy": ("cache marks", None),
-    "standing instructions": ("system", None),
-    "added by the API": ("none", None),
-}
-
-
-# %%
-def by_kind(request):
-    tokens = dict.fromkeys(KINDS, 0)
-    for part, blocks in weigh(request).items():
-        otherwise = "standing instructions" if part == "system" else "task content"
-        for text, size in blocks.items():
-            found = (kind for kind, (_, sample) in KINDS.items() if sample and sample in text)
-            tokens[next(found, otherwise)] += size
-    tokens["added by the API"] = estimate_tokens(request) - sum(tokens.values())
-    return tokens
-
-
-# %%
-first, last = by_kind(tidy.requests[0]), by_kind(tidy.requests[-1])
-weights = [
-    {"kind": kind, "layer": layer, "first request": first[kind], "last request": last[kind]}
-    for kind, (layer, _) in KINDS.items()
-]
-total = {"kind": "total", "first request": sum(first.values()), "last request": sum(last.values())}
-table([*weights, total], "Tokens")
+actions, fragments = ["Read a text file"], ["- output-check:", "line by line"]
+reminded, memory = ["How to use skills", PARTS["date"]], ["Memory index", "Jam went up"]
+where(tidy, *actions, *fragments, *reminded, TASK[:40], *memory)
 
 # %% [markdown]
 # ### Exercise 3: slim the start-up context
@@ -812,6 +807,11 @@ def slim(settings):
 
 
 # %% [markdown]
+# ## Take the same picture of your own client
+#
+# It is free, and needs no key. In a terminal (**File > New > Terminal**), run `lessonlib serve`. In another, go to one of your projects and run the line that the server printed. Say "hello", then open the server's address in your browser: that is your own tools, skills and `CLAUDE.md` in the stepper.
+
+# %% [markdown]
 # ## Takeaways
 #
 # - A start-up request has five layers: system, tools, reminders, skills and cache marks. Weigh them before you cut.
@@ -820,6 +820,6 @@ def slim(settings):
 # - Give each kind of content its home. After any cut, run the task again.
 
 # %% [markdown]
-# **In real products.** One capture is an observation, not a specification: it shows one version, with one person's settings. Claude Code's documentation agrees on two points: steady content comes first, and a loaded skill is added as a message. It also describes a further saving: tools from add-on servers are by default deferred, and kept out of the prefix. *Sources: [Claude Code's documentation](https://code.claude.com/docs/en/prompt-caching), and the API's on [instructions in results](https://platform.claude.com/docs/en/test-and-evaluate/strengthen-guardrails/mitigate-jailbreaks), as read in December 2026.*
+# **In real products.** One capture is an observation, not a specification: it shows one version, with one person's settings. Ours had no settings, skills or add-on servers of its own, so yours will be larger. Claude Code's documentation agrees on two points: steady content comes first, and a loaded skill is added as a message. *Sources: our recording, [Claude Code's documentation](https://code.claude.com/docs/en/prompt-caching), and the API's on [instructions in results](https://platform.claude.com/docs/en/test-and-evaluate/strengthen-guardrails/mitigate-jailbreaks), as read in December 2026.*
 #
 # **Next: [10. Schemas and approvals](10_schemas_and_approvals.ipynb)**

@@ -28,7 +28,7 @@ TASK = "Our code was at fault in case RF-1001. Pay the proposed refund if a pers
 # %% [markdown]
 # ## The desk again
 #
-# This is lesson 10's sample database, with one refund proposed. A row in its ledger is a payment. `reset` puts everything back between experiments.
+# This is lesson 10's sample database, with one refund proposed. A row in its ledger is a payment.
 
 # %%
 shop, login = Workspace("refunds"), {}
@@ -40,6 +40,11 @@ def sql(query, *values):
         return [dict(row) for row in db.execute(query, values)]
 
 
+# %% [markdown]
+# `reset` puts everything back between experiments.
+
+
+# %%
 def reset():
     with closing(sqlite3.connect(shop.path / "shop.db")) as db:
         db.executescript(shop.read("shop.sql"))
@@ -65,6 +70,7 @@ def get_refund_case(case_id: str):
     return sql(PROPOSED + " AND case_id = ?", login["tenant"], case_id)
 
 
+# %%
 def own_refund(proposal):
     if found := sql(PROPOSED + " AND proposal = ?", login["tenant"], proposal):
         return found[0]["case_id"], found[0]["amount"]
@@ -88,6 +94,7 @@ def new_agent(payer, messages=()):
     return Agent(client, system=policy, tools=[get_refund_case, tool], messages=messages)
 
 
+# %%
 reset()
 run = new_agent(pay).run(TASK)
 show(run, step=-1)
@@ -130,6 +137,7 @@ def paid():
     return sum(row["amount"] for row in sql("SELECT amount FROM ledger"))
 
 
+# %%
 reset()
 save(run.agent)
 print(sign_off(new_agent(pay, load()["messages"]).resume()))
@@ -146,6 +154,7 @@ class Crash(BaseException):
     """Stands in for a power cut."""
 
 
+# %%
 def run_and_crash(payer):
     def pay_then_die(proposal: int):
         payer(proposal)
@@ -202,11 +211,11 @@ def pay_as(operation_id, proposal):
     return f"Paid ${amount} on {case_id} as {operation_id}."
 
 
+# %%
 def pay_once(proposal: int):
     return pay_as(f"refund-{proposal}", proposal)
 
 
-# %%
 run_and_crash(pay_once)
 print(sign_off(new_agent(pay_once, load()["messages"]).resume()))
 table(sql("SELECT entry, operation_id, case_id, amount FROM ledger"), "The ledger")
@@ -238,6 +247,7 @@ def pay_with_new_id(proposal: int):
     return pay_as(f"try-{len(tries)}", proposal)
 
 
+# %%
 totals = {}
 for name, payer in {"no id": pay, "a new id": pay_with_new_id, "a stable id": pay_once}.items():
     run_and_crash(payer)
@@ -454,13 +464,12 @@ def version(source):
     return hashlib.sha256(json.dumps(source).encode()).hexdigest()[:8]
 
 
+# %%
 def situation():
     query = "SELECT permission FROM grants WHERE tenant = ? AND actor = ? ORDER BY permission"
     permissions = [row["permission"] for row in sql(query, login["tenant"], login["actor"])]
-    sources = {
-        "case": version(get_refund_case("RF-1001")),
-        "policy": version(shop.read("payout.md")),
-    }
+    case, policy = get_refund_case("RF-1001"), shop.read("payout.md")
+    sources = {"case": version(case), "policy": version(policy)}
     return {"goal": TASK, **login, "permissions": permissions, "sources": sources}
 
 
@@ -478,7 +487,7 @@ table(at_start)
 # %% [markdown]
 # ## Break it: resume a stale run
 #
-# While that file waits on disk, any of these could happen. `trial` makes one change, resumes, and has the manager say yes. It counts the requests sent after the change.
+# While that file waits on disk, any of these could happen.
 
 # %%
 CHANGES = {
@@ -489,6 +498,11 @@ CHANGES = {
 }
 
 
+# %% [markdown]
+# `trial` makes one change, resumes, and has the manager say yes. It counts the requests sent after the change.
+
+
+# %%
 def trial(change, resume):
     start_and_save()
     CHANGES[change]()

@@ -14,17 +14,12 @@
 # Here you find each one, repair it, and prove the repair. Then you turn the same tools on your own work.
 
 # %%
-import base64
 import json
-import subprocess
-import sys
 from types import SimpleNamespace
 
 import anthropic
 
-from IPython.display import HTML
-
-from lessonlib import Tool, Workspace, audit, connect, open_trace, record, scan_skills
+from lessonlib import Tool, Workspace, audit, connect, record, scan_skills, serve
 from lessonlib import cache_strip, chart, check, diff, predict, show, table, where
 
 client = connect()  # for a real model, change this line to connect(live=True)
@@ -1121,87 +1116,44 @@ predict(
 
 # %%
 gated = afternoon(connect(), [True], permit=lambda name, ask: name != "run_main" or ask())
-print("Same requests with a gate as without:", gated.trace.requests == inherited.trace.requests)
-
-# %% [markdown]
-# Now audit that harness, and one with no gate whose rule is in other words.
-
-# %%
 reworded = afternoon(connect(), handbook=HANDBOOK.replace("Ask the owner", "Get consent"))
+print("Same requests with a gate as without:", gated.trace.requests == inherited.trace.requests)
 for name, desk in {"a real gate": gated, "no gate, rule reworded": reworded}.items():
     kinds = [finding.kind for finding in audit(desk)]
     print(f"Permission fault reported for {name}:", "prompt-only-permission" in kinds)
 
 # %% [markdown]
-# The audit blames a harness that has a gate, and clears one that has none. So a clean audit is good news, but no proof. That is why your last check also counted programs.
-#
-# | Finding | Rests on | Keep in mind |
-# |---|---|---|
-# | Call parted from its result | The order of blocks | Certain: the API refuses it. |
-# | Cache miss | Comparing prefixes | The extra cost is an estimate. |
-# | Body preloaded, lost or sent twice | `<skill>` tags and loader calls | An unmarked body goes unseen. You may have meant it. |
-# | Tools never called | This trace alone | Another task may need them. |
-# | Rule not delegated | **Heuristic**: a helper's rule that quotes a phrase | Other rules go unseen. |
-# | Prompt-only permission | **Heuristic**: "ask … before", then the tool's verb | A no at the gate shows in the requests. A yes does not. |
+# The audit blames a harness that has a gate, and clears one that has none, whose rule is in other words. A no at the gate shows in the requests. A yes does not. So a clean audit is good news, but no proof. That is why your last check also counted programs.
 
 # %% [markdown]
-# ## Your own skills
+# ## Your own agent
 #
-# Now for your own work. Each cell from here runs on a sample, which you can swap for the real thing. First, a skills folder: try `"~/.claude/skills"` as `FOLDER`.
+# `serve` puts the offline API at an address on your machine, and records what any client sends there. It needs no key and forwards nothing. This sample application numbers its visitors in the wrong place.
+
+# %%
+with serve() as server:
+    direct = anthropic.DefaultHttpxClient(trust_env=False)  # past any proxy
+    application = anthropic.Anthropic(base_url=server.url, api_key="offline", http_client=direct)
+    application.model = "claude-sonnet-4-6"
+    for visitor in (1, 2):
+        send(application, f"Visitor {visitor}.\n{HANDBOOK}", [user("Hello")], shop.tools())
+show(audit(server))
+
+# %% [markdown]
+# In a terminal, the same tools work on Claude Code. We tried them with version 2.1.358.
+#
+# | To see | Run |
+# |---|---|
+# | What it sends, with your skills and `CLAUDE.md` | `lessonlib serve`, then the line that it prints |
+# | A real session, and what could have been saved | `lessonlib view ~/.claude/projects/PROJECT --html report.html` |
+# | What is wrong in your skills | `lessonlib skills ~/.claude/skills` |
+#
+# The page holds every prompt and result, so read it before you share it. The last command gives a report like this one. Try your own `FOLDER`.
 
 # %%
 samples = Workspace("audit-skills")
 FOLDER = samples.path
 show(scan_skills(FOLDER))
-
-# %% [markdown]
-# In a terminal, the command is `lessonlib skills DIR`. Here it reads our sample. It exits with 1 when it finds a problem, so it can guard a repository.
-
-
-# %%
-def terminal(*words):
-    command = [sys.executable, "-X", "utf8", "-m", "lessonlib", *words]
-    done = subprocess.run(command, cwd=samples.path, capture_output=True, encoding="utf-8")
-    print(f"$ lessonlib {' '.join(words)}\n{done.stdout}{done.stderr}exit status {done.returncode}")
-
-
-terminal("skills", ".")
-
-# %% [markdown]
-# ## Your own traffic
-#
-# `record` works on any `anthropic` client, such as the one in your application. It keeps bodies, never headers. Save the trace there, and open it here. This sample application numbers its visitors in the wrong place.
-
-# %%
-application = connect()  # stands in for your own anthropic.Anthropic() and the calls it makes
-trace = record(application)
-for visitor in (1, 2):
-    send(application, f"Visitor {visitor}.\n{HANDBOOK}", [user("Hello")], shop.tools())
-
-trace.save(samples.path / "trace.jsonl")
-show(audit(open_trace(samples.path / "trace.jsonl")))
-
-# %% [markdown]
-# For an agent whose code you cannot change, a local proxy such as claude-tap can log the traffic. Such a log is a **capture**. We make a small one ourselves, in claude-tap's layout: one request and its response on each line. (The view calls any capture's counts "real usage". Ours are still estimates.)
-
-# %%
-entries = [
-    {
-        "request": {"method": "POST", "path": "/v1/messages", "body": body},
-        "response": {"status": exchange.status, "body": exchange.response},
-    }
-    for body, exchange in zip(trace.requests, trace.exchanges, strict=True)
-]
-samples.write("capture.jsonl", "\n".join(json.dumps(entry) for entry in entries))
-cache_strip(open_trace(samples.path / "capture.jsonl"))
-
-# %% [markdown]
-# To show a colleague, `lessonlib view` writes the findings, the steps and the cache's costs as one page that needs no Python. Download ours with the link below, and open it in your browser. The page holds every prompt and result, so read it before you share it.
-
-# %%
-terminal("view", "capture.jsonl", "--html", "report.html")
-page = base64.b64encode((samples.path / "report.html").read_bytes()).decode()
-HTML(f'<a download="report.html" href="data:text/html;base64,{page}">Download report.html</a>')
 
 # %% [markdown]
 # ## A live model
@@ -1225,13 +1177,13 @@ HTML(f'<a download="report.html" href="data:text/html;base64,{page}">Download re
 # - Prove a repair by behaviour and cost. Requests cannot show everything that the host did.
 
 # %% [markdown]
-# **In real products.** Text after results, as in exercise 1, is valid, but can make Claude end its turn with an empty reply. Where you can, send results alone, and let a reminder ride with the user's next words. The API can explain a cache miss itself: send `diagnostics.previous_message_id`, and the reply says whether the model, tools, system or messages changed. claude-tap captures the traffic of Claude Code and other coding agents. It has other export formats too; `open_trace` reads JSON Lines. *Sources: [Handling stop reasons](https://platform.claude.com/docs/en/build-with-claude/handling-stop-reasons), the types of the `anthropic` SDK, version 2.25.0, and [claude-tap's README](https://github.com/liaohch3/claude-tap), as read in December 2026.*
+# **In real products.** Text after results, as in exercise 1, is valid, but can make Claude end its turn with an empty reply. Where you can, send results alone, and let a reminder ride with the user's next words. The API can explain a cache miss itself: send `diagnostics.previous_message_id`, and the reply says whether the model, tools, system or messages changed. `record(client)` records your own application's live traffic. For other agents, a proxy such as claude-tap writes a **capture**, which `lessonlib view` opens. *Sources: [Handling stop reasons](https://platform.claude.com/docs/en/build-with-claude/handling-stop-reasons), the types of the `anthropic` SDK, version 2.25.0, and [claude-tap's README](https://github.com/liaohch3/claude-tap), as read in December 2026.*
 
 # %% [markdown]
-# ## The end
+# ## Where you are now
 #
 # You began with one request: tools, system and messages. Skills, helpers, caches and summaries all turned out to be ways of choosing what goes into it. Gates and ledgers were the promises that only code can keep.
 #
-# Some day an agent will baffle you, and you will know what to ask: *what did the model see?* Thank you for working through this book. Go and build something good.
+# Some day an agent will baffle you, and you will know what to ask: *what did the model see?* Two lessons remain, on what the API can do for a harness.
 #
-# **[Back to the start page](00_start_here.ipynb)**
+# **Next: [15. Tools on demand](15_tools_on_demand.ipynb)**

@@ -7,6 +7,7 @@ import pytest
 from lesson_runner import run_lesson
 
 from lessonlib import show
+from lessonlib.wire.blocks import TURN_FRAMING
 
 SOLUTION = '[tool for tool in settings["tools"] if tool.name in needed]'
 
@@ -37,15 +38,19 @@ def stepper_totals(run, capsys):
     return totals
 
 
-def test_the_layers_and_the_kinds_agree_with_the_stepper(lesson, capsys):
-    layers, kinds = lesson.layers, lesson.first
-    shown = stepper_totals(lesson.hello, capsys)
+def test_the_layers_agree_with_the_stepper(lesson, capsys):
+    layers, shown = lesson.layers, stepper_totals(lesson.hello, capsys)
     assert (shown["tools"], shown["system"]) == (layers["tools"], layers["system"])
-    shown = stepper_totals(lesson.tidy, capsys)
-    assert shown["tools"] == kinds["actions"]
-    assert shown["system"] == kinds["standing instructions"] + kinds["policy fragments: the catalog"]
-    assert shown.total() == lesson.tidy.trace.exchanges[0].usage.total - kinds["added by the API"]
-    assert lesson.last["added by the API"] == kinds["added by the API"] == layers["added by the API"]
+    in_messages = layers["reminders"] + layers["skills (the catalog)"] + layers["the user's words"]
+    assert shown["messages"] == in_messages + TURN_FRAMING
+
+
+def test_the_rebuild_and_the_moved_catalog_have_the_measured_shapes(lesson):
+    older, newer = lesson.measured["requests"]
+    marks = ["cache_control" in block for block in lesson.request["system"]]
+    assert (len(marks), sum(marks)) == (older["system_blocks"], older["marked_blocks"])
+    assert (older["catalog_role"], newer["catalog_role"]) == ("user", lesson.news["role"])
+    assert [exchange.status for exchange in lesson.both.trace.exchanges] == [400, 200]
 
 
 def test_an_empty_mark_is_refused(lesson):
@@ -88,9 +93,10 @@ def test_the_opening_message_lets_a_second_conversation_read_the_catalog(lesson)
 
 
 def test_each_kind_of_content_is_in_its_home(lesson):
-    unsent = {"hard constraints", "memory: an entry", "cache policy"}
-    assert {kind for kind, tokens in lesson.last.items() if not tokens} == unsent
-    assert {kind for kind, tokens in lesson.first.items() if not tokens} == unsent | {"policy fragments: a body"}
+    texts = [*lesson.actions, *lesson.fragments, *lesson.reminded, lesson.TASK, *lesson.memory]
+    first, *_, last = zip(*map(lesson.tidy.trace.places, texts), strict=True)
+    assert first == (["tools"], ["system"], [], ["messages"], ["messages"], ["messages"], ["messages"], [])
+    assert last == (*first[:2], ["messages"], *first[3:])
     assert lesson.tidy.answer.startswith("Not run") and not lesson.home.processes
 
 

@@ -10,7 +10,7 @@ def lesson():
 
 
 def test_a_new_agent_finishes_a_conversation_from_disk():
-    lesson = run_lesson(11, "def sign_off")
+    lesson = run_lesson(11, "The ledger says")
     assert lesson.load() == {"messages": lesson.run.agent.messages}
     assert lesson.run.status == "waiting" and lesson.paid() == 24
 

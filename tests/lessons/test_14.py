@@ -20,7 +20,7 @@ WHOLE = 'check("whole-agent"'
 
 @pytest.fixture(scope="module")
 def lesson():
-    return run_lesson(14, 'terminal("view"')
+    return run_lesson(14, "FOLDER =")
 
 
 @pytest.fixture(scope="module")
@@ -94,12 +94,9 @@ def test_exactly_the_two_heuristics_call_themselves_guesses(lesson):
 
 
 def test_the_samples_for_the_learners_own_work(lesson):
-    for file in ["trace.jsonl", "capture.jsonl"]:
-        assert [finding.kind for finding in audit(open_trace(lesson.samples.path / file))] == ["cache-break"]
-    assert "exit status 1" in lesson.shown and "Visitor 2" in lesson.samples.read("report.html")
-    report = run_lesson(14, 'terminal("skills"').shown
-    assert "no frontmatter" in report and "too vague" in report and "exit status 1" in report
+    assert [finding.kind for finding in audit(lesson.server)] == ["cache-break"]
+    assert "no frontmatter" in lesson.shown and "too vague" in lesson.shown
 
 
 def test_the_sample_application_is_clean_without_its_visitor_number():
-    assert "No findings" in run_lesson(14, "trace.save", {"Visitor {visitor}.": ""}).shown
+    assert "No findings" in run_lesson(14, "with serve()", {"Visitor {visitor}.": ""}).shown
