@@ -11,7 +11,7 @@ from loopback import KEY
 from support import TASK, body, text, user
 
 from lessonlib import Agent, Workspace, cache_strip, check, connect, open_trace, record, scan_skills, show
-from lessonlib.trace.keys import without_keys
+from lessonlib.trace.keys import with_keys_masked
 
 
 def test_a_key_in_the_environment_never_turns_live_mode_on(server, monkeypatch):
@@ -279,4 +279,4 @@ def test_an_ordinary_word_that_serves_as_a_key_stays_in_a_reply(server):
 
 def test_a_key_is_known_by_its_form_where_the_headers_are_masked():
     reply = {"error": {"message": "Refused sk-ant-made-up-0123456789."}}
-    assert without_keys(reply, {"x-api-key": "sk-ant-made-..."}, {}) == {"error": {"message": "Refused [key]."}}
+    assert with_keys_masked(reply, {"x-api-key": "sk-ant-made-..."}, {}) == {"error": {"message": "Refused [key]."}}

@@ -4,6 +4,7 @@ import asyncio
 import errno
 import os
 import socket
+import sys
 import threading
 import time
 from collections.abc import Sequence
@@ -24,7 +25,6 @@ from lessonlib.server.restraint import restrained
 from lessonlib.views.findings import audit
 from lessonlib.views.i18n import _
 from lessonlib.views.page import page
-from lessonlib.wire.tokens import text_tokens
 
 PATIENCE = 120  # seconds that a body may take to arrive
 MOST_DISCARDED = 32 * MAX_REQUEST_BYTES  # of a refused body; past that, the connection is closed
@@ -74,9 +74,9 @@ class Server:
         response = self._api(request)
         self._records.add(request, response)
         self._received += len(request.content)
-        if self._received > BATCH_BYTES:  # the estimator remembers whole texts, however large
+        if self._received > BATCH_BYTES:
             self._received = 0
-            text_tokens.cache_clear()
+            _clear_text_caches()
         return response
 
     def _viewer(self) -> httpx2.Response:
@@ -112,6 +112,15 @@ def serve(
         for each in sockets:
             each.close()
         raise
+
+
+def _clear_text_caches() -> None:
+    """Functions that read text remember a fixed number of texts, however large those are."""
+    for name, module in list(sys.modules.items()):
+        if name.startswith(("lessonlib.wire.", "lessonlib.offline.")):
+            for value in list(vars(module).values()):
+                if hasattr(value, "cache_clear"):
+                    value.cache_clear()
 
 
 def _bind(port: int) -> list[socket.socket]:

@@ -12,7 +12,7 @@ SHORTEST = 8
 SHORTEST_IN_CONTENT = 20  # a local server takes any word for a key, and the model may well use that word
 
 
-def without_keys(reply: Json, headers: Mapping[str, Any], body: Json) -> Json:
+def with_keys_masked(reply: Json, headers: Mapping[str, Any], body: Json) -> Json:
     """The reply to a request that had these headers and this body. Escapes and deltas can hide a key until parsed."""
     values = [value for name, value in headers.items() if SECRET_HEADER.search(name)]
     values += [as_dict(server).get("authorization_token") for server in as_list(body.get("mcp_servers"))]

@@ -11,7 +11,7 @@ from typing import Any
 import httpx2
 
 from lessonlib.trace.events import Entry, Exchange, Lane
-from lessonlib.trace.keys import without_keys
+from lessonlib.trace.keys import with_keys_masked
 from lessonlib.trace.lanes import Log
 from lessonlib.trace.trace import Trace
 from lessonlib.wire.plain import Json
@@ -103,7 +103,7 @@ def _answered(response: httpx2.Response) -> None:
 
     def keep(text: str) -> None:
         with suppress(RecursionError):
-            exchange.response = without_keys(parse_reply(text), response.request.headers, secrets)
+            exchange.response = with_keys_masked(parse_reply(text), response.request.headers, secrets)
         if exchange.response or not response.is_success:
             exchange.status, exchange.reason = response.status_code, response.extensions.get("reason", "")
 

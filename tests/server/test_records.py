@@ -19,7 +19,9 @@ from lessonlib import open_trace, serve
 from lessonlib.cli import main
 from lessonlib.offline import cache, diagnostics
 from lessonlib.offline.api import OfflineAPI
-from lessonlib.server import records
+from lessonlib.server import records, serving
+from lessonlib.wire.pieces import tagged_pieces
+from lessonlib.wire.tokens import text_tokens
 
 
 def send(server, *requests):
@@ -104,6 +106,13 @@ def test_old_requests_leave_memory_with_a_word_and_stay_in_the_file(tmp_path, mo
     assert len(caplog.records) == 1
     saved = open_trace(tmp_path / "run.jsonl")
     assert saved.requests == sent and len({exchange.lane for exchange in saved.exchanges[::2]}) == 1
+
+
+def test_no_text_stays_behind_in_a_functions_cache(monkeypatch):
+    monkeypatch.setattr(serving, "BATCH_BYTES", 1000)
+    with serve() as server:
+        send(server, body(user(f"<system-reminder>{prose(500)}</system-reminder> Hello")))
+    assert (text_tokens.cache_info().currsize, tagged_pieces.cache_info().currsize) == (0, 0)
 
 
 def test_the_cache_forgets_what_has_gone_unused_for_longest(monkeypatch):
