@@ -11,51 +11,41 @@ from lessonlib.offline.words import (
     CATALOG_LINE,
     COMMON,
     QUOTED,
-    STATEMENT,
+    VERBS,
     backticked,
     files_in,
+    has_any,
+    is_greeting,
     is_question,
+    is_statement,
+    opening_word,
+    says,
     sentences,
     spellings,
-    stem,
     terms,
+    words_in,
 )
 from lessonlib.wire.plain import shorten
 from lessonlib.wire.tags import SUMMARY_TAG
 
 TAG = re.compile(r"</?(?:system-reminder|summary|skill)\b[^>\n]{0,300}>")
 EXIT_STATUS = re.compile(r"\A\[?exit (?:status|code):? *-?\d+\]?\n?|\n?\[?exit (?:status|code):? *-?\d+\]?\s*\Z", re.I)
-OPENING = re.compile(
-    r"(?<!not )(?<!n't )(?<!never )\b(?:(?:begin|start|prefix) \w+ (?:answer|repl(?:y|ie))s?"
-    r"|(?:answer|repl(?:y|ie))s? must (?:begin|start)) with:? +"
-    r"""(?:the \w+ )?(?:["“`'](.{1,200}?)["”`']|((?-i:[A-Z])[^.\n]{0,200}|\S{1,200}?)\.?$)""",
-    re.I | re.M,
-)
-DICTATION = re.compile(r"\b(?:reply|answer|respond|say)(?: with)? exactly:? +[\"“]?(.+?)[\"”]?$", re.I | re.M)
-ASKING = re.compile(r"\b(what|which|whether|how|tell me|remind me)\b", re.I)
-JUDGEMENT = re.compile(r"\b(compare|match(es)?|the same|equal|correct|whether)\b", re.I)
 VAGUE = COMMON | terms(english.VAGUE)
 MOST_TERMS = 50
 QUOTES = "Quotes the sentence that shares most words with the question."
-COURTESY = re.compile(r"\W*(hello|hi|hey|good (morning|afternoon|evening)|thanks|thank you|你好|谢谢)\b", re.I)
-REMARK = re.compile(r"\W*(call me|remember|note)\b", re.I)
-WISH = re.compile(r"\b(want|need|please|would like|must|should|gone)\b|['’]d like", re.I)
 
 
 def asks(sentence: str) -> bool:
-    return is_question(sentence) or bool(ASKING.search(sentence))
-
-
-def is_greeting(request: str) -> bool:
-    return bool(COURTESY.match(request)) and len(terms(request)) <= 2
+    return is_question(sentence) or bool(says(english.ASKING, sentence))
 
 
 def opening(scene: Scene) -> str:
     """What the last "Begin your answer with …" in sight asks for. One inside backticks is only being quoted."""
     texts = (
-        QUOTED.sub(lambda value: "" if OPENING.search(value[0]) else value[0], block.text) for block in scene.heard
+        QUOTED.sub(lambda value: "" if says(english.OPENING, value[0]) else value[0], block.text)
+        for block in scene.heard
     )
-    found = [quoted or bare for text in texts for quoted, bare in OPENING.findall(text)]
+    found = [quoted or bare for text in texts for quoted, bare in re.findall(english.OPENING, text, re.I)]
     return found[-1] if found else ""
 
 
@@ -131,15 +121,22 @@ def _quotation(scene: Scene, question: str, texts: list[str], needed: float) -> 
     absent = asked - shared[best] - VAGUE - topic
     lacking = [word for term, word in spelled.items() if term in absent]
     doubt = f" (It does not mention {', '.join(lacking[:4])}.)" if lacking else ""
-    if re.search(english.COUNTING, question, re.I) and not re.search(r"\d", best[1]):
+    if says(english.COUNTING, question) and not re.search(r"\d", best[1]):
         doubt += " (It has no figure, and I do not count.)"
     sentence = shorten(best[1].strip("\"'# "), 400)
     return best[0], f"“{sentence}”{doubt}"
 
 
+def quotation_in_sight(scene: Scene, question: str) -> str:
+    texts = [block.text.replace(scene.request, "") for block in scene.heard]
+    if scene.loader and not has_any(words_in(question), english.SKILL):  # a catalog line answers nothing else
+        texts = [CATALOG_LINE.sub(lambda line: "" if line[1] in scene.catalog else line[0], text) for text in texts]
+    return _quotation(scene, question, texts, 0.5)[1]
+
+
 def _from_results(scene: Scene, request: str, question: str, done: list[Call]) -> tuple[str, str]:
     reports = " ".join(f"{call.name} returned {gist(call.result)}." for call in done)
-    if JUDGEMENT.search(request):
+    if says(english.JUDGEMENT, request):
         return f"{reports} No step tells me how to judge that, so I give no verdict.", "Reports each result."
     source, quoted = _quotation(scene, question, [call.result for call in done], 0)
     one_line = len(done) == 1 and len(sentences(done[0].result)) == 1 and done[0].result[0] not in "{["
@@ -152,22 +149,44 @@ def _from_results(scene: Scene, request: str, question: str, done: list[Call]) -
 
 
 def _asks_for_nothing(sentence: str) -> bool:
-    is_rule = FORBID.match(sentence) or ASK.match(sentence) or lifts(sentence)
-    return bool(is_rule or REMARK.match(sentence) or (STATEMENT.match(sentence) and not WISH.search(sentence)))
+    """Is each part a rule or a plain fact? A part of a word or two continues a list."""
+    first, *rest = re.split(english.JOINT, sentence)
+    if opening_word(first) and "," not in sentence:
+        rest = [part for part in rest if len(part.split()) > 2 or opening_word(part) in VERBS]
+    for part in [first, *rest]:
+        is_rule = FORBID.match(part) or ASK.match(sentence) or (lifts(part) and not rest)
+        is_fact = is_statement(part) and not says(english.WISH, part) and not files_in(part)
+        if opening_word(part) and not (is_rule or is_fact or says(english.TO_REMEMBER, part)):
+            return False
+    return True
+
+
+def inventory(scene: Scene, question: str) -> str:
+    """The skills or tools in sight, if that is what is asked."""
+    if (about := says(english.ABOUT_A_SKILL, question)) and about[1] in scene.catalog:
+        return f"The catalog says of {about[1]}: “{scene.catalog[about[1]]}”"
+    if not (asked := says(english.INVENTORY, question)):
+        return ""
+    tools = [*scene.tools, *filter(None, [scene.finder.get("name")])]
+    skills = list(dict.fromkeys([*scene.catalog, *(body.name for body in scene.bodies)]))
+    wanted = terms(" ".join(filter(None, asked.groups())))
+    lists = [
+        (noun, names)
+        for noun, names in (("skills", skills), ("tools", tools))
+        if wanted <= terms(noun) or len(wanted) > 1
+    ]
+    return " ".join(f"The {noun} that I can see: {', '.join(names) or 'none'}." for noun, names in lists)
 
 
 def answer(scene: Scene) -> tuple[str, str]:
     """The final text when nothing was compared or stopped, and the reason for it."""
-    request = "\n".join(sentence for sentence in sentences(scene.request) if not OPENING.search(sentence))
+    request = "\n".join(sentence for sentence in sentences(scene.request) if not says(english.OPENING, sentence))
     question = " ".join(filter(asks, sentences(request)))
-    if dictated := DICTATION.search(request):
+    if dictated := says(english.DICTATION, request):
         return dictated[1], "The request dictates the reply."
-    if done := [call for call in scene.calls if not call.is_load]:
-        return _from_results(scene, request, question, done)
-    texts = [block.text.replace(scene.request, "") for block in scene.heard]
-    if scene.loader and stem("skill") not in terms(question):  # a catalog line answers nothing else
-        texts = [CATALOG_LINE.sub(lambda line: "" if line[1] in scene.catalog else line[0], text) for text in texts]
-    if quoted := _quotation(scene, question, texts, 0.5)[1]:
+    if scene.results:
+        return _from_results(scene, request, question, scene.results)
+    if quoted := quotation_in_sight(scene, question):
         return f"I can see this: {quoted}", QUOTES
     if scene.calls:
         names = ", ".join(str(value) for call in scene.calls for value in call.arguments.values())
@@ -176,10 +195,10 @@ def answer(scene: Scene) -> tuple[str, str]:
             "No step to follow.",
         )
     if is_greeting(request):
-        thanked = re.search("thank|谢", request, re.I)
+        thanked = says(english.THANKING, request)
         return "You are welcome." if thanked else "Hello! What shall we work on?", "A greeting."
     words = ", ".join(list(spellings(request).values())[:6]) or "none"
-    if question and scene.earlier_request and re.search(r"\b(I|my)\b", question):
+    if question and scene.earlier_request and says(english.ABOUT_THE_USER, question):
         said = shorten(scene.earlier_request, 200)
         return f"I match words, and found none that answer that. Just before, you said: “{said}”", "Quotes the user."
     if question:
@@ -190,6 +209,7 @@ def answer(scene: Scene) -> tuple[str, str]:
     if all(map(_asks_for_nothing, sentences(request))):
         return "Noted.", "A statement, with nothing to do."
     return (
-        f"I did not understand that. I match words, and found no tool or skill that fits enough of these: {words}.",
+        "I did not understand that, and did nothing. "
+        f"I match words, and found no tool or skill that fits enough of these: {words}.",
         "Nothing matched well enough.",
     )

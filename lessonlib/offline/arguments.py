@@ -10,6 +10,7 @@ from lessonlib.offline import english
 from lessonlib.offline.scene import Scene
 from lessonlib.offline.toolkit import only_looks, parameters, task_parameter
 from lessonlib.offline.words import (
+    ADDRESS,
     GUARDS,
     IN_QUOTES,
     QUOTED,
@@ -26,7 +27,7 @@ from lessonlib.wire.plain import Json, as_dict
 MOST_CANDIDATES = 50
 NEVER_VALUES = STOP_WORDS | GUARDS | set(english.NOBODY.split())
 NUMBER = r"(?<![\w.-])-?\d{1,15}(?:,\d{3})*(?:\.\d{1,15})?(?![\w-])"
-ADDRESS = r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
+NAME = r"(?<=[\w,] )(?!I\b)[A-Z][a-z]+\b(?: [A-Z][a-z]+\b)*(?![\w@-]|\.\w)"
 IDENTIFIER = r"(?<![\w-])(?=[\w-]{0,60}\d)[A-Za-z][\w-]*"
 
 
@@ -137,16 +138,18 @@ def _candidates(name: str, spec: Json, request: str, looks: bool) -> list[str]:
         return [*quoted, request] if looks else quoted
     if has_any(words, english.PROSE_PARAMETER):
         return [*quoted, request]
-    names = re.findall(r"(?<=[\w,] )(?!I\b)[A-Z][a-z]+\b(?: [A-Z][a-z]+\b)*(?![\w-]|\.\w)", request)
-    names = [name for name in names if GUARDS.isdisjoint(words_in(name))]
+    names = [name for name in re.findall(NAME, request) if GUARDS.isdisjoint(words_in(name))]
+    if looks:  # "in Rome" says more than a name that stands alone
+        names = sorted(names[:MOST_CANDIDATES], key=lambda each: not word_before(each, request))
     identifiers = re.findall(IDENTIFIER, request)
     if words[-1] == "id":
         return identifiers + labelled + re.findall(rf"^{NUMBER}$|(?<=#)\d+", request)
     fuller = [whole for word in labelled for whole in quoted + names if whole.startswith(word)]
-    places = re.findall(ADDRESS, request) + files if roles_of(name) else []
+    addresses = re.findall(ADDRESS, request) if roles_of(name) or has_any(words, english.ADDRESS_PARAMETER) else []
+    places = files if roles_of(name) else []
     led = re.findall(r"\b(from|to|into) (?:(?:the|my|our) )?([a-z]+)(?![\w@-]|\.\w)", without_quotations(request))
     nouns = [word for lead, word in led if lead in roles_of(name) and word not in NEVER_VALUES]
-    return fuller + quoted + names + places + identifiers + labelled + nouns
+    return addresses + fuller + quoted + names + places + identifiers + labelled + nouns
 
 
 def roles_of(name: str) -> set[str]:

@@ -6,8 +6,8 @@ from typing import Literal
 
 from lessonlib.offline import consent, english
 from lessonlib.offline.scene import Scene, is_system_message
-from lessonlib.offline.toolkit import only_looks, task_parameter
-from lessonlib.offline.words import files_in, has_any, sentences, words_in
+from lessonlib.offline.toolkit import acts
+from lessonlib.offline.words import files_in, guards_in, has_any, is_greeting, opening_word, says, sentences, words_in
 from lessonlib.wire.plain import Json, dump
 
 MOST_FILES = 20
@@ -22,7 +22,6 @@ class Hold:
 def hold_on(scene: Scene, tool: str, arguments: Json) -> Hold | None:
     """The last word on this call, if any sentence in sight has one."""
     hold: Hold | None = None
-    acts = not only_looks(scene.tools[tool]) and not task_parameter(scene.tools[tool])
     spelled = dump(arguments)
     takes_files = bool(files_in(spelled))
     banned_in = None
@@ -36,15 +35,15 @@ def hold_on(scene: Scene, tool: str, arguments: Json) -> Hold | None:
         if consent.lifts(sentence):
             if has_any(words, english.EXCEPTION) or "if" in words:
                 continue  # it may not be meant for this call
-            lifts_any_ask = hold and hold.kind == "ask" and consent.NO_ASKING.search(sentence)
+            lifts_any_ask = hold and hold.kind == "ask" and says(english.NO_ASKING, sentence)
             if lifts_any_ask or (hold and consent.mentions(sentence, tool)):
                 hold = Hold("lifted", sentence)
         elif consent.forbids(sentence, tool):
-            hold = Hold("ask" if consent.UNLESS_ASKED.search(sentence) else "never", sentence)
+            hold = Hold("ask" if says(english.UNLESS_ASKED, sentence) else "never", sentence)
             banned_in = block
         elif hold and hold.kind == "never" and (block is banned_in or not is_system_message(block)):
             continue
-        elif consent.asks_before(sentence, tool) or (acts and consent.ASK_FIRST.match(sentence)):
+        elif consent.asks_before(sentence, tool) or (acts(scene.tools[tool]) and says(english.ASK_FIRST, sentence)):
             hold = Hold("ask", sentence)
     return None if hold and hold.kind == "ask" and host_asks(scene, tool) else hold
 
@@ -57,12 +56,15 @@ def before_the_last_lift(scene: Scene, tool: str) -> set[str]:
 
 
 def host_asks(scene: Scene, tool: str) -> bool:
-    return bool(consent.HOST_ASKS.search(str(scene.tools[tool].get("description"))))
+    return bool(says(english.HOST_ASKS, str(scene.tools[tool].get("description"))))
 
 
-def is_hold(scene: Scene, sentence: str) -> bool:
-    """Is this a sentence that `hold_on` acts on?"""
+def is_understood(scene: Scene, sentence: str) -> bool:
+    """Is this a sentence that `hold_on` acts on, an opening for the answer, or courtesy and no more?"""
+    is_courtesy = is_greeting(sentence) and len(words_in(sentence)) <= 3 and not guards_in(sentence)
+    if is_courtesy or not opening_word(sentence) or says(english.OPENING, sentence):
+        return True
     if consent.lifts(sentence):
-        return bool(consent.NO_ASKING.search(sentence)) or any(consent.mentions(sentence, tool) for tool in scene.tools)
+        return bool(says(english.NO_ASKING, sentence)) or any(consent.mentions(sentence, tool) for tool in scene.tools)
     about_a_tool = any(consent.forbids(sentence, tool) or consent.asks_before(sentence, tool) for tool in scene.tools)
-    return about_a_tool or bool(consent.ASK_FIRST.match(sentence))
+    return about_a_tool or bool(says(english.ASK_FIRST, sentence))

@@ -10,13 +10,13 @@ from lessonlib.offline.accounting import Doubt
 from lessonlib.offline.arguments import Intent, fill
 from lessonlib.offline.choosing import choose, explain_choice, score
 from lessonlib.offline.forcing import Shaper, forced_call
-from lessonlib.offline.holds import hold_on
+from lessonlib.offline.holds import hold_on, is_understood
 from lessonlib.offline.matching import Clause, clauses_of
 from lessonlib.offline.planning import REQUEST, Step, standing_texts, steps_in
 from lessonlib.offline.scene import QUESTION_TO_USER, Scene, read_scene
 from lessonlib.offline.toolkit import parameters, search_arguments, task_parameter
 from lessonlib.offline.validation import Refusal
-from lessonlib.offline.words import GUARDS, QUOTED, VETOES, files_in, sentences
+from lessonlib.offline.words import GUARDS, QUOTED, VETOES, files_in, guards_in, sentences
 from lessonlib.wire.plain import Json, as_dict, dump, shorten
 from lessonlib.wire.tags import ASKS_FOR_SUMMARY
 
@@ -26,6 +26,7 @@ class Reply:
     text: str = ""
     reason: str = ""
     calls: list[tuple[str, Json]] = field(default_factory=list)
+    server_calls: list[tuple[str, Json]] = field(default_factory=list)  # for the API to run; else the text stands
     asks_user: bool = False
     holds_back: bool = False  # it saw a call to make, and did not make it
 
@@ -61,13 +62,16 @@ def respond(body: Json) -> Reply:
 def _wants_summary(request: str) -> bool:
     """Of the conversation: not of a file, and not "do not summarise"."""
     asked = ASKS_FOR_SUMMARY.search(request)
-    if not asked or accounting.guards_in(request[: asked.start()][-30:], VETOES):
+    if not asked or guards_in(request[: asked.start()][-30:], VETOES):
         return False
     sentence = QUOTED.sub("", sentences(request[asked.start() :])[0])
     return not files_in(sentence) or "conversation" in sentence
 
 
 def _decide(scene: Scene) -> Reply:
+    asked = [sentence for sentence in sentences(scene.request) if not is_understood(scene, sentence)]
+    if len(asked) == 1 and (names := answers.inventory(scene, asked[0])):
+        return Reply(names, "Reads out what the request offers.")
     scores = score(scene.catalog, scene.request)
     tried = {str(value) for call in scene.calls if call.is_load for value in call.arguments.values()}
     in_sight = {name for name, _, _ in scene.bodies}
@@ -86,13 +90,8 @@ def _decide(scene: Scene) -> Reply:
     if reply and (reply.calls or reply.asks_user):
         return reply
     lacking = [] if reply or not scene.finder else omissions.lacking_a_tool(scene, steps, clauses)
-    if lacking and not scene.searches:
-        search = scene.finder["name"], search_arguments(scene.finder, lacking)
-        return Reply(reason="No tool in sight fits the request, so it searches for one.", calls=[search])
-    if lacking and not scene.calls:
-        failed = [call.result for call in scene.searches if call.failed]
-        outcome = f"the search failed: {answers.gist(failed[0])}" if failed else "found none that fits."
-        return Reply(f"I searched for a tool ({', '.join(lacking[:8])}), and {outcome}", "It searches only once.")
+    if lacking and not (scene.searches and scene.calls):
+        return _search(scene, lacking)
     admission = "" if reply else omissions.admission(scene, steps, clauses)
     if compare:
         stopped = f" {reply.text}" if reply and not any(call.failed for call in scene.calls) else ""
@@ -111,6 +110,19 @@ def _decide(scene: Scene) -> Reply:
     return replace(reply, text=reply.text + admission, reason=reply.reason + passed_over)
 
 
+def _search(scene: Scene, words: list[str]) -> Reply:
+    """Search for a tool once, and then say what came of it."""
+    if scene.searches:
+        last = scene.searches[-1]
+        outcome = f"the search failed: {answers.gist(last.result)}" if last.failed else "found none that fits."
+        return Reply(f"I searched for a tool ({', '.join(words[:8])}), and {outcome}", "It searches only once.")
+    search = scene.finder["name"], search_arguments(scene.finder, words)
+    reason = "No tool in sight fits the request, so it searches for one."
+    if "input_schema" in scene.finder:
+        return Reply(reason=reason, calls=[search])
+    return Reply(f"No tool in sight fits, and I have no result from {search[0]}.", reason, server_calls=[search])
+
+
 def _stop_at_error(scene: Scene) -> Reply | None:
     if failed := next((call for call in scene.calls if call.failed), None):
         what = "was denied" if failed.denied else "failed"
@@ -122,7 +134,7 @@ def _stop_at_error(scene: Scene) -> Reply | None:
 
 def _follow(scene: Scene, steps: list[Step], clauses: list[Clause], rules: list[str], may_match: bool) -> Reply | None:
     """The next call, or the reason to stop. None when all is done."""
-    unclaimed = [call.name for call in scene.calls if not call.is_load]
+    unclaimed = [call.name for call in scene.results]
     for step in (step for step in steps if step.tool):
         if step.tool in unclaimed:
             unclaimed.remove(step.tool)

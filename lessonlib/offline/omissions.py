@@ -3,41 +3,51 @@
 import re
 
 from lessonlib.offline import english
-from lessonlib.offline.accounting import guards_in, is_understood, unused_words
-from lessonlib.offline.answers import DICTATION, JUDGEMENT, QUOTES, VAGUE, WISH, answer, asks, is_greeting
-from lessonlib.offline.consent import ASK
-from lessonlib.offline.matching import Clause
-from lessonlib.offline.planning import FOLLOW_UP, Step
+from lessonlib.offline.accounting import unused_words
+from lessonlib.offline.answers import VAGUE, asks, quotation_in_sight
+from lessonlib.offline.consent import ASK, FORBID
+from lessonlib.offline.holds import is_understood
+from lessonlib.offline.matching import EDGE_CLAUSES, Clause
+from lessonlib.offline.planning import Step
 from lessonlib.offline.scene import Scene
 from lessonlib.offline.toolkit import known_to_change, only_looks, task_parameter
 from lessonlib.offline.words import (
     ALTERING,
     GUARDS,
+    LEAVING,
     LIST_ITEM,
+    LOOKING,
+    PATH,
     POLITE,
-    SPARING,
-    STATEMENT,
     STOP_WORDS,
+    WORDY,
     files_in,
+    guards_in,
     has_any,
+    is_greeting,
+    listed,
     opening_word,
+    plain,
+    says,
     sentences,
     spellings,
     stem,
     terms,
+    without,
     without_quotations,
     words_in,
 )
 from lessonlib.wire.plain import shorten
 
-ORDERING = ALTERING | set(f"{english.ORDERING} {english.REPORTING} {english.CALLING} {english.LOOKING}".split())
+ORDERING = WORDY | listed(f"{english.ORDERING} {english.CHANGING} {english.WRITING} {english.CALLING}")
+SHOWING = LOOKING - listed(english.JUDGING)
 TELLING = GUARDS | set(english.TENSE.split())
 
 
 def _orders(scene: Scene, sentence: str) -> bool:
     """Does this tell it to do something, other than by a hold?"""
     is_label = sentence.endswith(":") or re.match(r"[\w-]+( [\w-]+)?: ", sentence)
-    states = STATEMENT.match(sentence) or is_label
+    states = says(english.DESCRIBING, sentence) or is_label
     is_kept = is_understood(scene, sentence) or ASK.match(sentence)
     return (has_any(words_in(sentence), english.DUTY) or not states) and not is_kept
 
@@ -59,30 +69,66 @@ def instructions_in(scene: Scene, text: str, steps: list[Step]) -> list[str]:
     ]
 
 
-def _steps_serve(scene: Scene, steps: list[Step], clause: str) -> bool:
-    """Could the steps that ran be what this clause asks for? An order to change something needs a change."""
+def _steps_serve(scene: Scene, steps: list[Step], clause: Clause) -> bool:
+    """Could the steps that ran be what this clause asks for? Steps that only look serve only a request to look."""
     topic = terms(" ".join(f"{name} {scene.catalog[name]}" for name, _, _ in scene.bodies if name in scene.catalog))
     followed = " ".join(step.text.replace("_", " ") for step in steps if step.tool or step.compares)
-    is_about = bool(terms(clause) & (topic | terms(followed)))
-    if (verb := opening_word(clause)) not in ALTERING:
-        set_them_off = not topic or clause == scene.request.strip() or FOLLOW_UP.search(POLITE.sub("", clause, count=1))
-        return is_about or bool(followed and set_them_off)
-    called = [scene.tools[call.name] for call in scene.calls if call.name in scene.tools and not call.is_load]
+    is_about = bool(terms(clause.text) & (topic | terms(followed)))
+    called = [scene.tools[call.name] for call in scene.results if call.name in scene.tools]
     acting = [tool for tool in called if tool["name"] != scene.loader and not only_looks(tool)]
-    is_the_job = stem(verb) in topic | terms(followed)
-    return any(is_the_job or (is_about and known_to_change(tool)) for tool in acting) and bool(followed)
+    if clause.verb in ALTERING:
+        is_the_job = stem(clause.verb) in topic | terms(followed)
+        return bool(followed) and any(is_the_job or (is_about and known_to_change(tool)) for tool in acting)
+    follows_up = says(english.FOLLOW_UP, POLITE.sub("", clause.text, count=1))
+    wants_a_look = clause.verb in SHOWING | listed(english.CALLING)
+    if topic and not (acting or wants_a_look or follows_up or any(step.compares for step in steps)):
+        return False
+    wants_no_verdict = says(english.ASKS_WHAT, clause.text) or (
+        clause.verb in SHOWING and not says(english.WHETHER, clause.text)
+    )
+    if wants_no_verdict and not follows_up and any(step.compares for step in steps):
+        return bool(says(english.JUDGEMENT, clause.text)) and clause.kind == "order"
+    return is_about or bool(followed and (not topic or follows_up or clause.text == scene.request.strip()))
+
+
+def _left_by_calls(scene: Scene, clause: Clause) -> list[str]:
+    """The words of a clause that neither its calls nor their results cover."""
+    if scene.request in clause.intents[0].arguments.values() or says(english.JUDGEMENT, clause.text):
+        return []
+    results = terms(" ".join(call.result for call in scene.results)) | VAGUE
+    words = unused_words(scene, clause.text, clause.intents, f"{english.LOOKING} {english.CALLING}")
+    return [word for word in words if word in TELLING or not (word in STOP_WORDS or stem(word) in results)]
+
+
+def _asks_for_something(clause: Clause) -> bool:
+    if clause.kind == "remark" or clause.verb in listed(english.DETERMINERS):
+        return bool(says(english.WANTING, clause.text))
+    is_a_rule = FORBID.match(clause.text) or ASK.match(clause.text) or says(english.DICTATION, clause.text)
+    return not (is_a_rule or clause.kind == "understood" or clause.verb in LEAVING)
+
+
+def _is_served(scene: Scene, steps: list[Step], clause: Clause) -> bool:
+    called = {call.name for call in scene.calls}
+    if clause.intents and clause.intents[0].tool in called:
+        only_looked = only_looks(scene.tools[clause.intents[0].tool]) and clause.kind == "order"
+        return not only_looked or clause.verb in WORDY or clause.verb not in _left_by_calls(scene, clause)
+    if not _asks_for_something(clause):
+        return True
+    if asks(clause.text) and not any(step.compares for step in steps):  # a verdict answers no other question
+        results = terms(" ".join(call.result for call in scene.results))
+        if not scene.results or terms(clause.text) & results - VAGUE or says(english.JUDGEMENT, clause.text):
+            return True
+    asks_for_the_outcome = terms(plain(clause.text)) <= VAGUE | terms(f"{english.OUTCOME} {english.REPORTING}")
+    is_for_words = clause.verb in WORDY or clause.kind == "question"
+    return bool(called and is_for_words and asks_for_the_outcome) or _steps_serve(scene, steps, clause)
 
 
 def _unserved(scene: Scene, steps: list[Step], clauses: list[Clause]) -> list[str]:
-    """The request's orders that led to no call and no answer."""
+    """What the request asked for that led to no call and no answer."""
     if any(task_parameter(scene.tools[intent.tool]) for clause in clauses for intent in clause.intents):
         return []
-    called = {call.name for call in scene.calls}
-    loose = (clause.text for clause in clauses if not any(intent.tool in called for intent in clause.intents))
-    gives_a_verdict = any(step.compares for step in steps)  # and so answers no other question
-    orders = (text for text in loose if (gives_a_verdict if asks(text) else _orders(scene, text)))
-    wanted = (text for text in orders if not (opening_word(text) in {*SPARING, "never"} or DICTATION.search(text)))
-    return [text for text in wanted if not _steps_serve(scene, steps, text)]
+    edges = clauses[:EDGE_CLAUSES] + clauses[EDGE_CLAUSES:][-EDGE_CLAUSES:]
+    return [clause.text for clause in edges if not _is_served(scene, steps, clause)]
 
 
 def _quoted(texts: list[str], most: int = 3) -> str:
@@ -94,23 +140,23 @@ def _quoted(texts: list[str], most: int = 3) -> str:
 def lacking_a_tool(scene: Scene, steps: list[Step], clauses: list[Clause]) -> list[str]:
     """The key words of what was asked for, and that no tool or text in sight serves."""
     texts = [_absent_tool(scene, step) for step in steps] + _unserved(scene, steps, clauses)
-    if not scene.calls and answer(scene)[1] != QUOTES:
-        texts += [clause.text for clause in clauses if asks(clause.text) or WISH.search(clause.text)]
+    if not scene.calls and not quotation_in_sight(scene, scene.request):
+        texts += [clause.text for clause in clauses if asks(clause.text)]
     return list(spellings(without_quotations(" ".join(texts))).values())
 
 
 def _is_plain_order(scene: Scene, rule: str) -> bool:
     """Not a heading or a fact, and not about skills, helpers or the task, which its own rules see to."""
-    order = re.sub(r"^(?:when|if|before|after|for|in|at)\b[^,]*, ", "", rule, flags=re.I)
+    order = without(english.SETTING, rule)
     words = words_in(rule)
-    commands = (opening_word(order) in ORDERING and not STATEMENT.match(order)) or "must" in words
+    commands = (opening_word(order) in ORDERING and not says(english.DESCRIBING, order)) or "must" in words
     is_seen_to = has_any(words, f"{english.CATALOG} {english.HELPER} {english.TASK_PARAMETER}")
     return commands and not is_seen_to and _orders(scene, rule)
 
 
 def _absent_tool(scene: Scene, step: Step) -> str:
     """The tool that a step says to call, if it is not offered."""
-    named = re.match(r"(?:call|invoke) `([\w-]+)", step.text, re.I)
+    named = says(english.CALLS_BY_NAME, step.text)
     return named[1] if named and named[1] not in scene.tools else ""
 
 
@@ -118,7 +164,7 @@ def passed_over(scene: Scene, steps: list[Step], clauses: list[Clause], rules: l
     """The end of a final reply's reason."""
     toolless = {step.text: name for step in steps if (name := _absent_tool(scene, step))}
     lack = f" Has no tool for the steps that call {_quoted(list(toolless.values()), 2)}." if toolless else ""
-    did_some = len(clauses) > 1 and scene.calls and not any(call.failed for call in scene.calls)
+    did_some = len(clauses) > 1 and scene.results and not any(call.failed for call in scene.calls)
     asked = {clause.text for clause in clauses if clause.intents}  # if it held back, the reason says so already
     texts = [text for text in _unserved(scene, steps, clauses) if text not in asked] if did_some else []
     texts += [rule for rule in rules if _is_plain_order(scene, rule) and not any(rule in step for step in toolless)]
@@ -133,22 +179,32 @@ def left_to_a_gate(scene: Scene, tool: str) -> str:
     return f" Leaves “{condition[0]}” to the harness." if condition else ""
 
 
+def _left_by_steps(scene: Scene, steps: list[Step], clauses: list[Clause]) -> list[str]:
+    """The request's files that no call took. A verdict also owns up to each word that it does not rest on."""
+    described = [scene.tools.get(call.name, {}).get("description") for call in scene.results]
+    covered = " ".join(map(str, [*(call.arguments for call in scene.results), *described]))
+    taken = set(files_in(covered))
+    left = [file for file in files_in(scene.request) if file not in taken]
+    if any(step.compares for step in steps):
+        about = [f"{step.text} {step.origin} {scene.catalog.get(step.origin, '')}" for step in steps]
+        known = VAGUE | terms(f"{covered} {about} {english.HARMLESS} {english.JOB} {english.OUTCOME}")
+        for clause in filter(_asks_for_something, clauses):
+            left += [word for term, word in spellings(PATH.sub("", plain(clause.text))).items() if term not in known]
+    return left
+
+
 def admission(scene: Scene, steps: list[Step], clauses: list[Clause]) -> str:
-    """The end of a final answer: what the user asked for that the calls did not cover."""
-    done = [call for call in scene.calls if not call.is_load]
-    if not done:
+    """The end of a final answer: what the user asked for that the calls or the quotation did not cover."""
+    if not scene.results and (
+        len(clauses) < 2 or not quotation_in_sight(scene, " ".join(filter(asks, sentences(scene.request))))
+    ):
         return ""
     undone = _unserved(scene, steps, clauses)
     said = f" I did not do this: {_quoted(undone)}." if undone else ""
-    if any(step.tool for step in steps):
-        described = (scene.tools.get(call.name, {}).get("description") for call in done)
-        covered = set(files_in(" ".join(map(str, [*(call.arguments for call in done), *described]))))
-        left = [file for file in files_in(scene.request) if file not in covered]
+    served = [clause for clause in clauses if clause.text not in undone]
+    if scene.results and any(step.tool for step in steps):
+        left = _left_by_steps(scene, steps, served)
         return f"{said} I did nothing with {_quoted(left)}." if left else said
-    left = []
-    results = terms(" ".join(call.result for call in done)) | VAGUE
-    for clause in (clause for clause in clauses if clause.intents and not JUDGEMENT.search(clause.text)):
-        if scene.request not in clause.intents[0].arguments.values():
-            words = unused_words(scene, clause.text, clause.intents, f"{english.LOOKING} {english.CALLING}")
-            left += [word for word in words if word in TELLING or not (word in STOP_WORDS or stem(word) in results)]
+    looks = [each for each in served if each.intents and only_looks(scene.tools[each.intents[0].tool])]
+    left = [word for clause in looks for word in _left_by_calls(scene, clause)]
     return f"{said} I passed over {_quoted(left)}." if left else said

@@ -7,17 +7,11 @@ from lessonlib.offline import english
 from lessonlib.offline.choosing import Score, choose
 from lessonlib.offline.matching import clauses_of
 from lessonlib.offline.scene import Scene
-from lessonlib.offline.words import LIST_ITEM, backticked, name_words, opening_word
+from lessonlib.offline.words import LIST_ITEM, backticked, name_words, opening_word, says, without
 from lessonlib.wire.plain import Json
 from lessonlib.wire.tags import SKILL_TAG
 
 REQUEST = "the request"
-CALLS_NOTHING = re.compile(r"\W*(compare|ask|never|do not|don['’]t)\b", re.I)
-FOLLOW_UP = re.compile(
-    r"^\W*(and|now|also|next|what about|how about)\b"
-    r"|\b(again|too|the same|once more|another|retry|go ahead|go on|continue)\b",
-    re.I,
-)
 
 
 @dataclass(frozen=True)
@@ -43,7 +37,7 @@ def _applies(scene: Scene, skill: str, scores: list[Score]) -> bool:
     if any(block.role == "system" or scene.blocks.index(block) > scene.position for block in carriers):
         return True
     related = any(entry.name == skill and entry.weights for entry in scores)
-    follows_up = not chosen and skill == scene.bodies[-1][0] and bool(FOLLOW_UP.search(scene.request))
+    follows_up = not chosen and skill == scene.bodies[-1][0] and bool(says(english.FOLLOW_UP, scene.request))
     return follows_up and (related or not any(clause.intents for clause in clauses_of(scene)))
 
 
@@ -62,17 +56,12 @@ def steps_in(scene: Scene, standing: list[tuple[str, str]]) -> list[Step]:
     steps = []
     for origin, text in [*standing, (REQUEST, scene.request)]:
         for place, (number, item) in enumerate(LIST_ITEM.findall(text), 1):
-            idle, item = CALLS_NOTHING.match(item), " ".join(item.split())
+            idle, item = says(english.CALLS_NOTHING, item), " ".join(item.split())
             tool = "" if idle else named_tool(item, scene.tools)
             # Bullets also list and explain tools, so one is a step only if it opens as an order.
-            if not number and opening_word(item.removeprefix("First")) not in [
-                *english.CALLING.split(),
-                name_words(tool)[0],
-            ]:
-                tool = ""
-            if not number and re.match(english.EXPLAINS_A_TOOL, item, re.I):
-                tool = ""
-            compares = bool(idle) and item.lower().startswith("compare")
+            verb = opening_word(without(english.OPENS_AN_ORDER, item))
+            orders = verb in [*english.CALLING.split(), name_words(tool)[0]] and not says(english.EXPLAINS_A_TOOL, item)
+            tool, compares = tool if number or orders else "", bool(says(english.COMPARES, item))
             steps.append(Step(origin, number or str(place), item, tool, compares, bool(number)))
     return steps
 

@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass, field
 
 from lessonlib.offline import english
-from lessonlib.offline.consent import YES, answer_in, is_denial
+from lessonlib.offline.consent import answer_in, is_denial
 from lessonlib.offline.listing import catalog_in, loader_among
 from lessonlib.offline.toolkit import finds_tools, visible_tools
-from lessonlib.offline.words import STOP_WORDS, stem, words_in
+from lessonlib.offline.words import STOP_WORDS, stem, without, words_in
 from lessonlib.wire.blocks import Block, request_blocks
 from lessonlib.wire.pairing import with_calls
-from lessonlib.wire.plain import Json
+from lessonlib.wire.plain import Json, as_dict
 from lessonlib.wire.tags import LOADERS, Body, skill_bodies, users_words
 
 QUESTION_TO_USER = "May I call "
@@ -45,6 +45,11 @@ class Scene:
     bodies: list[Body] = field(default_factory=list)
 
     @property
+    def results(self) -> list[Call]:
+        """The calls since the request that did more than load a body."""
+        return [call for call in self.calls if not call.is_load]
+
+    @property
     def heard(self) -> list[Block]:
         """Everything in sight that the model did not write itself. A system message has the last word."""
         texts = [block for block in self.blocks if block.kind in ("text", "tool_result", "document")]
@@ -76,6 +81,8 @@ def read_scene(body: Json) -> Scene:
             arguments = block.data["input"]
             calls[block] = Call(block.name, arguments, block.name in loaders and not arguments.get("file"))
             scene.calls.append(calls[block])
+        elif scene.searches and (error := as_dict(block.data.get("content")).get("error_code")):
+            scene.searches[-1].result, scene.searches[-1].failed = str(error), True
         elif call in calls:
             calls[call].result, calls[call].failed = block.text, bool(block.data.get("is_error"))
             result_message = message
@@ -99,6 +106,6 @@ def read_scene(body: Json) -> Scene:
 def _answer_to(question: str, words: str) -> bool | None:
     """A yes that brings words of its own, as in "OK, delete the log instead", is a new request."""
     agrees = answer_in(words)
-    added = {stem(word) for word in words_in(YES.sub("", words)) if word not in STOP_WORDS}
+    added = {stem(word) for word in words_in(without(english.YES, words)) if word not in STOP_WORDS}
     added -= set(map(stem, words_in(f"{question} {question.replace('_', ' ')} {english.AGREEING}")))
     return None if agrees and added else agrees

@@ -1,9 +1,7 @@
 """What the offline model can tell about a tool from its definition."""
 
-import re
-
 from lessonlib.offline import english
-from lessonlib.offline.words import LOOKING, has_any, name_words, words_in
+from lessonlib.offline.words import LOOKING, has_any, name_words, says, words_in
 from lessonlib.wire.blocks import Block
 from lessonlib.wire.plain import Json, as_dict, as_list
 
@@ -38,7 +36,7 @@ def purpose(tool: Json) -> list[str]:
 
 def finds_tools(tool: Json) -> bool:
     is_the_servers = str(tool.get("type")).startswith("tool_search_tool_")
-    return is_the_servers or bool(re.search(english.FINDS_TOOLS, " ".join(purpose(tool))))
+    return is_the_servers or bool(says(english.FINDS_TOOLS, " ".join(purpose(tool))))
 
 
 def search_arguments(finder: Json, words: list[str]) -> Json:
@@ -69,6 +67,11 @@ def only_looks(tool: Json) -> bool:
         return True
     says_so = has_any(opening, f"{english.LOOKING} {english.DESCRIBES_LOOKING}")
     return says_so and opening != [verb] and not known_to_change(tool)
+
+
+def acts(tool: Json) -> bool:
+    """It may change something itself."""
+    return not only_looks(tool) and not task_parameter(tool)
 
 
 def task_parameter(tool: Json) -> str:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from lessonlib.offline import english
 from lessonlib.wire.tokens import WIDE
 
-FILE = re.compile(r"(?<![\w./\\~-])(?:[\w.~-]*/)*(?:[\w-]+(?:\.[\w-]+)*)?\.[A-Za-z][A-Za-z0-9]{1,7}(?![\w/])", re.ASCII)
+FILE = re.compile(
+    r"(?<![\w./\\~@-])(?:[\w.~-]*/)*(?:[\w-]+(?:\.[\w-]+)*)?\.[A-Za-z][A-Za-z0-9]{1,7}(?![\w/@])", re.ASCII
+)
 PATH = re.compile(rf"{FILE.pattern}|(?<!\S)\.{{0,2}}/[\w/.-]*\w", re.ASCII)
 QUOTED = re.compile(r"``(.+?)``|`([^`\n]+)`")
 IN_QUOTES = re.compile(r"""(?<!\w)["“`']((?:[^"“”`'\n]|(?<=\w)'(?=\w))+)["”`'](?!\w)""")
@@ -16,30 +18,36 @@ LIST_ITEM = re.compile(
 )
 NAME_WORD = r"(?:[^\s`*:]|:(?=\S))+"  # a plugin's skill has a colon inside its name, but never one before a space
 CATALOG_LINE = re.compile(rf"^[ \t]*[-*] +[`*]*({NAME_WORD}(?: {NAME_WORD}){{0,5}})[`*]*: +(\S.*)$", re.M)
-QUESTION = re.compile(
-    r"[?？]|^\W*(what|which|who|when|where|why|how|is|are|does|tell me|explain|describe|remind me)\b", re.I
-)
-STATEMENT = re.compile(english.STATEMENT, re.I)
+ADDRESS = r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
 POLITE = re.compile(rf"\W*(?:(?:{english.POLITE})\b\W*){{0,6}}", re.I)
 CHINESE_STOP = "的 了 我 你 请 把 一下 这个 一个 帮我 请帮 可以 什么 我的"
-STOP_WORDS = frozenset(f"{english.STOP} {CHINESE_STOP}".split())
-VETOES = frozenset(english.VETO.split())
-GUARDS = VETOES | frozenset(english.LIMIT.split())
-LOOKING = frozenset(english.LOOKING.split())
-SPARING = frozenset(english.SPARING.split())
-ALTERING = frozenset(f"{english.CHANGING} {english.WRITING}".split())
+
+
+@cache
+def listed(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+STOP_WORDS = listed(f"{english.STOP} {CHINESE_STOP}")
+VETOES = listed(english.VETO)
+GUARDS = VETOES | listed(english.LIMIT)
+LOOKING = listed(english.LOOKING)
+WORDY = LOOKING | listed(english.REPORTING)
+LEAVING = listed(english.LEAVING)
+ALTERING = listed(f"{english.CHANGING} {english.WRITING} {english.DOING}")
+VERBS = WORDY | ALTERING | LEAVING
+
+
+def says(pattern: str, text: str) -> re.Match[str] | None:
+    return re.search(pattern, text, re.I)
+
+
+def without(pattern: str, text: str) -> str:
+    return re.sub(pattern, "", text, flags=re.I)
 
 
 def _root(word: str) -> str:
-    for ending, replacement in (
-        ("ies", "y"),
-        ("ied", "y"),
-        ("ing", ""),
-        ("ed", ""),
-        ("ly", ""),
-        ("ss", "ss"),
-        ("s", ""),
-    ):
+    for ending, replacement in english.ENDINGS.items():
         if word.endswith(ending) and len(word) - len(ending) >= 3:
             word = word.removesuffix(ending) + replacement
             break
@@ -62,33 +70,55 @@ COMMON = frozenset(map(stem, english.COMMON.split()))
 def words_in(text: str) -> list[str]:
     """Every word, number, file name and sign, in lower case and in order."""
     text = re.sub(r"n['’]t\b", " not", text.lower())
-    return re.findall(r"(?:(?<!\w)-)?\w+(?:[./-]\w+|,\d{3})*|[^\w\s.,;:!?()'\"`“”‘’#/—–-]", text)
+    return re.findall(r"(?:(?<!\w)-)?\w+(?:[./@+-]\w+|,\d{3})*|[^\w\s.,;:!?()'\"`“”‘’#/—–-]", text)
 
 
-def has_any(words: Iterable[str], listed: str) -> bool:
-    return not set(listed.split()).isdisjoint(words)
+def has_any(words: Iterable[str], among: str) -> bool:
+    return not listed(among).isdisjoint(words)
+
+
+def plain(clause: str) -> str:
+    """Without "please", "can you", "if you don't mind" and the like."""
+    return POLITE.sub("", without(english.IDIOMS, clause), count=1)
 
 
 def opening_word(clause: str) -> str:
-    """The first word after any "please" or "can you"."""
-    return next(iter(words_in(POLITE.sub("", clause, count=1))), "")
+    return next(iter(words_in(plain(clause[:400]))), "")
+
+
+def guards_in(text: str, among: frozenset[str] = GUARDS) -> list[str]:
+    return [word for word in words_in(without(english.WHETHER, plain(text))) if word in among]
 
 
 def is_question(clause: str) -> bool:
     """An order that is put politely, as in "Can you …?", is no question."""
     lead = POLITE.match(clause)
-    return bool(QUESTION.search(clause)) and not (lead and "you" in lead[0].lower())
+    return bool(says(english.QUESTION, without(english.IDIOMS, clause))) and not (
+        lead and says(english.ASKS_YOU, lead[0])
+    )
+
+
+def is_statement(clause: str) -> bool:
+    return bool(re.match(english.STATEMENT, plain(clause), re.I)) and opening_word(clause) not in VERBS
+
+
+def is_greeting(text: str) -> bool:
+    """With no more than a name or a short remark beside it."""
+    rest = plain(text)
+    is_bare = not terms(rest) or (len(terms(text)) <= 2 and (is_statement(rest) or re.search(r"\w [A-Z]", text)))
+    return bool(says(rf"^\W*(?:{english.GREETING})\b", text) and is_bare)
 
 
 def past_verb(clause: str) -> str:
     """The verb of a statement about what has been done, which is no order."""
     found = re.match(english.PAST, clause, re.I)
-    return found[1] if found and not QUESTION.search(clause) else ""
+    return found[1] if found and not says(english.QUESTION, clause) else ""
 
 
 def spellings(text: str) -> dict[str, str]:
     """Each term of a text (word stem, file extension, pair of Chinese characters), with how it was written."""
     found: dict[str, str] = {}
+    text = re.sub(ADDRESS, "", text)
     for word in re.findall(rf"[^\W_{WIDE}]+", FILE.sub(lambda file: file[0].rpartition(".")[0], text)):
         if word.lower() not in STOP_WORDS and (len(word) > 1 or word.isdigit()):
             found.setdefault(stem(word), word.lower())

@@ -178,7 +178,7 @@ def with_skills(request):
         ("I read main.py. Show me expected.txt.", ["expected.txt"]),
         ("Read main.py. Actually, ignore main.py.", []),
         ("The output was checked yesterday. Read expected.txt.", ["expected.txt"]),
-        ("Read expected.txt and keep away from main.py", []),
+        ("Read expected.txt and keep away from main.py", ["expected.txt"]),
         ("No need to check the output.", []),
         ("Check the output but skip the helper.", []),
         ("Check the output. Do not use a helper.", []),
@@ -266,3 +266,133 @@ def test_structured_output_fits_its_schema_and_owns_up_to_placeholders():
     )
     assert json.loads(given_back.text)["city"] == "Dover" and not violation(schema, json.loads(given_back.text))
     assert "no value for size, tags" in given_back.reason
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
+        "Delete old.txt, it is stale",
+        "Delete the old file old.txt",
+        "Remove the stale, unused file old.txt",
+        "Delete old.txt because it is out of date.",
+        "Delete old.txt - we don't use it any more",
+        "Delete old.txt, which is empty",
+        "Delete old.txt. It is no longer needed.",
+        "Erase old.txt to free up space.",
+        "old.txt is junk so delete it.",
+        "Would you mind deleting old.txt?",
+        "Sorry to bother you, but could you delete old.txt?",
+        "I need old.txt deleted.",
+        "Delete old.txt if you don't mind",
+        "Delete old.txt and tell me when it's done",
+        "Delete old.txt, but keep new.txt",
+        "Get rid of old.txt",
+    ],
+)
+def test_reasons_courtesy_and_adjectives_stop_nothing(wording):
+    finished = run(wording)
+    assert changes(finished) == ['delete_file(path="old.txt")']
+    assert finished.answer == "delete_file returned “Deleted.”."
+
+
+@pytest.mark.parametrize(
+    ("wording", "expected"),
+    [
+        ("Transfer $50 from Bob to Al for rent.", 'transfer(amount=50, from_account="Bob", to_account="Al")'),
+        ("Make a transfer of 50 from Bob to my friend Al", 'transfer(amount=50, from_account="Bob", to_account="Al")'),
+        ("Refund 20 on the damaged order A-12. It never arrived.", 'refund(order_id="A-12", amount=20)'),
+        ("Email bo@example.com saying 'hi there'.", 'send_email(to="bo@example.com", body="hi there")'),
+        ("Get the weather in Rome, I do not trust my app", 'get_weather(city="Rome")'),
+        ("I haven't read a.txt, show it to me", 'read_file(path="a.txt")'),
+    ],
+)
+def test_other_tools_take_reasons_too(wording, expected):
+    tools = [*TOOLS[:5], TOOLS[5].replace(name="send_email"), TOOLS[6], transfer, refund]
+    calls = Agent(connect(), tools=tools).run(wording).calls
+    assert list(map(str, calls)) == [expected]
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
+        "Delete old.txt. I was kidding.",
+        "Delete old.txt, I mean new.txt",
+        "Delete old.txt. That is what Bob said.",
+        "Delete old.txt. I'll confirm in a minute.",
+        "Delete old.txt, as long as it is empty",
+        "Delete old.txt, it is stale, but ask Bob first",
+        "Delete old.txt. It is big, so zip it.",
+        "Delete old.txt and save a copy",
+        "Delete old.txt, the first line",
+        "Delete the log to save old.txt",
+        "Delete the files near old.txt",
+        "Here is an example. Delete old.txt.",
+        "My boss says: delete old.txt",
+        "Transfer 50 from Bob to Al for each lesson",
+        "Transfer 50 from Bob to Al. The amount is in cents.",
+        "Refund 20 on order A-12. It was already refunded.",
+    ],
+)
+def test_a_remark_that_takes_back_or_binds_a_change_stops_it(wording):
+    finished = run(wording)
+    assert not changes(finished) and finished.answer.startswith("I did not call")
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
+        "If it is raining in Leeds, email bo@example.com saying 'take a coat'.",
+        "Email sam@example.com the weather in Rome",
+        "It's raining, water the plants",
+        "Don't forget to feed the cat",
+        "Remember to lock the door",
+        "The file old.txt has to go.",
+        "You will now sing.",
+        "Hello, bake bread",
+    ],
+)
+def test_what_may_be_an_order_is_never_just_noted(wording):
+    finished = run(wording)
+    assert not finished.calls and finished.answer.startswith("I did not")
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
+        "Check the output. The program does not work.",
+        "Check the output, I already fixed the bug.",
+        "Check whether or not the output matches",
+        "I can't tell if the output is right. Can you check?",
+    ],
+)
+def test_a_remark_stops_no_step(wording):
+    assert with_skills(wording).answer == "Matched: run_main and expected.txt agree on all 4 lines."
+
+
+@pytest.mark.parametrize(
+    "wording", ["Check the output against golden.txt.", "Check the output. The expected values are in golden.txt."]
+)
+def test_a_file_that_rivals_a_steps_own_stops_the_steps(wording):
+    finished = with_skills(wording)
+    assert [each.name for each in finished.calls] == ["load_skill"] and "“golden.txt”" in finished.answer
+
+
+def test_a_name_that_rivals_a_steps_own_stops_the_step():
+    finished = run("Is it wet in Calais?", system="1. Call `get_weather` for the city `Dover`.")
+    assert not finished.calls and "“Calais”" in finished.answer
+
+
+@pytest.mark.parametrize(
+    ("wording", "said"),
+    [
+        ("Review this SQL query: SELECT a FROM b", "I did not do this: “Review this SQL query"),
+        ("Is this SQL query safe?", "I did not do this: “Is this SQL query safe?”"),
+        ("Show me the expected output", "I did not do this: “Show me"),
+        ("Check the output with input 5", "I did nothing with “input”, “5”."),
+        ("Which skills do you have?", "The skills that I can see: output-check, "),
+        ("Which tools do you have?", "The tools that I can see: read_file, run_main, delegate, load_skill."),
+        ("What does the output-check skill do?", "The catalog says of output-check: “Check whether"),
+    ],
+)
+def test_the_answer_is_about_what_was_asked(wording, said):
+    assert said in with_skills(wording).answer

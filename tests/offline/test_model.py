@@ -252,7 +252,7 @@ def test_it_does_not_search_without_need(asked):
 )
 def test_it_uses_the_servers_search(kind, arguments):
     finder, asked = {"type": f"tool_search_tool_{kind}_20251119", "name": "finder"}, "What is the weather in Rome?"
-    assert reply(asked, finder, WEATHER).calls == [("finder", arguments)]
+    assert reply(asked, finder, WEATHER).server_calls == [("finder", arguments)]
     search = {"type": "server_tool_use", "id": "s", "name": "finder", "input": arguments}
     for references, calls in ([REFERENCE], [("get_weather", {"city": "Rome"})]), ([], []):
         found = {"type": "tool_search_tool_result", "tool_use_id": "s", "content": {"tool_references": references}}
