@@ -1,11 +1,13 @@
 """The templates, which escape every value. Styles are inline and translucent, to work untrusted and in both themes."""
 
 import re
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
+from jinja2.bccache import Bucket
 from markupsafe import Markup
 
 from lessonlib.views.i18n import _, count
@@ -30,8 +32,29 @@ def asset(name: str) -> str:
     return re.sub(r"(?m)(^ *| )// .*$|^ +|\n", "", (FOLDER / name).read_text(encoding="utf-8"))
 
 
+class _Compiled(jinja2.FileSystemBytecodeCache):
+    """Compiling the templates is the dearest part of a lesson's first view. If the cache fails, it is done again."""
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(Exception):
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            super().dump_bytecode(bucket)
+
+
+def _compiled() -> _Compiled | None:
+    try:  # Jinja keeps it in a temporary folder that only this user can open
+        return _Compiled(pattern=f"lessonlib-{jinja2.__version__}-%s.cache")
+    except (OSError, RuntimeError):
+        return None
+
+
 _templates = jinja2.Environment(
     loader=jinja2.FunctionLoader(asset),
+    bytecode_cache=_compiled(),
+    auto_reload=False,
     autoescape=True,
     undefined=jinja2.StrictUndefined,
 )

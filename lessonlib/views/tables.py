@@ -1,14 +1,18 @@
 """Tables as plain text, aligned by the width that each character takes on screen."""
 
+import re
 from collections.abc import Iterable, Sequence
 
-from wcwidth import wcswidth
-
 MAX_PADDED_WIDTH = 48
+NARROW = re.compile(r"[ -~¡-¬®-˿‐-‧]*")  # Latin letters, dashes and quotation marks: one column each
 
 
 def _width(text: str) -> int:
-    return len(text) if text.isascii() or wcswidth(text) < 0 else wcswidth(text)
+    if NARROW.fullmatch(text):
+        return len(text)
+    from wcwidth import wcswidth  # its tables are slow to load
+
+    return len(text) if wcswidth(text) < 0 else wcswidth(text)
 
 
 def text_grid(header: Sequence[object], rows: Iterable[Sequence[object]], right: Sequence[int] = ()) -> str:
