@@ -2,19 +2,28 @@
 
 from typing import Any
 
-from lessonlib.explain.folder import report_on
-from lessonlib.skills.catalog import Catalog
-from lessonlib.trace.trace import trace_of
-from lessonlib.views.culprits import folded_card
+from lessonlib.trace.trace import Trace, trace_of
 from lessonlib.views.display import present
-from lessonlib.views.findings import Findings, findings_html
-from lessonlib.views.folders import folder_html, folder_text
-from lessonlib.views.scorecards import Scorecard, scorecard_html
 from lessonlib.views.stepper import show_steps
 
 
 def show(source: Any, step: int | None = None) -> None:
     """Step through a run, agent, client or trace, opening at `step`. Also shows a catalog, scorecard or audit."""
+    if isinstance(getattr(source, "trace", source), Trace):
+        show_steps(trace_of(source), step)
+    else:
+        _show_report(source)
+
+
+def _show_report(source: Any) -> None:
+    # Most lessons show only runs, and need not wait for these.
+    from lessonlib.explain.folder import report_on
+    from lessonlib.skills.catalog import Catalog
+    from lessonlib.views.culprits import folded_card
+    from lessonlib.views.findings import Findings, findings_html
+    from lessonlib.views.folders import folder_html, folder_text
+    from lessonlib.views.scorecards import Scorecard, scorecard_html
+
     if isinstance(source, Catalog):
         report = report_on(source)
         present(folder_html(report), folder_text(report))
@@ -23,4 +32,4 @@ def show(source: Any, step: int | None = None) -> None:
     elif isinstance(source, Findings):
         present(findings_html(source, folded_card, in_notebook=True), repr(source))
     else:
-        show_steps(trace_of(source), step)
+        trace_of(source)  # raises the error that names what can be shown

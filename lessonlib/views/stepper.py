@@ -17,6 +17,7 @@ from lessonlib.views.i18n import _, count
 from lessonlib.views.markup import asset, macros
 from lessonlib.views.pictures import Pictures
 from lessonlib.views.problems import trace_summary
+from lessonlib.views.remarks import remark_text
 from lessonlib.wire.plain import Json
 
 MAX_LISTED_STEPS, MAX_LISTED_BLOCKS = 60, 40
@@ -31,6 +32,8 @@ def show_steps(trace: Trace, step: int | None) -> None:
         return present(parts.callout(_("No request has been sent yet.")), _("No request has been sent yet."))
     if step == 0:
         raise ValueError(f"Give a step from 1 to {total}, or -1 for the last.")
+    for remark in map(remark_text, trace.remarks):
+        present(parts.callout(remark), remark)
     warnings = [trace_summary(trace)] if trace.problems else []
     if step and abs(step) > total:
         warnings.append(_("⚠ This run has only {steps}, so it opens at the last.").format(steps=count(total, "step")))

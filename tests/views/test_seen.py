@@ -10,8 +10,10 @@ from support import assistant, body, call, definition, result, text, user
 
 import lessonlib
 from lessonlib.explain.seen import Sights
+from lessonlib.trace.remarks import Unrecorded
 from lessonlib.views import narration
 from lessonlib.views.deck import Deck
+from lessonlib.views.remarks import remark_text
 from lessonlib.views.stepper import viewer_html
 from lessonlib.wire.blocks import SECTIONS
 from lessonlib.wire.sight import sight
@@ -110,6 +112,13 @@ def test_what_a_transcript_lacks_is_unknown_and_sized_by_the_usage(shown, places
     assert "no more" not in shown[-1][1] and "everything again" not in shown[-1][1] and "[partial]" in shown[-1][1]
     for reported in (None, 5):
         assert "size of the unknown part cannot be told" in still(managed.old_transcript(reported), 0)
+
+
+def test_the_stepper_says_when_whole_requests_are_in_no_file(shown):
+    trace = managed.old_transcript()
+    trace.remarks.append(Unrecorded("subagent", 2))
+    lessonlib.show(trace)
+    assert shown[0][1] == remark_text(trace.remarks[0]) and "Request 1" in shown[1][1]
 
 
 def test_an_exact_request_is_marked_and_answers_for_itself(places):
