@@ -1,4 +1,4 @@
-"""nbgrader and skills-ref, in an environment of their own: the project depends on neither."""
+"""The programs that we are measured against, in an environment of their own: the project depends on none of them."""
 
 import os
 import subprocess
@@ -12,8 +12,9 @@ FOLDER = Path(os.environ.get("LESSONLIB_RIVALS", ROOT / ".venv" / "rivals"))
 
 @cache
 def rival_program(name: str) -> Path:
-    if not (FOLDER / "bin" / "nbgrader").exists():
+    is_for_transcripts = name == "claude-code-log"
+    if not (FOLDER / "bin" / (name if is_for_transcripts else "nbgrader")).exists():
         subprocess.run([sys.executable, "-m", "venv", FOLDER], check=True)
-        packages = ["nbgrader>=0.9.6,<0.10", "skills-ref", "-e", ROOT]
+        packages = [name] if is_for_transcripts else ["nbgrader>=0.9.6,<0.10", "skills-ref", "-e", str(ROOT)]
         subprocess.run([FOLDER / "bin" / "python", "-m", "pip", "install", "--quiet", *packages], check=True)
     return FOLDER / "bin" / name

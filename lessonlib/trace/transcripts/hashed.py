@@ -175,6 +175,14 @@ def _messages_in(sheets: list[Sheet]) -> Iterator[Json]:
             if isinstance(item, Reply):
                 yield item.message
         turns.append(turn)
+    for sheet in sheets:  # after a rewind, the rows of one message do not stand together
+        by_uuid: dict[str | None, list[Said]] = {}
+        for row in sheet.rows:
+            turn = [] if isinstance(row.item, Reply) else by_uuid.get(row.parent, [])
+            if isinstance(row.item, Said) and not row.item.is_attachment:
+                turn = [*turn, row.item][-LONGEST_SPLIT_TURN:]
+                yield _user_message(turn)
+            by_uuid[row.uuid] = turn
     for turn in turns:
         yield from (_user_message([said]) for said in turn)
     for turn in turns:

@@ -16,7 +16,7 @@ class Point:
     item: Said | Reply | None = None
     latest: "Point | None" = None  # that of its last reply
     has_gap: bool = False  # a row of it is missing
-    asked: Link | None = None  # for a reply, the messages of its request, if those were verified
+    sent: Link | None = None  # its messages as they travelled, if a verified request was made from here
     link: Link | None = None  # for a reply, the messages up to and including it, once they have been needed
 
     def then(self, item: Said | Reply) -> "Point":
@@ -42,16 +42,19 @@ def messages_at(point: Point, store: Store) -> Link | None:
         return store.extend(link, "messages", store.element({"role": role, "content": blocks})) if blocks else link
 
     unseen = [point]
-    while unseen[-1].before and not (unseen[-1].link or unseen[-1].asked):
+    while unseen[-1].before and not (unseen[-1].link or unseen[-1].sent):
         unseen.append(unseen[-1].before)
     link: Link | None = None
     said: list[Json] = []
     for each in reversed(unseen):
-        if isinstance(each.item, Said):
+        if each.sent:
+            link, said = each.sent, []
+        elif isinstance(each.item, Said):
+            if not said and link and link.blocks and link.blocks[0].role == "user":  # it joins the message before it
+                link, said = link.parent, [block.data for block in link.blocks]
             said += each.item.blocks
         elif each.item:
-            if not each.link:
-                each.link = with_message(each.asked or with_message(link, "user", said), "assistant", each.item.blocks)
+            each.link = each.link or with_message(with_message(link, "user", said), "assistant", each.item.blocks)
             link, said = each.link, [*each.item.results]
     return with_message(link, "user", said)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lessonlib.harness.events import Compacted, Halted
+from lessonlib.offline.signatures import OURS
 from lessonlib.trace.events import Entry, Exchange, Lane, Note
 from lessonlib.trace.lanes import join_lane
 from lessonlib.trace.lines import UnfinishedLine, as_object, noting
@@ -20,8 +21,6 @@ from lessonlib.trace.transcripts.rows import Failure, Reply, Row, Said, Sent, Sh
 from lessonlib.wire.blocks import SECTIONS
 from lessonlib.wire.plain import Json, as_dict, as_list
 from lessonlib.wire.store import Store, backwards
-
-OFFLINE_REQUEST_ID = "req_offline"
 
 
 def read_session(files: list[tuple[Path, Iterable[tuple[int, Any]]]]) -> Trace:
@@ -43,11 +42,19 @@ def read_session(files: list[tuple[Path, Iterable[tuple[int, Any]]]]) -> Trace:
     session = _Session(store, hashed, sheets)
     timelines = [session.follow(sheet, file, trace.problems) for sheet, (file, _) in zip(sheets, files, strict=True)]
     trace.events = [entry for _, entry in heapq.merge(*timelines, key=lambda timed: timed[0])]
+    is_real = not any(map(_is_signed_offline, trace.exchanges))
     for exchange in trace.exchanges:
+        exchange.real = is_real
         join_lane(exchange)
     lacking = {"subagent": session.helpers.link(trace.exchanges), "compaction": _unrecorded_compactions(trace)}
     trace.remarks += [Unrecorded(kind, lacking[kind]) for kind in ("compaction", "subagent") if lacking[kind]]
     return trace
+
+
+def _is_signed_offline(exchange: Exchange) -> bool:
+    """Claude Code asks for thinking, whose signature is the one sign that `lessonlib serve` answered."""
+    blocks = exchange.response.get("content", [])
+    return any(str(block.get("signature")).startswith(OURS) for block in blocks)
 
 
 def _unrecorded_compactions(trace: Trace) -> int:
@@ -65,7 +72,7 @@ class _Session:
         self._spots: dict[str, Spot] = {}  # of the files that have been followed
         self._done: set[object] = set()  # items, which a repeated row brings again
         self._counted: dict[str, Sheet] = {}  # where each reply's id was first seen
-        self._exchanges: dict[Reply, Exchange] = {}
+        self._asked: dict[Point | None, Exchange] = {}  # by the history that it was made from
         self._open: dict[Lane, Exchange] = {}  # the lane's latest request, while it has no answer
         self._side_calls: dict[Lane, Exchange] = {}
         self._entries: list[tuple[float, Entry]] = []
@@ -145,8 +152,7 @@ class _Session:
         exchange = exchange or self._partial_exchange(spot.lane, start, params, time)
         if str(exchange.request.settings.get("model")).startswith("arn:") and params:
             exchange.request = request_of(exchange.request.settings | params, exchange.request.tails)
-        exchange.real = reply.request_id != OFFLINE_REQUEST_ID
-        self._exchanges[reply] = exchange
+        self._asked[start] = exchange
         self._answer(exchange, reply.facts | {"content": reply.blocks})
 
     def _hashed_reply(self, sent: Row, spot: Spot, start: Point) -> Exchange | None:
@@ -157,8 +163,7 @@ class _Session:
         if rebuilt.lacks_messages:  # the ordinary rows tell more than the messages that were found
             self._set_messages(exchange, start)
         elif "messages" not in rebuilt.unknown and spot.point.latest:
-            spot.point.latest.asked = rebuilt.unmarked
-            spot.point.latest.has_gap = False
+            start.sent, start.has_gap, spot.point.latest.has_gap = rebuilt.unmarked, False, False
         return exchange
 
     def _answer(self, exchange: Exchange, response: Json, status: int = 200) -> None:
@@ -176,8 +181,7 @@ class _Session:
         self._answer(exchange, {"type": "error", "error": {"message": failure.message}}, failure.status)
 
     def _exchange_before(self, point: Point) -> Exchange | None:
-        reply = point.latest.item if point.latest else None
-        return self._exchanges.get(reply) if isinstance(reply, Reply) else None
+        return self._asked.get(point) or (self._asked.get(point.latest.before) if point.latest else None)
 
     def _side_call(self, row: Row, call: SideCall) -> tuple[Lane, Point]:
         """A summary request goes out with its conversation's tools and system prompt, to read them from the cache."""
@@ -191,9 +195,5 @@ class _Session:
         before = self._exchange_before(start)
         if before and call.is_for_summary:
             tails = before.request.tails | {"messages": exchange.request.tails["messages"]}
-            exchange.request, exchange.unknown, exchange.real = (
-                request_of(call.params, tails),
-                before.unknown,
-                before.real,
-            )
+            exchange.request, exchange.unknown = request_of(call.params, tails), before.unknown
         return lane, start

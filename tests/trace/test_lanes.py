@@ -1,0 +1,101 @@
+import json
+from itertools import count
+
+import pytest
+from support import MARK, assistant, body, call, definition, result, text, user
+from transcribing import SUMMARY_OPENING, SUMMARY_REQUEST
+
+from lessonlib.trace.lanes import Log
+
+COMMAND = "find . -name '*.txt' -newer cups.md -print"
+SUMMARY = "The user asked for tea.\n\n\nThe cups were counted, and there were four of them on the shelf by the door."
+
+
+class Client:
+    """Sends as Claude Code does, with an attribution block that is new in each request."""
+
+    def __init__(self):
+        self.log, self._sent = Log(), count()
+
+    def send(self, *messages, reply=None, system="Main", tools=True, flag="", status=200):
+        attribution = text(f"x-anthropic-billing-header: cch={next(self._sent)};{flag}")
+        fields = {"system": [attribution, text(system)], "tools": [definition()] if tools else []}
+        fields["metadata"] = {"user_id": json.dumps({"device_id": "d", "session_id": "s1"})}
+        exchange = self.log.begin(body(*messages, **fields))
+        exchange.status = status
+        if status != 200:
+            exchange.response = {"error": {"message": "No"}}
+        elif reply:
+            exchange.response = {"content": [text(reply)] if isinstance(reply, str) else [reply]}
+        return exchange.lane
+
+
+@pytest.mark.parametrize("summary", [f"<analysis>Hm.</analysis><summary>{SUMMARY}</summary>", "Short.", None])
+@pytest.mark.parametrize("summarisers_system", ["Main", "You write summaries."])
+def test_a_conversation_stays_one_across_a_compaction(summary, summarisers_system):
+    client = Client()
+    main = client.send(user("Tea?"), reply="Yes.")
+    client.send(user("Tea?"), assistant("Yes."), user("Now?"), reply="Now.")
+    asking = user("Tea?"), assistant("Yes."), user(text("Now?"), text(SUMMARY_REQUEST))  # without the latest reply
+    failed = client.send(*asking, system=summarisers_system, status=529)
+    summariser = client.send(*asking, reply=summary, system=summarisers_system)
+    kept = "Short." if summary == "Short." else SUMMARY.replace("\n\n\n", "\n")
+    assert client.send(user(SUMMARY_OPENING + kept), user("More")) is main
+    assert (summariser.role, summariser.parent, failed) == ("summariser", main, summariser)
+
+
+def test_a_user_who_asks_for_a_summary_starts_no_summariser():
+    client = Client()
+    main = client.send(user("Tea?"), reply="Yes.")
+    assert client.send(user("Tea?"), assistant("Yes."), user("Summarise our conversation so far")) is main
+
+
+def test_side_calls_are_no_subagents_and_push_no_conversation_out():
+    client, runs = Client(), call("a", "Bash", command=COMMAND)
+    main = client.send(user("Tea?"), reply=runs)
+    sides = [
+        client.send(user(f"Is it safe, {n}? {COMMAND}"), reply="Yes", system="Judge", tools=False) for n in range(60)
+    ]
+    sides.append(client.send(user(text("Warmup", MARK)), reply="Ready", system="Explorer"))
+    history = user("Tea?"), assistant(runs), user(result("a"))
+    assert client.send(*history, reply="Done.") is main
+    sides.append(client.send(*history, assistant(text("Done.", MARK)), user("Guess the next words"), reply="Jam"))
+    assert client.send(*history, assistant("Done."), user(text("Thanks", MARK))) is main
+    assert {(lane.role, lane.parent) for lane in sides} == {("side", None)}
+
+
+def test_a_conversation_without_tools_is_no_side_call():
+    client = Client()
+    assert client.send(user(text("Tea?", MARK)), tools=False).role == "agent"
+    lane = client.send(user("Jam?"), reply="Yes.", tools=False)
+    assert client.send(user("Jam?"), assistant("Yes."), user("Good"), tools=False) is lane and lane.role == "agent"
+
+
+@pytest.mark.parametrize(
+    ("starter", "flag"),
+    [(call("a", "Agent", prompt="Count cups"), ""), (call("a", "Skill", skill="cups"), " cc_is_subagent=true;")],
+)
+def test_a_subagent_is_linked_to_the_conversation_that_called_it(starter, flag):
+    client = Client()
+    main = client.send(user("Tea?"), reply=starter)
+    client.send(user("Name this chat: Count cups"), reply="Cups", system="Titles", tools=False)
+    helper = client.send(user("Tools that can wait: none"), user("Count cups"), system="Helper", flag=flag)
+    assert (helper.role, helper.parent) == ("subagent", main)
+
+
+def test_a_retry_with_fewer_features_stays_in_its_conversation():
+    client = Client()
+    main = client.send(user("Tea?"), {"role": "system", "content": "Monday"}, status=400)
+    assert client.send(user(text("Monday"), text("Tea?"))) is main
+
+
+@pytest.mark.parametrize("has_replies", [True, False])
+def test_each_thread_on_the_server_is_one_conversation(has_replies):
+    log, lanes = Log(), []
+    for name, before in ("a-", "b-", "ca", "db", "ec"):
+        thread = {"type": "create"} if before == "-" else {"type": "continue", "previous_message_id": before}
+        exchange = log.begin(body(user(name), thread=thread, system="Tea" if name in "ace" else "Jam"))
+        if has_replies:
+            exchange.status, exchange.response = 200, {"id": name}
+        lanes.append(exchange.lane)
+    assert [lanes.index(lane) for lane in lanes] == [0, 1, 0, 1, 0]
