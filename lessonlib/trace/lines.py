@@ -38,6 +38,8 @@ def values_in(file: Path, progress: Progress = no_progress) -> Iterator[tuple[in
                 yield from _indented(file.read_text(encoding, "replace"), progress)
                 return
             is_first = False
+            if isinstance(value, ValueError) and line.endswith("}\n") and (joined := _joined(line)):
+                value = joined
             progress(len(line))
             for item in value if isinstance(value, list) and value else [value]:
                 yield number, item
@@ -64,6 +66,12 @@ def _indented(text: str, progress: Progress) -> Iterator[tuple[int, Any]]:
             value, end = _not_json(error), len(text) if following < 0 else following
         progress(end - gap.start())
         yield number, value
+
+
+def _joined(line: str) -> list[Any]:
+    """The objects on a line where two writers met, and a line break was lost."""
+    values = [value for _, value in _indented(line, no_progress)]
+    return values if len(values) > 1 and all(isinstance(value, dict) for value in values) else []
 
 
 def _parse(line: str) -> Any:

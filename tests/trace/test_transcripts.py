@@ -177,6 +177,46 @@ def test_a_parent_that_names_no_row_leaves_the_history_in_part_unknown(tmp_path)
     assert histories(trace) == day.sent and ["messages" in each.unknown for each in trace.exchanges] == [False, True]
 
 
+@pytest.mark.parametrize("copies_lose_parents", [True, False])
+def test_old_rows_written_again_after_a_compaction_do_not_bring_their_history_back(tmp_path, copies_lose_parents):
+    day = greeting(False)
+    copies = [row | ({"parentUuid": None} if copies_lose_parents else {}) for row in day.rows]
+    day.compact("They met.")
+    for words_said in ("Again", "And again"):
+        day.rows += copies
+        day.leaf = copies[-1]["uuid"]
+        day.say(words_said)
+        kept = day.reply("Here.")
+    day.rows += copies
+    hook = day.row("system", subtype="stop_hook_summary", parentUuid=copies[-1]["uuid"])
+    day.compact("They met again.", kept)
+    facts = day.rows[-2]["compactMetadata"]
+    anchor = facts.pop("preservedMessages")["anchorUuid"]
+    facts["preservedSegment"] = {"anchorUuid": anchor, "headUuid": kept[0]["uuid"], "tailUuid": hook["uuid"]}
+    day.say("Goodbye")
+    day.reply("Goodbye.")
+    trace = open_trace(day.write(tmp_path))
+    assert (histories(trace), trace.cost) == (day.sent, pytest.approx(4 * PRICE))
+
+
+def test_two_rows_on_one_line_are_both_read(tmp_path):
+    first, second, rest = PLAIN.read_text(encoding="utf-8").split("\n", 2)
+    (tmp_path / "joined.jsonl").write_text(f"{first}\n{second}{rest}", encoding="utf-8")
+    trace = open_trace(tmp_path / "joined.jsonl")
+    assert (histories(trace)[:3], trace.problems) == (a_day(False).sent[:3], [])
+
+
+def test_a_subagent_whose_task_was_not_written_down_has_its_history_in_part_unknown(tmp_path):
+    day = greeting(False)
+    day.say("Count")
+    helper = day.delegate("Count the cups.")
+    del helper.rows[0], day.rows[-1]["toolUseResult"]
+    helper.rows[0]["parentUuid"] = None
+    trace = open_trace(day.write(tmp_path))
+    assert ["messages" in each.unknown for each in trace.exchanges] == [False, False, True, True]
+    assert trace.exchanges[2].lane.parent and not trace.remarks and "Steps" in page(trace, audit(trace), "")
+
+
 def test_rows_may_come_before_their_parents_or_stand_in_a_circle(tmp_path):
     day = greeting(False)
     day.read("Leaves.")

@@ -51,6 +51,7 @@ class Helpers:
         answered = {call for sheet in self._sheets for call in sheet.answered}
         waiting = {name: call for name, (lane, call) in calls.items() if call.name in lane.subagents}
         waiting = {name: call for name, call in waiting.items() if not _resumes(call)}
+        uncalled = 0  # any of these may answer a call that is still waiting
         origins = {lane: call or agent_calls.get(agent, "") for lane, (agent, call) in self._origins.items()}
         for lane in sorted(
             firsts.keys() & origins.keys(), key=lambda lane: (not origins[lane], firsts[lane].time or 0)
@@ -62,7 +63,8 @@ class Helpers:
                 lane.parent = calls[call][0]
             else:
                 self._place_uncalled(lane, words, has_main=self._main in firsts)
-        return len(waiting.keys() & answered)
+                uncalled += lane.role == "subagent" and not call
+        return max(0, len(waiting.keys() & answered) - uncalled)
 
     def _place_uncalled(self, lane: Lane, words: list[str], has_main: bool) -> None:
         agent = self._origins[lane][0]

@@ -1,6 +1,7 @@
 """The history that stood at each row, as far as the ordinary rows show it."""
 
 from dataclasses import dataclass
+from itertools import dropwhile
 
 from lessonlib.trace.events import Lane
 from lessonlib.trace.transcripts.rows import Boundary, Reply, Row, Said, Sheet
@@ -51,7 +52,8 @@ def messages_at(point: Point, store: Store) -> Link | None:
             link, said = each.sent, []
         elif isinstance(each.item, Said):
             if not said and link and link.blocks and link.blocks[0].role == "user":  # it joins the message before it
-                link, said = link.parent, [block.data for block in link.blocks]
+                said = [block.data for block in link.blocks]
+                link = link.parent
             said += each.item.blocks
         elif each.item:
             each.link = each.link or with_message(with_message(link, "user", said), "assistant", each.item.blocks)
@@ -63,16 +65,18 @@ class Tree:
     """Follows the rows of one file from parent to child, over its branches, repeats and compactions."""
 
     def __init__(self, sheet: Sheet) -> None:
-        self.spots: dict[str, Spot] = {}  # by uuid; of a repeated row, the latest
+        self.spots: dict[str, Spot] = {}  # by uuid; of a row that has moved, the latest
         self.originals: dict[str, Spot] = {}  # and the first
         self._sheet = sheet
         self._last: dict[tuple[bool, str], Spot] = {}
         self._kept: dict[str, list[Spot]] = {}  # by the uuid of the row that they will follow
         self._carried: set[str] = set()  # over the latest compaction
+        self._echo = ""  # the row just before, if it was only written again
 
     def parent_of(self, row: Row) -> Spot | None:
         """The row that it names, or failing that, the one before it. None at the start of a history."""
-        named = self.spots.get(row.parent or "")
+        # When the client has written old rows again, it hangs the next from the last of those by mistake.
+        named = None if row.parent == self._echo else self.spots.get(row.parent or "")
         if named and named.row.is_sidechain == row.is_sidechain:
             return named
         if row.parent == "" or (named and row.is_sidechain):
@@ -87,9 +91,19 @@ class Tree:
             return Point(point, Said([]) if point.item else None, point.latest, has_gap=True)
         return point
 
+    def passes_over(self, row: Row) -> bool:
+        """Is it only an old row, written again? One that now hangs from a newer row has moved, and counts."""
+        old = self.spots.get(row.uuid)
+        if not old:
+            return False
+        has_moved = row.parent in self.spots and row.parent not in (old.row.parent, self._echo)
+        if has_moved and row.uuid not in self._carried:
+            return False
+        self._echo = row.uuid
+        return True
+
     def add(self, row: Row, lane: Lane, start: Point) -> Spot:
-        if row.uuid in self._carried:
-            return self.spots[row.uuid]
+        self._echo = ""
         if isinstance(row.item, Boundary):
             start, self._carried = Point(), set()
             self._kept[row.item.anchor] = self._kept_by(row.item)
@@ -110,11 +124,13 @@ class Tree:
         return point.then(row.item) if isinstance(row.item, Said | Reply) else point
 
     def _kept_by(self, boundary: Boundary) -> list[Spot]:
-        if boundary.kept:
+        if boundary.kept or not boundary.head:
             return [self.spots[uuid] for uuid in boundary.kept if uuid in self.spots]
         found: dict[str, Spot] = {}
         uuid = boundary.tail
         while uuid in self.spots and uuid not in found and boundary.head not in found:
             found[uuid] = self.spots[uuid]
             uuid = found[uuid].row.parent or ""
-        return [*found.values()][::-1] if boundary.head in found else []
+        if boundary.head in found:
+            return [*found.values()][::-1]
+        return [*dropwhile(lambda spot: spot.row.uuid != boundary.head, self.spots.values())]  # the chain is broken

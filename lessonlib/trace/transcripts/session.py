@@ -81,6 +81,8 @@ class _Session:
         """One file's entries, each with its time."""
         tree, self._entries, call = Tree(sheet), [], calling_id(file)
         for row in sheet.in_order():
+            if tree.passes_over(row):
+                continue
             with noting(problems, file, row.line):
                 parent, start = tree.parent_of(row), tree.start_of(row)
                 if isinstance(row.item, SideCall):
