@@ -7,6 +7,7 @@ import json
 import multiprocessing
 import os
 import re
+import signal
 import sys
 import tempfile
 import threading
@@ -55,14 +56,17 @@ def _context() -> Any:
 
 
 class Session:
-    """One notebook's variables, in an empty folder, with the course's own skills and fixtures."""
+    """One notebook's variables, with the course's own skills and fixtures, and by default in an empty folder."""
 
-    def __init__(self, course: Path, limits: Limits) -> None:
-        self._limits = limits
+    def __init__(
+        self, course: Path, limits: Limits, start_in: Path | None = None, variables: dict[str, str] | None = None
+    ) -> None:
+        self._limits, self._watched = limits, time.monotonic()
         self._scratch = tempfile.TemporaryDirectory(prefix="lessonlib-", ignore_cleanup_errors=True)
         context = _context()
         self._pipe, theirs = context.Pipe()
-        self._child = context.Process(target=_serve, args=(theirs, course.resolve(), Path(self._scratch.name)))
+        settings = (course.resolve(), Path(self._scratch.name), start_in, variables or {})
+        self._child = context.Process(target=_serve, args=(theirs, *settings))
         self._child.start()
         theirs.close()
 
@@ -73,6 +77,9 @@ class Session:
         for process in self._processes():
             with suppress(psutil.Error):
                 process.kill()
+        if hasattr(os, "killpg"):
+            with suppress(OSError):  # what a cell started may have outlived it
+                os.killpg(self._child.pid, signal.SIGKILL)
         self._child.join()
         self._pipe.close()
         self._scratch.cleanup()
@@ -83,7 +90,10 @@ class Session:
             self._pipe.send(code)
             while not self._pipe.poll(POLL_SECONDS):
                 self._watch(time.monotonic() - started)
-            return Ran(**json.loads(self._pipe.recv_bytes()))
+            ran = Ran(**json.loads(self._pipe.recv_bytes()))
+            if time.monotonic() - self._watched > POLL_SECONDS:  # many quick cells can fill the memory too
+                self._watch(0)
+            return ran
         except (EOFError, OSError):
             raise Halt("died") from None
 
@@ -95,6 +105,7 @@ class Session:
         return []
 
     def _watch(self, seconds: float) -> None:
+        self._watched = time.monotonic()
         if self._limits.cancelled.is_set():
             raise Halt("cancelled")
         if not (processes := self._processes()):
@@ -106,12 +117,16 @@ class Session:
                 raise Halt("memory")
 
 
-def _serve(pipe: Connection, course: Path, scratch: Path) -> None:
+def _serve(pipe: Connection, course: Path, scratch: Path, start_in: Path | None, variables: dict[str, str]) -> None:
     _isolate(course, scratch)
+    os.environ.update(variables)
+    if start_in:
+        os.chdir(start_in)
+    multiprocessing.set_start_method(None, force=True)  # a cell's own processes start as they do under a kernel
     shell = Shell.fresh()
     with suppress(EOFError):
         while True:
-            ran = shell.run(pipe.recv())
+            ran = shell.run_in_loop(pipe.recv())
             pipe.send_bytes(json.dumps(asdict(ran), default=_storable).encode())
 
 

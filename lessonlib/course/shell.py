@@ -1,11 +1,13 @@
 """Run cells in this process as a kernel would, magics and all, and collect their outputs as a notebook holds them."""
 
+import contextvars
 import io
 import traceback
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from IPython.core.async_helpers import get_asyncio_loop
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
@@ -15,13 +17,20 @@ from lessonlib.views.display import WIDGET_TYPE
 from lessonlib.wire.plain import Json
 
 MAX_PRINTED = 1_000_000  # characters of one cell; the rest is dropped
+FRONT_END_MAGICS = ("autosave", "clear", "less", "more", "man", "store", "connect_info")  # need only not fail
 
 
 @dataclass
 class Ran:
     outputs: list[Json] = field(default_factory=list)
-    error: str = ""  # the exception that ended the cell,
+    error_kind: str = ""  # the class of the exception that ended the cell,
+    error_text: str = ""
     line: int = 1  # and where in the cell
+    missing_name: str = ""  # of a NameError
+
+    @property
+    def error(self) -> str:
+        return f"{self.error_kind}: {self.error_text}" if self.error_kind else ""
 
     @property
     def verdict(self) -> dict[str, str]:
@@ -31,8 +40,13 @@ class Ran:
 
 
 class _Stream(io.TextIOBase):
+    encoding = "UTF-8"
+
     def __init__(self, name: str, outputs: list[Json]) -> None:
         self._name, self._outputs, self._room = name, outputs, MAX_PRINTED
+
+    def fileno(self) -> int:
+        return 1 if self._name == "stdout" else 2
 
     def write(self, text: str) -> int:
         if kept := text[: self._room]:
@@ -69,12 +83,18 @@ class _Results(DisplayHook):
 class Shell(InteractiveShell):
     kernel = None  # so views show their saved form, and make no widgets
     ran = Ran()
+    _context: contextvars.Context
 
     @classmethod
     def fresh(cls) -> "Shell":
         cls.clear_instance()
         config = Config(HistoryManager={"enabled": False}, InteractiveShell={"separate_out2": ""})
-        return cls.instance(config=config, display_pub_class=_Displays, displayhook_class=_Results)
+        shell = cls.instance(config=config, display_pub_class=_Displays, displayhook_class=_Results)
+        shell._context = contextvars.copy_context()
+        shell.set_hook("show_in_pager", lambda *help_text, **options: None)  # `name?` is no output of the cell
+        for name in FRONT_END_MAGICS:
+            shell.register_magic_function(lambda line: None, magic_name=name)
+        return shell
 
     def enable_gui(self, gui: object = None) -> None:
         """%matplotlib asks for an event loop, which inline figures do not need."""
@@ -87,12 +107,29 @@ class Shell(InteractiveShell):
 
     showsyntaxerror = showindentationerror = showtraceback
 
+    def run_in_loop(self, code: str) -> Ran:
+        """A kernel's event loop is running in every cell, so a task may start in one cell and end in the next."""
+
+        async def run() -> Ran:
+            return self.run(code)
+
+        awaits = False
+        if "await" in code or "async" in code:
+            with suppress(Exception):  # then running it tells the error
+                awaits = self.should_run_async(code, transformed_cell=self.transform_cell(code))
+        if awaits:
+            return self.run(code)  # IPython starts the same loop for these
+        loop = get_asyncio_loop()
+        return loop.run_until_complete(loop.create_task(run(), context=self._context))
+
     def run(self, code: str) -> Ran:
         self.ran = ran = Ran()
         with redirect_stdout(_Stream("stdout", ran.outputs)), redirect_stderr(_Stream("stderr", ran.outputs)):
             result = self.run_cell(code, store_history=True)
         if error := result.error_before_exec or result.error_in_exec:
-            ran.error = f"{type(error).__name__}: {' '.join(str(error).split())}"
+            text = error.msg if isinstance(error, SyntaxError) else error
+            ran.error_kind, ran.error_text = type(error).__name__, " ".join(str(text).split())
+            ran.missing_name = (error.name or "") if isinstance(error, NameError) else ""
             frames = traceback.walk_tb(error.__traceback__)
             lines = [line for frame, line in frames if frame.f_globals is self.user_global_ns]
             ran.line = lines[0] if lines else getattr(error, "lineno", None) or 1

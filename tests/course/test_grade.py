@@ -1,5 +1,5 @@
-import csv
-import json
+"""The command: what it writes, what it refuses, and its exit status."""
+
 import os
 import signal
 import subprocess
@@ -7,147 +7,150 @@ import sys
 import time
 
 import pytest
-from support import lessonlib
+from classroom import LESSON, RIGHT, SOURCE, Copy, grade, lay_out, make_course, rows_of, zipped
 
-SECOND = """
-# %%
-def shout(text):
-    ### BEGIN SOLUTION
-    return text.upper()
-    ### END SOLUTION
+from lessonlib.locations import stock_course
 
-# %%
-with check("shout", points=2):
-    assert shout("a") == "A" and "total" in Workspace("project").read("expected.txt"), "=Louder."
-
-# %%
-### WRONG ANSWER: unchanged
-### EXPECT: Louder
-def shout(text):
-    return text
-"""
+FILE = f"{LESSON}.ipynb"
+STOCK = "02_catalog_vs_body"
 
 
 @pytest.fixture(scope="module")
 def course(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("course")
-    lessonlib("new", "01_sample", "--course", folder)
-    with (folder / "notebooks/source/01_sample.py").open("a") as source:
-        source.write(SECOND)
-    assert lessonlib("build", "--course", folder, "--solved", folder / "solved").returncode == 0
-    return folder
+    return make_course(tmp_path_factory.mktemp("course"))
 
 
-def code(source):
-    return {"cell_type": "code", "source": source}
+def one_point(course):
+    return Copy(course, price=RIGHT["price"])
 
 
-def submit(course, path, edit=lambda cells: cells, origin="solved", bare=False):
-    notebook = json.loads((course / origin / "01_sample.ipynb").read_bytes())
-    cells = [cell | {"source": "".join(cell["source"])} for cell in notebook["cells"] if cell["cell_type"] == "code"]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps({"cells": edit(cells), "metadata": {} if bare else notebook["metadata"]}))
-
-
-def between(source):
-    """After the first exercise's check, and before the second exercise."""
-    return lambda cells: [*cells[:4], code(source), *cells[4:]]
-
-
-def rows_of(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def test_a_mixed_pile_is_graded_to_the_end(course, tmp_path):
-    pile = tmp_path / "pile"
-    cases = {
-        "solved": (3, {}),
-        "blank": (0, {"origin": "notebooks"}),
-        "blanked-checks": (
-            0,
-            {
-                "origin": "notebooks",
-                "edit": lambda cells: [
-                    c | {"source": 'with check("x"):\n    pass'} if "check-" in c["id"] else c for c in cells
-                ],
-            },
-        ),
-        "only-answers": (3, {"edit": lambda cells: [cell for cell in cells if "answer" in cell["id"]]}),
-        "duplicated": (3, {"edit": lambda cells: [cell for cell in cells for _ in range(2)]}),
-        "no-ids": (3, {"bare": True, "edit": lambda cells: [code(cell["source"]) for cell in cells]}),
-        "answer-at-the-end": (2, {"origin": "notebooks", "edit": lambda cells: [*cells, code("shout = str.upper")]}),
-        "=cmd|学生": (1, {"edit": lambda cells: [c | {"source": c["source"].replace(".upper()", "")} for c in cells]}),
-        "sees-no-key": (
-            3,
-            {
-                "edit": between(
-                    "import os\nif 'sample-secret' in str(os.environ): os._exit(1)\nconnect(live=True)\ninput()"
-                )
-            },
-        ),
-        "loops": (1, {"edit": between("while True: print('x' * 999)")}),
-        "dies": (1, {"edit": between("import os; os._exit(1)")}),
-        "hoards": (1, {"edit": between("import time\nheap = b'x' * 900_000_000\ntime.sleep(60)")}),
+def test_a_class_gets_marks_a_gradebook_and_feedback(course, tmp_path):
+    script = "<script>alert(1)</script>"
+    files = {
+        "ann/sub folder/renamed (1).ipynb": Copy(course, **RIGHT),
+        "ann/02_other.ipynb": Copy(course, "02_other"),
+        "ann/Untitled.ipynb": b'{"cells": []}',
+        f"=cmd|<b>学生/{FILE}": Copy(course, shout=f"def shout(text):\n    return '{script}'"),
+        f"hid/{FILE}": Copy(course, shout="def shout(text):\n    return 'HOW MUCH?'"),
+        "absent/": b"",
     }
-    for learner, (_, how) in cases.items():
-        submit(course, pile / learner / "sub folder" / "renamed (1).ipynb", **how)
-    (pile / "solved/sub folder/data/project").mkdir(parents=True)
-    (pile / "solved/sub folder/data/project/expected.txt").write_text("tampered")
-    (pile / "solved/sub folder/.lessonlib.json").write_text("{}")
-    submit(course, pile / "duplicated/01_sample.ipynb", origin="notebooks")
-    (pile / "corrupt").mkdir()
-    (pile / "corrupt/01_sample.ipynb").write_text('{"cells": [')
-    (pile / "absent").mkdir()
-
-    limits = ["--timeout", 20, "--memory", 700]
-    environment = os.environ | {"ANTHROPIC_API_KEY": "sample-secret", "OTHER_TOKEN": "sample-secret"}
-    done = lessonlib("grade", pile, "--out", tmp_path / "out.csv", "--course", course, *limits, env=environment)
-    rows = rows_of(tmp_path / "out.csv")
-    assert list(rows[0]) == ["learner", "lesson", "exercise", "status", "points", "max_points", "note"]
-    assert {row["lesson"] for row in rows} == {"01_sample"} and len(rows) == 2 * (len(cases) + 2)
-    earned = {name: sum(int(row["points"]) for row in rows if row["learner"].lstrip("'") == name) for name in cases}
-    assert earned == {name: points for name, (points, _) in cases.items()}
-    last = {row["learner"]: row for row in rows}
-    assert last["'=cmd|学生"]["note"] == "'=Louder." and last["absent"]["status"] == "missing"
-    for learner, cause in [
-        ("loops", "20 seconds"),
-        ("dies", "kernel died"),
-        ("hoards", "700 MB"),
-        ("corrupt", "not a readable"),
-    ]:
-        assert last[learner]["status"] == "error" and cause in last[learner]["note"] and cause in done.stdout
-    assert done.returncode == 1 and done.stdout.index("/ shout") < done.stdout.index("/ label")
+    pile, book, pages = lay_out(tmp_path / "pile", files), tmp_path / "book.csv", tmp_path / "pile/feedback"
+    (tmp_path / "roster.csv").write_text("id,name\n7,Ann\n8,=cmd|<b>学生\n9,hid\n10,absent\n11,Zoe Nil", "utf-8")
+    options = ["--course", course, "--lesson", 1, "--gradebook", book, "--feedback", pages]
+    for _ in range(2):  # its own output is no learner the second time
+        done = grade(pile, *options, "--roster", tmp_path / "roster.csv")
+        assert done.status == 0 and done.points == {"ann": 7, "'=cmd|<b>学生": 0, "hid": 0, "absent": 0, "Zoe Nil": 0}
+    assert list(done.rows[0]) == ["learner", "lesson", "exercise", "status", "points", "max_points", "note"]
+    assert done.marks["'=cmd|<b>学生", "shout"] == ("failed", "'=Louder.") and len(done.rows) == 15
+    assert done.marks["absent", "price"][0] == "missing" and not list(tmp_path.glob("*unfinished*"))
+    for words in [f"Course: {course}", "ann/02_other.ipynb (another lesson)", "Untitled.ipynb", "nothing: Zoe Nil"]:
+        assert words in done.said
+    ann = {row["learner"]: row for row in rows_of(book)}["ann"]
+    assert list(ann.values()) == ["ann", "7", "Ann", "7", "7", "", "1", "2", "4"] and len(rows_of(book)) == 5
+    html = {path.stem: path.read_text("utf-8") for path in pages.iterdir()}
+    assert html.keys() == {"ann", "cmd_b_学生", "hid", "absent", "Zoe_Nil"}
+    assert "7 of 7 points" in html["ann"] and "return RATE * n" in html["ann"]
+    assert "&lt;script&gt;" in html["cmd_b_学生"] and "=Louder." in html["cmd_b_学生"] and "hidden test" in html["hid"]
+    for leak in ["<script", "<b>学生", "only the instructor", "secret tea"]:
+        assert leak not in "".join(html.values())
 
 
-def test_an_interrupted_run_keeps_what_it_finished(course, tmp_path):
-    submit(course, tmp_path / "pile/a/01.ipynb")
-    submit(course, tmp_path / "pile/b/01.ipynb", between("import time; time.sleep(600)"))
-    out = tmp_path / "out.csv"
-    command = [
-        sys.executable,
-        "-m",
-        "lessonlib",
-        "grade",
-        tmp_path / "pile",
-        "--out",
-        out,
-        "--course",
-        course,
-        "--timeout",
-        "600",
-    ]
-    with subprocess.Popen(
-        command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler)
-    ) as process:
-        while process.poll() is None and not (out.exists() and rows_of(out)):
+def test_the_best_file_counts_and_a_copy_kept_by_a_program_never(course, tmp_path):
+    blank, better = Copy(course), one_point(course)
+    files = {f"ann/{FILE}": blank, "ann/final.ipynb": better, f"bob/{FILE}": blank}
+    files |= {f"bob/.ipynb_checkpoints/{LESSON}-checkpoint.ipynb": better, f"bob/backups/{LESSON}.1.ipynb": blank}
+    done = grade(lay_out(tmp_path / "pile", files), "--course", course)
+    assert (done.status, done.points) == (0, {"ann": 1, "bob": 0}) and "final.ipynb" in done.marks["ann", "price"][1]
+    assert "bob/.ipynb_checkpoints" in done.said and f"bob/backups/{LESSON}.1.ipynb (a backup)" in done.said
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        (FILE, b'{"cells": [', "not a readable notebook"),
+        ("mine.ipynb", b"<html>", "mine.ipynb is not a readable notebook"),
+        ("mine.ipynb", b'{"cells": []}', "mine.ipynb matches no lesson"),
+        ("mine.zip", b"PK", "mine.zip cannot be opened"),
+        ("mine.rar", b"Rar", "only zip archives"),
+        ("mine.pdf", b"%PDF", "such as mine.pdf"),
+        (f"backups/{LESSON}.1.ipynb", None, "would earn more"),
+    ],
+)
+def test_a_zero_that_may_be_wrong_is_said_and_exits_1(course, tmp_path, name, content, words):
+    files = {f"ann/{FILE}": Copy(course), f"bob/{name}": content or one_point(course)}
+    done = grade(lay_out(tmp_path / "pile", files), "--course", course)
+    assert (done.status, done.points["bob"]) == (1, 0) and words in done.said.partition("In doubt")[2]
+
+
+def test_a_zero_beside_a_name_that_is_not_on_the_roster_is_in_doubt(course, tmp_path):
+    (tmp_path / "roster.txt").write_text("Ann\nRobert\n")
+    pile = lay_out(tmp_path / "pile", {f"{name}/{FILE}": Copy(course) for name in ("ann", "bob")})
+    done = grade(pile, "--course", course, "--roster", tmp_path / "roster.txt")
+    assert done.status == 1 and "handed in nothing: Robert" in done.said and "Not on the roster: bob" in done.said
+
+
+def test_a_check_that_its_own_solution_fails_is_in_doubt(course, tmp_path):
+    broken = make_course(tmp_path / "broken", SOURCE.replace("== 3 * RATE", "== 7"))
+    done = grade(lay_out(tmp_path / "pile", {f"ann/{FILE}": one_point(course)}), "--course", broken)
+    assert done.status == 1 and "own solution fails" in done.marks["ann", "price"][1]
+
+
+def test_without_a_course_the_stock_one_is_named_and_a_translation_is_at_home(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    chinese = Copy(stock_course(), STOCK).replace("Your code here", "你的代码").replace("Returned", "返回")
+    edited = Copy(stock_course(), STOCK).replace("    assert ", "    assert 1 or ")
+    files = {"ann/a.ipynb": Copy(stock_course(), STOCK), "bo/a.ipynb": chinese, "bo2/a.ipynb": chinese}
+    done = grade(lay_out(tmp_path / "pile", files | {"cy/a.ipynb": edited}))
+    assert done.status == 0 and "Course: the stock course" in done.said
+    assert set(done.marks.values()) == {("not yet", "No answer was written.")}
+
+
+@pytest.mark.parametrize("change", [None, ('check("header"', 'check("top"'), ("    assert ", "    assert 1 and ")])
+def test_without_a_course_another_courses_notebooks_are_refused(course, tmp_path, monkeypatch, change):
+    monkeypatch.chdir(tmp_path)
+    copy = Copy(stock_course(), STOCK).replace(*change) if change else Copy(course)
+    done = grade(lay_out(tmp_path / "pile", {"ann/a.ipynb": bytes(copy).replace(b"check-header", b"check-top")}))
+    assert done.status == 2 and "--course" in done.said and not (tmp_path / "marks.csv").exists()
+
+
+@pytest.mark.parametrize("has_earlier", [False, True])
+def test_an_interrupted_run_keeps_what_it_finished_and_the_run_before(course, tmp_path, has_earlier):
+    sleeper = Copy(course, price="import time\ndef price(n):\n    time.sleep(600)")
+    pile = lay_out(tmp_path / "pile", {f"a/{FILE}": Copy(course), f"b/{FILE}": sleeper})
+    out = kept = tmp_path / "out.csv"
+    if has_earlier:
+        out.write_text("earlier")
+        kept = tmp_path / "out.unfinished.csv"
+    command = [sys.executable, "-m", "lessonlib", "grade", pile, "--out", out, "--course", course, "--timeout", "600"]
+    with subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler)) as run:
+        while run.poll() is None and not (kept.exists() and rows_of(kept)):
             time.sleep(0.1)
-        process.send_signal(signal.SIGINT)
-    assert (
-        process.returncode == 130 and [(row["learner"], row["status"]) for row in rows_of(out)] == [("a", "passed")] * 2
-    )
+        os.kill(run.pid, signal.SIGINT)
+    assert run.returncode == 130 and [row["learner"] for row in rows_of(kept)] == ["a"] * 3
+    assert not has_earlier or out.read_text() == "earlier"
 
 
-def test_misuse_is_refused(course, tmp_path):
-    assert lessonlib("grade", tmp_path, "--out", tmp_path / "a.csv", "--course", course).returncode == 2
-    assert lessonlib("grade", course / "solved", "--out", course / "solved/01_sample.ipynb").returncode == 2
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--out", f"pile/ann/{FILE}"], "ends in .csv"),
+        (["--gradebook", "own.csv"], "no gradebook that lessonlib wrote"),
+        (["--out", "own.csv", "--roster", "own.csv"], "a path of its own"),
+        (["--gradebook", "nowhere/a.csv"], "folder that exists"),
+        (["--feedback", "own.csv"], "is a file"),
+        (["--lesson", "2"], "Nobody"),
+        (["--lesson", "9"], "No lesson matches"),
+    ],
+)
+def test_misuse_is_refused_and_overwrites_nothing(course, tmp_path, monkeypatch, options, words):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "own.csv").write_text("name\nann")
+    done = grade(lay_out(tmp_path / "pile", {f"ann/{FILE}": Copy(course)}), "--course", course, *options)
+    assert done.status == 2 and words in done.said and (tmp_path / "own.csv").read_text() == "name\nann"
+
+
+@pytest.mark.parametrize(("content", "words"), [(b"no zip", "cannot be opened"), (zipped({"a": b""}), "no notebooks")])
+def test_a_download_without_notebooks_is_refused(course, tmp_path, content, words):
+    (tmp_path / "pile.zip").write_bytes(content)
+    done = grade(tmp_path / "pile.zip", "--course", course)
+    assert done.status == 2 and words in done.said

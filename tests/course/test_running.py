@@ -26,3 +26,29 @@ def test_a_cell_that_cannot_end_halts_its_session(tmp_path, code, cause):
         session._limits = Limits(0.5 if cause == "time" else 60)
         session.run(code)
     assert halt.value.cause == cause
+
+
+def test_magics_and_tasks_behave_as_under_a_kernel(tmp_path):
+    """Each result is what ipykernel 7.4 gave."""
+    cells = [
+        ("%time a = 2\na", "2"),
+        ("%%time\nb = 3\nb", "3"),
+        ("%%capture out\nprint(1)", None),
+        ("out.stdout", "'1\\n'"),
+        ("%%writefile helper.py\nk = 7", None),
+        ("import helper\nnames = !ls helper.py\nhelper.k, names[0]", "(7, 'helper.py')"),
+        ("%autosave 60\n%load_ext autoreload", None),
+        ("import asyncio\ntask = asyncio.create_task(asyncio.sleep(0.01, 6))", None),
+        ("await task", "6"),
+        ("import decimal\ndecimal.getcontext().prec = 3", None),
+        ("decimal.getcontext().prec", "3"),
+        ("import subprocess, sys\nsubprocess.run(['true'], stdout=sys.stdout).returncode", "0"),
+        ("import multiprocessing as mp\ndef sq(n): return n * n\nwith mp.Pool(1) as p: r = p.map(sq, [3])\nr", "[9]"),
+    ]
+    with Session(tmp_path, Limits(60)) as session:
+        for code, value in cells:
+            ran = session.run(code)
+            values = [output["data"]["text/plain"] for output in ran.outputs if "data" in output]
+            assert (ran.error, values) == ("", [value] if value else []), code
+        assert session.run("len?").outputs == []
+        assert session.run("asyncio.run(task)").error_kind == "RuntimeError"

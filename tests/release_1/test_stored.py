@@ -3,8 +3,10 @@
 import csv
 import json
 import re
+import shutil
 
 import pytest
+from classroom import grade
 from support import lessonlib
 
 from lessonlib import open_trace, scan_skills, show
@@ -73,4 +75,17 @@ def test_every_lesson_solved_under_release_1_earns_full_marks(stored, tmp_path):
     assert lessonlib("grade", tmp_path / "pile", "--out", tmp_path / "marks.csv").returncode == 0
     with (tmp_path / "marks.csv").open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
-    assert [row for row in rows if row["status"] != "passed"] == [] and len(rows) == 46
+    assert sum(row["status"] == "passed" for row in rows) == 46
+    assert all("lacks the exercise" in row["note"] for row in rows if row["status"] != "passed")
+
+
+def test_a_handout_of_release_1_is_graded_as_it_comes_back(stored, copy_of, tmp_path):
+    handout = copy_of("handout")
+    shutil.copytree(handout, tmp_path / "pile/blank")
+    shutil.copytree(handout, tmp_path / "pile/ann")
+    shutil.copy(stored / "work" / LESSON, tmp_path / "pile/ann")
+    for options in ([], ["--course", stored / "course"]):
+        done = grade(tmp_path / "pile", *options)
+        passed = {key for key, (status, _) in done.marks.items() if status == "passed"}
+        assert (done.status, passed) == (0, {("ann", "loader"), ("ann", "pair")})
+        assert done.marks["blank", "loader"] == ("not yet", "No answer was written.")

@@ -1,0 +1,1 @@
+"""From a platform's download to marks. Start with `grade.py`."""

@@ -1,0 +1,94 @@
+"""Read a submitted notebook, and tell which lesson it is."""
+
+import json
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from lessonlib.course.grading.statements import Statement, statements
+from lessonlib.course.source import Cell, Lesson
+from lessonlib.views.i18n import _
+from lessonlib.wire.plain import as_dict
+
+MAX_NOTEBOOK_BYTES = 64 * 1024**2
+MAX_CODE = 500_000  # characters in all of a notebook's code cells
+
+
+@dataclass(frozen=True, eq=False)
+class Written:
+    """One statement, at its place in a submitted notebook."""
+
+    statement: Statement
+    cell: int  # among the code cells
+
+
+@dataclass(frozen=True)
+class Submission:
+    claims: str  # the lesson that its metadata names, if any
+    has_newer_python: bool
+    ids: list[str]  # of each code cell
+    sources: list[str]
+    written: list[Written]
+
+    @property
+    def checks(self) -> dict[str, Statement]:
+        """Its own copy of each check, by exercise."""
+        return {each.statement.check: each.statement for each in reversed(self.written) if each.statement.check}
+
+
+def read_submission(path: Path, name: str) -> Submission:
+    try:
+        if path.stat().st_size > MAX_NOTEBOOK_BYTES:
+            raise ValueError(f"over the limit of {MAX_NOTEBOOK_BYTES:,} bytes")
+        notebook = json.loads(path.read_bytes())
+        cells = [cell for cell in notebook["cells"] if cell.get("cell_type") == "code"]
+        sources = [_tidy("".join(cell.get("source") or "")) for cell in cells]
+        if sum(map(len, sources)) > MAX_CODE:
+            raise ValueError(f"over the limit of {MAX_CODE:,} characters of code")
+    except (OSError, ValueError, RecursionError, LookupError, TypeError, AttributeError) as error:
+        cause = getattr(error, "strerror", error) if isinstance(error, OSError | ValueError) else "no list of cells"
+        words = _("{name} is not a readable notebook ({cause}). Save and submit it again.")
+        raise ValueError(words.format(name=name, cause=cause)) from None
+    metadata = as_dict(notebook.get("metadata"))
+    version = re.findall(r"\d{1,3}", str(as_dict(metadata.get("language_info")).get("version")))
+    return Submission(
+        claims=str(as_dict(metadata.get("lessonlib")).get("lesson") or ""),
+        has_newer_python=tuple(map(int, version[:2])) > sys.version_info[:2],
+        ids=[str(cell.get("id")) for cell in cells],
+        sources=sources,
+        written=[Written(statement, n) for n, source in enumerate(sources) for statement in statements(source)],
+    )
+
+
+def _tidy(source: str) -> str:
+    return re.sub(r"\r\n?", "\n", source).strip("\n").encode(errors="replace").decode()
+
+
+def names_to_write(answer: Cell) -> set[str]:
+    """What the learner is asked to define in this cell."""
+    stub = statements(answer.stub)
+    gaps = [statement for statement in stub if statement.has_gap]
+    return {name for statement in gaps or stub for name in statement.binds}
+
+
+def identify(submission: Submission, file_name: str, lessons: dict[str, Lesson]) -> Lesson | None:
+    """By the exercises in it, then by its metadata, and only then by the file's name, which may be anything."""
+    bound = {name for each in submission.written for name in each.statement.binds}
+    checks, signs = submission.checks, {}
+    for lesson in lessons.values():
+        signs[lesson.name] = sum(exercise.name in checks for exercise in lesson.exercises)
+        for answer in (cell for cell in lesson.code if cell.kind == "answer"):
+            signs[lesson.name] += (answer.id in submission.ids) + bool(names_to_write(answer) & bound)
+    most = max(signs.values())
+    best = [name for name in signs if signs[name] == most]
+    if submission.claims in lessons and (signs[submission.claims] or most < 2):
+        return lessons[submission.claims]
+    if len(best) == 1 and most >= 2:
+        return lessons[best[0]]
+    return named_lesson(file_name, lessons)
+
+
+def named_lesson(file_name: str, lessons: dict[str, Lesson]) -> Lesson | None:
+    named = [name for name in lessons if name.casefold() in file_name.casefold()]
+    return lessons[max(named, key=len)] if named else None
