@@ -1,13 +1,16 @@
 """Grading a class, beside real nbgrader on the same submissions."""
 
 import csv
+import json
 import os
 import shutil
 import subprocess
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import psutil
@@ -25,15 +28,18 @@ def nbgrader(folder: Path, *arguments: str) -> None:
     subprocess.run([program, *arguments], cwd=folder, env=environment, check=True, capture_output=True)
 
 
-def set_up_class(folder: Path, size: int) -> None:
-    """Alternate learners hand in nbgrader's blank release and the solved notebook."""
+def set_up_class(folder: Path, size: int, kinds: tuple[str, ...] = ("blank", "solved")) -> None:
+    """Learners take turns at handing in each kind of notebook. The blank one is nbgrader's own release."""
     solved = folder / "source" / "one"
     subprocess.run([*LESSONLIB, "build", LESSON, "--check", "--solved", solved], check=True, capture_output=True)
     (folder / "nbgrader_config.py").write_text('c.CourseDirectory.course_id = "workbook"\n')
     nbgrader(folder, "generate_assignment", "one")
     for n in range(size):
-        kind, origin = ("solved", solved) if n % 2 else ("blank", folder / "release" / "one")
-        shutil.copytree(origin, folder / "submitted" / f"{kind}{n}" / "one")
+        kind = kinds[n % len(kinds)]
+        origin = folder / "release" / "one" if kind == "blank" else solved
+        handed_in = shutil.copytree(origin, folder / "submitted" / f"{kind}{n}" / "one")
+        if kind == "flawed":
+            spoil_an_answer(handed_in / f"{LESSON}.ipynb")
 
 
 def nbgrader_shares(folder: Path) -> dict[str, float]:
@@ -64,25 +70,44 @@ def measure_compatibility(scratch: Path) -> Iterator[Figure]:
     yield Figure("nbgrader's marks for a solved lesson (%)", 100 * shares["solved1"], 100, at_least=True)
 
 
-def measure(scratch: Path) -> Iterator[Figure]:
-    set_up_class(scratch, 30)
-    for learner in sorted((scratch / "submitted").iterdir())[12:18]:
-        shutil.copytree(learner, scratch / "few" / learner.name)
+def spoil_an_answer(path: Path) -> None:
+    """A wrong answer and a scratch cell, which cost us a second run."""
+    notebook = json.loads(path.read_bytes())
+    answer = next(cell for cell in notebook["cells"] if cell["id"] == "answer-pair")
+    answer["source"] = "def result_for(call, load):\n    return {}"
+    scratch = {"cell_type": "code", "id": "scratch", "metadata": {}, "outputs": [], "execution_count": None}
+    notebook["cells"].insert(notebook["cells"].index(answer), scratch | {"source": "print(TASK)"})
+    path.write_text(json.dumps(notebook))
+
+
+def our_shares(path: Path) -> dict[str, float]:
+    earned, possible = Counter[str](), Counter[str]()
+    with path.open(encoding="utf-8-sig") as file:
+        for row in csv.DictReader(file):
+            earned[row["learner"]] += int(row["points"])
+            possible[row["learner"]] += int(row["max_points"])
+    return {learner: earned[learner] / possible[learner] for learner in possible}
+
+
+def measure(scratch: Path, size: int = 30, factor: int = 10) -> Iterator[Figure]:
+    set_up_class(scratch, size, ("blank", "solved", "flawed"))
+    for learner, copy in product(sorted((scratch / "submitted").iterdir()), range(factor)):
+        shutil.copytree(learner, scratch / "many" / f"{learner.name}-{copy}")
     ours, memory = grade(scratch / "submitted", scratch / "ours.csv")
-    _, memory_of_few = grade(scratch / "few", scratch / "few.csv")
+    ours_for_many, memory_for_many = grade(scratch / "many", scratch / "many.csv")
     theirs = seconds(lambda: nbgrader(scratch, "autograde", "one"))
     shares = nbgrader_shares(scratch)
-    with (scratch / "ours.csv").open(encoding="utf-8-sig") as file:
-        assert all(
-            float(row["points"]) / float(row["max_points"]) == shares[row["learner"]] for row in csv.DictReader(file)
-        )
+    assert our_shares(scratch / "ours.csv") == shares and len(set(shares.values())) == 3
+    assert our_shares(scratch / "many.csv") == {f"{name}-{n}": shares[name] for name in shares for n in range(factor)}
     yield Figure(
-        "nbgrader ÷ lessonlib grade, 30 submissions",
+        f"nbgrader ÷ lessonlib grade, {size} submissions",
         theirs / ours,
-        2,
+        8,
         f"{theirs:.0f} s and {ours:.0f} s, same marks",
         at_least=True,
     )
+    sizes = f"{size * factor} submissions ÷ {size}"
+    yield Figure(f"Time, {sizes}", ours_for_many / ours, 1.2 * factor, f"{ours_for_many:.0f} s and {ours:.0f} s")
     yield Figure(
-        "Peak memory, 30 submissions ÷ 6", memory / memory_of_few, 1.2, f"{memory:.0f} MB and {memory_of_few:.0f} MB"
+        f"Peak memory, {sizes}", memory_for_many / memory, 1.2, f"{memory_for_many:.0f} MB and {memory:.0f} MB"
     )

@@ -9,6 +9,7 @@ import time
 import pytest
 from classroom import LESSON, RIGHT, SOURCE, Copy, grade, lay_out, make_course, rows_of, zipped
 
+from lessonlib.course.materials import fresh
 from lessonlib.locations import stock_course
 
 FILE = f"{LESSON}.ipynb"
@@ -111,6 +112,18 @@ def test_without_a_course_another_courses_notebooks_are_refused(course, tmp_path
     copy = Copy(stock_course(), STOCK).replace(*change) if change else Copy(course)
     done = grade(lay_out(tmp_path / "pile", {"ann/a.ipynb": bytes(copy).replace(b"check-header", b"check-top")}))
     assert done.status == 2 and "--course" in done.said and not (tmp_path / "marks.csv").exists()
+
+
+@pytest.mark.parametrize(("is_handed_out", "status"), [(True, 2), (False, 0)])
+def test_a_stamp_tells_a_learners_edit_from_another_courses_check(tmp_path, monkeypatch, is_handed_out, status):
+    monkeypatch.chdir(tmp_path)
+    before, after = (b"    assert ", b"    assert 1 and ")
+    content = bytes(Copy(stock_course(), STOCK))
+    stamped = fresh("a.ipynb", content.replace(before, after) if is_handed_out else content, [])
+    files = {"ann/a.ipynb": stamped if is_handed_out else stamped.replace(before, after)}
+    assert (
+        grade(lay_out(tmp_path / "pile", files | {"bo/a.ipynb": content} if is_handed_out else files)).status == status
+    )
 
 
 @pytest.mark.parametrize("has_earlier", [False, True])

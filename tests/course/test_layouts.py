@@ -100,6 +100,7 @@ LAYOUTS = {
     "one learner": ([f"ann/week 1/{N}", "ann/week 2/02_other.ipynb"], {"ann"}),
     "files and zips": (["ann.ipynb", "bo.zip", "cy.ipynb.txt", "di/a.json", "notes.txt"], {"ann", "bo", "cy", "di"}),
     "folders whose files look like Canvas's": (["ann/hw_1_2_a.ipynb", "bo/hw_1_2_a.ipynb"], {"ann", "bo"}),
+    "files that look like Canvas's": (["hw_1_2_a.ipynb", "hw_1_2_b.ipynb"], {"hw_1_2_a", "hw_1_2_b"}),
     "names from a Mac": ([unicodedata.normalize("NFD", f"Zoë/{N}"), f"__MACOSX/Zoë/._{N}", ".DS_Store"], {"Zoë"}),
 }
 
@@ -131,6 +132,8 @@ def test_blackboards_receipts_give_names_and_mangled_files(read):
         ([f"HW1/ann/{N}", f"HW1/bo/{N}"], "one learner or a whole class"),
         (["HW1/ann.ipynb", "HW1/bo.ipynb"], "one learner or a whole class"),
         ([f"{group}/{group}{n}/{N}" for group in "ab" for n in "12"], "one learner or a whole class"),
+        ([f"HW1/{LESSON}_ann.ipynb", f"HW1/{LESSON}_bo.ipynb"], "one learner or a whole class"),
+        ([f"HW1/{LESSON}({n}).ipynb" for n in "123"], "one learner or a whole class"),
         ([N, f"{LESSON}(1).ipynb"], "one learner or two"),
         (["ann.ipynb", "ann (1).ipynb"], "one learner or two"),
         ([N, "02_other.ipynb"], "whose it is"),

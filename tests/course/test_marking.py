@@ -48,6 +48,7 @@ EARNS_ALL = {
     "the same in an answer's cell": lambda c: answered(c, price=RIGHT["price"] + "\nrun = question = price(1)"),
     "scratch that takes builtins": lambda c: answered(c).add("sorted = 1; check = 2", below="check-price"),
     "scratch that empties a fixture": lambda c: answered(c).add("run.clear()", below="check-price"),
+    "a right answer that spoils a fixture": lambda c: answered(c, price="price = lambda n: run.clear() or n * RATE"),
     "above the stubs": lambda c: Copy(c).add(*RIGHT.values(), above="answer-price"),
     "above the stubs, stripped": lambda c: Copy(c).add(*RIGHT.values(), above="answer-price").strip(),
     "raise after the return": lambda c: answered(c, price=RIGHT["price"] + "\n    raise NotImplementedError"),

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -43,7 +43,7 @@ def read_layout(files: list[File], lessons: dict[File, str], is_zip: bool, is_kn
     """`lessons` says which lesson each notebook is, and `is_known` whether the roster has a name."""
     visible = [file for file in files if file.kind != "hidden"]
     for platform in PLATFORMS:
-        if owners := _platform_owners(platform, visible):
+        if owners := _platform_owners(platform, visible, lessons):
             return Layout(f"a download from {platform}", owners)
     root: Parts = ()
     while inner := _wrapper(root, files, lessons, is_zip, is_known):
@@ -51,7 +51,7 @@ def read_layout(files: list[File], lessons: dict[File, str], is_zip: bool, is_kn
     return _plain_layout(root, files, lessons, is_known)
 
 
-def _platform_owners(platform: str, files: list[File]) -> dict[File, Person]:
+def _platform_owners(platform: str, files: list[File], lessons: dict[File, str]) -> dict[File, Person]:
     owners, places = {}, defaultdict(set)
     for file in files:
         for depth, part in enumerate(file.parts):
@@ -64,7 +64,10 @@ def _platform_owners(platform: str, files: list[File]) -> dict[File, Person]:
     strays = [file for file in files if file.kind == "notebook" and file not in owners]
     # A learner's own folder may hold a file with such a name. A download has several people side by side.
     is_crowded = any(len(people) > 1 for people in places.values())
-    is_all = not strays and (len(places) == 1 or platform != "Canvas")
+    is_all = not strays
+    if platform == "Canvas":  # its pattern also fits hw_1_2_ann and hw_1_2_bob
+        renamed = [file for file in owners if lessons.get(file, "") not in file.name]
+        is_all = is_all and len(places) == 1 and _most_copies(renamed, lessons) < 2
     if not any(file.kind in ("notebook", "unopened") for file in owners) or not (is_crowded or is_all):
         return {}
     if strays:
@@ -127,8 +130,9 @@ def _wrapper(
     name, inner = holders[0], _under((*root, holders[0]), entries[holders[0]])
     if name.lower() in CONTAINERS or any(is_known(ENDINGS.sub("", entry)) for entry in inner):
         return name
+    is_own_zip = name.lower().endswith(".zip") and not seems_several_people(entries[name], lessons)
     is_packed = is_zip or any(part.lower().endswith(".zip") for part in (*root, name))
-    if is_packed and len(folders) == 1 and seems_several_people(entries[name], lessons):
+    if is_packed and len(folders) == 1 and _most_copies(entries[name], lessons) > 1 and not is_own_zip:
         return name
     return name if len(folders) == 1 and inner.keys() & set(CONTAINERS) else ""
 
@@ -137,13 +141,18 @@ def is_backup(file: File) -> bool:
     return "backups" in file.parts[1:-1]
 
 
+def _most_copies(files: list[File], lessons: dict[File, str]) -> int:
+    copies = Counter(lessons[file] for file in files if file in lessons and not is_backup(file))
+    return max(copies.values(), default=0)
+
+
 def seems_several_people(files: list[File], lessons: dict[File, str], names: int = 2) -> bool:
     """Whether one lesson is here in folders side by side, or under this many names that are not the lesson's."""
     folders, renamed = defaultdict(set), defaultdict(set)
     for file in (file for file in files if file in lessons and not is_backup(file)):
         folders[lessons[file], len(file.parts)].add(file.parts[:-1])
         stem = COPY_MARKS.sub("", ENDINGS.sub("", file.parts[-1]))
-        if not stem.startswith(lessons[file]) and not lessons[file].startswith(stem):
+        if not lessons[file].startswith(stem.partition(".")[0]):
             renamed[lessons[file]].add(stem)
     return any(len(each) > 1 for each in folders.values()) or any(len(each) >= names for each in renamed.values())
 
@@ -156,7 +165,10 @@ def _plain_layout(root: Parts, files: list[File], lessons: dict[File, str], is_k
         else:
             loose += [file for file in inside if file.kind in ("notebook", "unopened")]
     used = {name: inside for name, inside in folders.items() if any(file in lessons for file in inside)}
-    if used and not loose and all(seems_several_people(used[name], lessons) and not is_known(name) for name in used):
+    crowded = [name for name in used if seems_several_people(used[name], lessons)]
+    if len(used) == 1:
+        crowded += [name for name in used if _most_copies(used[name], lessons) > 2]
+    if used and not loose and all(name in crowded and not is_known(name) for name in used):
         example = "/".join((*root, min(used)))
         raise ValueError(
             f"{example} holds several notebooks of one lesson, so it may be one learner or a whole class. "

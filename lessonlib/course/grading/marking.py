@@ -1,6 +1,5 @@
 """Run one submission's plans, and turn what the instructor's checks say into marks."""
 
-import json
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -11,10 +10,11 @@ from pathlib import Path
 from lessonlib.course.grading.plans import Planner, Step
 from lessonlib.course.grading.submissions import Submission, names_to_write
 from lessonlib.course.hidden import visible_rows
+from lessonlib.course.record import Record, save_marker
 from lessonlib.course.running import Halt, Limits, Session
 from lessonlib.course.shell import Ran
 from lessonlib.course.source import Exercise, Lesson
-from lessonlib.locations import MARKER, data_folders, skills_folder
+from lessonlib.locations import data_folders, skills_folder
 from lessonlib.views.i18n import N_, _
 from lessonlib.wire.plain import shorten
 
@@ -61,7 +61,7 @@ def _working_copy(course: Path, limits: Limits) -> Iterator[Session]:
         folder = Path(name)
         for original, part in [(skills_folder(course), "skills"), *((d, "data") for d in data_folders(course)[::-1])]:
             shutil.copytree(original, folder / part, copy_function=shutil.copy, dirs_exist_ok=True)
-        (folder / MARKER).write_text(json.dumps({"version": 1, "course": "", "handout": True, "files": {}}))
+        save_marker(folder, Record(handout=True))
         with Session(folder, limits, start_in=folder, variables=VARIABLES) as session:
             yield session
 
@@ -97,14 +97,15 @@ class Examiner:
         return marks
 
     def _clean_outcomes(self) -> dict[str, Outcome]:
-        """All answers share a run. One that does not pass is run again, until no failure stands above it."""
+        """All answers share a run. One that does not pass is run again, until no other answer has run before it."""
         waiting = {name: self._planner.versions(exercise) for name, exercise in self._exercises.items()}
         outcomes: dict[str, Outcome] = {}
         while answers := {name: versions[0] for name, versions in waiting.items() if versions}:
             ran = self._run(self._planner.clean(answers))
             for name in (name for name in ran if ran[name].passed):
                 outcomes[name], waiting[name] = ran[name], []
-            if first := next((name for name in ran if not ran[name].passed), None):
+            first = next(iter(ran))
+            if not ran[first].passed:
                 outcomes.setdefault(first, ran[first])
                 waiting[first].pop(0)
         return outcomes

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lessonlib.course.grading.statements import Statement, statements
 from lessonlib.course.source import Cell, Lesson
+from lessonlib.course.stamps import fingerprint, lesson_of, stamp_of
 from lessonlib.views.i18n import _
 from lessonlib.wire.plain import as_dict
 
@@ -30,6 +31,7 @@ class Submission:
     ids: list[str]  # of each code cell
     sources: list[str]
     written: list[Written]
+    is_as_handed: dict[str, bool]  # by id, for the cells that the notebook's stamp knows
 
     @property
     def checks(self) -> dict[str, Statement]:
@@ -50,14 +52,16 @@ def read_submission(path: Path, name: str) -> Submission:
         cause = getattr(error, "strerror", error) if isinstance(error, OSError | ValueError) else "no list of cells"
         words = _("{name} is not a readable notebook ({cause}). Save and submit it again.")
         raise ValueError(words.format(name=name, cause=cause)) from None
-    metadata = as_dict(notebook.get("metadata"))
+    metadata, stamp = as_dict(notebook.get("metadata")), stamp_of(notebook)
+    stamped = [cell for cell in cells if str(cell.get("id")) in stamp and cell.get("source")]
     version = re.findall(r"\d{1,3}", str(as_dict(metadata.get("language_info")).get("version")))
     return Submission(
-        claims=str(as_dict(metadata.get("lessonlib")).get("lesson") or ""),
+        claims=lesson_of(notebook),
         has_newer_python=tuple(map(int, version[:2])) > sys.version_info[:2],
         ids=[str(cell.get("id")) for cell in cells],
         sources=sources,
         written=[Written(statement, n) for n, source in enumerate(sources) for statement in statements(source)],
+        is_as_handed={str(cell["id"]): fingerprint(cell) == stamp[str(cell["id"])] for cell in stamped},
     )
 
 
