@@ -31,7 +31,8 @@ def nbgrader(folder: Path, *arguments: str) -> None:
 def set_up_class(folder: Path, size: int, kinds: tuple[str, ...] = ("blank", "solved")) -> None:
     """Learners take turns at handing in each kind of notebook. The blank one is nbgrader's own release."""
     solved = folder / "source" / "one"
-    subprocess.run([*LESSONLIB, "build", LESSON, "--check", "--solved", solved], check=True, capture_output=True)
+    built = subprocess.run([*LESSONLIB, "build", LESSON, "--check", "--solved", solved], capture_output=True)
+    assert (solved / f"{LESSON}.ipynb").is_file(), built.stdout + built.stderr
     (folder / "nbgrader_config.py").write_text('c.CourseDirectory.course_id = "workbook"\n')
     nbgrader(folder, "generate_assignment", "one")
     for n in range(size):

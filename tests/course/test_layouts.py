@@ -198,7 +198,7 @@ def test_a_damaged_zip_is_reported(tmp_path_factory, damage):
 
 ROSTERS = [
     "name,id\nZoë Lee,77\nBo Wu,78".encode("utf-8-sig"),
-    "sep=;\r\nLast name;First name;Student ID\r\nLee;Zoë;77\r\n;;\r\nWu;Bo;78\r\n".encode("cp1252"),
+    "sep=;\r\nLast name;First name;Student ID\r\nLee;Zoë;77.0\r\n;;\r\nWu;Bo;78\r\n".encode("cp1252"),
     '"Last Name"\t"First Name"\t"Username"\n"Lee"\t"Zoë"\t"77"\nWu\tBo\t78'.encode("utf-16"),
     'Student,ID,HW (5)\n    Points Possible,,7\n"Lee, Zoë",77,78\n"Wu, Bo",78,77'.encode(),
     "Identifier,Full name,Grade\nParticipant 77,Zoe\u0308 Lee,\nParticipant 78,Bo Wu,".encode(),
@@ -213,6 +213,7 @@ def test_a_roster_is_read_as_people_save_it(tmp_path, content):
     assert len(roster.people) == 2
     for person in [Person("Zoë Lee", "78"), Person("leezoe", "5"), Person("zoe_lee")]:
         assert roster.match([person, Person("Cy", "77")]) == {person: roster.people[0]}
+    assert not roster.people[0].ids or roster.candidates(Person("77")) == {roster.people[0]}
 
 
 def test_two_people_of_one_name_need_their_ids(tmp_path):
