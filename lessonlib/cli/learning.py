@@ -20,7 +20,7 @@ def init(options: argparse.Namespace) -> int:
     folder = _copy_folder(options)
     for notice in make_working_copy(folder, options.course or default_course(folder)):
         say(notice)
-    say(f"Your working copy is in {folder}.")
+    say(f"Your working copy is in {folder if folder.name else folder.resolve()}.")
     return 0
 
 

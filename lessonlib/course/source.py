@@ -13,7 +13,7 @@ from lessonlib.wire.plain import digest
 
 BEGIN, END = (re.compile(rf"\s*(?:#|=|<!--)[#=\s]*{word}[ _-]+SOLUTION", re.I) for word in ("BEGIN", "END"))
 WRONG, EXPECT = (re.compile(rf"^#{{2,}} *{word}\b:? *(.*)\n?", re.I | re.M) for word in ("WRONG ANSWER", "EXPECT"))
-RIGHT = re.compile(r"\A#{3,} *RIGHT ANSWER: *(.*)")
+RIGHT = re.compile(r"^(?:#+ *RIGHT[ _]ANSWER|#{2,} *(?i:right[ _]answer) *\d* *(?::|$))", re.M)
 CHECK = re.compile(r"^with (check\(.*\))(?: as \w+)?: *(?:#.*)?$", re.M)
 EXERCISE_NAME = re.compile(r"[A-Za-z0-9_-]{1,40}")
 # Hint:, **Hint:**, *Hint 2*:, > Hint: or a heading that says only Hint
@@ -152,7 +152,7 @@ def read_lesson(path: Path) -> Lesson:
 def _cell(lesson: Lesson, cell_type: str, text: str, line: int) -> Cell:
     marked = any(BEGIN.match(row) or END.match(row) for row in visible_rows(text).values())
     if cell_type == "markdown":
-        if marked or WRONG.search(text) or RIGHT.search(text):
+        if marked or WRONG.search(text) or re.search("^#+ *RIGHT ANSWER:", text, re.M):
             raise lesson.mistake(line, "A marker stands in a text cell, where learners would see all. Use a code cell.")
         return Cell("hint" if HINT.match(text) else "markdown", text, line)
     checks = len(re.findall(r"^\s*with check\(", text, re.M))

@@ -19,10 +19,11 @@ def apply_diff(path, diff):
 
 
 def hand_in(folder):
-    for learner, origin in [("solved", "solved"), ("blank", "handout")]:
+    for learner, origin in [("solved", "solved"), ("blank", "work")]:
         shutil.copytree(folder / origin, folder / "submissions" / learner)
-    public = shutil.copytree(folder / "solved", folder / "submissions/public-answer") / "05_permission_gates.ipynb"
-    public.write_bytes(public.read_bytes().replace(rb"in (\"run_main\", \"send_email\")", rb"== \"run_main\""))
+    for learner, condition in [("public-answer", b""), ("near-miss", rb" if \"#\" not in line")]:
+        path = shutil.copytree(folder / "solved", folder / "submissions" / learner) / "02_catalog_vs_body.ipynb"
+        path.write_bytes(path.read_bytes().replace(rb" if not line.startswith(\"#\")", condition))
 
 
 def test_an_instructor_changes_adds_builds_and_grades(tmp_path):
@@ -35,8 +36,9 @@ def test_an_instructor_changes_adds_builds_and_grades(tmp_path):
             done = lessonlib(*text.split()[1:], cwd=tmp_path)
             assert done.returncode == 0, done.stdout + done.stderr
             for source in tmp_path.glob("my-course/notebooks/source/*.py") if "adopt" in text else []:
-                if not source.name.startswith("05"):  # other tests build these
+                if not source.name.startswith("02"):  # other tests build these
                     source.unlink()
+        if kind in ("sh", "py"):  # the hub's settings need a hub
             continue
         path = tmp_path / re.findall(r"`(my-course/[^`]+)`", page[: block.start()])[-1]
         path.parent.mkdir(exist_ok=True)
@@ -50,4 +52,6 @@ def test_an_instructor_changes_adds_builds_and_grades(tmp_path):
     assert {row["status"] for (learner, _), row in rows.items() if learner == "solved"} == {"passed"}
     assert {row["points"] for (learner, _), row in rows.items() if learner == "blank"} == {"0"}
     assert rows["solved", "tides"]["points"] == "2"
-    assert rows["public-answer", "policy"]["note"] == "Mail leaves the building, so ask first."
+    assert rows["public-answer", "header"]["note"] == "Skip comments."
+    assert rows["near-miss", "header"]["note"] == "A value may hold a #."
+    assert not any(b"A value may hold" in path.read_bytes() for path in (tmp_path / "handout").glob("*.*"))

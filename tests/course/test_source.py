@@ -115,3 +115,11 @@ def test_a_hint_is_folded_however_it_is_labelled(tmp_path, label):
     hint, prose = json.loads(notebook(lesson, "handout", {}))["cells"][-2:]
     assert "".join(hint["source"]) == "<details><summary>Hint</summary>\n\nAdd it.\n\n</details>"
     assert prose["source"] == ["Hints help."]
+
+
+@pytest.mark.parametrize(
+    "label", ["### Right answer: sum", "## RIGHT ANSWER", "# RIGHT ANSWER 2: sum", "# also fine\n### RIGHT ANSWER: sum"]
+)
+def test_a_right_answer_is_kept_back_however_it_is_labelled(tmp_path, label):
+    lesson = read(tmp_path, f"{SOURCE}\n# %%\n{label}\ndouble = lambda n: n + n\n")
+    assert len(lesson.exercises[0].right) == 1 and "n + n" not in notebook(lesson, "handout", {})
