@@ -51,6 +51,7 @@ class _Layout:
         self._given = given
         self._own = match(notebook, given, new)
         self._slots = {cell["id"]: cell for cell in new["cells"]}
+        self._outdated = set(given.values()) - set(map(fingerprint, new["cells"]))
         self._lessons_names = set().union(*map(defined_names, new["cells"]))
         self._placed: dict[Own, Json] = {}
         self.has_notes = False
@@ -67,6 +68,8 @@ class _Layout:
             if own.successor:
                 before[own.successor] += waiting + self._succeed(own)
                 waiting, place = [], after[own.successor]
+            elif not own.began_as and fingerprint(own.cell) in self._outdated:  # a copy of a cell that has changed
+                place += self._set_aside(own)
             elif not own.began_as:
                 place.append(self._place(own, id=""))
             else:

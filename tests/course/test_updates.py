@@ -160,6 +160,13 @@ def test_a_duplicated_answer_keeps_its_order(id):
     assert update().texts()[1:3] == [ANSWER, f"{ANSWER} + 0"]
 
 
+def test_a_duplicate_of_a_fixed_cell_cannot_undo_the_fix():
+    with Sheet() as sheet:
+        sheet.add_after("start = 1", text_of(sheet.cell("start = 1")))
+    sheet = update()
+    assert "start = 1" in sheet.texts("raw")[0] and not any("start = 1" in text for text in sheet.texts())
+
+
 def test_an_editor_that_drops_ids_loses_no_answer():
     with Sheet() as sheet:
         for cell in sheet.cells:

@@ -55,3 +55,13 @@ def test_a_handout_makes_a_copy(copy_of, tmp_path):
     assert main(["init", str(tmp_path / "copy"), "--course", str(handout)]) == 0
     assert [path.stem for path in (tmp_path / "copy").glob("*.ipynb")] == [NAME]
     assert snapshot(tmp_path / "copy/skills") == snapshot(handout / "skills")
+
+
+def test_a_handout_is_built_into_again(copy_of):
+    handout, lesson = copy_of("handout"), read_lesson(stock_course() / "notebooks/source/02_catalog_vs_body.py")
+    before = Sheet(handout / f"{NAME}.ipynb").texts()
+    assert (
+        make_handout(handout, stock_course(), {f"{lesson.name}.ipynb": notebook(lesson, "handout", {}).encode()}) == []
+    )
+    assert sorted(path.stem for path in handout.rglob("*.ipynb")) == [lesson.name, NAME]
+    assert Sheet(handout / f"{NAME}.ipynb").texts() == before
