@@ -1,0 +1,77 @@
+"""Bring the gettext catalogs into step with the English.
+
+A new sentence gets an empty entry. A changed one keeps its old translation, marked fuzzy, and is stale until that
+mark is removed. A lone word in a lesson's code is translated only if you add it, with its line as the msgctxt.
+"""
+
+import io
+import re
+from pathlib import Path
+
+from babel.messages.catalog import Catalog
+from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_dir
+from babel.messages.pofile import read_po, write_po
+
+import lessonlib
+from lessonlib.course.editions import catalog_path
+from lessonlib.course.source import read_lesson, source_paths
+from lessonlib.i18n import CATALOGS
+from lessonlib.locations import stock_course
+
+LANGUAGE = "zh"
+HEADER = """# Simplified Chinese. Model-made, and not reviewed by a person. The terms are in docs/chinese.md.
+msgid ""
+msgstr ""
+"Language: zh_CN\\n"
+"Plural-Forms: nplurals=1; plural=0;\\n"
+"Content-Type: text/plain; charset=utf-8\\n"
+
+"""
+
+
+def read(path: Path) -> Catalog:
+    return read_po(io.StringIO(path.read_text(encoding="utf-8") if path.exists() else HEADER))
+
+
+def write(path: Path, catalog: Catalog) -> None:
+    """With no dates, line numbers or wrapping, so that a change to one sentence changes one entry."""
+    for entry in catalog:
+        entry.flags &= {"fuzzy"}
+    entries = io.BytesIO()
+    write_po(entries, catalog, width=0, no_location=True, omit_header=True, ignore_obsolete=True, include_previous=True)
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(HEADER + entries.getvalue().decode().rstrip() + "\n", encoding="utf-8")
+
+
+def library_sentences() -> Catalog:
+    template = Catalog()
+    readers = [("**.py", "python"), ("**.html", "jinja2.ext:babel_extract")]
+    keywords = {**DEFAULT_KEYWORDS, "N_": None}
+    for name, line, text, _, context in extract_from_dir(Path(lessonlib.__file__).parent, readers, keywords=keywords):
+        template.add(text, locations=[(name, line)], context=context)
+    return template
+
+
+def lesson_sentences(source: Path, old: Catalog) -> Catalog:
+    template, translator = Catalog(), read_lesson(source, LANGUAGE).translator
+    assert translator
+    for (text, line), sentence in translator.met.items():
+        if line is None or old.get(text, line):
+            unnamed = [f"{{{name}}} is {code}" for name, code in sentence.fields if re.fullmatch(r"\d+", name)]
+            template.add(text, context=line, auto_comments=unnamed)
+    return template
+
+
+def update(path: Path, template: Catalog) -> None:
+    catalog = read(path)
+    catalog.update(template)
+    write(path, catalog)
+    if waiting := sum(bool(entry.id) and (entry.fuzzy or not any(entry.string)) for entry in catalog):
+        print(f"{path}: {waiting} to translate")
+
+
+if __name__ == "__main__":
+    update(CATALOGS / f"{LANGUAGE}.po", library_sentences())
+    for source in source_paths(stock_course()):
+        path = catalog_path(source, LANGUAGE)
+        update(path, lesson_sentences(source, read(path)))
