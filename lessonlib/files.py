@@ -8,6 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
+MARKER = ".lessonlib.json"  # makes a folder a working copy
+RECORD = "lessonlib-record.json"  # says the same and more, and survives a copy that leaves out hidden files
+
 
 def write_atomically(path: Path, pieces: Iterable[str | bytes]) -> None:
     """The file is either as it was or complete, whatever happens half-way. It keeps its permissions."""

@@ -4,12 +4,11 @@ import os
 import re
 from pathlib import Path
 
+from lessonlib.files import MARKER, RECORD
 from lessonlib.skills.catalog import Catalog
 from lessonlib.skills.header import Limits
 from lessonlib.skills.scan import scan
 
-MARKER = ".lessonlib.json"  # makes a folder a working copy
-RECORD = "lessonlib-record.json"  # says the same and more, and survives a copy that leaves out hidden files
 COURSE_VARIABLE = "LESSONLIB_COURSE"  # set for the kernels that build and grade, which run in temporary folders
 OFFLINE_VARIABLE = "LESSONLIB_OFFLINE"  # set for the same kernels, which must never go live
 

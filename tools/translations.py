@@ -13,7 +13,7 @@ from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_dir
 from babel.messages.pofile import read_po, write_po
 
 import lessonlib
-from lessonlib.course.editions import catalog_path
+from lessonlib.course.editions import EXPECTED, Translator, catalog_path
 from lessonlib.course.source import read_lesson, source_paths
 from lessonlib.i18n import CATALOGS
 from lessonlib.locations import stock_course
@@ -53,12 +53,12 @@ def library_sentences() -> Catalog:
 
 
 def lesson_sentences(source: Path, old: Catalog) -> Catalog:
-    template, translator = Catalog(), read_lesson(source, LANGUAGE).translator
-    assert translator
-    for (text, line), sentence in translator.met.items():
-        if line is None or old.get(text, line):
+    template, translator = Catalog(), Translator(source, LANGUAGE)
+    translator.translate(read_lesson(source))
+    for (text, context), sentence in translator.met.items():
+        if context in (None, EXPECTED) or old.get(text, context):
             unnamed = [f"{{{name}}} is {code}" for name, code in sentence.fields if re.fullmatch(r"\d+", name)]
-            template.add(text, context=line, auto_comments=unnamed)
+            template.add(text, context=context, auto_comments=unnamed)
     return template
 
 

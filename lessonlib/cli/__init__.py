@@ -5,9 +5,13 @@ import io
 import os
 import re
 import sys
+from pathlib import Path
 from typing import Any, NoReturn
 
 from lessonlib.cli import folders, grading, learning, serving, teaching, viewing
+from lessonlib.i18n import language_for, speaking
+
+LAB_OPTION = re.compile("-h$|--help$|--course|--lang")
 
 
 class Parser(argparse.ArgumentParser):
@@ -41,16 +45,15 @@ def main(arguments: list[str] | None = None) -> int:
         os.execve(sys.executable, [sys.executable, "-m", "lessonlib", *sys.argv[1:]], os.environ | {"PYTHONUTF8": "1"})
     arguments, rest = list(sys.argv[1:] if arguments is None else arguments), []
     if arguments[:1] == ["lab"]:  # from the first option that is not ours, everything is JupyterLab's
-        foreign = (
-            n for n, word in enumerate(arguments) if word[:1] == "-" and not re.match("-h$|--help$|--course", word)
-        )
+        foreign = (n for n, word in enumerate(arguments) if word[:1] == "-" and not LAB_OPTION.match(word))
         first = next(foreign, len(arguments))
         arguments, rest = arguments[:first], [word for word in arguments[first:] if word != "--"]
-    options = parser().parse_args(arguments, argparse.Namespace(rest=rest))
+    options = parser().parse_args(arguments, argparse.Namespace(rest=rest, lang=None, find_copy=None))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
-        return options.action(options)
+        with speaking(options.lang or language_for(options.find_copy(options) if options.find_copy else Path())):
+            return options.action(options)
     except BrokenPipeError:  # the reader, such as head, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
 
+from lessonlib.i18n import LANGUAGES
+
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
@@ -14,6 +16,10 @@ def command(commands: Commands, action: Callable[[argparse.Namespace], int], pur
     parser = commands.add_parser(action.__name__, help=purpose, description=purpose, allow_abbrev=False)
     parser.set_defaults(action=action)
     return parser
+
+
+def offer_language(parser: argparse.ArgumentParser, purpose: str) -> None:
+    parser.add_argument("--lang", choices=LANGUAGES, help=purpose)
 
 
 def offer_course(parser: argparse.ArgumentParser, purpose: str = "an instructor's own sources and skills") -> None:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from lessonlib.cli.common import Commands, command, offer_course, say
+from lessonlib.cli.common import Commands, command, offer_course, offer_language, say
 
 DEFAULT_COPY = Path("work")
 
@@ -18,7 +18,7 @@ def init(options: argparse.Namespace) -> int:
     from lessonlib.course.working_copy import default_course, make_working_copy
 
     folder = _copy_folder(options)
-    for notice in make_working_copy(folder, options.course or default_course(folder)):
+    for notice in make_working_copy(folder, options.course or default_course(folder), options.lang):
         say(notice)
     say(f"Your working copy is in {folder if folder.name else folder.resolve()}.")
     return 0
@@ -73,8 +73,11 @@ def add_commands(commands: Commands) -> None:
     for parser in (opening, making):
         parser.add_argument("dir", nargs="?", type=Path, metavar="DIR", help="default: work")
         offer_course(parser, "an instructor's course or hand-out, which the copy then remembers")
+        offer_language(parser, "the language of the lessons, which the copy then remembers")
+        parser.set_defaults(find_copy=_copy_folder)
     restoring = command(commands, reset, "restore one lesson or skill, keeping yours in backups/")
     restoring.add_argument("lesson", metavar="NAME", help="a lesson's number or name, or a skill's name")
     reporting = command(commands, status, "show which exercises have passed, and where to go on")
     for parser in (restoring, reporting):
         parser.add_argument("--dir", type=Path, help="the working copy; default: the nearest")
+        parser.set_defaults(find_copy=_existing_copy)

@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from lessonlib.cli.common import Commands, chosen_course, command, offer_course, say
+from lessonlib.cli.common import Commands, chosen_course, command, offer_course, offer_language, say
+from lessonlib.i18n import ENGLISH, speaking
 
 
 def adopt(options: argparse.Namespace) -> int:
@@ -24,11 +25,10 @@ def new(options: argparse.Namespace) -> int:
 def build(options: argparse.Namespace) -> int:
     from lessonlib.course import authoring
 
-    return (
-        1
-        if authoring.build(chosen_course(options), options.lesson, options.check, options.solved, options.handout)
-        else 0
-    )
+    course, language = chosen_course(options), options.lang or ENGLISH
+    with speaking(ENGLISH):  # here --lang is for the learners
+        faults = authoring.build(course, options.lesson, options.check, options.solved, options.handout, language)
+    return 1 if faults else 0
 
 
 def add_commands(commands: Commands) -> None:
@@ -44,4 +44,5 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--check", action="store_true", help="verify the notebooks without rewriting them")
     parser.add_argument("--solved", type=Path, metavar="DIR", help="also write solved notebooks there")
     parser.add_argument("--handout", type=Path, metavar="DIR", help="also write a working copy with no solutions")
+    offer_language(parser, "the language of --solved, and the one in which --handout opens")
     offer_course(parser)

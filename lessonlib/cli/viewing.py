@@ -9,7 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lessonlib.cli.common import Commands, command, say
+from lessonlib.cli.common import Commands, command, offer_language, say
 
 if TYPE_CHECKING:
     from lessonlib.views.findings import Findings
@@ -110,3 +110,4 @@ def add_commands(commands: Commands) -> None:
         metavar="DOLLARS",
         help="let findings fail only if their fixes could save more than this in all",
     )
+    offer_language(parser, "the language of the audit and the page")

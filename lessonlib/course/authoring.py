@@ -2,17 +2,22 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib.metadata import version
+from itertools import product
 from pathlib import Path
 
 from lessonlib.course.build import Built, build_lesson
+from lessonlib.course.editions import Translator, catalog_path
 from lessonlib.course.handout import make_handout, require_place_for_handout
 from lessonlib.course.materials import files_under
 from lessonlib.course.record import put
 from lessonlib.course.running import cores
 from lessonlib.course.source import pick, read_lesson, source_paths
 from lessonlib.files import write_atomically
+from lessonlib.i18n import ENGLISH, TRANSLATIONS, count
 from lessonlib.locations import is_copy, stock_course
+from lessonlib.wire.plain import shorten
 
 ADOPTED_FROM = "lessonlib-version.txt"
 
@@ -78,8 +83,13 @@ def new_lesson(course: Path, name: str) -> Path:
     return path
 
 
-def build(course: Path, wanted: str | None, check: bool, solved: Path | None, handout: Path | None) -> int:
-    """Build each lesson, or with `check` compare it with its notebook. Returns how many had a fault."""
+def build(
+    course: Path, wanted: str | None, check: bool, solved: Path | None, handout: Path | None, language: str = ENGLISH
+) -> int:
+    """Build each edition of each lesson, or with `check` compare it with its notebook. Returns how many had a fault.
+
+    `language` is that of the solved notebooks, and the one in which the hand-out opens.
+    """
     paths = [pick(source_paths(course), wanted)] if wanted else source_paths(course)
     if not (check or solved or handout):
         _require_own(course)
@@ -90,31 +100,70 @@ def build(course: Path, wanted: str | None, check: bool, solved: Path | None, ha
         solved.mkdir(parents=True, exist_ok=True)
     _mention_another_version(course)
 
-    def attempt(path: Path) -> Built | ValueError:
-        try:
-            return build_lesson(read_lesson(path), course)
-        except ValueError as mistake:
-            return mistake
-
+    editions = [(path, ENGLISH) for path in paths] + _translated_editions(paths)
     faults, handed = 0, {}
     with ThreadPoolExecutor(cores()) as pool:
-        for built in pool.map(attempt, paths):
+        for (path, edition), (built, stale) in zip(
+            editions, pool.map(partial(_attempt, course), editions), strict=True
+        ):
             if isinstance(built, ValueError):
                 print(built, flush=True)
                 faults += 1
                 continue
-            target = course / "notebooks" / f"{built.name}.ipynb"
-            current = target.is_file() and _is_same(target.read_text(encoding="utf-8", errors="replace"), built.learner)
-            if not current and not check and not _is_installed(course):
-                write_atomically(target, [built.learner])
-            faults += check and not current
-            stale = f"stale. Run: lessonlib build {built.name}" if check else "built"
-            print(f"{target.name}: {'up to date' if current else stale}", flush=True)
-            if solved:
-                write_atomically(solved / target.name, [built.solved])
-            handed[target.name] = built.handout.encode()
-    if handout and len(handed) == len(paths):
-        print(*make_handout(handout, course, handed), f"The hand-out is in {handout}.", sep="\n")
+            name = f"{path.stem}.ipynb" if edition == ENGLISH else f"{edition}/{path.stem}.ipynb"
+            is_current = _write(course, name, built.learner, check)
+            _mention_stale(catalog_path(path, edition), stale)
+            faults += check and (not is_current or bool(stale and course.resolve() == stock_course()))
+            if solved and edition in (
+                ENGLISH,
+                language,
+            ):  # a translation comes later, and takes the English one's place
+                write_atomically(solved / f"{path.stem}.ipynb", [built.solved])
+            handed[name] = built.handout.encode()
+    if handout and len(handed) == len(editions):
+        print(*make_handout(handout, course, handed, language), f"The hand-out is in {handout}.", sep="\n")
     elif handout:
         print(f"Nothing was written to {handout}. Fix the faults above, and build again.")
     return faults
+
+
+def _translated_editions(paths: list[Path]) -> list[tuple[Path, str]]:
+    editions = []
+    for language, path in product(TRANSLATIONS, paths):
+        if (catalog := catalog_path(path, language)).is_file():
+            editions.append((path, language))
+        elif catalog.parent.is_dir():
+            print(f"{path.name} has no translation in {catalog.parent}, so that edition gets it in English.")
+    return editions
+
+
+def _attempt(course: Path, edition: tuple[Path, str]) -> tuple[Built | ValueError, list[str]]:
+    """The notebooks or the source's mistake, and the English sentences whose translations are stale."""
+    path, language = edition
+    try:
+        lesson, stale = read_lesson(path), []
+        if language != ENGLISH:
+            translator = Translator(path, language)
+            translator.translate(lesson)
+            stale = translator.missing or translator.unused
+        return build_lesson(lesson, course), stale
+    except ValueError as mistake:
+        return mistake, []
+
+
+def _write(course: Path, name: str, notebook: str, only_check: bool) -> bool:
+    """Returns whether it was up to date."""
+    target = course / "notebooks" / name
+    is_current = target.is_file() and _is_same(target.read_text(encoding="utf-8", errors="replace"), notebook)
+    if not is_current and not only_check and not _is_installed(course):
+        put(target, notebook.encode())
+    otherwise = f"stale. Run: lessonlib build {target.stem}" if only_check else "built"
+    print(f"{name}: {'up to date' if is_current else otherwise}", flush=True)
+    return is_current
+
+
+def _mention_stale(catalog: Path, sentences: list[str]) -> None:
+    if sentences:
+        print(f"{catalog} is stale, so the English stands in {count(len(sentences), 'line')}:")
+    for sentence in sentences:
+        print(f"  {shorten(sentence, 100)}")

@@ -8,6 +8,7 @@ from lessonlib.course.notebooks import as_given, notebook
 from lessonlib.course.running import Halt, Limits, Session
 from lessonlib.course.shell import Ran
 from lessonlib.course.source import Cell, Exercise, Lesson
+from lessonlib.i18n import speaking
 
 CELL_SECONDS = 120
 
@@ -21,6 +22,11 @@ class Built:
 
 
 def build_lesson(lesson: Lesson, course: Path) -> Built:
+    with speaking(lesson.language):
+        return _build(lesson, course)
+
+
+def _build(lesson: Lesson, course: Path) -> Built:
     _require_pictures(lesson, course)
     for exercise in lesson.exercises:
         if not exercise.wrong:
@@ -79,7 +85,8 @@ def _prove(session: Session, lesson: Lesson, exercise: Exercise, first: Ran) -> 
         require_pass(attempt(right), right.line, f"This right answer fails {exercise.name}")
     for wrong in exercise.wrong:
         ran = attempt(wrong.cell)
-        if ran.verdict.get("status") != "failed" or wrong.expected not in ran.verdict["message"]:
+        expected = "" if lesson.untranslated else wrong.expected  # a message may then be in either language
+        if ran.verdict.get("status") != "failed" or expected not in ran.verdict["message"]:
             should = f"The wrong answer “{wrong.name}” should fail with “{wrong.expected}”"
             raise lesson.mistake(wrong.cell.line, f"{should}, but the check says: {_said(ran)}")
     again = attempt(*exercise.answers)

@@ -3,12 +3,12 @@
 from pathlib import Path
 from string import Formatter
 
-from babel.messages.pofile import PoFileError, read_po
-
-from lessonlib.course.sentences import Sentence, reworded
+from lessonlib.course.sentences import Sentence, in_code, in_prose, reworded
+from lessonlib.course.source import Lesson, stub_of
 from lessonlib.wire.plain import shorten
 
-Key = tuple[str, str | None]  # a sentence, and for a lone word its line
+Key = tuple[str, str | None]  # a sentence and its context
+EXPECTED = "EXPECT"  # the context of what a check must say to a wrong answer
 
 
 def catalog_path(source: Path, language: str) -> Path:
@@ -16,29 +16,42 @@ def catalog_path(source: Path, language: str) -> Path:
 
 
 class Translator:
-    """Where the catalog has no current translation, the English stands."""
+    """For one lesson. Where its catalog has no current translation, the English stands."""
 
-    def __init__(self, catalog: Path) -> None:
-        self._catalog = catalog
-        self._known = _translations(catalog)
+    def __init__(self, source: Path, language: str) -> None:
+        self._language, self._catalog = language, catalog_path(source, language)
+        self._known = _translations(self._catalog)
         self.met: dict[Key, Sentence] = {}
 
-    def reword(self, text: str, sentences: list[Sentence]) -> str:
-        self.met |= {(sentence.text, sentence.line): sentence for sentence in sentences}
-        return reworded(text, sentences, self._say)
+    def translate(self, lesson: Lesson) -> None:
+        """Cells keep their ids. Wrong and right answers keep their code, which must fare alike in every edition."""
+        lesson.language = self._language
+        for cell in lesson.cells:
+            sentences = in_prose(cell.text) if cell.kind in ("markdown", "hint") else in_code(cell.text)
+            cell.text = reworded(cell.text, sentences, self._say)
+            if cell.stub:
+                cell.stub = stub_of(lesson, cell.text, cell.line)
+        for exercise in lesson.exercises:
+            for wrong in exercise.wrong:
+                wrong.expected = self._say(Sentence(wrong.expected, 0, 0, context=EXPECTED))
+        lesson.untranslated = self.missing
 
     @property
     def missing(self) -> list[str]:
         """Sentences that are new or have changed. A lone word is most often a key, and needs no translation."""
-        return [text for text, line in self.met if line is None and (text, line) not in self._known]
+        return [
+            text for text, context in self.met if context in (None, EXPECTED) and (text, context) not in self._known
+        ]
 
     @property
     def unused(self) -> list[str]:
         """The English of translations that the lesson no longer has a place for."""
-        return [text for text, line in self._known if (text, line) not in self.met]
+        return [text for text, context in self._known if (text, context) not in self.met]
 
     def _say(self, sentence: Sentence) -> str:
-        said = self._known.get((sentence.text, sentence.line), sentence.text)
+        key = sentence.text, sentence.context
+        self.met[key] = sentence
+        said = self._known.get(key, sentence.text)
         if sentence.fields and _field_names(said) != _field_names(sentence.text):
             raise ValueError(
                 f"{self._catalog}: the translation of “{shorten(sentence.text, 60)}” "
@@ -55,6 +68,8 @@ def _field_names(template: str) -> set[str | None] | None:
 
 
 def _translations(catalog: Path) -> dict[Key, str]:
+    from babel.messages.pofile import PoFileError, read_po  # slow to import, and English needs none of it
+
     if not catalog.is_file():
         return {}
     try:

@@ -7,11 +7,13 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from lessonlib.course.materials import Files, all_fresh, from_course, is_lesson, to_go_back_to
+from lessonlib.course.materials import Files, all_fresh, english_name, from_course, is_lesson, to_go_back_to
 from lessonlib.course.record import OLD_ORIGINALS, Record, Unbound, checksum, put, read_record, save_marker, save_record
 from lessonlib.course.source import source_paths
 from lessonlib.course.working_copy import require_own_folder
-from lessonlib.locations import MARKER, RECORD, is_copy
+from lessonlib.files import MARKER, RECORD
+from lessonlib.i18n import ENGLISH
+from lessonlib.locations import is_copy
 from lessonlib.wire.plain import shorten
 
 SECRET = re.compile(rb"(?:#|==) *BEGIN[ _]+(SOLUTION|HIDDEN[ _]+TESTS|MARK[ _]+SCHEME)", re.I)
@@ -29,26 +31,28 @@ def require_place_for_handout(folder: Path, course: Path) -> None:
         )
 
 
-def make_handout(folder: Path, course: Path, notebooks: Files) -> list[str]:
-    """Lessons that it already holds stay, as long as they have a source."""
+def make_handout(folder: Path, course: Path, notebooks: Files, language: str = ENGLISH) -> list[str]:
+    """Lessons that it already holds stay, as long as they have a source. It opens in `language`, and holds all."""
     earlier = Record()
     with suppress(Unbound):
         earlier = read_record(folder)
     lessons = {f"{path.stem}.ipynb" for path in source_paths(course)}
-    staying = {name: content for name, content in earlier.originals.items() if name in lessons}
+    staying = {
+        name: content for name, content in earlier.originals.items() if english_name(name) in lessons - {*notebooks}
+    }
     files = from_course(course, dict(sorted((staying | notebooks).items())))
     for name, content in files.items():
         if name not in notebooks and (secret := SECRET.search(content)):
             fix = f"Run: lessonlib build {name} --handout {folder}" if is_lesson(name) else "Move it out of the course."
             raise ValueError(f"{name} has a {secret[1].decode()} block, which learners would get. {fix}")
-    delivered = all_fresh(files)
+    delivered = all_fresh(files, language)
     withdrawn = sorted({*earlier.withdrawn, *earlier.files} - files.keys())
     checksums = {name: checksum(content) for name, content in delivered.items()}
     save_marker(folder, Record(handout=True, files=earlier.files))
     notices = _clear(folder, earlier, checksums)
     for name, content in delivered.items():
         put(folder / name, content)
-    save_record(folder, Record("", True, checksums, to_go_back_to(files), withdrawn))
+    save_record(folder, Record("", True, checksums, to_go_back_to(files), withdrawn, language))
     gone = [name for name in withdrawn if name in earlier.files and is_lesson(name)]
     return notices + [f"Took {name} out of the hand-out." for name in gone]
 

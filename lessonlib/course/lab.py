@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from lessonlib.course.restarts import OWN_STARTUP_VARIABLE
+from lessonlib.i18n import ENGLISH, language_for
 
 START_PAGE = "00_start_here.ipynb"
 SETTINGS = Path(__file__).with_name("jupyter")
@@ -23,6 +24,8 @@ def start(folder: Path, arguments: list[str]) -> int:
             del defaults[name]
     _prepend("PATH", Path(sys.executable).parent)  # for !lessonlib
     _prepend("JUPYTER_CONFIG_PATH", SETTINGS)
+    if (language := language_for(folder)) != ENGLISH:
+        _prepend("JUPYTER_CONFIG_PATH", SETTINGS / language)
     os.environ.setdefault(OWN_STARTUP_VARIABLE, os.environ.get("PYTHONSTARTUP", ""))
     os.environ["PYTHONSTARTUP"] = str(SETTINGS / "startup.py")
     os.chdir(folder)

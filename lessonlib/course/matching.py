@@ -14,7 +14,7 @@ from lessonlib.wire.plain import Json
 ANSWER_ID = re.compile(r"answer\d*-.+")
 TEXT_ID = re.compile(r"[0-9a-f]{12}")
 FOLDED_HINT = re.compile(r"<details><summary>Hint</summary>\n\n(.*)\n\n</details>", re.S)
-PLACEHOLDER = re.compile(r"# Your code here.*|raise NotImplementedError|\w+ = \.\.\.|")
+PLACEHOLDER = re.compile(r"#.*|raise NotImplementedError|\w+ = \.\.\.|")
 MOST_TWINS = 20  # cells of one lesson with the same text
 Cause = Literal["unreadable", "unrecognised", "several answers", "order"]
 
@@ -57,7 +57,7 @@ def infer_stamp(notebook: Json, new: Json) -> Stamp:
     for cell in notebook["cells"]:
         id = cell.get("id", "")
         if ANSWER_ID.fullmatch(id):
-            given[id] = now[id] if id in stubs and _grew_from(cell, stubs[id]) else ""
+            given[id] = now[id] if id in stubs and grew_from(cell, stubs[id]) else ""
         elif id.startswith(("check-", "pointer-")) or _hashes_to_its_id(cell):
             given[id] = fingerprint(cell)
         elif id in now or TEXT_ID.fullmatch(id):
@@ -72,7 +72,7 @@ def _hashes_to_its_id(cell: Json) -> bool:
     return any(text_id(text, twins) == cell.get("id") for text in texts for twins in range(MOST_TWINS))
 
 
-def _grew_from(answer: Json, stub: Json) -> bool:
+def grew_from(answer: Json, stub: Json) -> bool:
     rows = [row.strip() for row in text_of(stub).split("\n")]
     return all(row in text_of(answer) for row in rows if not PLACEHOLDER.fullmatch(row))
 

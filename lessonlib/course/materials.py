@@ -3,13 +3,15 @@
 import posixpath
 import re
 from collections.abc import Collection
+from itertools import product
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from lessonlib.course.editions import catalog_path
 from lessonlib.course.record import Record, checksum
 from lessonlib.course.stamps import lesson_of, parse, serialise, stamp, text_of
+from lessonlib.i18n import TRANSLATIONS, _, speaking
 from lessonlib.locations import data_folders, skills_folder
-from lessonlib.views.i18n import _
 
 Files = dict[str, bytes]
 LEFTOVERS = re.compile(r"__pycache__|\.ipynb_checkpoints|\.git|\.DS_Store|\.env|#.*#|.*(~|\.swp|\.orig|\.bak)")
@@ -25,6 +27,18 @@ LINK = re.compile(
 
 def is_lesson(name: str) -> bool:
     return name.endswith(".ipynb") and "/" not in name
+
+
+def english_name(name: str) -> str:
+    """A translated lesson travels as zh/NAME.ipynb, beside the English one."""
+    folder, _slash, rest = name.partition("/")
+    return rest if folder in TRANSLATIONS and is_lesson(rest) else name
+
+
+def in_language(files: Files, language: str) -> Files:
+    """A lesson that is not translated comes in English."""
+    english = (name for name in files if english_name(name) == name)
+    return {name: files.get(f"{language}/{name}", files[name]) for name in english}
 
 
 def files_under(folder: Path, prefix: str) -> Files:
@@ -44,6 +58,10 @@ def built_notebooks(course: Path) -> Files:
         content = path.read_bytes()
         if not sources or path.stem in sources or not lesson_of(parse(content) or {}):
             found[path.name] = content
+    for name, language in product(list(found), TRANSLATIONS):
+        path = course / "notebooks" / language / name
+        if path.is_file() and catalog_path(course / "notebooks" / "source" / name, language).is_file():
+            found[f"{language}/{name}"] = path.read_bytes()
     if not found:
         raise ValueError(f"{course} has no built notebooks. Check the path, or run: lessonlib build --course {course}")
     return found
@@ -119,9 +137,10 @@ def fresh(name: str, content: bytes, names: Collection[str]) -> bytes:
     return serialise(notebook)
 
 
-def all_fresh(files: Files) -> Files:
-    return {name: fresh(name, content, files) for name, content in files.items()}
+def all_fresh(files: Files, language: str) -> Files:
+    with speaking(language):
+        return {name: fresh(name, content, files) for name, content in in_language(files, language).items()}
 
 
 def to_go_back_to(files: Files) -> Files:
-    return {name: content for name, content in files.items() if is_lesson(name) or name.startswith("skills/")}
+    return {name: files[name] for name in files if is_lesson(english_name(name)) or name.startswith("skills/")}

@@ -5,8 +5,8 @@ from collections import defaultdict
 from itertools import combinations
 from urllib.parse import quote
 
-from lessonlib.course.matching import ANSWER_ID, Doubt, Own, defined_names, infer_stamp, match
-from lessonlib.course.stamps import Stamp, fingerprint, lesson_of, our_metadata, stamp_of, text_of
+from lessonlib.course.matching import ANSWER_ID, TEXT_ID, Doubt, Own, defined_names, grew_from, infer_stamp, match
+from lessonlib.course.stamps import Stamp, fingerprint, language_of, lesson_of, our_metadata, stamp_of, text_of
 from lessonlib.views.i18n import N_, _
 from lessonlib.wire.plain import Json, as_dict, digest
 
@@ -49,6 +49,7 @@ class _Layout:
 
     def __init__(self, notebook: Json, new: Json, given: Stamp) -> None:
         self._given = given
+        self._changes_language = language_of(notebook) != language_of(new)
         self._own = match(notebook, given, new)
         self._slots = {cell["id"]: cell for cell in new["cells"]}
         self._outdated = set(given.values()) - set(map(fingerprint, new["cells"]))
@@ -91,6 +92,9 @@ class _Layout:
         new = self._slots[own.successor]
         is_unchanged = fingerprint(new) in (self._given.get(own.began_as or own.successor), fingerprint(own.cell))
         is_answer = own.is_typed and ANSWER_ID.fullmatch(own.successor)
+        if self._changes_language and own.is_typed and own.began_as == own.successor:
+            # An id that comes from the English text shows that only the language differs.
+            is_unchanged |= bool(TEXT_ID.fullmatch(own.successor) or (is_answer and grew_from(own.cell, new)))
         if not is_unchanged and not is_answer:
             return self._set_aside(own) if own.is_typed else []
         self._slots[own.successor] = self._place(own, own.successor)

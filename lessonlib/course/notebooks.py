@@ -10,7 +10,8 @@ import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from lessonlib.course.hidden import blocks_by_row
-from lessonlib.course.source import HINT, Cell, Exercise, Lesson
+from lessonlib.course.source import HINT, Cell, Exercise, Lesson, id_part
+from lessonlib.i18n import ENGLISH, _
 from lessonlib.views.prediction import seal
 from lessonlib.wire.plain import Json
 
@@ -48,7 +49,13 @@ def notebook(lesson: Lesson, form: Form, outputs: dict[str, list[Json]]) -> str:
             cells.append(_code_cell(lesson, cell, form == "solved", outputs.get(cell.id)))
         if form == "learner" and (exercise := _exercise_ending_at(lesson, position)):
             cells.append(_pointer(lesson, exercise))
-    metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}, "lessonlib": {"lesson": lesson.name}}
+    if lesson.untranslated:
+        notice = _("> Parts of this lesson have changed since it was translated, and are in English.")
+        cells.insert(1, new_markdown_cell(notice, id="untranslated"))
+    ours = {"lesson": lesson.name}
+    if lesson.language != ENGLISH:
+        ours["language"] = lesson.language
+    metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}, "lessonlib": ours}
     return nbformat.writes(new_notebook(cells=cells, metadata=metadata)) + "\n"
 
 
@@ -56,7 +63,7 @@ def _text_cell(cell: Cell, is_solved: bool) -> Any:
     text = cell.text if is_solved else cell.visible
     if label := HINT.match(text):
         hint = text[label.end() :].strip()
-        text = _folded("Hint", hint[:1].upper() + hint[1:])
+        text = _folded(_("Hint"), hint[:1].upper() + hint[1:])
     made = new_markdown_cell(text, id=cell.id)
     if is_solved and "MARK SCHEME" in blocks_by_row(cell.text):  # nbgrader allows one only in a task
         role = {"grade": False, "locked": True, "solution": False, "task": True, "points": 0}
@@ -85,8 +92,9 @@ def _pointer(lesson: Lesson, exercise: Exercise) -> Any:
     number = lesson.name.partition("_")[0]
     name = number if number.isdecimal() else lesson.name
     code = f'from lessonlib import solution\nsolution("{name}", "{exercise.name}")'
-    pointer = _folded("Still stuck? See a worked solution", f"Run this in a new cell:\n\n```python\n{code}\n```")
-    return new_markdown_cell(pointer, id=f"pointer-{exercise.name}")
+    how = _("Run this in a new cell:") + f"\n\n```python\n{code}\n```"
+    pointer = _folded(_("Still stuck? See a worked solution"), how)
+    return new_markdown_cell(pointer, id=f"pointer-{id_part(exercise.name)}")
 
 
 def _exercise_ending_at(lesson: Lesson, position: int) -> Exercise | None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from lessonlib.course.resetting import original_notebooks
+from lessonlib.course.source import id_part
 from lessonlib.course.working_copy import HELD_BACK
 from lessonlib.locations import home, is_copy
 from lessonlib.views.display import present
@@ -66,7 +67,9 @@ def _next_step(lessons: list[Standing]) -> tuple[str, str]:
             return _("Go on with {lesson}.").format(lesson=lesson.name), link
         if exercises := lesson.open_exercises:
             words = _("Go on with {lesson}, at the exercise “{exercise}”.")
-            return words.format(lesson=lesson.name, exercise=exercises[0]), f"{link}#cell-id=answer-{exercises[0]}"
+            return words.format(
+                lesson=lesson.name, exercise=exercises[0]
+            ), f"{link}#cell-id=answer-{id_part(exercises[0])}"
     return _("Every exercise has passed."), ""
 
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lessonlib.files import write_atomically
-from lessonlib.locations import MARKER, RECORD, holds_lessons, is_copy, stock_course
-from lessonlib.views.i18n import _
+from lessonlib.files import MARKER, RECORD, write_atomically
+from lessonlib.i18n import ENGLISH, LANGUAGES, _
+from lessonlib.locations import holds_lessons, is_copy, stock_course
 
 VERSION = 1
 OLD_ORIGINALS = ".originals"  # where a hand-out of release 1 has them
@@ -26,6 +26,7 @@ class Record:
     files: dict[str, str] = field(default_factory=dict)  # each file's checksum as it was handed over
     originals: dict[str, bytes] = field(default_factory=dict)  # a hand-out's lessons and skills, to go back to
     withdrawn: list[str] = field(default_factory=list)  # what earlier builds of a hand-out held
+    language: str = ENGLISH
 
     @property
     def course_path(self) -> Path:
@@ -54,9 +55,10 @@ def _read(path: Path) -> Record | None:
             raise RuntimeError(f"{path.parent} was made by a newer lessonlib. Upgrade lessonlib to use it.")
         originals = {name: text.encode(errors="surrogateescape") for name, text in stored.get("originals", {}).items()}
         files, withdrawn = dict(stored["files"]), list(stored.get("withdrawn", []))
+        language = stored["language"] if stored.get("language") in LANGUAGES else ENGLISH
         names = [Path(name) for name in [*files, *originals, *withdrawn]]
         if not any(name.anchor or ".." in name.parts for name in names):
-            return Record(str(stored["course"]), bool(stored["handout"]), files, originals, withdrawn)
+            return Record(str(stored["course"]), bool(stored["handout"]), files, originals, withdrawn, language)
     return None
 
 
@@ -65,7 +67,7 @@ def read_record(folder: Path) -> Record:
     hidden, visible = _read(folder / MARKER), _read(folder / RECORD)
     record = visible or hidden
     if hidden and visible and (hidden.handout or not visible.handout):  # the hidden one is written first
-        visible.course, visible.handout = hidden.course, hidden.handout
+        visible.course, visible.handout, visible.language = hidden.course, hidden.handout, hidden.language
     if not record and (folder / OLD_ORIGINALS).is_dir():
         record = Record(handout=True)
     if not record and (is_copy(folder) or holds_lessons(folder)):
@@ -94,7 +96,7 @@ def save_record(folder: Path, record: Record) -> None:
 
 
 def _essentials(record: Record) -> dict[str, object]:
-    return {"version": VERSION, "course": record.course, "handout": record.handout, "files": record.files}
+    return {"version": VERSION} | {name: getattr(record, name) for name in ("course", "handout", "language", "files")}
 
 
 def course_of(folder: Path) -> Path:

@@ -3,7 +3,15 @@
 import shutil
 from pathlib import Path
 
-from lessonlib.course.materials import Files, all_fresh, built_notebooks, files_under, from_handout, is_lesson
+from lessonlib.course.materials import (
+    Files,
+    all_fresh,
+    built_notebooks,
+    english_name,
+    files_under,
+    from_handout,
+    is_lesson,
+)
 from lessonlib.course.record import checksum, put, read_record, save_record
 from lessonlib.course.working_copy import free_backup
 from lessonlib.locations import is_copy, skills_folder, stock_course
@@ -15,13 +23,14 @@ def original_notebooks(folder: Path) -> Files:
         raise ValueError(f"{folder} is not a working copy. Name yours with --dir, or make one with: lessonlib init")
     record = read_record(folder)
     if record.handout:
-        found = {name: content for name, content in from_handout(folder, record).items() if is_lesson(name)}
+        files = from_handout(folder, record)
+        found = {name: files[name] for name in files if is_lesson(english_name(name))}
     else:
         found = built_notebooks(record.course_path) if record.course_path.is_dir() else {}
     if not found:
         fix = f"Name the course or hand-out again: lessonlib init {folder} --course DIR"
         raise ValueError(f"The original notebooks of {folder} are no longer there. {fix}")
-    notebooks = all_fresh(dict(sorted(found.items())))
+    notebooks = all_fresh(dict(sorted(found.items())), record.language)
     for name, content in found.items():
         if record.handout and record.files.get(name) == checksum(content):  # release 1 handed it over unstamped
             notebooks[name] = content

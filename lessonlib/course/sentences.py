@@ -16,7 +16,6 @@ from wcwidth import wcswidth
 
 COLUMNS = 100
 WORD, WORDS = re.compile(r"[A-Za-z]{2}"), re.compile(r"[A-Za-z]{2}\S*\s.*[A-Za-z]|[A-Za-z]\S*\s.*[A-Za-z]{2}", re.S)
-EXPECTED = re.compile(r"^#{2,} *EXPECT\b:? *(.+)", re.I | re.M)
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Sentence:
     start: int
     end: int
     write: Callable[[str], str] = str  # turns a translation into source
-    line: str | None = None  # tells a lone word, such as a heading, from the same word as a key elsewhere
+    context: str | None = None  # for a lone word its line, which tells a heading from the same word as a key
     fields: tuple[tuple[str, str], ...] = ()  # each field's name and expression
 
 
@@ -45,11 +44,6 @@ def in_prose(text: str) -> list[Sentence]:
         elif not is_code and WORD.search(line[0]):
             found.append(Sentence(line[0], *line.span()))
     return found
-
-
-def in_trial(text: str) -> list[Sentence]:
-    """A wrong answer stays as it is, apart from the words that its check must say."""
-    return [Sentence(line[1].strip(), *line.span(1)) for line in EXPECTED.finditer(text)]
 
 
 def in_code(text: str) -> list[Sentence]:
@@ -96,8 +90,8 @@ def _strings(text: str) -> Iterator[Sentence]:
         indent = column(first, node.col_offset)
         start, end = starts[first - 1] + indent, starts[last - 1] + column(last, node.end_col_offset or 0)
         write = partial(_literal, fields=fields, original=text[start:end], indent=indent)
-        line = None if WORDS.search(words) else lines[first - 1].strip()
-        yield Sentence(template, start, end, write, line, tuple(fields.items()))
+        context = None if WORDS.search(words) else lines[first - 1].strip()
+        yield Sentence(template, start, end, write, context, tuple(fields.items()))
 
 
 def _template(node: ast.Constant | ast.JoinedStr) -> tuple[str, dict[str, str]]:

@@ -1,9 +1,10 @@
 """The worked solution, one deliberate step away. It is read from the source, and no notebook holds it."""
 
+from lessonlib.course.editions import Translator
 from lessonlib.course.record import course_of, read_record
 from lessonlib.course.source import BEGIN, END, pick, read_lesson, source_paths
+from lessonlib.i18n import ENGLISH, _, language
 from lessonlib.locations import home, is_copy
-from lessonlib.views.i18n import _
 
 
 def solution(lesson: str | int, exercise: str) -> None:
@@ -11,7 +12,10 @@ def solution(lesson: str | int, exercise: str) -> None:
     if is_copy(home()) and read_record(home()).handout:
         print(_("This copy was handed out without solutions. Ask your instructor."))
         return
-    exercises = {each.name: each for each in read_lesson(pick(source_paths(course_of(home())), lesson)).exercises}
+    source = read_lesson(pick(source_paths(course_of(home())), lesson))
+    if language() != ENGLISH:
+        Translator(source.path, language()).translate(source)
+    exercises = {each.name: each for each in source.exercises}
     if exercise not in exercises:
         raise ValueError(f"Lesson {lesson} has no exercise {exercise!r}. It has: {', '.join(exercises) or 'none'}.")
     for cell in exercises[exercise].answers:

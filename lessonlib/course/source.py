@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Literal
 
 from lessonlib.course.hidden import Misplaced, blocks_by_row, visible_rows
-from lessonlib.views.i18n import count
+from lessonlib.i18n import ENGLISH, _, count, speaking
 from lessonlib.wire.plain import digest
 
 BEGIN, END = (re.compile(rf"\s*(?:#|=|<!--)[#=\s]*{word}[ _-]+SOLUTION", re.I) for word in ("BEGIN", "END"))
 WRONG, EXPECT = (re.compile(rf"^#{{2,}} *{word}\b:? *(.*)\n?", re.I | re.M) for word in ("WRONG ANSWER", "EXPECT"))
 RIGHT = re.compile(r"^(?:#+ *RIGHT[ _]ANSWER|#{2,} *(?i:right[ _]answer) *\d* *(?::|$))", re.M)
 CHECK = re.compile(r"^with (check\(.*\))(?: as \w+)?: *(?:#.*)?$", re.M)
-EXERCISE_NAME = re.compile(r"[A-Za-z0-9_-]{1,40}")
+EXERCISE_NAME = re.compile(r"[\w-]{1,40}")
 # Hint:, **Hint:**, *Hint 2*:, > Hint: or a heading that says only Hint
 HINT = re.compile(
     r"(?:> *|#+ *)?(?P<stress>[*_]{0,3})(?:Hint|提示)(?: ?\d+)?"
@@ -60,6 +60,8 @@ class Lesson:
     path: Path
     cells: list[Cell] = field(default_factory=list)
     exercises: list[Exercise] = field(default_factory=list)
+    language: str = ENGLISH
+    untranslated: list[str] = field(default_factory=list)  # the English that stands in another language's edition
 
     @property
     def name(self) -> str:
@@ -70,7 +72,8 @@ class Lesson:
         return [cell for cell in self.cells if cell.kind in ("code", "answer", "check")]
 
     def mistake(self, line: int, message: str) -> ValueError:
-        return ValueError(f"{self.path.name}:{line}: {message}")
+        edition = "" if self.language == ENGLISH else f" ({self.language})"
+        return ValueError(f"{self.path.name}:{line}{edition}: {message}")
 
 
 def source_paths(course: Path) -> list[Path]:
@@ -96,6 +99,11 @@ def pick(paths: list[Path], wanted: str | int) -> Path:
 
 def text_id(text: str, earlier_twins: int) -> str:
     return digest(text, str(earlier_twins))[:12]
+
+
+def id_part(exercise: str) -> str:
+    """An exercise's name as it stands in its cells' ids, which Jupyter keeps to ASCII."""
+    return exercise if exercise.isascii() else digest(exercise)[:12]
 
 
 def read_lesson(path: Path) -> Lesson:
@@ -159,7 +167,7 @@ def _cell(lesson: Lesson, cell_type: str, text: str, line: int) -> Cell:
     if checks + marked + bool(WRONG.search(text) or RIGHT.search(text)) > 1:
         raise lesson.mistake(line, "Give each solution, check and wrong answer a cell of its own.")
     if marked:
-        return Cell("answer", text, line, stub=_stub(lesson, text, line))
+        return Cell("answer", text, line, stub=stub_of(lesson, text, line))
     if RIGHT.search(text):
         return Cell("right", text, line)
     if EXPECT.search(text) and not WRONG.search(text):
@@ -186,7 +194,7 @@ def _require_tests_inside_check(cell: Cell) -> None:
         raise Misplaced(hidden[0], f"Without its hidden tests this check is not valid Python. {fix}") from None
 
 
-def _stub(lesson: Lesson, text: str, first_line: int) -> str:
+def stub_of(lesson: Lesson, text: str, first_line: int) -> str:
     kept: list[str] = []
     hidden: list[str] = []
     opened = 0
@@ -202,7 +210,8 @@ def _stub(lesson: Lesson, text: str, first_line: int) -> str:
             if not hidden:
                 raise lesson.mistake(opened, "The solution is empty. Write it between the markers.")
             indent = hidden[0][: len(hidden[0]) - len(hidden[0].lstrip())]
-            kept.append(f"{indent}# Your code here (about {count(len(hidden), 'line')})")
+            with speaking(lesson.language):
+                kept.append(indent + _("# Your code here (about {lines})").format(lines=count(len(hidden), "line")))
             kept += [f"{indent}raise NotImplementedError"] if indent else _blanks(lesson, "\n".join(hidden), opened)
             opened = 0
         elif not opened:
@@ -251,7 +260,7 @@ def _exercise(lesson: Lesson, cell: Cell, answers: list[Cell]) -> Exercise:
     except (AssertionError, KeyError, SyntaxError, TypeError, ValueError):
         raise lesson.mistake(line, 'Begin a check with one line like: with check("short-name", points=2):') from None
     if not isinstance(name, str) or not EXERCISE_NAME.fullmatch(name):
-        rule = 'Use 1 to 40 of the letters a to z, digits, _ and -, in quotes, as in "double-it".'
+        rule = 'Use 1 to 40 letters, digits, _ and -, in quotes, as in "double-it".'
         raise lesson.mistake(line, f"{name!r} cannot name an exercise, since the name becomes a cell's id. {rule}")
     if not isinstance(points, int | float) or not 0 <= points < float("inf"):
         raise lesson.mistake(line, f"points is {points!r}. Give a number from 0 up, without quotes, as in points=2.")
@@ -265,9 +274,9 @@ def _exercise(lesson: Lesson, cell: Cell, answers: list[Cell]) -> Exercise:
         raise lesson.mistake(
             line, "This check has no solution. Add a cell above it with ### BEGIN SOLUTION and ### END SOLUTION."
         )
-    cell.id = f"check-{name}"
+    cell.id = f"check-{id_part(name)}"
     for number, answer in enumerate(answers):
-        answer.id = f"answer{number or ''}-{name}"
+        answer.id = f"answer{number or ''}-{id_part(name)}"
     return Exercise(name, points, answers, cell)
 
 

@@ -6,6 +6,7 @@ It is in the notebook, and not beside it, so that it stays true when an open tab
 import json
 from contextlib import suppress
 
+from lessonlib.i18n import ENGLISH
 from lessonlib.wire.plain import Json, as_dict, digest
 
 Stamp = dict[str, str]  # the fingerprint of each cell as it was given, by its id
@@ -52,6 +53,10 @@ def our_metadata(notebook: Json) -> Json:
 
 def lesson_of(notebook: Json) -> str:
     return str(our_metadata(notebook).get("lesson", ""))
+
+
+def language_of(notebook: Json) -> str:
+    return str(our_metadata(notebook).get("language", ENGLISH))
 
 
 def edition_of(notebook: Json) -> str:

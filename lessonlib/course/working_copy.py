@@ -11,16 +11,18 @@ from lessonlib.course.materials import (
     Files,
     all_fresh,
     built_notebooks,
+    english_name,
     from_course,
     from_handout,
+    in_language,
     is_lesson,
     to_go_back_to,
 )
 from lessonlib.course.merging import merge
 from lessonlib.course.record import OLD_ORIGINALS, Record, Unbound, checksum, put, read_record, save_marker, save_record
 from lessonlib.course.stamps import edition_of, fingerprints, parse, serialise, stamp_of
+from lessonlib.i18n import ENGLISH, N_, _, speaking
 from lessonlib.locations import holds_lessons, is_copy, stock_course
-from lessonlib.views.i18n import N_, _
 
 HELD_BACK = "00_NOT_UPDATED.md"  # a hub shows no terminal, so this file stands at the top of the file list
 DOUBTS: dict[Cause, str] = {
@@ -44,7 +46,7 @@ def free_backup(folder: Path, path: Path) -> Path:
     return next(name for name in names if not os.path.lexists(name))
 
 
-def make_working_copy(folder: Path, course: Path | None) -> list[str]:
+def make_working_copy(folder: Path, course: Path | None, language: str | None = None) -> list[str]:
     """Create or refresh it, and return what the learner should know."""
     try:
         record = read_record(folder)
@@ -52,14 +54,28 @@ def make_working_copy(folder: Path, course: Path | None) -> list[str]:
         if not course:
             raise
         record = Record()
-    if record.handout and (course.resolve() == folder.resolve() if course else not record.course):
+    if course and is_copy(course) and not is_copy(folder):
+        record.language = read_record(course).language
+    is_switching = language not in (None, record.language)
+    record.language = language or record.language
+    with speaking(record.language):
+        return _refresh(_Update(folder, record, dict(record.originals), is_switching), course)
+
+
+def _refresh(update: "_Update", course: Path | None) -> list[str]:
+    folder, record = update.folder, update.record
+    is_unbound = course.resolve() == folder.resolve() if course else not record.course
+    is_cut_off = is_unbound or not (course or record.course_path.is_dir())
+    if record.handout and is_cut_off and update.is_switching:
+        update.from_own_originals()
+        return update.done + update.held_back
+    if record.handout and is_unbound:
         return [_("This is a hand-out. To update it from a newer one, add: --course THAT_FOLDER")]
     if not course and not record.course_path.is_dir():
         words = _("The course that this copy came from is no longer at {course}, so nothing was updated.")
         return [words.format(course=record.course)]
     course = course or record.course_path
     require_own_folder(folder, course)
-    update = _Update(folder, record, dict(record.originals))
     if is_copy(course) and read_record(course).handout:
         update.from_handout(course)
     elif record.handout:
@@ -82,12 +98,17 @@ class _Update:
     folder: Path
     record: Record
     earlier_originals: Files
+    is_switching: bool  # to another language
     done: list[str] = field(default_factory=list)
     held_back: list[str] = field(default_factory=list)
 
     def from_course(self, course: Path) -> None:
         files = from_course(course, built_notebooks(course))
-        self._apply(course, files, self.record.files.keys() - files.keys())
+        self.record.bind(course)
+        self._apply(files, self.record.files.keys() - files.keys())
+
+    def from_own_originals(self) -> None:
+        self._apply(self.record.originals, set())
 
     def from_handout(self, handout: Path) -> None:
         """Hand-outs add up, as when each week has its own. Only what the instructor took out goes."""
@@ -99,19 +120,26 @@ class _Update:
         for name in sorted(source.files.keys() - offered.keys()):
             words = _("Passed over {name}, which was changed in the hand-out after it was built. Tell your instructor.")
             self.held_back.append(words.format(name=name))
-        files = {name: content for name, content in record.originals.items() if name not in source.withdrawn} | offered
+        replaced = {*source.withdrawn, *offered}
+        files = {
+            name: content for name, content in record.originals.items() if english_name(name) not in replaced
+        } | offered
         withdrawn = record.files.keys() - files.keys() - source.files.keys()
         if record.handout:
             withdrawn = {name for name in withdrawn if name in source.withdrawn or is_lesson(name)}
         record.handout, record.originals = True, to_go_back_to(files)
-        self._apply(handout, files, withdrawn)
+        record.bind(handout)
+        self._apply(files, withdrawn)
 
-    def _apply(self, course: Path, files: Files, withdrawn: set[str]) -> None:
-        self.record.bind(course)
+    def _apply(self, files: Files, withdrawn: set[str]) -> None:
+        language = self.record.language
+        as_built = in_language(files, language)
+        if self.is_switching and language != ENGLISH and as_built == in_language(files, ENGLISH):
+            self.done.append(_("This course has no edition in that language, so its lessons are in English."))
         save_marker(self.folder, self.record)
         try:
-            for name, content in all_fresh(files).items():
-                self._deliver(name, content, files[name])
+            for name, content in all_fresh(files, language).items():
+                self._deliver(name, content, as_built[name])
             for name in sorted(withdrawn - {HELD_BACK}):
                 self._withdraw(name)
             self._list_what_was_held_back()
@@ -129,7 +157,8 @@ class _Update:
             put(path, content)
         elif self._is_untouched(name):
             put(path, content)
-            self.done.append(_("Updated {name}, which you had not changed.").format(name=name))
+            if not self.is_switching:
+                self.done.append(_("Updated {name}, which you had not changed.").format(name=name))
         elif is_lesson(name):
             try:
                 if not self._carry_over(name, content, as_built):

@@ -6,8 +6,8 @@ from typing import Any
 
 from markupsafe import Markup
 
-from lessonlib.files import write_atomically
-from lessonlib.locations import MARKER, home
+from lessonlib.files import MARKER, write_atomically
+from lessonlib.locations import home
 from lessonlib.skills.catalog import Catalog
 from lessonlib.skills.labelled import read_requests
 from lessonlib.views.display import button, controls, panel, present, update_twin

@@ -1,0 +1,96 @@
+"""Every sentence that a learner reads passes through gettext here. What travels in a request never does."""
+
+import gettext
+import io
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+
+from lessonlib.files import MARKER, RECORD
+
+ENGLISH, TRANSLATIONS = "en", ("zh",)
+LANGUAGES = (ENGLISH, *TRANSLATIONS)
+LANGUAGE_VARIABLE = "LESSONLIB_LANG"
+CATALOGS = Path(__file__).with_name("locale")
+_chosen: ContextVar[str] = ContextVar("language", default="")
+
+
+@contextmanager
+def speaking(language: str) -> Iterator[None]:
+    token = _chosen.set(language)
+    try:
+        yield
+    finally:
+        _chosen.reset(token)
+
+
+def language() -> str:
+    return _chosen.get() or _language_here(os.environ.get(LANGUAGE_VARIABLE))
+
+
+@cache
+def _language_here(_setting: str | None) -> str:
+    """Looked up once, so that a lesson which changes folder keeps its language."""
+    return language_for(Path())
+
+
+def language_for(folder: Path) -> str:
+    """The one that the environment names, else that of the working copy or built edition that holds this folder."""
+    if named := os.environ.get(LANGUAGE_VARIABLE):
+        return named[:2] if named[:2] in LANGUAGES else ENGLISH
+    with suppress(OSError, ValueError, AttributeError):
+        for place in (folder.resolve(), *folder.resolve().parents):
+            if place.name in TRANSLATIONS and (place.parent / "source").is_dir():
+                return place.name
+            for record in filter(os.path.isfile, [place / MARKER, place / RECORD]):
+                stored = json.loads(record.read_text(encoding="utf-8-sig")).get("language")
+                return stored if stored in LANGUAGES else ENGLISH
+    return ENGLISH
+
+
+@cache
+def _catalog(language: str) -> gettext.NullTranslations:
+    if language == ENGLISH:
+        return gettext.NullTranslations()
+    from babel.messages import mofile, pofile
+
+    compiled = io.BytesIO()
+    with (CATALOGS / f"{language}.po").open(encoding="utf-8") as source:
+        mofile.write_mo(compiled, pofile.read_po(source))
+    return gettext.GNUTranslations(io.BytesIO(compiled.getvalue()))
+
+
+def _(message: str) -> str:
+    return _catalog(language()).gettext(message) if message else ""
+
+
+def ngettext(one: str, several: str, number: int) -> str:
+    return _catalog(language()).ngettext(one, several, number)
+
+
+def N_(message: str) -> str:
+    """Marks a sentence in a table, to be translated when it is used."""
+    return message
+
+
+def count(number: int, noun: str) -> str:
+    forms = {
+        "block": ngettext("{n} block", "{n} blocks", number),
+        "new block": ngettext("{n} new block", "{n} new blocks", number),
+        "call": ngettext("{n} call", "{n} calls", number),
+        "character": ngettext("{n} character", "{n} characters", number),
+        "false alarm": ngettext("{n} false alarm", "{n} false alarms", number),
+        "hit": ngettext("{n} hit", "{n} hits", number),
+        "learner": ngettext("{n} learner", "{n} learners", number),
+        "line": ngettext("{n} line", "{n} lines", number),
+        "miss": ngettext("{n} miss", "{n} misses", number),
+        "request": ngettext("{n} request", "{n} requests", number),
+        "skill": ngettext("{n} skill", "{n} skills", number),
+        "step": ngettext("{n} step", "{n} steps", number),
+        "tool": ngettext("{n} tool", "{n} tools", number),
+    }
+    return forms[noun].format(n=f"{number:,}")
