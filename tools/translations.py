@@ -63,10 +63,12 @@ def lesson_sentences(source: Path, old: Catalog) -> Catalog:
 
 
 def update(path: Path, template: Catalog) -> None:
-    catalog = read(path)
-    catalog.update(template)
+    merged, catalog = read(path), Catalog(locale="zh_CN")
+    merged.update(template)
+    for entry in filter(lambda entry: entry.id, template):  # in the order of the source
+        catalog[entry.id] = merged.get(entry.id, entry.context) or entry
     write(path, catalog)
-    if waiting := sum(bool(entry.id) and (entry.fuzzy or not any(entry.string)) for entry in catalog):
+    if waiting := sum(bool(entry.id) and (entry.fuzzy or not any(entry.string or ())) for entry in catalog):
         print(f"{path}: {waiting} to translate")
 
 

@@ -103,9 +103,8 @@ def build(
     editions = [(path, ENGLISH) for path in paths] + _translated_editions(paths)
     faults, handed = 0, {}
     with ThreadPoolExecutor(cores()) as pool:
-        for (path, edition), (built, stale) in zip(
-            editions, pool.map(partial(_attempt, course), editions), strict=True
-        ):
+        outcomes = pool.map(partial(_attempt, course), editions)
+        for (path, edition), (built, stale) in zip(editions, outcomes, strict=True):
             if isinstance(built, ValueError):
                 print(built, flush=True)
                 faults += 1
@@ -114,10 +113,7 @@ def build(
             is_current = _write(course, name, built.learner, check)
             _mention_stale(catalog_path(path, edition), stale)
             faults += check and (not is_current or bool(stale and course.resolve() == stock_course()))
-            if solved and edition in (
-                ENGLISH,
-                language,
-            ):  # a translation comes later, and takes the English one's place
+            if solved and edition in (ENGLISH, language):  # a translation comes later, and replaces the English
                 write_atomically(solved / f"{path.stem}.ipynb", [built.solved])
             handed[name] = built.handout.encode()
     if handout and len(handed) == len(editions):

@@ -39,9 +39,8 @@ class Translator:
     @property
     def missing(self) -> list[str]:
         """Sentences that are new or have changed. A lone word is most often a key, and needs no translation."""
-        return [
-            text for text, context in self.met if context in (None, EXPECTED) and (text, context) not in self._known
-        ]
+        unknown = (key for key in self.met if key not in self._known)
+        return [text for text, context in unknown if context in (None, EXPECTED)]
 
     @property
     def unused(self) -> list[str]:

@@ -36,10 +36,8 @@ def make_handout(folder: Path, course: Path, notebooks: Files, language: str = E
     earlier = Record()
     with suppress(Unbound):
         earlier = read_record(folder)
-    lessons = {f"{path.stem}.ipynb" for path in source_paths(course)}
-    staying = {
-        name: content for name, content in earlier.originals.items() if english_name(name) in lessons - {*notebooks}
-    }
+    unbuilt = {f"{path.stem}.ipynb" for path in source_paths(course)} - notebooks.keys()
+    staying = {name: content for name, content in earlier.originals.items() if english_name(name) in unbuilt}
     files = from_course(course, dict(sorted((staying | notebooks).items())))
     for name, content in files.items():
         if name not in notebooks and (secret := SECRET.search(content)):

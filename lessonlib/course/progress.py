@@ -67,9 +67,8 @@ def _next_step(lessons: list[Standing]) -> tuple[str, str]:
             return _("Go on with {lesson}.").format(lesson=lesson.name), link
         if exercises := lesson.open_exercises:
             words = _("Go on with {lesson}, at the exercise “{exercise}”.")
-            return words.format(
-                lesson=lesson.name, exercise=exercises[0]
-            ), f"{link}#cell-id=answer-{id_part(exercises[0])}"
+            link += f"#cell-id=answer-{id_part(exercises[0])}"
+            return words.format(lesson=lesson.name, exercise=exercises[0]), link
     return _("Every exercise has passed."), ""
 
 

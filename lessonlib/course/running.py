@@ -22,6 +22,7 @@ from typing import Any, Literal, Self
 import psutil
 
 from lessonlib.course.shell import Ran, Shell
+from lessonlib.i18n import LANGUAGE_VARIABLE, language
 from lessonlib.locations import COURSE_VARIABLE, OFFLINE_VARIABLE
 
 WITHHELD = re.compile(r"^ANTHROPIC_|KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL|^NBGRADER_", re.I)
@@ -65,7 +66,8 @@ class Session:
         self._scratch = tempfile.TemporaryDirectory(prefix="lessonlib-", ignore_cleanup_errors=True)
         context = _context()
         self._pipe, theirs = context.Pipe()
-        settings = (course.resolve(), Path(self._scratch.name), start_in, variables or {})
+        variables = {LANGUAGE_VARIABLE: language()} | (variables or {})
+        settings = (course.resolve(), Path(self._scratch.name), start_in, variables)
         self._child = context.Process(target=_serve, args=(theirs, *settings))
         self._child.start()
         theirs.close()

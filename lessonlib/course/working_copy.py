@@ -121,9 +121,8 @@ class _Update:
             words = _("Passed over {name}, which was changed in the hand-out after it was built. Tell your instructor.")
             self.held_back.append(words.format(name=name))
         replaced = {*source.withdrawn, *offered}
-        files = {
-            name: content for name, content in record.originals.items() if english_name(name) not in replaced
-        } | offered
+        staying = {name: content for name, content in record.originals.items() if english_name(name) not in replaced}
+        files = staying | offered
         withdrawn = record.files.keys() - files.keys() - source.files.keys()
         if record.handout:
             withdrawn = {name for name in withdrawn if name in source.withdrawn or is_lesson(name)}

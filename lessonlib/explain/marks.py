@@ -21,7 +21,7 @@ def mark_shares(exchanges: list[Exchange]) -> list[list[float]]:
         request = exchange.request
         if not is_whole(exchange) or not exchange.usage.total:
             shares.append([])
-        elif exchange in edited:
+        elif exchange in edited or any(block.references for block in request.blocks()):
             prompt = Prompt(request.settings, request.blocks(), exchange.response)
             shares.append([prompt.sizes[n] / (prompt.sizes[-1] + REPLY_OPENING) for n in prompt.all_marks])
         else:
