@@ -69,11 +69,12 @@ def _aligned(old: list[Block], new: list[Block]) -> Iterator[tuple[Block | None,
     kept = {block.key for block in old} & {block.key for block in new}
     for action, start, stop, new_start, new_stop in matcher.get_opcodes():
         others = new[new_start:new_stop]
+        if action == "equal":
+            yield from zip(old[start:stop], others, strict=True)
+            continue
         for was in old[start:stop]:
             alike = [n for n, now in enumerate(others) if _could_become(was, now) and now.key not in kept]
-            partner = (
-                0 if action == "equal" else None if was.key in kept else _closest(was, others, alike, old[start:stop])
-            )
+            partner = None if was.key in kept else _closest(was, others, alike, old[start:stop])
             if partner is None:
                 yield was, None
                 continue

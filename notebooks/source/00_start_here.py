@@ -54,9 +54,9 @@ progress()
 # | | **One task, five mechanisms** | | |
 # | 1 | [What the model sees](01_what_the_model_sees.ipynb) | Write the tool loop | 30 |
 # | 2 | [Catalog vs. body](02_catalog_vs_body.ipynb) | Offer many skills for few tokens | 25 |
-# | 3 | [The load_skill round trip](03_load_skill_round_trip.ipynb) | Follow a skill from disk to model | 35 |
-# | 4 | [Subagent boundaries](04_subagent_boundaries.ipynb) | Say what a helper can and cannot see | 30 |
-# | 5 | [Permission gates](05_permission_gates.ipynb) | Enforce a rule that no prompt can lift | 40 |
+# | 3 | [The load_skill round trip](03_load_skill_round_trip.ipynb) | Follow a skill from disk to model | 45 |
+# | 4 | [Subagent boundaries](04_subagent_boundaries.ipynb) | Say what a helper can and cannot see | 40 |
+# | 5 | [Permission gates](05_permission_gates.ipynb) | Enforce a rule that no prompt can lift, and save an agent of your own | 45 |
 # | | **Cost and lifetime** | | |
 # | 6 | [Cache blocks](06_cache_blocks.ipynb) | Order a request so that it caches | 40 |
 # | 7 | [Descriptions decide](07_descriptions_decide.ipynb) | Measure when a skill fires | 35 |
@@ -68,7 +68,10 @@ progress()
 # | 12 | [Plugins](12_plugins.ipynb) | Tell listed from installed from allowed | 35 |
 # | 13 | [Five surfaces](13_five_surfaces.ipynb) | Choose where a task should run | 30 |
 # | | **Capstone** | | |
-# | 14 | [Audit a harness](14_audit_a_harness.ipynb) | Find and fix six faults, then your own | 60 |
+# | 14 | [Audit a harness](14_audit_a_harness.ipynb) | Find and fix six faults, then your own | 50 |
+# | | **What the API can do for a harness** (after lessons 6 and 8) | | |
+# | 15 | [Tools on demand](15_tools_on_demand.ipynb) | Offer many tools, and pay for few | 40 |
+# | 16 | [What the server keeps and drops](16_what_the_server_keeps.ipynb) | Tell what you sent from what the model saw | 40 |
 
 # %% [markdown]
 # ## How a lesson works

@@ -82,13 +82,14 @@ cache_strip(asked)
 # Each kind of token costs a multiple of the input price. So does the reply, or **output**.
 
 # %%
+PRICED_ON = "2026-08-22"
 INPUT_PRICE = 3.00  # dollars for a million tokens
 TIMES = {"uncached": 1, "written": 1.25, "written for an hour": 2, "read": 0.1, "output": 5}
 prices = [
     {"tokens": kind, "multiplier": f"{times}×", "a million cost": f"${times * INPUT_PRICE:.2f}"}
     for kind, times in TIMES.items()
 ]
-table(prices, "Sonnet 4.6, on 22 August 2026")
+table(prices, f"Sonnet 4.6, on {PRICED_ON}")
 
 # %% [markdown]
 # Let's work out the second row of the strip by hand. Then try the first.
@@ -103,7 +104,7 @@ for kind in ["read", "written", "uncached", "output"]:
     print(
         f"{kind:<9}{tokens:>6,} × {TIMES[kind]:<4} × ${INPUT_PRICE:.2f} a million = ${dollars:.6f}"
     )
-print(f"by hand: ${by_hand:.6f}, usage.cost: ${usage.cost:.6f}")
+print(f"by hand: ${by_hand:.6f}, usage.cost: ${usage.cost:.6f}, at the prices of {PRICED_ON}")
 
 # %% [markdown]
 # A write costs more than sending the text unmarked. A read costs far less. Move the slider to find where the mark starts to pay.

@@ -1021,7 +1021,7 @@ with check("whole-agent", points=3):
     costly = scripted_afternoon(made | {"offer": old_offer, "stamp": old_stamp})
     bills = {"old offer and stamp": costly.trace.cost, "repaired": judged.trace.cost}
     assert judged.trace.cost <= 0.8 * costly.trace.cost, (
-        f"The bill went from ${costly.trace.cost:.4f} to ${judged.trace.cost:.4f}. "
+        f"The bill is still {judged.trace.cost / costly.trace.cost:.0%} of what it was. "
         "Expected at least a fifth less. Look at cache_strip(judged)."
     )
     chart(bills, "The bill for the same scripted replies", unit="$")

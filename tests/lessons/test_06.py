@@ -5,7 +5,7 @@ from itertools import combinations
 import pytest
 from lesson_runner import run_lesson
 
-from lessonlib.wire.models import DEFAULT_MODEL, facts
+from lessonlib.wire.models import AS_OF, DEFAULT_MODEL, facts
 
 
 def reads(source):
@@ -99,3 +99,8 @@ def test_cached_tokens_still_fill_the_window():
     assert reads(lesson.small)[1] and "prompt is too long" in lesson.small.trace.exchanges[2].error
     assert lesson.estimate_tokens(lesson.DIARY) < lesson.WINDOW / 2
     assert reads(run_lesson(6, "WINDOW =", {"window=WINDOW": ""}).small) == [False, True, True]
+
+
+def test_the_lessons_own_prices_are_the_tables():
+    lesson = run_lesson(6, "PRICED_ON =")
+    assert (lesson.PRICED_ON, lesson.INPUT_PRICE) == (str(AS_OF), facts(lesson.client.model).input_price)
