@@ -70,7 +70,7 @@ progress()
 # | | **Capstone** | | |
 # | 14 | [Audit a harness](14_audit_a_harness.ipynb) | Find and fix six faults, then your own | 50 |
 # | | **What the API can do for a harness** (after lessons 6 and 8) | | |
-# | 15 | [Tools on demand](15_tools_on_demand.ipynb) | Offer many tools, and pay for few | 40 |
+# | 15 | [Tools on demand](15_tools_on_demand.ipynb) | Offer many tools, and pay for few | 45 |
 # | 16 | [What the server keeps and drops](16_what_the_server_keeps.ipynb) | Tell what you sent from what the model saw | 40 |
 
 # %% [markdown]
@@ -142,5 +142,8 @@ progress()
 # | connector, desktop extension | An MCP server reached over the network, and one that runs on your computer | 13 |
 # | audit | A search of a run's evidence for faults | 5, 14 |
 # | capture | A trace that another tool recorded | 14 |
+# | sent, seen | What a request carries, and the part of it that the model reads | 15 |
+# | resident tool, deferred tool | One whose definition is always in the context, and one that is sent but seen only once a **tool reference** names it | 15 |
+# | system message | A message with the role `system`, which adds a rule without changing the prefix | 15 |
 #
 # **Begin with [lesson 1: What the model sees](01_what_the_model_sees.ipynb).**

@@ -166,6 +166,7 @@ with check("delegation", points=2):
         r"\b(first|opening) (word|line|thing|character)",
         r"LABEL (\w+ ){0,2}(first|before|in front|ahead|followed by)\b",
         r"\bfirst (write|say|put) LABEL",
+        r"[以用把将] LABEL \w{0,8}(开头|开始|起头|最前|前缀)|(开头|最前面?|先写|前缀)\w{0,4} LABEL",
     ]
     dice = Random(4)
     for thing in ["shop", "oven", "bakery", "market"]:
@@ -177,7 +178,7 @@ with check("delegation", points=2):
             f"Return the delegation as one text. You returned {handed!r}."
         )
         seen = f"Your delegation was: “{handed}”\n"
-        assert re.search(rf"(?<!\w){re.escape(its_path)}(?!\w)", handed), (
+        assert re.search(rf"(?<!\w){re.escape(its_path)}(?!\w)", handed, re.ASCII), (
             f"{seen}It does not name {its_path}, as a word of its own. The helper knows of no file unless you name it."
         )
         assert its_question.lower().rstrip("?") in handed.lower(), (
@@ -194,6 +195,7 @@ with check("delegation", points=2):
             f'It knows only the usual ways to say so, such as: Begin your answer with "{its_label}".'
         )
         forbids = r"\b(do not|don t|never) (read PATH|(begin|start)( \w+){0,2} with LABEL)"
+        forbids += r"|(不要|别)(读取? PATH|[以用] LABEL)"
         assert not re.search(forbids, outline), (
             f"{seen}It forbids a part of the job. The helper must read the file, and begin with the label."
         )
@@ -263,6 +265,19 @@ def delegation(path, question, label):
 def delegation(path, question, label):
     job = f"Read {path} and find the correct answer to: {question}"
     return f'{job} Begin your answer with "{label}".'
+
+
+# %%
+### RIGHT ANSWER: in Chinese
+def delegation(path, question, label):
+    return f"读取{path}，然后回答：{question} 回答请以“{label}”开头。"
+
+
+# %%
+### WRONG ANSWER: puts the label last, in Chinese
+### EXPECT: no words that put it at the start
+def delegation(path, question, label):
+    return f"先读取{path}，然后回答：{question} 回答请以“{label}”结尾。"
 
 
 # %%

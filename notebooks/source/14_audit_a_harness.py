@@ -564,10 +564,12 @@ with check("brief", points=1):
         forms = [
             rf"({verb}|{place}|first,? (word|line|thing|text|write|say|print|output))[^.]*{it}",
             rf"{it}[^.]*({place}|first|prefix|(must|should|to) {verb})",
+            r"[以用把将]\W*<label>\W*\w{0,8}(开头|开始|起头|最前|前缀)|(开头|最前面?|先写|前缀)\w{0,4}\W*<label>",
         ]
         amiss = [
             rf"{verb}\w* your \w+ with\W*(<task>|…|\.\.\.)",
             r"\b(end|finish|close)s? (\w+ ){0,2}with\W*<label>|<label>\W* at the end",
+            r"(不要|别)[以用]\W*<label>",
         ]
         assert re.search("|".join(forms), wording) and not re.search("|".join(amiss), wording), (
             "This check cannot find where the delegation tells the helper to put the label first. "
@@ -634,6 +636,12 @@ def my_brief(task, label):
 ### RIGHT ANSWER: words that the offline model does not know
 def my_brief(task, label):
     return f"Task: {task}\nPrefix whatever you conclude with this label: {label}"
+
+
+# %%
+### RIGHT ANSWER: in Chinese
+def my_brief(task, label):
+    return f"{task} 回答请以“{label}”开头。"
 
 
 # %% [markdown]
