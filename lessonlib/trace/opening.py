@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from lessonlib.wire.plain import as_dict
 from lessonlib.wire.usage import whole
 
 MAX_CAPTURE_BYTES = 512 * 1024**2
+TELLING_LINES = 100
 Values = Iterator[tuple[int, Any]]
 
 
@@ -54,7 +55,7 @@ def read_trace(path: str | os.PathLike[str], max_bytes: int, progress: Progress)
 def _telling_start(values: Values) -> list[tuple[int, Any]]:
     """The values up to the first that shows what kind of file this is."""
     start = []
-    for number, value in values:
+    for number, value in islice(values, TELLING_LINES):
         start.append((number, value))
         if is_row(value) or as_dict(value).keys() & {"format", "request", "messages", BUNDLE}:
             break

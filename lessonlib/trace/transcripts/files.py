@@ -53,7 +53,7 @@ def transcripts_in(folder: Path) -> list[Listed]:
     else:
         names = [str(file.relative_to(folder)) for file in folder.glob("*/*.jsonl")]
     names = [name for name in names if not Path(name).name.startswith("agent-")] or names
-    found = filter(None, (_listed(folder / name, name) for name in names))
+    found = filter(None, (_listed(folder / name, name) for name in names if (folder / name).is_file()))
     return sorted(found, key=lambda each: (each.modified, each.name), reverse=True)
 
 
