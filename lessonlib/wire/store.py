@@ -16,6 +16,7 @@ from lessonlib.wire.plain import Json, as_dict, as_list, digest, plain_json
 from lessonlib.wire.tags import skill_bodies
 
 LIST_HEADER = 5  # bytes that marshal puts before a list's items
+TEXT_DEPTH = 4  # as deep as an image's data lies in a result
 
 
 def name_of(value: Any) -> bytes:
@@ -135,6 +136,7 @@ class Store:
 
     def __init__(self) -> None:
         self._values: dict[bytes, Any] = {}
+        self._texts: dict[str, str] = {}
         self._elements: dict[bytes, Element] = {}
         self._blocks: dict[tuple[str, int, bytes, str], list[Block]] = {}
         self._links: dict[tuple[Link | None, str, bytes], Link] = {}
@@ -157,7 +159,20 @@ class Store:
 
     def shared(self, value: Any) -> Any:
         """The first equal value that it was given."""
-        return self._values.setdefault(name_of(value), value)
+        name = name_of(value)
+        if name not in self._values:
+            self._values[name] = self._with_shared_texts(value, TEXT_DEPTH)
+        return self._values[name]
+
+    def _with_shared_texts(self, value: Any, depth: int) -> Any:
+        """A file that is read twice gives two results, with different ids and one text."""
+        if isinstance(value, str):
+            return self._texts.setdefault(value, value)
+        if isinstance(value, list) and depth:
+            return [self._with_shared_texts(item, depth - 1) for item in value]
+        if isinstance(value, dict) and depth:
+            return {self._texts.setdefault(key, key): self._with_shared_texts(value[key], depth - 1) for key in value}
+        return value
 
     def element(self, value: Any) -> Element:
         packed = marshal.dumps(value, 2)
@@ -165,6 +180,8 @@ class Store:
         if name not in self._elements:
             if isinstance(as_dict(value).get("content"), list):  # one block of a message may change, and not the rest
                 value = value | {"content": [self.shared(block) for block in value["content"]]}
+            else:
+                value = self._with_shared_texts(value, 1)
             self._elements[name] = Element(name, value, len(packed))
         return self._elements[name]
 

@@ -70,6 +70,12 @@ def test_a_change_early_in_each_request_multiplies_neither_the_file_nor_memory(t
     assert files[2] < 2 * files[1] and memory[2] < 5 * memory[1]
 
 
+def test_a_text_that_several_results_hold_is_in_memory_once():
+    trace = trace_of_bodies(body(user(result(name, [text_block(LONG)]))) for name in "ab")
+    first, second = (each.request.blocks()[0].data["content"][0]["text"] for each in trace.exchanges)
+    assert first is second
+
+
 PIECES = st.sampled_from([1, True, "a", "\ud83d", {"content": [1, {"content": [1]}]}, {"content": [1]}, user("b")])
 ROWS = st.lists(PIECES, max_size=6)
 

@@ -207,7 +207,7 @@ class Sheet:
         if not reply or _differ(reply.request_id, request_id) or _differ(reply.request_ref, request_ref):
             reply = self._replies[key] = Reply(message_id, request_id, request_ref)
         if _completeness(facts) >= _completeness(reply.facts):  # an earlier row may have been written mid-stream
-            reply.facts = facts
+            reply.facts = self._store.shared(facts)
         reply.blocks += [block for block in blocks if block not in reply.blocks]
         for block in blocks:
             if block.get("type") == "tool_use" and _text(block.get("id")):
