@@ -103,4 +103,4 @@ def test_cached_tokens_still_fill_the_window():
 
 def test_the_lessons_own_prices_are_the_tables():
     lesson = run_lesson(6, "PRICED_ON =")
-    assert (lesson.PRICED_ON, lesson.INPUT_PRICE) == (str(AS_OF), facts(lesson.client.model).input_price)
+    assert (str(AS_OF), facts(lesson.client.model).input_price) == (lesson.PRICED_ON, lesson.INPUT_PRICE)
