@@ -1,0 +1,175 @@
+"""A course in two languages: building it, handing it out, switching, and marking both alike."""
+
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import nbformat
+import pytest
+from course_files import Sheet, snapshot
+
+from lessonlib.cli import main
+from lessonlib.course.source import pick, source_paths
+from lessonlib.i18n import language_for
+from lessonlib.locations import stock_course
+
+LESSON = """# %% [markdown]
+# # Sums
+#
+# Double a number.
+
+# %%
+from lessonlib import check
+start = 1  # try another
+
+# %%
+def double(n):
+    ### BEGIN SOLUTION
+    return 2 * n
+    ### END SOLUTION
+
+# %%
+with check("加倍"):
+    assert double(3) == 6, f"You returned {double(3)} for three."
+
+# %% [markdown]
+# Hint: Add it to itself.
+
+# %%
+### WRONG ANSWER: squares
+### EXPECT: returned 9
+def double(n):
+    return n * n
+"""
+CATALOG = {
+    'msgid "# Sums"': "# 算术",
+    'msgid "Double a number."': "把一个数加倍。",
+    'msgid "try another"': "换一个试试",
+    'msgid "You returned {1} for three."': "输入三，你返回了 {1}。",
+    'msgid "Hint: Add it to itself."': "提示：自己加自己。",
+    'msgctxt "EXPECT"\nmsgid "returned 9"': "返回了 9",
+}
+SOURCE, PO = Path("course/notebooks/source/01_a.py"), Path("course/notebooks/source/zh/01_a.po")
+ANSWER = "def double(n):\n    return n + n"
+
+
+def build(*flags):
+    return main(["build", "--course", "course", *flags])
+
+
+def edit(path, old, new):
+    assert old in path.read_text("utf-8")
+    path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("editions")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        for part in (PO.parent, Path("course/skills")):
+            part.mkdir(parents=True)
+        SOURCE.write_text(LESSON, "utf-8")
+        PO.write_text("".join(f'{key}\nmsgstr "{said}"\n\n' for key, said in CATALOG.items()), "utf-8")
+        assert build("--handout", "handout", "--solved", "solved", "--lang", "zh") == 0
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def here(built, tmp_path, monkeypatch):
+    shutil.copytree(built, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+
+
+def test_both_editions_have_the_same_cells_and_each_its_own_words():
+    english, chinese = Sheet("course/notebooks/01_a.ipynb"), Sheet("course/notebooks/zh/01_a.ipynb")
+    nbformat.validate(chinese.notebook)
+    assert [cell["id"] for cell in chinese.cells] == [cell["id"] for cell in english.cells]
+    assert chinese.texts("markdown")[:2] == [
+        "# 算术\n\n把一个数加倍。",
+        "<details><summary>提示</summary>\n\n自己加自己。\n\n</details>",
+    ]
+    assert "# 换一个试试" in chinese.texts()[0] and "Your code" not in chinese.texts()[1]
+    assert "not yet" in str(english.cell("with check")["outputs"])
+    assert "not yet." not in str(chinese.cell("with check")["outputs"])
+    assert "把一个数加倍" in Sheet("solved/01_a.ipynb").texts("markdown")[0]
+    assert (language_for(Path("course/notebooks/zh")), language_for(Path("course/notebooks"))) == ("zh", "en")
+
+
+def test_an_instructors_changed_sentence_falls_back_to_english_with_a_notice(capsys):
+    edit(SOURCE, "You returned", "We got")
+    edit(SOURCE, "returned 9", "got 9")
+    assert build() == 0 and "We got {1} for three." in capsys.readouterr().out
+    chinese = Sheet("course/notebooks/zh/01_a.ipynb")
+    assert chinese.cell("We got") and chinese.cell("把一个数加倍") and chinese.cells[1]["id"] == "untranslated"
+
+
+def test_a_stale_translation_fails_the_check_of_the_stock_course(monkeypatch, capsys):
+    edit(SOURCE, "Double a number.", "Take a number twice.")
+    assert build() == 0 and build("--check") == 0
+    capsys.readouterr()
+    monkeypatch.setattr("lessonlib.course.authoring.stock_course", lambda: Path("course").resolve())
+    assert build("--check") == 1 and "Take a number twice." in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("了 {1}", "了", "the same {fields}"),
+        ("返回了 9", "别的话", "(zh): The wrong answer"),
+        ("msgstr", "oops", "cannot be read"),
+    ],
+)
+def test_a_faulty_catalog_is_named(old, new, said, capsys):
+    edit(PO, old, new)
+    assert build() == 1 and said in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("origin", ["course", "handout", "a copied hand-out"])
+def test_switching_language_keeps_all_work_and_is_remembered(origin):
+    if origin == "a copied hand-out":
+        shutil.copytree("handout", "work")
+        assert main(["init", "work", "--lang", "en"]) == 0
+    else:
+        assert main(["init", "--course", origin, "--lang", "en"]) == 0
+    with Sheet() as sheet:
+        sheet.cell("def double")["source"] = ANSWER
+        sheet.cell("start = 1")["source"] = "from lessonlib import check\nstart = 5"
+        sheet.add_after("def double", "double(start)")
+        typed = sheet.texts()[:3]
+    for language, words in [("zh", "输入三"), ("en", "You returned"), ("zh", "输入三")]:
+        assert main(["init", "--lang", language]) == 0
+        sheet, once = Sheet(), snapshot("work")
+        assert sheet.texts()[:3] == typed and words in sheet.texts()[3] and len(sheet.texts()) == 4
+        assert "✎" not in "".join(sheet.texts("markdown")) and not Path("work/zh").exists()
+        assert main(["init"]) == 0 and snapshot("work") == once and language_for(Path("work/skills")) == language
+    assert main(["reset", "1"]) == 0 and "# 换一个试试" in Sheet().texts()[0]
+
+
+def test_a_copy_of_a_chinese_hand_out_is_chinese(capsys):
+    assert main(["init", "--course", "handout"]) == 0 and main(["status"]) == 0
+    said = capsys.readouterr().out
+    assert Sheet().cell("把一个数加倍") and "加倍" in said and "Go on with" not in said
+
+
+def test_a_course_without_the_edition_says_so(capsys):
+    shutil.rmtree(PO.parent)
+    assert main(["init", "--course", "course", "--lang", "zh"]) == 0
+    assert Sheet().cell("Double a number") and "英文" in capsys.readouterr().out
+
+
+def test_one_class_may_hand_in_both_editions_of_a_stock_lesson():
+    name = pick(source_paths(stock_course()), 4).stem + ".ipynb"
+    for learner, folder in [("en", ""), ("zh", "zh")]:
+        Path("class", learner).mkdir(parents=True)
+        content = json.loads((stock_course() / "notebooks" / folder / name).read_bytes())
+        with Sheet(f"class/{learner}/{name}", content) as sheet:
+            sheet.cell("def mechanisms")["source"] = "def mechanisms():\n    return {}"
+            sheet.cell("def delegation")["source"] = (
+                "def delegation(p, q, label):\n    return f'读{p}。{q}以“{label}”开头。'"
+            )
+    assert main(["grade", "class", "--out", "marks.csv"]) == 0
+    rows = list(csv.DictReader(Path("marks.csv").read_text("utf-8-sig").splitlines()))
+    marks = {learner: [row["status"] for row in rows if row["learner"] == learner] for learner in ("en", "zh")}
+    assert marks["en"] == marks["zh"] == ["passed", "not yet", "failed", "not yet"]
