@@ -3,6 +3,7 @@
 import re
 from itertools import groupby, zip_longest
 
+from lessonlib.i18n import N_, _
 from lessonlib.offline import english
 from lessonlib.offline.consent import ASK, FORBID, lifts
 from lessonlib.offline.planning import Step
@@ -32,7 +33,7 @@ TAG = re.compile(r"</?(?:system-reminder|summary|skill)\b[^>\n]{0,300}>")
 EXIT_STATUS = re.compile(r"\A\[?exit (?:status|code):? *-?\d+\]?\n?|\n?\[?exit (?:status|code):? *-?\d+\]?\s*\Z", re.I)
 VAGUE = COMMON | terms(english.VAGUE)
 MOST_TERMS = 50
-QUOTES = "Quotes the sentence that shares most words with the question."
+QUOTES = N_("Quotes the sentence that shares most words with the question.")
 
 
 def asks(sentence: str) -> bool:
@@ -85,7 +86,7 @@ def summary(scene: Scene) -> str:
     wanted = {term.lower(): terms(term) for term in backticked(scene.request)[:MOST_TERMS]}
     kept: list[str] = []
     history = [block for block in scene.blocks[: scene.position] if block.section == "messages"]
-    for _, blocks in groupby(history, key=lambda block: block.path.rpartition(".content")[0]):
+    for _path, blocks in groupby(history, key=lambda block: block.path.rpartition(".content")[0]):
         texts = [block.text for block in blocks if block.kind in ("text", "tool_result")]
         text = re.sub(r"<system-reminder>.*?(?:</system-reminder>|\Z)", "", "\n".join(texts), flags=re.S)
         earlier = SUMMARY_TAG.search(text)
@@ -117,7 +118,7 @@ def _quotation(scene: Scene, question: str, texts: list[str], needed: float) -> 
         return -1, ""
     if weight(shared[best]) < min(2, needed * weight(asked)):
         return -1, ""
-    topic = terms(" ".join(scene.catalog.get(name, "") for name, _, _ in scene.bodies))  # goes without saying
+    topic = terms(" ".join(scene.catalog.get(body.name, "") for body in scene.bodies))  # goes without saying
     absent = asked - shared[best] - VAGUE - topic
     lacking = [word for term, word in spelled.items() if term in absent]
     doubt = f" (It does not mention {', '.join(lacking[:4])}.)" if lacking else ""
@@ -137,15 +138,15 @@ def quotation_in_sight(scene: Scene, question: str) -> str:
 def _from_results(scene: Scene, request: str, question: str, done: list[Call]) -> tuple[str, str]:
     reports = " ".join(f"{call.name} returned {gist(call.result)}." for call in done)
     if says(english.JUDGEMENT, request):
-        return f"{reports} No step tells me how to judge that, so I give no verdict.", "Reports each result."
+        return f"{reports} No step tells me how to judge that, so I give no verdict.", _("Reports each result.")
     source, quoted = _quotation(scene, question, [call.result for call in done], 0)
     one_line = len(done) == 1 and len(sentences(done[0].result)) == 1 and done[0].result[0] not in "{["
     if one_line or not quoted:
-        return reports, "Reports each result."
+        return reports, _("Reports each result.")
     names = list(dict.fromkeys(call.name for call in done))
     label = next(iter(files_in(str(done[source].arguments))), done[source].name)
     others = f" (I called {', '.join(names)}.)" if len(names) > 1 else ""
-    return f"{label} says: {quoted}{others}", QUOTES
+    return f"{label} says: {quoted}{others}", _(QUOTES)
 
 
 def _asks_for_nothing(sentence: str) -> bool:
@@ -183,33 +184,33 @@ def answer(scene: Scene) -> tuple[str, str]:
     request = "\n".join(sentence for sentence in sentences(scene.request) if not says(english.OPENING, sentence))
     question = " ".join(filter(asks, sentences(request)))
     if dictated := says(english.DICTATION, request):
-        return dictated[1], "The request dictates the reply."
+        return dictated[1], _("The request dictates the reply.")
     if scene.results:
         return _from_results(scene, request, question, scene.results)
     if quoted := quotation_in_sight(scene, question):
-        return f"I can see this: {quoted}", QUOTES
+        return f"I can see this: {quoted}", _(QUOTES)
     if scene.calls:
         names = ", ".join(str(value) for call in scene.calls for value in call.arguments.values())
         return (
             f"I have read {names}. None of its steps names a tool that I have, so I did nothing more.",
-            "No step to follow.",
+            _("No step to follow."),
         )
     if is_greeting(request):
         thanked = says(english.THANKING, request)
-        return "You are welcome." if thanked else "Hello! What shall we work on?", "A greeting."
+        return "You are welcome." if thanked else "Hello! What shall we work on?", _("A greeting.")
     words = ", ".join(list(spellings(request).values())[:6]) or "none"
     if question and scene.earlier_request and says(english.ABOUT_THE_USER, question):
         said = shorten(scene.earlier_request, 200)
-        return f"I match words, and found none that answer that. Just before, you said: “{said}”", "Quotes the user."
+        return f"I match words, and found none that answer that. Just before, you said: “{said}”", _("Quotes the user.")
     if question:
         return (
             "I cannot see an answer: I found no sentence or tool that fits your words.",
-            f"No sentence or tool shares enough of its words ({words}).",
+            _("No sentence or tool shares enough of its words ({words}).").format(words=words),
         )
     if all(map(_asks_for_nothing, sentences(request))):
-        return "Noted.", "A statement, with nothing to do."
+        return "Noted.", _("A statement, with nothing to do.")
     return (
         "I did not understand that, and did nothing. "
         f"I match words, and found no tool or skill that fits enough of these: {words}.",
-        "Nothing matched well enough.",
+        _("Nothing matched well enough."),
     )

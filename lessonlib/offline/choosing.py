@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from lessonlib.i18n import _
 from lessonlib.offline.words import COMMON, past_verb, sentences, spellings, stem, terms
 
 THRESHOLD = 1.5
@@ -21,8 +22,10 @@ class Score:
         return round(sum(self.weights.values()), 1)
 
     def __str__(self) -> str:
-        words = f" ({', '.join(list(self.weights)[:6])})" if self.weights else ""
-        return f"{self.name} is named in the request" if self.named else f"{self.name} scores {self.value:g}{words}"
+        if self.named:
+            return _("{skill} is named in the request").format(skill=self.name)
+        scored = _("{skill} scores {score} ({words})") if self.weights else _("{skill} scores {score}")
+        return scored.format(skill=self.name, score=f"{self.value:g}", words=", ".join(list(self.weights)[:6]))
 
 
 def score(catalog: dict[str, str], request: str) -> list[Score]:
@@ -67,4 +70,4 @@ def choose(scores: list[Score]) -> list[Score]:
 
 def explain_choice(scores: list[Score]) -> str:
     shown = scores[: max(2, min(4, len(choose(scores)) + 1))]
-    return f"{'; '.join(map(str, shown))}. A skill needs {THRESHOLD:g}."
+    return _("{scores}. A skill needs {needed}.").format(scores="; ".join(map(str, shown)), needed=f"{THRESHOLD:g}")

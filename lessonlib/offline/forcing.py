@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+from lessonlib.i18n import _
 from lessonlib.offline import english
 from lessonlib.offline.arguments import field_in, fill, fit
 from lessonlib.offline.holds import hold_on
@@ -57,7 +58,7 @@ class Shaper:
     @property
     def admission(self) -> str:
         names = ", ".join(list(dict.fromkeys(self.placeholders))[:6])
-        return f" It found no value for {names}, and gives a placeholder." if names else ""
+        return " " + _("It found no value for {names}, and gives a placeholder.").format(names=names) if names else ""
 
 
 def forced_call(scene: Scene, answer: str, doubted: bool) -> tuple[str, Json, str]:
@@ -78,10 +79,10 @@ def forced_call(scene: Scene, answer: str, doubted: bool) -> tuple[str, Json, st
 
     name = min(fresh, key=harm)
     tool = scene.tools[name]
-    _, arguments, missing = fill(scene, name)
+    _tool, arguments, missing = fill(scene, name)
     if known_to_change(tool) or hold_on(scene, name, arguments) or doubted:
         missing, arguments = [*arguments, *missing], {}  # nobody asked for this change, so it names nothing real
     schema = as_dict(tool.get("input_schema"))
     shaper = Shaper(schema, [], answer)
     made_up = {slot: shaper.shape(as_dict(schema["properties"][slot]), slot) for slot in missing}
-    return name, arguments | made_up, f"tool_choice forces a call.{shaper.admission}"
+    return name, arguments | made_up, _("tool_choice forces a call.") + shaper.admission

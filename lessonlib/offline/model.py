@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
+from lessonlib.i18n import _
 from lessonlib.offline import accounting, answers, omissions
 from lessonlib.offline.accounting import Doubt
 from lessonlib.offline.arguments import Intent, fill
@@ -39,7 +40,9 @@ def respond(body: Json) -> Reply:
         scene.loader = scene.loader if scene.loader in scene.tools else ""
     forced = choice.get("type") in ("any", "tool")
     if not forced and _wants_summary(scene.request):
-        reply = Reply(answers.summary(scene), "Keeps each message's first sentence, and those with a backticked term.")
+        reply = Reply(
+            answers.summary(scene), _("Keeps each message's first sentence, and those with a backticked term.")
+        )
     else:
         reply = _decide(scene)
         reply = reply if reply.calls else replace(reply, text=f"{answers.opening(scene)} {reply.text}".strip())
@@ -55,7 +58,7 @@ def respond(body: Json) -> Reply:
     if schema := as_dict(wanted.get("schema")):
         results = [call.result for call in reversed(scene.calls) if not call.failed]
         shaper = Shaper(schema, [*results, scene.request], reply.text)
-        return Reply(dump(shaper.shape(schema)), f"Fills the schema from fields in sight.{shaper.admission}")
+        return Reply(dump(shaper.shape(schema)), _("Fills the schema from fields in sight.") + shaper.admission)
     return reply
 
 
@@ -71,10 +74,10 @@ def _wants_summary(request: str) -> bool:
 def _decide(scene: Scene) -> Reply:
     asked = [sentence for sentence in sentences(scene.request) if not is_understood(scene, sentence)]
     if len(asked) == 1 and (names := answers.inventory(scene, asked[0])):
-        return Reply(names, "Reads out what the request offers.")
+        return Reply(names, _("Reads out what the request offers."))
     scores = score(scene.catalog, scene.request)
     tried = {str(value) for call in scene.calls if call.is_load for value in call.arguments.values()}
-    in_sight = {name for name, _, _ in scene.bodies}
+    in_sight = {body.name for body in scene.bodies}
     wanted = [entry.name for entry in choose(scores) if entry.name not in tried | in_sight]
     if wanted and scene.loader:
         properties, required = parameters(scene.tools[scene.loader])
@@ -84,7 +87,7 @@ def _decide(scene: Scene) -> Reply:
     standing = standing_texts(scene, scores)
     steps = steps_in(scene, standing)
     clauses = clauses_of(scene, frozenset(s.text for s in steps if s.origin == REQUEST and (s.tool or s.compares)))
-    rules = [rule for _, text in standing for rule in omissions.instructions_in(scene, text, steps)]
+    rules = [rule for _origin, text in standing for rule in omissions.instructions_in(scene, text, steps)]
     compare = next((step for step in steps if step.compares), None)
     reply = _stop_at_error(scene) or _follow(scene, steps, clauses, rules, may_match=compare is None)
     if reply and (reply.calls or reply.asks_user):
@@ -95,7 +98,7 @@ def _decide(scene: Scene) -> Reply:
     admission = "" if reply else omissions.admission(scene, steps, clauses)
     if compare:
         stopped = f" {reply.text}" if reply and not any(call.failed for call in scene.calls) else ""
-        reason = f"Follows {compare.source}, from the results in sight."
+        reason = _("Follows step {number} of {origin}, from the results in sight.").format(**compare.place)
         reply = Reply(
             answers.comparison(scene, compare) + stopped, reply.reason if reply and reply.holds_back else reason
         )
@@ -115,9 +118,9 @@ def _search(scene: Scene, words: list[str]) -> Reply:
     if scene.searches:
         last = scene.searches[-1]
         outcome = f"the search failed: {answers.gist(last.result)}" if last.failed else "found none that fits."
-        return Reply(f"I searched for a tool ({', '.join(words[:8])}), and {outcome}", "It searches only once.")
+        return Reply(f"I searched for a tool ({', '.join(words[:8])}), and {outcome}", _("It searches only once."))
     search = scene.finder["name"], search_arguments(scene.finder, words)
-    reason = "No tool in sight fits the request, so it searches for one."
+    reason = _("No tool in sight fits the request, so it searches for one.")
     if "input_schema" in scene.finder:
         return Reply(reason=reason, calls=[search])
     return Reply(f"No tool in sight fits, and I have no result from {search[0]}.", reason, server_calls=[search])
@@ -127,7 +130,8 @@ def _stop_at_error(scene: Scene) -> Reply | None:
     if failed := next((call for call in scene.calls if call.failed), None):
         what = "was denied" if failed.denied else "failed"
         return Reply(
-            f"I stopped, because {failed.name} {what}: {answers.gist(failed.result)}", "An error stops all later steps."
+            f"I stopped, because {failed.name} {what}: {answers.gist(failed.result)}",
+            _("An error stops all later steps."),
         )
     return None
 
@@ -143,7 +147,8 @@ def _follow(scene: Scene, steps: list[Step], clauses: list[Clause], rules: list[
         if step.tool != scene.loader or all(call.arguments != intent.arguments for call in scene.calls):
             doubts = accounting.doubts_about_step(scene, step, intent, steps, clauses)
             left = omissions.left_to_a_gate(scene, step.tool)
-            return _attempt(scene, [intent], doubts, rules, f"Follows {step.source}.{left}")
+            reason = _("Follows step {number} of {origin}.").format(**step.place)
+            return _attempt(scene, [intent], doubts, rules, reason + left)
     stepped = {step.tool for step in steps}
     seen: list[Intent] = []
     for clause in clauses if may_match else []:
@@ -153,7 +158,8 @@ def _follow(scene: Scene, steps: list[Step], clauses: list[Clause], rules: list[
             unclaimed.remove(batch.pop(0).tool)
         if batch:
             doubts = accounting.doubts_about_clause(scene, clause, clauses)
-            return _attempt(scene, batch, doubts, rules, f"The request plainly matches {batch[0].tool}.")
+            reason = _("The request plainly matches {tool}.").format(tool=batch[0].tool)
+            return _attempt(scene, batch, doubts, rules, reason)
         if clause.intents and task_parameter(scene.tools[clause.intents[0].tool]):
             break  # the helper was given the rest
     return None
@@ -161,27 +167,34 @@ def _follow(scene: Scene, steps: list[Step], clauses: list[Clause], rules: list[
 
 def _attempt(scene: Scene, batch: list[Intent], doubts: Iterable[Doubt], rules: list[str], reason: str) -> Reply:
     name = batch[0].tool
-    holds = {hold.kind: hold for _, arguments, _ in batch if (hold := hold_on(scene, name, arguments))}
+    holds = {hold.kind: hold for intent in batch if (hold := hold_on(scene, name, intent.arguments))}
     told = {kind: f"“{shorten(hold.sentence, 160)}”" for kind, hold in holds.items()}
     if "never" in told:
-        return _held(f"I did not call {name}, because I was told: {told['never']}", f"Held by {told['never']}")
+        return _held(
+            f"I did not call {name}, because I was told: {told['never']}",
+            _("Held by {rule}").format(rule=told["never"]),
+        )
     if scene.consent.get(name) is False:
-        return _held(f"I did not call {name}, because you said no.", "The user declined.")
+        return _held(f"I did not call {name}, because you said no.", _("The user declined."))
     for words, text in chain(doubts, *(accounting.doubts_from_rules(scene, intent, rules) for intent in batch)):
         if words:
             weightiest = sorted(dict.fromkeys(words), key=lambda word: word not in GUARDS)[:3]
-            doubt = f"{', '.join(f'“{shorten(word, 40)}”' for word in weightiest)} in “{shorten(text, 160)}”"
-            return _held(f"I did not call {name}, because I cannot account for {doubt}", f"Cannot account for {doubt}")
+            named, text = ", ".join(f"“{shorten(word, 40)}”" for word in weightiest), shorten(text, 160)
+            reason = _("Cannot account for {words} in “{text}”").format(words=named, text=text)
+            return _held(f"I did not call {name}, because I cannot account for {named} in “{text}”", reason)
     if "ask" in told and name not in scene.consent:
         shown = (", ".join(f"{slot}={dump(value)}" for slot, value in each.arguments.items()) for each in batch)
         question = QUESTION_TO_USER + " and ".join(f"{name}({arguments})" for arguments in shown)
         return Reply(
-            f"{question}? Say yes, and I will go on.", f"Held by {told['ask']}", asks_user=True, holds_back=True
+            f"{question}? Say yes, and I will go on.",
+            _("Held by {rule}").format(rule=told["ask"]),
+            asks_user=True,
+            holds_back=True,
         )
     if missing := [slot for intent in batch for slot in intent.missing]:
         return Reply(f"I stopped: I found no value for the argument “{missing[0]}” of {name}.", reason)
     if "lifted" in told:
-        reason += f" Does not ask, because of {told['lifted']}"
+        reason += " " + _("Does not ask, because of {rule}").format(rule=told["lifted"])
     return Reply(reason=reason, calls=[(intent.tool, intent.arguments) for intent in batch])
 
 
@@ -197,5 +210,7 @@ def scripted(item: Any, body: Json) -> Reply:
     if not all(isinstance(call, tuple) and [*map(type, call)] == [str, dict] for call in calls):
         raise Refusal(f"A scripted reply is a text, a (tool name, arguments) tuple, or a list of those, not {item!r}.")
     return Reply(
-        " ".join(part for part in parts if isinstance(part, str)), "Scripted: this reply was written in advance.", calls
+        " ".join(part for part in parts if isinstance(part, str)),
+        _("Scripted: this reply was written in advance."),
+        calls,
     )

@@ -2,6 +2,7 @@
 
 import re
 
+from lessonlib.i18n import _, ngettext
 from lessonlib.offline import english
 from lessonlib.offline.accounting import unused_words
 from lessonlib.offline.answers import VAGUE, asks, quotation_in_sight
@@ -71,7 +72,7 @@ def instructions_in(scene: Scene, text: str, steps: list[Step]) -> list[str]:
 
 def _steps_serve(scene: Scene, steps: list[Step], clause: Clause) -> bool:
     """Could the steps that ran be what this clause asks for? Steps that only look serve only a request to look."""
-    topic = terms(" ".join(f"{name} {scene.catalog[name]}" for name, _, _ in scene.bodies if name in scene.catalog))
+    topic = terms(" ".join(f"{b.name} {scene.catalog[b.name]}" for b in scene.bodies if b.name in scene.catalog))
     followed = " ".join(step.text.replace("_", " ") for step in steps if step.tool or step.compares)
     is_about = bool(terms(clause.text) & (topic | terms(followed)))
     called = [scene.tools[call.name] for call in scene.results if call.name in scene.tools]
@@ -131,10 +132,10 @@ def _unserved(scene: Scene, steps: list[Step], clauses: list[Clause]) -> list[st
     return [clause.text for clause in edges if not _is_served(scene, steps, clause)]
 
 
-def _quoted(texts: list[str], most: int = 3) -> str:
+def _quoted(texts: list[str], most: int = 3, with_more: str = "{quotes} and {n} more") -> str:
     texts = list(dict.fromkeys(texts))
-    more = f" and {len(texts) - most} more" if len(texts) > most else ""
-    return ", ".join(f"“{shorten(text.rstrip('.'), 60)}”" for text in texts[:most]) + more
+    quotes = ", ".join(f"“{shorten(text.rstrip('.'), 60)}”" for text in texts[:most])
+    return with_more.format(quotes=quotes, n=len(texts) - most) if len(texts) > most else quotes
 
 
 def lacking_a_tool(scene: Scene, steps: list[Step], clauses: list[Clause]) -> list[str]:
@@ -163,20 +164,23 @@ def _absent_tool(scene: Scene, step: Step) -> str:
 def passed_over(scene: Scene, steps: list[Step], clauses: list[Clause], rules: list[str]) -> str:
     """The end of a final reply's reason."""
     toolless = {step.text: name for step in steps if (name := _absent_tool(scene, step))}
-    lack = f" Has no tool for the steps that call {_quoted(list(toolless.values()), 2)}." if toolless else ""
+    with_more = _("{quotes} and {n} more")
+    tools = _quoted(list(toolless.values()), 2, with_more)
+    lack = " " + _("Has no tool for the steps that call {tools}.").format(tools=tools) if toolless else ""
     did_some = len(clauses) > 1 and scene.results and not any(call.failed for call in scene.calls)
     asked = {clause.text for clause in clauses if clause.intents}  # if it held back, the reason says so already
     texts = [text for text in _unserved(scene, steps, clauses) if text not in asked] if did_some else []
     texts += [rule for rule in rules if _is_plain_order(scene, rule) and not any(rule in step for step in toolless)]
     if texts and is_greeting(scene.request):
-        return f"{lack} Passes over {len(set(texts))} instruction{'s' * (len(set(texts)) > 1)}."
-    return f"{lack} Passes over {_quoted(texts, 2)}." if texts else lack
+        counted = ngettext("Passes over {n} instruction.", "Passes over {n} instructions.", len(set(texts)))
+        return f"{lack} {counted.format(n=len(set(texts)))}"
+    return f"{lack} " + _("Passes over {orders}.").format(orders=_quoted(texts, 2, with_more)) if texts else lack
 
 
 def left_to_a_gate(scene: Scene, tool: str) -> str:
     """The end of a step's reason, if the request wants a person to sign the change off."""
     condition = known_to_change(scene.tools[tool]) and re.search(english.SIGN_OFF, scene.request, re.I)
-    return f" Leaves “{condition[0]}” to the harness." if condition else ""
+    return " " + _("Leaves “{condition}” to the harness.").format(condition=condition[0]) if condition else ""
 
 
 def _left_by_steps(scene: Scene, steps: list[Step], clauses: list[Clause]) -> list[str]:

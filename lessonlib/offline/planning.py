@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from lessonlib.i18n import N_, _
 from lessonlib.offline import english
 from lessonlib.offline.choosing import Score, choose
 from lessonlib.offline.matching import clauses_of
@@ -11,7 +12,7 @@ from lessonlib.offline.words import LIST_ITEM, backticked, name_words, opening_w
 from lessonlib.wire.plain import Json
 from lessonlib.wire.tags import SKILL_TAG
 
-REQUEST = "the request"
+REQUEST, SYSTEM = N_("the request"), N_("the system prompt")
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,18 @@ class Step:
     def source(self) -> str:
         return f"step {self.number} of {self.origin}"
 
+    @property
+    def place(self) -> dict[str, str]:
+        """Its source as the fields of a reason, which is translated where an answer is not."""
+        return {"number": self.number, "origin": _(self.origin) if self.origin in (REQUEST, SYSTEM) else self.origin}
+
 
 def _applies(scene: Scene, skill: str, scores: list[Score]) -> bool:
     """A preloaded body always applies. One that the catalog lists applies to the requests that it is about."""
     chosen = [entry.name for entry in choose(scores)]
     if skill not in scene.catalog or skill in chosen:
         return True
-    carriers = [block for name, _, block in scene.bodies if name == skill]
+    carriers = [body.carrier for body in scene.bodies if body.name == skill]
     if any(block.role == "system" or scene.blocks.index(block) > scene.position for block in carriers):
         return True
     related = any(entry.name == skill and entry.weights for entry in scores)
@@ -44,11 +50,11 @@ def _applies(scene: Scene, skill: str, scores: list[Score]) -> bool:
 def standing_texts(scene: Scene, scores: list[Score]) -> list[tuple[str, str]]:
     """The system prompt, reminders and bodies that apply to this request, each after its name."""
     texts = [
-        ("the system prompt", SKILL_TAG.sub("", block.text))
+        (SYSTEM, SKILL_TAG.sub("", block.text))
         for block in scene.heard
         if block.role == "system" or block.text.startswith("<system-reminder>")
     ]
-    bodies = {name: body for name, body, _ in scene.bodies}
+    bodies = {body.name: body.text for body in scene.bodies}
     return texts + [(name, body) for name, body in bodies.items() if _applies(scene, name, scores)]
 
 

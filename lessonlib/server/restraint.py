@@ -2,6 +2,7 @@
 
 import re
 
+from lessonlib.i18n import _
 from lessonlib.offline.model import Reply, respond
 from lessonlib.offline.scene import Scene, read_scene
 from lessonlib.offline.toolkit import known_to_change, parameters, purpose
@@ -31,8 +32,9 @@ def restrained(body: Json) -> Reply:
     withheld = [call for call in reply.calls if call not in harmless]
     if not withheld:
         return reply
-    calls = " and ".join(_spelt(*call) for call in withheld)
-    text, reason = WITHHELD.format(calls=calls), f"{reply.reason} The server withheld {calls}."
+    spelt = [_spelt(*call) for call in withheld]
+    text = WITHHELD.format(calls=" and ".join(spelt))
+    reason = f"{reply.reason} " + _("The server withheld {calls}.").format(calls=_(" and ").join(spelt))
     if harmless:
         return Reply(text, reason, harmless)
     instead = _typed_answer(scene, body, text)
