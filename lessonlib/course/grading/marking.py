@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lessonlib.course.grading.plans import Planner, Step
+from lessonlib.course.grading.plans import Answer, Planner, Step
 from lessonlib.course.grading.submissions import Submission, names_to_write
 from lessonlib.course.hidden import visible_rows
 from lessonlib.course.record import Record, save_marker
@@ -97,18 +97,25 @@ class Examiner:
         return marks
 
     def _clean_outcomes(self) -> dict[str, Outcome]:
-        """All answers share a run. One that does not pass is run again, until no other answer has run before it."""
+        """All answers share a run. One that does not pass is run again if an earlier answer may be to blame."""
         waiting = {name: self._planner.versions(exercise) for name, exercise in self._exercises.items()}
         outcomes: dict[str, Outcome] = {}
         while answers := {name: versions[0] for name, versions in waiting.items() if versions}:
             ran = self._run(self._planner.clean(answers))
-            for name in (name for name in ran if ran[name].passed):
-                outcomes[name], waiting[name] = ran[name], []
-            first = next(iter(ran))
-            if not ran[first].passed:
-                outcomes.setdefault(first, ran[first])
-                waiting[first].pop(0)
+            earlier: list[str] = []
+            for name, outcome in ran.items():
+                if outcome.passed:
+                    outcomes[name], waiting[name] = outcome, []
+                elif not any(self._may_blame(other, name, ran, answers) for other in earlier):
+                    outcomes.setdefault(name, outcome)
+                    waiting[name].pop(0)
+                earlier.append(name)
         return outcomes
+
+    def _may_blame(self, earlier: str, name: str, ran: dict[str, Outcome], answers: dict[str, Answer]) -> bool:
+        if not ran[earlier].passed or ran[name].mark.status == "error":
+            return True
+        return self._planner.may_interfere(answers[earlier], self._exercises[name], answers[name])
 
     def _own_outcomes(self, clean: dict[str, Outcome]) -> dict[str, Outcome]:
         halting = {outcome.halted_at for outcome in clean.values()}

@@ -112,6 +112,11 @@ class Planner:
         added = [each.statement for each in above if each in self._filled and each.statement.fingerprint not in handed]
         return relied & gone, relied & _bound(each for each in added if not each.is_import)
 
+    def may_interfere(self, earlier: Answer, exercise: Exercise, answer: Answer) -> bool:
+        """Whether an earlier answer touches given data that this answer or its check uses."""
+        data = _bound(statement for statement in self._given if not statement.is_import)
+        return bool(data & _mentioned(earlier) & (self._reached_by(exercise) | _mentioned(answer)))
+
     def _given_above(self, cell: Cell) -> list[Statement]:
         return _statements_of(each for each in self.lesson.code if each.kind == "code" and each.line < cell.line)
 
@@ -170,6 +175,11 @@ class Planner:
             names.update(*(each.statement.reads for each in more))
             data = names & _bound(each.statement for each in kept if not each.statement.is_definition)
         return [each for each in candidates if each in kept]
+
+
+def _mentioned(answer: Answer) -> set[str]:
+    written = [each for needed in answer.values() for each in needed]
+    return {name for each in written for name in each.statement.reads | each.statement.binds}
 
 
 def _own(statement: Statement) -> Step:
