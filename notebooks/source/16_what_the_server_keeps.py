@@ -19,7 +19,7 @@ from copy import deepcopy
 import anthropic
 
 from lessonlib import Agent, Workspace, connect, scan_skills
-from lessonlib import cache_strip, chart, check, predict, show, table, where
+from lessonlib import cache_strip, check, predict, show, table, where
 
 client = connect()  # for a real model, change this line to connect(live=True)
 MODEL = "claude-fable-5-2"
@@ -417,7 +417,7 @@ if "march.csv" in office.files():
     print("⚠ The text below expects the guide to be cleared. Put CLEAR back as it was.")
 
 # %% [markdown]
-# The rule was **sent**, but not **seen**. A log of your requests would tell you that the model ignored it. The only sign is in the reply, which says how many results went, but not which. The stepper works that out, and marks them.
+# The rule was **sent**, but not **seen**. A log of your requests would tell you that the model ignored it. The only sign is in the reply, which says how many results went, but not which. The stepper works that out, and hatches them. Unfold the earlier blocks to find the guide.
 
 # %%
 print(cleared.trace.exchanges[-1].response["context_management"])
@@ -691,10 +691,10 @@ usage = summary.usage
 print(f"top level: {usage.input_tokens:,} tokens in, {usage.output_tokens:,} out")
 for work in usage.iterations:
     print(f"iteration ({work.type}): {work.input_tokens:,} tokens in, {work.output_tokens:,} out")
-chart({"the summary": summariser.trace.cost}, "What it really cost", unit="$")
+cache_strip(summariser)
 
 # %% [markdown]
-# By the top-level figures it was free. But a model read the older turns and wrote a summary. An **iteration** is one such run of a model within a request, and `usage.iterations` lists them all.
+# By the top-level figures it was free. But a model read the older turns and wrote a summary. An **iteration** is one such run of a model within a request, and `usage.iterations` lists them all. The strip takes its cost from there.
 #
 # ### Exercise 3: the true bill
 #
