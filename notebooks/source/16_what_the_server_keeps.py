@@ -842,7 +842,7 @@ def true_bill(usages):
 #
 # - Return thinking blocks untouched. On newer models each is bound to all that came before it, so only append, or strip the thinking when you rewrite.
 # - With context editing, sent is not seen. A skill's body is cleared like any other result, unless you exclude its loader.
-# - The server's summary goes first, in place of what it covers. It too loses whatever you do not ask it to keep.
+# - The server's summary goes first, in place of what it covers. It too can lose whatever you do not ask it to keep.
 # - Where a reply has `usage.iterations`, the bill is there.
 
 # %% [markdown]
