@@ -280,3 +280,9 @@ def test_an_ordinary_word_that_serves_as_a_key_stays_in_a_reply(server):
 def test_a_key_is_known_by_its_form_where_the_headers_are_masked():
     reply = {"error": {"message": "Refused sk-ant-made-up-0123456789."}}
     assert with_keys_masked(reply, {"x-api-key": "sk-ant-made-..."}, {}) == {"error": {"message": "Refused [key]."}}
+
+
+def test_a_key_that_a_captures_reply_quotes_is_not_kept(tmp_path):
+    request = {"path": "/v1/messages", "headers": {"X-Api-Key": SECRET}, "body": body()}
+    (tmp_path / "capture").write_text(json.dumps({"request": request, "response": {"status": 401, "body": ERROR}}))
+    assert open_trace(tmp_path / "capture").exchanges[0].error == "Refused [key]."

@@ -183,9 +183,12 @@ class _Replay:
         latest = [entry for entry in recent if self._origins[entry][0] not in self._outgrown]
         candidates = [*exact[-1:], *islice(own, 1), *latest]
         losses = [loss for entry in dict.fromkeys(candidates) if (loss := self._loss(entry, exchange, prompt, read))]
-        if losses:
-            return _with_edits(max(losses, key=lambda loss: loss[0])[1], exchange, prompt)
-        return None if read else Miss("first")
+        if not losses:
+            return None if read else Miss("first")
+        miss = _with_edits(max(losses, key=lambda loss: loss[0])[1], exchange, prompt)
+        # A shorter entry may be intact, and lost only to the lookback.
+        stranded = next((other.unreached for _, other in losses if other.cause == "lookback"), None)
+        return replace(miss, unreached=stranded if miss.edit else miss.unreached or stranded)
 
     def _is_own(self, entry: Entry, exchange: Exchange) -> bool:
         """A summariser shares its parent's history."""

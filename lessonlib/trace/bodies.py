@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lessonlib.trace.captures import answer
+from lessonlib.trace.keys import with_keys_masked
 from lessonlib.trace.lanes import Log, without_keys
 from lessonlib.trace.lines import Progress, as_object, noting, seconds, values_in
 from lessonlib.trace.providers import own_name
@@ -55,7 +56,7 @@ def read_bodies(files: list[Path], progress: Progress) -> Trace:
     for call in in_order:
         exchange = log.place(call.request)
         exchange.time, exchange.unanswered = call.time, has_replies and not call.reply
-        answer(exchange, call.reply or {})
+        answer(exchange, with_keys_masked(call.reply or {}, {}, {}))
         trace.events.append(exchange)
     return trace
 

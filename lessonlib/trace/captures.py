@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from lessonlib.trace.events import Exchange
+from lessonlib.trace.keys import with_keys_masked
 from lessonlib.trace.lanes import Log
 from lessonlib.trace.lines import seconds
 from lessonlib.trace.providers import CONVERSE, Route, own_name, reply_in, route_of
@@ -38,7 +39,7 @@ class CaptureReader:
             raise ValueError("it holds no request with messages")
         if body is line and "response" in line:
             body = {name: value for name, value in line.items() if name not in BESIDE_BODY and value is not None}
-        reply = _reply(line)
+        reply = with_keys_masked(_reply(line), as_dict(request.get("headers")), body)
         if model := own_name(
             body.get("model") or route.model or (is_abridged and reply.get("model")), reply.get("model")
         ):

@@ -201,6 +201,8 @@ def _stored(step: Step) -> str:
         return _("The harness stores one line under the call's id, and the skill's body after it, as text.")
     if name in LOADERS and FORKED.match(result.text):
         return _("The skill ran in a context of its own. Only its conclusion is stored here.")
+    if name in LOADERS and step.lane.inferred:  # where another harness keeps its skills does not show
+        return _("The harness runs {tool}, and stores the result under the call's id.").format(tool=name)
     if name in LOADERS:
         return _("The harness reads one file from disk, and stores its text under the call's id.")
     if name in step.lane.subagents:

@@ -72,7 +72,7 @@ def miss_sentence(miss: Miss) -> str:
     if miss.expired_after is not None:
         words = _("expired: {minutes:.0f} minutes passed, and the entry lasts {lifetime}")
         obstacles.append(words.format(minutes=miss.expired_after / 60, lifetime=miss.lifetime))
-    if miss.unreached and not miss.edit:
+    if miss.unreached:
         words = _("no breakpoint is within {lookback} blocks after the entry at {path}")
         obstacles.append(words.format(lookback=models.LOOKBACK, path=miss.unreached.path))
     return "; ".join(obstacles) or _(CAUSES[miss.cause]).format(miss=miss)

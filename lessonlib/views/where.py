@@ -51,7 +51,9 @@ def _place(name: str, exchange: Exchange, seen: Seen, holds: Callable[[Block], b
     """It is unseen if every copy in that part is."""
     hidden = [unseen for block, unseen in seen.unseen.items() if block.section == name and holds(block)]
     if not hidden:
-        return Place(name)
+        tools = filter(holds, exchange.request.blocks("tools")) if name == "tools" else ()
+        is_deferred = {bool(tool.data.get("defer_loading")) for tool in tools} == {True}
+        return Place(_("tools (seen at its reference)") if is_deferred else name)
     for block in filter(holds, exchange.request.blocks(name)):
         fate = seen.fates.get(block)
         if not fate or not fate.unseen or (fate.shown and fate.shown.data is not block.data and holds(fate.shown)):

@@ -11,7 +11,7 @@
 #
 # An agent is a model plus a **harness**: the program that decides what the model gets to read, and what it gets to do. These lessons take a harness apart. Every picture is drawn from a request that your own code sent, and you can break every claim by editing a cell.
 #
-# You need some Python. You need no API key, and nothing here costs money.
+# You need some Python. You need no API key, and nothing here costs money. For the Chinese edition, start with `lessonlib lab --lang zh`.
 
 # %% [markdown]
 # ## Check your set-up
@@ -71,7 +71,7 @@ progress()
 # | 14 | [Audit a harness](14_audit_a_harness.ipynb) | Find and fix six faults, then your own | 50 |
 # | | **What the API can do for a harness** (after lessons 6 and 8) | | |
 # | 15 | [Tools on demand](15_tools_on_demand.ipynb) | Offer many tools, and pay for few | 45 |
-# | 16 | [What the server keeps and drops](16_what_the_server_keeps.ipynb) | Tell what you sent from what the model saw | 40 |
+# | 16 | [What the server keeps and drops](16_what_the_server_keeps.ipynb) | Tell what you sent from what the model saw | 45 |
 
 # %% [markdown]
 # ## How a lesson works
@@ -145,5 +145,10 @@ progress()
 # | sent, seen | What a request carries, and the part of it that the model reads | 15 |
 # | resident tool, deferred tool | One whose definition is always in the context, and one that is sent but seen only once a **tool reference** names it | 15 |
 # | system message | A message with the role `system`, which adds a rule without changing the prefix | 15 |
+# | thinking block, signature | The model's reasoning, which you send back untouched, and the seal that can bind it to all that came before | 16 |
+# | beta | A feature on trial, which a request names | 16 |
+# | context editing | The server clearing old results before the model reads them | 16 |
+# | tool runner, stream | The SDK's own loop, and a reply that arrives as a series of events | 16 |
+# | iteration | One run of a model within a request, listed in `usage.iterations` | 16 |
 #
 # **Begin with [lesson 1: What the model sees](01_what_the_model_sees.ipynb).**

@@ -768,7 +768,7 @@ def repair(calls, blocks):
 # %% [markdown]
 # ## Your own loop
 #
-# `Agent` holds no secret. Let's take lesson 1's loop, and let it offer any Python functions as tools. `describe` writes a function's definition, and `execute` answers a call. Nothing here comes from `lessonlib`.
+# `Agent` holds no secret. Let's take lesson 1's loop, and let it offer Python functions as tools. Each takes texts, and returns a text. `describe` writes a function's definition, and `execute` answers a call. Nothing here comes from `lessonlib`.
 
 
 # %%
@@ -782,7 +782,7 @@ def execute(call, tools):
     block = {"type": "tool_result", "tool_use_id": call.id}
     try:
         tool = {tool.__name__: tool for tool in tools}[call.name]
-        return {**block, "content": tool(**call.input)}
+        return {**block, "content": str(tool(**call.input))}
     except Exception as error:
         return {**block, "content": f"{type(error).__name__}: {error}", "is_error": True}
 
@@ -834,7 +834,7 @@ with check("own-skills", points=2):
         book = {
             dish: {
                 "description": f"Make {dish} for {dice.randrange(2, 99)} guests.",
-                "body": f"Heat to {dice.randrange(999)}.\nStir the {dish}.",
+                "body": f"Heat the {dish} to {dice.randrange(999)}.\nStir it well.",
             }
             for dish in dice.sample(["tea", "jam", "soup", "stew", "buns", "fudge"], size)
         }
@@ -861,7 +861,7 @@ with check("own-skills", points=2):
             assert recipe["description"] in listed and listed.count(dish) > 1, (
                 f"system should give the name {dish} and its description. It is {listed}."
             )
-            carried = fresh.trace.places(recipe["body"])
+            carried = fresh.trace.places(recipe["body"].splitlines()[0])
             assert not carried[0], f"The body of {dish} went out before the model asked for it."
             assert dish == picked or not any(carried), (
                 f"The model asked for {picked}, and got the body of {dish}."
@@ -892,7 +892,18 @@ def with_skills(client, text, tools, skills):
         """Get the body of a skill from the catalog."""
         return skills[name]["body"]
 
-    return loop(client, text, [*tools, load_skill], system=str(skills).replace("\\n", " "))
+    return loop(client, text, [*tools, load_skill], system=str(skills))
+
+
+# %%
+### WRONG ANSWER: returns the whole dict
+### EXPECT: should hold its whole body
+def with_skills(client, text, tools, skills):
+    def load_skill(name):
+        return skills[name]
+
+    catalog = {name: skill["description"] for name, skill in skills.items()}
+    return loop(client, text, [*tools, load_skill], system=str(catalog))
 
 
 # %%

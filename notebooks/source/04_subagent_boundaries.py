@@ -518,7 +518,7 @@ def execute(call, tools):
     block = {"type": "tool_result", "tool_use_id": call.id}
     try:
         tool = {tool.__name__: tool for tool in tools}[call.name]
-        return {**block, "content": tool(**call.input)}
+        return {**block, "content": str(tool(**call.input))}
     except Exception as error:
         return {**block, "content": f"{type(error).__name__}: {error}", "is_error": True}
 
@@ -595,14 +595,17 @@ with check("own-helper", points=2):
             "Let delegate call loop, on the same client."
         )
         for job, number in zip(jobs, [1, 4], strict=True):  # each helper's first request
-            assert fresh.trace.places(job)[number], f"The helper was not told its task, {job!r}."
+            assert fresh.trace.places(job)[number], (
+                f"The helper was not told its task, {job!r}. Pass task, not text, to its loop."
+            )
             for other in [asked, *found, *(each for each in jobs if each != job)]:
                 assert not fresh.trace.places(other)[number], (
                     f"The helper for {job!r} was also told {other!r}. It should get only its task."
                 )
             due = [tool.__name__ for tool in helpers]
             assert on_offer(went_out[number]) == due, (
-                f"for_helper held {due}, and the helper was offered {on_offer(went_out[number])}."
+                f"for_helper held {due}, and the helper was offered {on_offer(went_out[number])}. "
+                "Give it for_helper, and no other tool."
             )
         for result in found:
             assert fresh.trace.places(result)[-1] == ["messages"], (
@@ -613,7 +616,7 @@ with check("own-helper", points=2):
     show(fresh, step=3)
 
 # %% [markdown]
-# Hint: A new call of `loop` starts a new history. Make that call inside `delegate`.
+# Hint: A new call of `loop` starts a new history. Make that call inside `delegate`, and give `delegate` a docstring for the model to read.
 
 
 # %%

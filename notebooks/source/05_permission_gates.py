@@ -115,7 +115,7 @@ warn_unless((without_gate, with_gate) == (1, 0), "one program without the gate, 
 # %% [markdown]
 # ### Exercise 1: a policy
 #
-# Write a gate. Allow `read_file`, `load_skill` and `delegate`. Ask about `run_main`. Deny everything else, including tools that do not exist yet. `call.name` is the tool's name.
+# Write a gate. Allow `read_file`, `load_skill` and `delegate`. Ask about `run_main`. Deny everything else, including tools that do not exist yet. `call.name` is the tool's name. Keep everything inside the function, because we will copy it into a file later.
 
 
 # %%
@@ -608,7 +608,7 @@ def evidence(calls, expected):
 # %% [markdown]
 # ## Your own loop
 #
-# One mechanism is missing from the loop of lessons 3 and 4. Its two helpers stay as they were.
+# One mechanism is missing from the loop of lessons 3 and 4. `describe` and `execute` stay as they were.
 
 
 # %%
@@ -622,7 +622,7 @@ def execute(call, tools):
     block = {"type": "tool_result", "tool_use_id": call.id}
     try:
         tool = {tool.__name__: tool for tool in tools}[call.name]
-        return {**block, "content": tool(**call.input)}
+        return {**block, "content": str(tool(**call.input))}
     except Exception as error:
         return {**block, "content": f"{type(error).__name__}: {error}", "is_error": True}
 
@@ -630,7 +630,9 @@ def execute(call, tools):
 # %% [markdown]
 # ### Exercise 4: give it a gate
 #
-# Add one result to `results` for each call. Execute the call only if `gate(call)` is `"allow"`, or is `"ask"` and `confirm(call)` then returns true. Any other call gets an error result whose text starts with `Denied`.
+# Add one result to `results` for each call. Here `call` is the SDK's block, with `.id`, `.name` and `.input`, and `confirm(call)` asks the user.
+#
+# Execute the call only if `gate(call)` is `"allow"`, or is `"ask"` and the user confirms. Whatever else the gate says, the call gets an error result whose text starts with `Denied`.
 
 
 # %%
@@ -693,7 +695,7 @@ with check("own-gate", points=2):
             seen = f"The gate said {ruling!r} to bake({item!r})"
             times = confirmed.count(call_id)
             assert times == (ruling == "ask"), (
-                f"{seen}, and confirm was called {times} times for that call. "
+                f"{seen}, and the calls of confirm about it numbered {times}. "
                 'Ask the user once about each call that gets "ask", and about no other.'
             )
             if ruling == "ask":
@@ -728,7 +730,7 @@ with check("own-gate", points=2):
 
 # %%
 ### WRONG ANSWER: lets the user overrule a denial
-### EXPECT: confirm was called 1 times
+### EXPECT: about it numbered 1
 def loop(client, text, tools, gate, confirm, system="You help with a small Python project."):
     parts = {"max_tokens": 2000, "system": system, "tools": [describe(tool) for tool in tools]}
     history = [{"role": "user", "content": text}]
@@ -750,7 +752,7 @@ def loop(client, text, tools, gate, confirm, system="You help with a small Pytho
 
 # %%
 ### WRONG ANSWER: never asks
-### EXPECT: confirm was called 0 times
+### EXPECT: about it numbered 0
 def loop(client, text, tools, gate, confirm, system="You help with a small Python project."):
     parts = {"max_tokens": 2000, "system": system, "tools": [describe(tool) for tool in tools]}
     history = [{"role": "user", "content": text}]

@@ -160,7 +160,7 @@ table(rows, f"Tokens for “hello”. Claude Code {measured['version']}, on {mea
 # %% [markdown]
 # Tools are the largest part there too. Today's client keeps fewer in the context, and fetches the rest on demand, as you will in lesson 15.
 #
-# For the newer model it also moves the catalog and the date: out of reminders, and into a message with the role `system`, after the user's words. Role and author then agree. Let's send that shape to both models.
+# For the newer model it also moves the catalog and the date: out of reminders, and into a message with the role `system`, after the user's words. Role and author then agree. Only newer models take such a message, as sending it to both shows.
 
 # %%
 news = {"role": "system", "content": [block(PARTS["date"]), block(skills.skills["sql-style"].line)]}
@@ -611,7 +611,7 @@ where(tidy, *actions, *fragments, *reminded, TASK[:40], *memory)
 # %% [markdown]
 # ### Exercise 3: slim the start-up context
 #
-# The report's author cut their start-up context to the goal below. Can you? `settings` is a dict like the one from `start_up`. Return a slimmer one, made from it. Given our usual task, the agent must still do every step of `output-check`, wait at the gate for approval, and reach the right verdict.
+# The report's author cut their start-up context to the goal below. Can you? `settings` is a dict like the one from `start_up`. Return a slimmer one, made from it. Given our usual task, the agent must still do every step of `output-check`, wait for approval of `run_main`, and reach the right verdict.
 
 # %%
 GOAL = 26_800

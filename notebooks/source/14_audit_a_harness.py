@@ -196,7 +196,7 @@ if len(audit(inherited)) != 6 or len(inherited.trace.requests) != 11:
     print("⚠ This is another afternoon than the text describes. Undo edits to the cells above.")
 
 # %% [markdown]
-# One good answer in three, and even that one hides two faults. An **audit** searches a trace for the faults of this book. Treat its findings as leads. We will confirm each with a view before we repair it.
+# One good answer in three, and even that one hides two faults. In lesson 5 you audited one run by hand. `audit` searches a whole trace for the faults of this book. Treat its findings as leads. We will confirm each with a view before we repair it.
 
 # %%
 show(audit(inherited))

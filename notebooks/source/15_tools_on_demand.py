@@ -11,7 +11,7 @@
 #
 # A tea shop's agent has collected a tool for everything. Each job needs one of them, yet the model reads them all, every time. Skills had a cure for that: load on demand. Can tools do the same?
 #
-# Here you keep tools out of the context until they are needed, and change a rule in mid-conversation, all without losing the cache. You need only lessons 6 and 8.
+# Here you keep tools out of the context until they are needed, and change a rule in mid-conversation, all without losing the cache. It builds mostly on lessons 6 and 8.
 
 # %%
 import json
@@ -194,7 +194,7 @@ where(searched, "Check the stock of a product", "Track a parcel")
 [block["tool_name"] for block in crude_search("get weather forecast", ON_DEMAND)]
 
 # %% [markdown]
-# Write a better one. A tool's score is how many `keywords` its description shares with `query`. Return `tool_reference` blocks for at most `limit` tools, best first, with ties in any order. Leave out residents, and tools that score nothing. Do not change `tools`.
+# Write a better one. A tool's score is how many `keywords` its description shares with `query`. Return `tool_reference` blocks for at most `limit` tools, best first, with ties in any order. Leave out tools that score nothing, and residents, whose `"defer_loading"` is false or missing. Do not change `tools`.
 
 
 # %%
@@ -270,7 +270,7 @@ with check("search", points=2):
             )
 
 # %% [markdown]
-# Hint: `keywords` returns a set, so `&` gives the shared words. Filter, sort by score with `reverse=True`, then slice. To try yours on a chat, pass `search=best_search` to `ask`.
+# Hint: `keywords` returns a set, so `&` gives the shared words. Filter, sort with `key=` and `reverse=True`, then slice. To try yours on a chat, pass `search=best_search` to `ask`.
 
 
 # %%
@@ -447,14 +447,15 @@ def totals(api):
 
 # %%
 mornings = {"all resident": morning(TOOLS), "swap the list": swapping, "search tool": searching}
-table({"design": design, **totals(api)} for design, api in mornings.items())
+PRICED = "Cents are at the prices of 2026-08-22"
+table([{"design": design, **totals(api)} for design, api in mornings.items()], PRICED)
 if min(mornings.values(), key=lambda api: api.trace.cost) is not searching:
     print("⚠ The text below expects the search tool to cost least. This time it does not.")
 
 # %% [markdown]
 # Residents need no search, but take the most room. Swapping takes the least room, but pays again for everything at each change. Here the search tool costs least, and its price is a round trip for each new tool.
 #
-# No design always wins. Cut `JOBS` down to its first job, and run this section again: a list that never changes has no cache to lose.
+# No design always wins. Cut `JOBS` down to its first job, and run this section again: a list that never changes never loses its cache.
 #
 # ## What should stay resident?
 #
@@ -469,7 +470,7 @@ def one_job(job, resident):
 
 
 two_jobs = ["Check the stock of 'oolong'.", "List the bookings for 'Monday'."]
-table(one_job(job, resident) for job in two_jobs for resident in [[], ["check_stock"]])
+table([one_job(job, resident) for job in two_jobs for resident in [[], ["check_stock"]]], PRICED)
 
 # %% [markdown]
 # A resident saves a round trip in each conversation that needs it, and takes room in all the others. It saves only one, however often it is called.
@@ -607,7 +608,7 @@ def choose_residents(log, limit):
 #
 # Rules change too. At noon the owner decides that the agent must post no more notices. We could edit `system`, but that is near the start of the prefix.
 #
-# Newer models offer the same cure as for tools: add at the end. A **system message** stands in `messages`, with the role `system`, straight after a user message. We switch to Opus 4.8, which takes one.
+# Newer models offer the same cure as for tools: add at the end. A **system message** stands in `messages`, with the role `system`, straight after a user message, which may be one of results. We switch to Opus 4.8, one of the first models to take it.
 
 # %%
 RULE = "Never post a notice."

@@ -14,6 +14,7 @@ import lessonlib
 from lessonlib.course.source import read_lesson, source_paths
 from lessonlib.locations import stock_course
 from lessonlib.views.findings import LESSONS
+from lessonlib.wire.models import AS_OF
 
 NOTEBOOKS = stock_course() / "notebooks"
 SOURCES = source_paths(stock_course())
@@ -70,6 +71,11 @@ def test_changing_the_one_marked_line_makes_a_lesson_live(source, monkeypatch):
         live = {"client = connect()  #": "client = connect(live=True)  #"}
         run_lesson(source.stem, read_lesson(source).code[-1].text, live)
     assert server.seen
+
+
+def test_a_price_that_a_lesson_dates_by_hand_has_the_tables_date():
+    text = "".join(source.read_text(encoding="utf-8") for source in SOURCES)
+    assert set(re.findall(r"prices of (\d[\d-]+)", text)) == {str(AS_OF)}
 
 
 def test_findings_link_to_lessons_that_exist():
