@@ -73,7 +73,7 @@ def bills_of(exchanges: list[Exchange]) -> list[Bill]:
     cache = Cache(lambda: now)
     for number, exchange in enumerate(exchanges, 1):
         request, reported, now = exchange.request, as_dict(exchange.response.get("usage")), exchange.time or 0
-        if not exchange.measured and not exchange.error:
+        if not exchange.measured and not exchange.has_failed:
             reported = {"input_tokens": exchange.usage.total}
             if marks.finds_in(exchange):
                 reported = cache.serve(request.settings, request.blocks())

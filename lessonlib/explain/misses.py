@@ -62,7 +62,7 @@ def cache_misses(exchanges: list[Exchange], bills: list[Bill] | None = None) -> 
     replay, misses = _Replay(), []
     for exchange, bill in zip(exchanges, bills or bills_of(exchanges), strict=True):
         replay.recall_before(exchange)
-        miss = None if exchange.error or _reads_all(exchange) else replay.explain(exchange)
+        miss = None if exchange.has_failed or _reads_all(exchange) else replay.explain(exchange)
         misses.append(miss and replace(miss, lost_dollars=bill.reading(miss.lost_tokens).dollars()))
         replay.add(exchange)
     return misses
@@ -145,7 +145,7 @@ class _Replay:
     def add(self, exchange: Exchange) -> None:
         self._seen.add(exchange)
         usage = exchange.usage
-        if is_whole(exchange) and not exchange.error and (usage.read or usage.written or not exchange.measured):
+        if is_whole(exchange) and not exchange.has_failed and (usage.read or usage.written or not exchange.measured):
             self._waiting.append(exchange)
 
     def _catch_up(self) -> None:
@@ -208,7 +208,9 @@ class _Replay:
         key = earlier.keys[old_end]
         changes, end = ([], prompt.keys.index(key)) if key in prompt.keys else changes_to(earlier, old_end, prompt)
         gone = sum(_tokens_gone(change, earlier.model.tokenizer) for change in changes)
-        if changes and not self._is_own(entry, exchange) and size - read - gone < max(LEAST_SHARED, gone):
+        # A helper starts afresh on purpose, however much it has in common with its parent.
+        is_revision = sender.lane.role == exchange.lane.role and size - read - gone >= max(LEAST_SHARED, gone)
+        if changes and not self._is_own(entry, exchange) and not is_revision:
             return None
         is_reached = any(end in prompt.searched_from(mark) for mark in prompt.all_marks)
         cause: Cause = "unknown" if is_reached else "lookback"

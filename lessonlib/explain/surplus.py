@@ -200,7 +200,7 @@ def _idle_tools(bills: list[Bill]) -> faults.UnusedTools | None:
         return None
     lists: dict[Link | None, list[Bill]] = defaultdict(list)
     for bill in bills:
-        if not bill.exchange.error and "messages" not in bill.exchange.unknown:
+        if not bill.exchange.has_failed and "messages" not in bill.exchange.unknown:
             lists[bill.exchange.request.tails["tools"]].append(bill)
     firsts: dict[str, tuple[int, Block]] = {}
     offers = Counter[str]()

@@ -68,6 +68,10 @@ class Exchange:
         """Does the server hold the history, so that only the new turn was sent? Its messages are then `unknown`."""
         return as_dict(self.request.settings.get("thread")).get("type") == "continue"
 
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.error) or self.unanswered
+
     @cached_property
     def changes(self) -> tuple[list[Block], list[Block]]:
         """The blocks that this request dropped, and those that it added, since the one before it."""
@@ -100,7 +104,7 @@ class Exchange:
     def usage(self) -> Usage:
         """What the API reported. Without a report, the estimate, all of it uncached."""
         reported = as_dict(self.response.get("usage"))
-        if (self.error or self.unanswered) and not reported:
+        if self.has_failed and not reported:
             return Usage()
         if not self.measured:
             reported = reported | {"input_tokens": self.request.estimate}

@@ -27,7 +27,7 @@ def join_lane(exchange: Exchange) -> None:
     """Make it the latest of its lane."""
     last = exchange.lane.last
     is_repeat = last and last.status is None and last.request.tails == exchange.request.tails
-    if last and (last.error or last.unanswered or is_repeat):
+    if last and (last.has_failed or is_repeat):
         last = last.previous
     exchange.previous, exchange.lane.last = last, exchange
 

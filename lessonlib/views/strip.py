@@ -92,6 +92,8 @@ def _change_sentence(change: Change) -> str:
 def _remark(exchange: Exchange, miss: Miss | None) -> str:
     if exchange.error:
         return _("Refused: {message}").format(message=shorten(exchange.error, 160))
+    if exchange.unanswered:
+        return _("No reply is on record, so this attempt is not counted.")
     if miss and miss.cause == "hidden" and not miss.lost_tokens:  # nor is it known that there was anything to read
         return _("Part of this request or of the one before is unknown, so its use of the cache cannot be explained.")
     unmeasured = "" if exchange.measured else _("No usage was recorded: this is an estimate. ")

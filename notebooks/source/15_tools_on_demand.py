@@ -171,7 +171,7 @@ def ask(api, chat, words, *extra, search=crude_search):
 print(ask(client, new_chat(ON_DEMAND), TASK))
 
 # %% [markdown]
-# How did it get there? Let's do that again on a fresh offline API. Step through it: a search, a reference, and only then the call. Hatched blocks are sent, but not seen.
+# How did it get there? Let's do that again on a fresh offline API. Step through it: a search, a reference, and only then the call. Striped blocks are sent, but not seen.
 
 # %%
 searched = connect()

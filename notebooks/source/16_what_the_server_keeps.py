@@ -11,7 +11,7 @@
 #
 # You move the tea shop's agent to a newer model, and your home-made compaction is refused. So you let the server make room instead. Now the agent breaks a rule that stands, word for word, in your request.
 #
-# Here you learn to shorten a history that holds thinking, to tell what was sent from what was seen, and to find the whole bill. You need only lessons 6 and 8.
+# Here you learn to shorten a history that holds the model's hidden reasoning, to tell what was sent from what was seen, and to find the whole bill. It builds mostly on lessons 6 and 8.
 
 # %%
 from copy import deepcopy
@@ -73,7 +73,7 @@ if history[1]["content"][0]["type"] != "thinking":
     print("⚠ The text below expects this reply to start with thinking. Offline, put MODEL back.")
 
 # %% [markdown]
-# The text is empty, and the **signature** is for the server alone to read. Yet on the real API that reasoning is billed as output, and takes up room when you send it back. (The offline model has no reasoning, so its blocks cost next to nothing.)
+# The reasoning is hidden from you. The text is empty, and the **signature** is for the server alone to read. Yet on the real API that reasoning is billed as output, and takes up room when you send it back. (The offline model has no reasoning, so its blocks cost next to nothing.)
 #
 # `send` posts a history with the agent's `system` and `tools`. `outcome` adds the order to delete, and reports the reply without running any tool.
 
@@ -148,6 +148,7 @@ table({name: outcome(client, history, **change) for name, change in changes.item
 # The safest habit is only to append. When you must rewrite the past, let go of the thinking that followed it. The refusal names one way: ask the server to drop such blocks. It is a **beta**, a feature on trial, which a request names in `betas`.
 
 # %%
+# "adaptive" lets the model decide how much to think.
 thinking = {"type": "adaptive", "block_binding": {"prefix_mismatch_behavior": "drop_block"}}
 resent = [*home_made, {"role": "user", "content": DELETE}]
 reply = send(client, resent, thinking=thinking, betas=["thinking-binding-controls-2026-08-01"])
@@ -206,9 +207,11 @@ with check("signed-cut", points=2):
             "redacted": ([hidden, call], [thought, hidden, said]),
             "alone": ([thought, call], [thought]),
         }[oddity]
+        page = {"type": "text", "media_type": "text/plain", "data": words}
+        opening = dice.choice([words, [said], [{"type": "document", "source": page}, said]])
         result = {"type": "tool_result", "tool_use_id": key, "content": words}
         return [
-            {"role": "user", "content": dice.choice([words, [said]])},
+            {"role": "user", "content": opening},
             {"role": "assistant", "content": calling},
             {"role": "user", "content": [result]},
             {"role": "assistant", "content": closing},
@@ -374,12 +377,26 @@ def cut(messages, start, summary):
     return shorter
 
 
+# %%
+### WRONG ANSWER: keeps only the kinds of block that it knows
+### EXPECT: which is not thinking
+def cut(messages, start, summary):
+    history = [{"role": "user", "content": summary}]
+    for message in messages[start:]:
+        kept = message["content"]
+        if isinstance(kept, list):
+            kept = [block for block in kept if block["type"] in ("text", "tool_use", "tool_result")]
+        if kept:
+            history.append({"role": message["role"], "content": kept})
+    return history
+
+
 # %% [markdown]
 # ## Break it: let the server clear
 #
 # With **context editing**, you go on sending the whole history, and the server swaps old tool results for a placeholder before the model reads them. Your history only grows, so every signature holds.
 #
-# This edit starts once there are more than two calls, and keeps only the last result.
+# An **edit** tells the server what to clear. This one starts once the history holds more than two tool calls, and keeps only the last result.
 
 # %%
 CLEAR = {
@@ -391,7 +408,7 @@ EDITING = "context-management-2025-06-27"
 
 
 def with_edit(edit):
-    """Options that an Agent adds to each of its requests."""
+    """Options that an Agent adds to each of its requests. `betas` is short for this header."""
     body = {"context_management": {"edits": [edit]}}
     return {"extra_body": body, "extra_headers": {"anthropic-beta": EDITING}}
 
@@ -417,7 +434,7 @@ if "march.csv" in office.files():
     print("⚠ The text below expects the guide to be cleared. Put CLEAR back as it was.")
 
 # %% [markdown]
-# The rule was **sent**, but not **seen**. A log of your requests would tell you that the model ignored it. The only sign is in the reply, which says how many results went, but not which. The stepper works that out, and hatches them. Unfold the earlier blocks to find the guide.
+# The rule was **sent**, but not **seen**. A log of your requests would tell you that the model ignored it. The only sign is in the reply, which says how many results went, but not which. The stepper works that out, and draws them striped. Unfold the earlier blocks to find the guide.
 
 # %%
 print(cleared.trace.exchanges[-1].response["context_management"])
@@ -430,9 +447,9 @@ show(cleared, step=-1)
 cache_strip(cleared)
 
 # %% [markdown]
-# The last request reads nothing at all, because the one entry that still matches is beyond lesson 6's lookback. The offline API clears again at each new result; the real one may do so less often.
+# Request 6 falls back on what request 1 cached. The last request reads nothing at all: by then that entry is further back than the server searches, which is lesson 6's lookback. The offline API clears again at each new result; the real one may do so less often.
 #
-# Two more settings help. `exclude_tools` spares the results of the tools that you name. `clear_at_least` holds back until enough can go to be worth a miss.
+# Two more settings help. `exclude_tools` spares the results of the tools that you name. `clear_at_least` clears nothing until that many tokens can go at once, so that the miss is worth it.
 
 
 # %%
@@ -517,7 +534,8 @@ with check("protect-loader", points=2):
                 f"{story} exclude_tools must be a list of names."
             )
             assert sample_loader in names, (
-                f"{story} The results of {sample_loader} can still be cleared."
+                f"The results of {sample_loader} can still be cleared, by the edit {given['type']}. "
+                f"Protect them in every edit whose type starts with clear_tool_uses.\n{story}"
             )
             assert names.count(sample_loader) == 1, f"{story} It names {sample_loader} twice."
             assert set(names) == {sample_loader, *given.get("exclude_tools", [])}, (
@@ -661,7 +679,7 @@ for block in summary.content:
     print(f"{block.type}, signed {block.signature}\n{block.content}")
 
 # %% [markdown]
-# Put that block first, **in place of** the turns that it covers. This time the recent turn can keep its thinking: the server vouches for its own summary, as long as the tools and `system` stay the same.
+# (The offline model's summary only picks out sentences.) Put that block first, **in place of** the turns that it covers. This time the recent turn can keep its thinking: the server vouches for its own summary, as long as the tools and `system` stay the same.
 
 # %%
 histories = {
@@ -698,7 +716,9 @@ cache_strip(summariser)
 #
 # ### Exercise 3: the true bill
 #
-# `usages` is a list of dicts, one for each reply, as `reply.usage.to_dict()` gives them. Return a dict with the total of each of the four `KINDS`. If a usage lists `"iterations"`, count those alone, since its top level repeats some of them. Otherwise count the top level. Any field may be missing or `None`.
+# `usages` is a list of dicts, one for each reply, as `reply.usage.to_dict()` gives them. Return a dict with the total of each of the four `KINDS`, even where that is 0. A count that is missing or `None` is 0.
+#
+# A usage's top level leaves out the summary, and repeats the other iterations. So if it has at least one iteration, count those alone. If `"iterations"` is missing, `None` or empty, count the top level.
 
 # %%
 KINDS = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"]

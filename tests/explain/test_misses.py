@@ -176,3 +176,19 @@ def test_with_the_named_causes_undone_the_read_comes_back(edits, minutes, mark, 
     assert not miss.changes or not reads_again((), not has_expired, not is_unreached)
     assert not has_expired or not reads_again(miss.changes, True, not is_unreached)
     assert not is_unreached or not reads_again(miss.changes, not has_expired, True)
+
+
+@pytest.mark.parametrize(("task", "is_blamed"), [("Look round the whole shop, and report.", False), ("Hello", True)])
+def test_a_helper_with_most_of_its_parents_tools_is_no_revision_of_the_parent(task, is_blamed):
+    client = connect(script=[("delegate", {"task": "Look round the whole shop, and report."}), "All is well."])
+    tools = [definition(f"tool_{n}", prose(600, f"jam{n}")) for n in range(5)]
+    client.messages.create(**body(user("Go"), tools=[*tools, definition("delegate")], cache_control=MARK))
+    client.messages.create(**body(user(task), tools=tools, cache_control=MARK))
+    assert ("cache-break" in [finding.kind for finding in audit(client)]) == is_blamed
+
+
+def test_an_attempt_without_a_reply_is_neither_a_miss_nor_a_cost():
+    trace = sent(asking(H), asking(H + "x"))
+    lost = trace.exchanges[1]
+    lost.response, lost.status, lost.unanswered = {}, None, True
+    assert cache_misses(trace.exchanges)[1] is None and audit(trace).cost == trace.exchanges[0].usage.cost
