@@ -36,7 +36,11 @@ __all__ = list(_HOMES)
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
-        raise AttributeError(f"lessonlib has no {name!r}. It offers: {', '.join(__all__)}.")
+        from lessonlib.i18n import _, join_names
+
+        raise AttributeError(
+            _("lessonlib has no {name!r}. It offers: {names}.").format(name=name, names=join_names(__all__))
+        )
     return getattr(import_module(f"lessonlib.{_HOMES[name]}"), name)
 
 

@@ -12,11 +12,11 @@ from lessonlib.harness import loop
 from lessonlib.harness.events import Event, Halted, Interrupted
 from lessonlib.harness.subagent import Subagent
 from lessonlib.harness.tools import Result, ToolCall
+from lessonlib.i18n import _, count, join_names
 from lessonlib.skills.catalog import Catalog
 from lessonlib.trace.events import Lane, Note
 from lessonlib.trace.recording import recorder_of, speaking
 from lessonlib.trace.trace import Trace
-from lessonlib.views.i18n import _, count
 from lessonlib.views.problems import halt_sentence
 from lessonlib.wire.plain import Json, require_number
 from lessonlib.wire.replies import share_that_fits
@@ -37,7 +37,9 @@ class Run:
         self._state, self._said = loop.Run(agent), ""
 
     def __repr__(self) -> str:
-        return f"<Run {self.status} after {count(len(self.trace.exchanges), 'request')}: {self.answer}>"
+        return _("<Run {status} after {requests}: {answer}>").format(
+            status=self.status, requests=count(len(self.trace.exchanges), "request"), answer=self.answer
+        )
 
     @property
     def status(self) -> str:
@@ -58,7 +60,8 @@ class Run:
         said = self.agent.said if self.agent._run is self else self._said
         if self.status == "waiting":
             return _("[Waiting for approval of {call}.]").format(call=self.pending)
-        return said if self.status == "done" else f"{said} [{self.problem or _('Interrupted.')}]".strip()
+        problem = self.problem or _("Interrupted.")
+        return said if self.status == "done" else f"{said} [{problem}]".strip()
 
     @property
     def requests(self) -> list[Json]:
@@ -72,7 +75,7 @@ class Run:
     def decide(self, allow: bool) -> Self:
         """Allow or deny the pending call, and carry on. With none pending, nothing happens."""
         if not isinstance(allow, bool):
-            raise TypeError(f"allow must be True or False, not {allow!r}.")
+            raise TypeError(_("allow must be True or False, not {allow!r}.").format(allow=allow))
         self._state.decide(allow)
         return self
 
@@ -100,12 +103,13 @@ class Agent(harness.Agent):
         self._outside_run = False
 
     def __repr__(self) -> str:
-        return f"<Agent: {len(self.messages)} messages; tools: {', '.join(self.tools) or 'none'}>"
+        tools = join_names(self.tools) or _("none")
+        return _("<Agent: {n} messages; tools: {tools}>").format(n=len(self.messages), tools=tools)
 
     def run(self, text: str) -> Run:
         """Add the user's words to the conversation, and loop until the model is done or must wait."""
         if not isinstance(text, str) or not text.strip():
-            raise ValueError(f"run() needs the user's words as text, not {text!r}.")
+            raise ValueError(_("run() needs the user's words as text, not {text!r}.").format(text=text))
         self.cancel_calls("the user sent a new message instead")
         self.add_words(text)
         return self._start()
@@ -113,7 +117,7 @@ class Agent(harness.Agent):
     def resume(self) -> Run:
         """Carry on from wherever the history ends. A call that has no stored result is run."""
         if not self.messages:
-            raise ValueError("There is nothing to resume. Call run(text), or pass messages= to Agent.")
+            raise ValueError(_("There is nothing to resume. Call run(text), or pass messages= to Agent."))
         if self._run and self._run.status not in ("done", "stopped"):
             return self._run.resume()
         return self._start()
@@ -121,7 +125,7 @@ class Agent(harness.Agent):
     def compact(self, keep: int = 1, focus: Iterable[str] = ()) -> None:
         """Replace all but the last `keep` user turns with a summary, which is asked to keep the terms in `focus`."""
         if keep < 0:
-            raise ValueError(f"keep counts turns, so it cannot be {keep}.")
+            raise ValueError(_("keep counts turns, so it cannot be {keep}.").format(keep=keep))
         self._outside_run = True
         try:
             self.make_room(partial(self.send, summarising=True), keep, [focus] if isinstance(focus, str) else [*focus])
@@ -141,14 +145,25 @@ class Agent(harness.Agent):
     def _check_settings(self) -> None:
         for setting, choices in CHOICES.items():
             if (value := getattr(self, setting)) not in choices:
-                raise ValueError(f"{setting} must be {' or '.join(map(repr, choices))}, not {value!r}.")
+                allowed = _(" or ").join(map(repr, choices))
+                raise ValueError(
+                    _("{setting} must be {allowed}, not {value!r}.").format(
+                        setting=setting, allowed=allowed, value=value
+                    )
+                )
         for setting in ("max_tokens", "max_steps", "max_depth", "max_result_chars"):
             require_number(setting, getattr(self, setting))
         require_number("compact_at", self.compact_at or 0)
         if self.skills is not None and not isinstance(self.skills, Catalog):
-            raise TypeError(f"skills must be a catalog from scan_skills(), not a {type(self.skills).__name__}.")
+            raise TypeError(
+                _("skills must be a catalog from scan_skills(), not a {kind}.").format(kind=type(self.skills).__name__)
+            )
         if self.gate and not callable(self.gate):
-            raise TypeError(f'gate must be a function from a call to "allow", "ask" or "deny", not {self.gate!r}.')
+            raise TypeError(
+                _('gate must be a function from a call to "allow", "ask" or "deny", not {gate!r}.').format(
+                    gate=self.gate
+                )
+            )
 
     def store(self, call: ToolCall, result: Result) -> None:
         super().store(call, result)

@@ -9,6 +9,7 @@ from typing import Any
 import anthropic
 import httpx2
 
+from lessonlib.i18n import N_, _, join_sentences
 from lessonlib.locations import OFFLINE_VARIABLE
 from lessonlib.offline.api import MAX_REQUEST_BYTES, WINDOW, OfflineAPI
 from lessonlib.trace.events import Exchange
@@ -18,14 +19,14 @@ from lessonlib.wire.models import DEFAULT_MODEL, facts
 from lessonlib.wire.plain import require_number
 from lessonlib.wire.usage import Usage, billed, whole
 
-NO_KEY = (
-    "Live mode needs an API key. Set ANTHROPIC_API_KEY before you start JupyterLab (any text will do for a "
-    "local server), or drop live=True to stay offline."
+NO_KEY = N_(
+    "Live mode needs an API key. Set ANTHROPIC_API_KEY before you start JupyterLab (any text will do "
+    "for a local server), or drop live=True to stay offline."
 )
 MAX_REPEATS = 500
-REPEATS = (
-    "The same request went out {count} times in a row, so this loop would never end. Append each reply and its "
-    "results to the history, and leave the loop when a reply holds no call."
+REPEATS = N_(
+    "The same request went out {count} times in a row, so this loop would never end. Append each "
+    "reply and its results to the history, and leave the loop when a reply holds no call."
 )
 checking: ContextVar[bool] = ContextVar("checking", default=False)
 
@@ -42,7 +43,7 @@ class Budget:
     tokens: int
 
     def __setattr__(self, name: str, value: object) -> None:
-        require_number(f"budget_{name} (float('inf') for no cap)", value)
+        require_number(_("budget_{name} (float('inf') for no cap)").format(name=name), value)
         super().__setattr__(name, value)
 
     def enforce(self, trace: Trace) -> None:
@@ -54,9 +55,11 @@ class Budget:
             else:
                 tokens += usage.total + usage.output
         if dollars >= self.dollars:
-            raise NotSent(f"Up to ${dollars:.4f} is spent; the cap is ${self.dollars:g}. Raise client.budget.dollars.")
+            words = _("Up to ${spent:.4f} is spent; the cap is ${cap:g}. Raise client.budget.dollars.")
+            raise NotSent(words.format(spent=dollars, cap=self.dollars))
         if tokens >= self.tokens:
-            raise NotSent(f"Up to {tokens:,} tokens are spent; the cap is {self.tokens:,}. Raise client.budget.tokens.")
+            words = _("Up to {spent:,} tokens are spent; the cap is {cap:,}. Raise client.budget.tokens.")
+            raise NotSent(words.format(spent=tokens, cap=self.tokens))
 
 
 def _at_most(exchange: Exchange) -> Usage:
@@ -82,11 +85,11 @@ def connect(
     It talks to a fresh offline API, with its own cache and `.clock`, unless `live=True`.
     """
     if not isinstance(live, bool):
-        raise TypeError(f"live must be True or False, not {live!r}.")
+        raise TypeError(_("live must be True or False, not {live!r}.").format(live=live))
     if live and (checking.get() or os.environ.get(OFFLINE_VARIABLE)):
         live, model = False, DEFAULT_MODEL
     if live and script is not None:
-        raise ValueError("A script stands in for the model, so it cannot be live. Drop script= or live=.")
+        raise ValueError(_("A script stands in for the model, so it cannot be live. Drop script= or live=."))
     require_number("window", window)
     require_number("max_request_bytes", max_request_bytes)
     if live:
@@ -109,7 +112,7 @@ class _RepeatGuard:
         response = self._api(request)
         if self._repeats >= MAX_REPEATS and (checking.get() or b'"tool_use"' in response.content):
             self._repeats = 0
-            raise NotSent(REPEATS.format(count=MAX_REPEATS))
+            raise NotSent(_(REPEATS).format(count=MAX_REPEATS))
         return response
 
 
@@ -128,16 +131,16 @@ def _offline_client(api: OfflineAPI) -> Any:
 def _live_client(budget: Budget) -> Any:
     def guard(request: httpx2.Request) -> None:
         if checking.get():
-            raise NotSent("Checks run offline, and this client is live. Use the client that the check passes in.")
+            raise NotSent(_("Checks run offline, and this client is live. Use the client that the check passes in."))
         if request.url.path.endswith("/messages"):
             client.budget.enforce(client.trace)
 
     try:
         client: Any = anthropic.Anthropic(http_client=anthropic.DefaultHttpxClient(event_hooks={"request": [guard]}))
     except anthropic.CredentialsError as error:
-        raise ValueError(f"{NO_KEY} The SDK said: {error}") from None
+        raise ValueError(join_sentences(_(NO_KEY), _("The SDK said: {error}").format(error=error))) from None
     if not (client.api_key or client.auth_token or client.credentials):
-        raise ValueError(NO_KEY)
+        raise ValueError(_(NO_KEY))
     client.budget = budget
     recorder_of(client)
     return client

@@ -8,8 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-MARKER = ".lessonlib.json"  # makes a folder a working copy
-RECORD = "lessonlib-record.json"  # says the same and more, and survives a copy that leaves out hidden files
+from lessonlib.i18n import _
 
 
 def write_atomically(path: Path, pieces: Iterable[str | bytes]) -> None:
@@ -33,18 +32,22 @@ def create_private(path: Path, opening: bytes) -> BinaryIO:
     """Begin a file that only its owner can read, and leave it open to append to. One that holds anything is refused."""
     _require_place(path)
     if path.exists() and (not path.is_file() or path.stat().st_size):
-        raise ValueError(f"{path} exists, and is left as it is. Choose another name, or move that file.")
+        raise ValueError(
+            _("{path} exists, and is left as it is. Choose another name, or move that file.").format(path=path)
+        )
     try:
         with open(path, "ab", opener=_private) as file:
             file.write(opening)
         return path.open("ab")
     except OSError as error:
-        raise OSError(f"Cannot write {path} ({error.strerror}). Choose another file.") from None
+        raise OSError(
+            _("Cannot write {path} ({strerror}). Choose another file.").format(path=path, strerror=error.strerror)
+        ) from None
 
 
 def _require_place(path: Path) -> None:
     if not path.parent.is_dir() or path.is_dir():
-        raise ValueError(f"Cannot write {path}. Give the name of a file in a folder that exists.")
+        raise ValueError(_("Cannot write {path}. Give the name of a file in a folder that exists.").format(path=path))
 
 
 def _private(path: str, flags: int) -> int:

@@ -4,18 +4,19 @@ import gettext
 import io
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 
-from lessonlib.files import MARKER, RECORD
+from lessonlib.markers import MARKER, RECORD
 
 ENGLISH, TRANSLATIONS = "en", ("zh",)
 LANGUAGES = (ENGLISH, *TRANSLATIONS)
 LANGUAGE_VARIABLE = "LESSONLIB_LANG"
 CATALOGS = Path(__file__).with_name("locale")
+FULL_WIDTH_ENDS = tuple("。！？：）")
 _chosen: ContextVar[str] = ContextVar("language", default="")
 
 
@@ -64,7 +65,22 @@ def _catalog(language: str) -> gettext.NullTranslations:
     return gettext.GNUTranslations(io.BytesIO(compiled.getvalue()))
 
 
+class Marked(str):
+    """English, so it may be sent, stored or compared. `_()` can translate it even once its fields are filled in."""
+
+    filled_from: tuple[str, dict[str, object]] | None = None
+
+    def format(self, /, *values: object, **fields: object) -> "Marked":
+        filled = Marked(super().format(*values, **fields))
+        filled.filled_from = (str(self), fields)
+        return filled
+
+
 def _(message: str) -> str:
+    if isinstance(message, Marked) and message.filled_from:
+        template, fields = message.filled_from
+        translated = {name: _(value) for name, value in fields.items() if isinstance(value, Marked)}
+        return _(template).format(**fields | translated)
     return _catalog(language()).gettext(message) if message else ""
 
 
@@ -73,8 +89,20 @@ def ngettext(one: str, several: str, number: int) -> str:
 
 
 def N_(message: str) -> str:
-    """Marks a sentence in a table, to be translated when it is used."""
-    return message
+    """Marks a sentence that is translated later, when it is shown."""
+    return Marked(message)
+
+
+def join_sentences(*sentences: str) -> str:
+    """Those that are not empty. Full-width punctuation brings its own space."""
+    text = ""
+    for sentence in filter(None, sentences):
+        text += sentence if not text or text.endswith(FULL_WIDTH_ENDS) else f" {sentence}"
+    return text
+
+
+def join_names(names: Iterable[str]) -> str:
+    return _(", ").join(names)
 
 
 def count(number: int, noun: str) -> str:

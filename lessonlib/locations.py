@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from lessonlib.files import MARKER, RECORD
+from lessonlib.markers import MARKER, RECORD
 from lessonlib.skills.catalog import Catalog
 from lessonlib.skills.header import Limits
 from lessonlib.skills.scan import scan

@@ -9,20 +9,20 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from lessonlib.cli import folders, grading, learning, serving, teaching, viewing
-from lessonlib.i18n import language_for, speaking
+from lessonlib.i18n import _, language_for, speaking
 
 LAB_OPTION = re.compile("-h$|--help$|--course|--lang")
 
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"lessonlib: {message}. See: {self.prog} --help\n")
+        self.exit(2, _("lessonlib: {message}. See: {command} --help").format(message=message, command=self.prog) + "\n")
 
 
 class Version(argparse.Action):
     """Looks the version up only when it is asked for, since that is slow."""
 
-    def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> NoReturn:
+    def __call__(self, parser: argparse.ArgumentParser, *_arguments: Any) -> NoReturn:
         from importlib.metadata import version
 
         print(f"lessonlib {version('lessonlib')}")
@@ -30,9 +30,9 @@ class Version(argparse.Action):
 
 
 def parser() -> argparse.ArgumentParser:
-    purpose = "The context workbook: lessons on how a harness assembles context."
+    purpose = _("The context workbook: lessons on how a harness assembles context.")
     top: argparse.ArgumentParser = Parser(prog="lessonlib", description=purpose)
-    top.add_argument("--version", action=Version, nargs=0, help="show the version and exit")
+    top.add_argument("--version", action=Version, nargs=0, help=_("show the version and exit"))
     commands = top.add_subparsers(required=True, metavar="COMMAND")
     for group in (learning, folders, viewing, serving, teaching, grading):
         group.add_commands(commands)
@@ -48,9 +48,10 @@ def main(arguments: list[str] | None = None) -> int:
         foreign = (n for n, word in enumerate(arguments) if word[:1] == "-" and not LAB_OPTION.match(word))
         first = next(foreign, len(arguments))
         arguments, rest = arguments[:first], [word for word in arguments[first:] if word != "--"]
-    options = parser().parse_args(arguments, argparse.Namespace(rest=rest, lang=None, find_copy=None))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    with speaking(language_for(Path())):
+        options = parser().parse_args(arguments, argparse.Namespace(rest=rest, lang=None, find_copy=None))
     try:
         with speaking(options.lang or language_for(options.find_copy(options) if options.find_copy else Path())):
             return options.action(options)

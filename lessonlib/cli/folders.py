@@ -7,10 +7,11 @@ from dataclasses import asdict
 from pathlib import Path
 
 from lessonlib.cli.common import Commands, command, say
+from lessonlib.i18n import N_, _, join_sentences
 
-WORD_MATCHING = (
-    "The offline model matches words, and is no forecast of what Claude would load: "
-    "it agreed with expectation on 17 of 30 real requests."
+WORD_MATCHING = N_(
+    "The offline model matches words, and is no forecast of what Claude would load: it agreed with "
+    "expectation on 17 of 30 real requests."
 )
 
 
@@ -21,7 +22,11 @@ def skills(options: argparse.Namespace) -> int:
     from lessonlib.views.folders import folder_text
 
     if not os.access(options.dir.expanduser(), os.R_OK):
-        raise ValueError(f"{options.dir} does not exist or cannot be read. Give a folder that holds SKILL.md files.")
+        raise ValueError(
+            _("{dir} does not exist or cannot be read. Give a folder that holds SKILL.md files.").format(
+                dir=options.dir
+            )
+        )
     catalog = scan_skills(options.dir)
     report = report_on(catalog)
     tried = [] if options.request is None else trial(catalog, options.request)
@@ -29,18 +34,26 @@ def skills(options: argparse.Namespace) -> int:
         attempt = {} if options.request is None else {"try": tried, "caveat": WORD_MATCHING}
         print(json.dumps(asdict(report) | attempt, indent=1))
     else:
-        say(folder_text(report) if report.skills or report.problems else f"There is no SKILL.md under {options.dir}.")
+        say(
+            folder_text(report)
+            if report.skills or report.problems
+            else _("There is no SKILL.md under {dir}.").format(dir=options.dir)
+        )
     if options.request is not None and not options.json:
-        say(f"\n{WORD_MATCHING}\nA skill needs {THRESHOLD:g}. For this request:")
+        say(f"\n{_(WORD_MATCHING)}")
+        say(_("A skill needs {score:g}. For this request:").format(score=THRESHOLD))
         for entry in tried:
-            say(f"  {'loads' if entry['loads'] else 'stays on disk'}: {entry['why']}")
+            words = _("loads: {why}") if entry["loads"] else _("stays on disk: {why}")
+            say("  " + words.format(why=entry["why"]))
         if not any(entry["loads"] for entry in tried):
-            say("  Nothing would load: no description shares enough of its words.")
+            say("  " + _("Nothing would load: no description shares enough of its words."))
     return 1 if report.problems or not report.skills else 0
 
 
 def add_commands(commands: Commands) -> None:
-    parser = command(commands, skills, "report on a skills folder")
+    parser = command(commands, skills, _("report on a skills folder"))
     parser.add_argument("dir", type=Path, metavar="DIR")
-    parser.add_argument("--try", dest="request", help=f"show what this request would load. {WORD_MATCHING}")
-    parser.add_argument("--json", action="store_true", help="print the report as JSON")
+    parser.add_argument(
+        "--try", dest="request", help=join_sentences(_("show what this request would load."), _(WORD_MATCHING))
+    )
+    parser.add_argument("--json", action="store_true", help=_("print the report as JSON"))

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from lessonlib.cli.common import Commands, chosen_course, command, offer_course, say
+from lessonlib.i18n import _
 
 
 def grade(options: argparse.Namespace) -> int:
@@ -27,7 +28,7 @@ def grade(options: argparse.Namespace) -> int:
 
 
 def add_commands(commands: Commands) -> None:
-    parser = command(commands, grade, "grade a platform's download, or a folder for each learner, into a CSV file")
+    parser = command(commands, grade, _("grade a platform's download, or a folder for each learner, into a CSV file"))
     parser.add_argument("dir", type=Path, metavar="DIR_OR_ZIP")
     parser.add_argument("--out", type=Path, required=True, metavar="FILE.csv", help="a row for each learner's exercise")
     parser.add_argument("--lesson", metavar="N", help="only this lesson; default: each that someone handed in")

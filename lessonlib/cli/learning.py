@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from lessonlib.cli.common import Commands, command, offer_course, offer_language, say
+from lessonlib.i18n import _, join_names, join_sentences
 
 DEFAULT_COPY = Path("work")
 
@@ -20,7 +21,7 @@ def init(options: argparse.Namespace) -> int:
     folder = _copy_folder(options)
     for notice in make_working_copy(folder, options.course or default_course(folder), options.lang):
         say(notice)
-    say(f"Your working copy is in {folder if folder.name else folder.resolve()}.")
+    say(_("Your working copy is in {folder}.").format(folder=folder if folder.name else folder.resolve()))
     return 0
 
 
@@ -53,7 +54,8 @@ def reset(options: argparse.Namespace) -> int:
         lesson = pick([Path(name) for name in lessons], options.lesson).name
     except ValueError as error:
         if (name := Path(options.lesson).name) not in skills:
-            raise ValueError(f"{error} Or name a skill: {', '.join(skills) or 'there is none to restore'}.") from None
+            names = join_names(skills) or _("there is none to restore")
+            raise ValueError(join_sentences(str(error), _("Or name a skill: {names}.").format(names=names))) from None
         say(resetting.reset_skill(folder, name, skills[name]))
     else:
         say(resetting.reset_lesson(folder, lesson, lessons[lesson]))
@@ -68,16 +70,16 @@ def status(options: argparse.Namespace) -> int:
 
 
 def add_commands(commands: Commands) -> None:
-    opening = command(commands, lab, "make the working copy and open JupyterLab, which gets any further arguments")
-    making = command(commands, init, "make the working copy, or update it and carry your work over")
+    opening = command(commands, lab, _("make the working copy and open JupyterLab, which gets any further arguments"))
+    making = command(commands, init, _("make the working copy, or update it and carry your work over"))
     for parser in (opening, making):
-        parser.add_argument("dir", nargs="?", type=Path, metavar="DIR", help="default: work")
-        offer_course(parser, "an instructor's course or hand-out, which the copy then remembers")
-        offer_language(parser, "the language of the lessons, which the copy then remembers")
+        parser.add_argument("dir", nargs="?", type=Path, metavar="DIR", help=_("default: work"))
+        offer_course(parser, _("an instructor's course or hand-out, which the copy then remembers"))
+        offer_language(parser, _("the language of the lessons, which the copy then remembers"))
         parser.set_defaults(find_copy=_copy_folder)
-    restoring = command(commands, reset, "restore one lesson or skill, keeping yours in backups/")
-    restoring.add_argument("lesson", metavar="NAME", help="a lesson's number or name, or a skill's name")
-    reporting = command(commands, status, "show which exercises have passed, and where to go on")
+    restoring = command(commands, reset, _("restore one lesson or skill, keeping yours in backups/"))
+    restoring.add_argument("lesson", metavar="NAME", help=_("a lesson's number or name, or a skill's name"))
+    reporting = command(commands, status, _("show which exercises have passed, and where to go on"))
     for parser in (restoring, reporting):
-        parser.add_argument("--dir", type=Path, help="the working copy; default: the nearest")
+        parser.add_argument("--dir", type=Path, help=_("the working copy; default: the nearest"))
         parser.set_defaults(find_copy=_existing_copy)

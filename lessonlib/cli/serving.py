@@ -8,13 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from lessonlib.cli.common import Commands, command, say
+from lessonlib.i18n import _
 
 PORT = 8765
 
 
 def serve(options: argparse.Namespace) -> int:
     from lessonlib.server import serving
-    from lessonlib.views.i18n import _
 
     server = serving.serve(port=options.port, save=options.save, call_tools=options.call_tools)
     with suppress(KeyboardInterrupt), server:
@@ -44,7 +44,9 @@ def pointer(url: str) -> str:
 
 
 def add_commands(commands: Commands) -> None:
-    parser = command(commands, serve, "serve the offline API to your own agent, and show what it sends")
-    parser.add_argument("--port", type=int, default=PORT, metavar="N", help=f"default: {PORT}; 0 is any free one")
-    parser.add_argument("--save", type=Path, metavar="FILE", help="a new file, which gets each request as it comes")
-    parser.add_argument("--call-tools", action="store_true", help="let the model call your client's real tools")
+    parser = command(commands, serve, _("serve the offline API to your own agent, and show what it sends"))
+    parser.add_argument(
+        "--port", type=int, default=PORT, metavar="N", help=_("default: {port}; 0 is any free one").format(port=PORT)
+    )
+    parser.add_argument("--save", type=Path, metavar="FILE", help=_("a new file, which gets each request as it comes"))
+    parser.add_argument("--call-tools", action="store_true", help=_("let the model call your client's real tools"))

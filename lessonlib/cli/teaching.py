@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from lessonlib.cli.common import Commands, chosen_course, command, offer_course, offer_language, say
-from lessonlib.i18n import ENGLISH, speaking
+from lessonlib.i18n import ENGLISH, _, speaking
 
 
 def adopt(options: argparse.Namespace) -> int:
@@ -32,14 +32,14 @@ def build(options: argparse.Namespace) -> int:
 
 
 def add_commands(commands: Commands) -> None:
-    parser = command(commands, adopt, "copy the course, with its sources, to a folder of your own")
+    parser = command(commands, adopt, _("copy the course, with its sources, to a folder of your own"))
     parser.add_argument("dir", type=Path, metavar="DIR")
 
-    parser = command(commands, new, "start a lesson from a template")
+    parser = command(commands, new, _("start a lesson from a template"))
     parser.add_argument("name", metavar="NAME", help="such as 17_tides")
     offer_course(parser)
 
-    parser = command(commands, build, "turn lesson sources into notebooks")
+    parser = command(commands, build, _("turn lesson sources into notebooks"))
     parser.add_argument("lesson", nargs="?", metavar="LESSON", help="its number or name; default: all")
     parser.add_argument("--check", action="store_true", help="verify the notebooks without rewriting them")
     parser.add_argument("--solved", type=Path, metavar="DIR", help="also write solved notebooks there")

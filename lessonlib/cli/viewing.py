@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lessonlib.cli.common import Commands, command, offer_language, say
+from lessonlib.i18n import _, join_sentences
 
 if TYPE_CHECKING:
     from lessonlib.views.findings import Findings
@@ -25,16 +26,17 @@ def view(options: argparse.Namespace) -> int:
     from lessonlib.trace.opening import MAX_CAPTURE_BYTES, read_trace
     from lessonlib.trace.remarks import Chosen
     from lessonlib.views.findings import audit, findings_json
-    from lessonlib.views.i18n import _
     from lessonlib.views.remarks import about
 
     path, out = options.path.expanduser(), options.html and options.html.expanduser()
     if out and _may_be_input(out, path):
-        raise ValueError(f"--html names the capture itself, or another file of JSON: {out}. Choose another file.")
+        raise ValueError(
+            _("--html names the capture itself, or another file of JSON: {out}. Choose another file.").format(out=out)
+        )
     gc.set_threshold(200_000)  # a trace is many small objects that stay alive, and sweeping them often is slow
     size = path.stat().st_size if path.is_file() else None
     with tqdm(
-        desc="Reading", total=size, unit="B", unit_scale=True, leave=False, disable=(size or 0) < QUICK_BYTES
+        desc=_("Reading"), total=size, unit="B", unit_scale=True, leave=False, disable=(size or 0) < QUICK_BYTES
     ) as bar:
         trace = read_trace(path, MAX_CAPTURE_BYTES, bar.update)
     findings = audit(trace)
@@ -72,7 +74,6 @@ def _may_be_input(out: Path, path: Path) -> bool:
 def _verdict(findings: "Findings", limit: float | None) -> tuple[bool, str]:
     """Whether the audit fails, and with a limit, lines that say why."""
     from lessonlib.views.findings import dollars
-    from lessonlib.views.i18n import _
 
     if limit is None:
         return bool(findings), ""
@@ -85,7 +86,8 @@ def _verdict(findings: "Findings", limit: float | None) -> tuple[bool, str]:
         words = _("A model's price is not known, so the saving cannot be shown to be within the limit of {limit}.")
     words = words.format(saving=dollars(findings.saving), limit=dollars(limit))
     if unpriced and not is_unknown:
-        words += " " + _("Findings with no price, which a limit does not judge: {n}.").format(n=len(unpriced))
+        unjudged = _("Findings with no price, which a limit does not judge: {n}.").format(n=len(unpriced))
+        words = join_sentences(words, unjudged)
     return findings.saving > limit or is_unknown, f"\n\n{words}"
 
 
@@ -95,19 +97,21 @@ def _amount(text: str) -> float:
     except ValueError:
         amount = math.nan
     if not 0 <= amount < math.inf:
-        raise argparse.ArgumentTypeError(f"give a number of dollars, 0 or more, such as 0.50, not {text!r}")
+        raise argparse.ArgumentTypeError(
+            _("give a number of dollars, 0 or more, such as 0.50, not {text!r}").format(text=text)
+        )
     return amount
 
 
 def add_commands(commands: Commands) -> None:
-    parser = command(commands, view, "audit a capture or a transcript, and write it as one HTML page")
-    parser.add_argument("path", type=Path, metavar="PATH", help="a saved trace, a capture, a transcript or a folder")
-    parser.add_argument("--html", type=Path, metavar="OUT", help="where to write the page")
-    parser.add_argument("--json", action="store_true", help="print the audit as JSON, and nothing else")
+    parser = command(commands, view, _("audit a capture or a transcript, and write it as one HTML page"))
+    parser.add_argument("path", type=Path, metavar="PATH", help=_("a saved trace, a capture, a transcript or a folder"))
+    parser.add_argument("--html", type=Path, metavar="OUT", help=_("where to write the page"))
+    parser.add_argument("--json", action="store_true", help=_("print the audit as JSON, and nothing else"))
     parser.add_argument(
         "--fail-over",
         type=_amount,
         metavar="DOLLARS",
-        help="let findings fail only if their fixes could save more than this in all",
+        help=_("let findings fail only if their fixes could save more than this in all"),
     )
-    offer_language(parser, "the language of the audit and the page")
+    offer_language(parser, _("the language of the audit and the page"))

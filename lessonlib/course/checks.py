@@ -15,9 +15,9 @@ import anthropic
 
 from lessonlib.client import checking
 from lessonlib.course.hidden import Misplaced, visible_rows
+from lessonlib.i18n import N_, _, join_names, join_sentences
 from lessonlib.locations import OFFLINE_VARIABLE
 from lessonlib.views.display import present
-from lessonlib.views.i18n import N_, _
 from lessonlib.views.markup import macros
 from lessonlib.views.problems import explain_refusal
 
@@ -64,12 +64,12 @@ class check:  # lower case, because it reads as a statement
             self.status, self.message = "failed", _feedback(error, cell)[:MAX_MESSAGE]
             if clashes:
                 warning = _("\n⚠ This may be unfair: the check uses your name {names} for itself. Rename yours.")
-                self.message += warning.format(names=", ".join(sorted(clashes)))
+                self.message += warning.format(names=join_names(sorted(clashes)))
         symbol, word, colour = LOOKS[self.status]
-        headline = f"{symbol} {self.name}: {_(word)}."
+        headline = f"{symbol} " + _("{exercise}: {verdict}.").format(exercise=self.name, verdict=_(word))
         result = {"exercise": self.name, "status": self.status, "message": self.message}
         html = macros("parts").callout(self.message, colour, headline)
-        present(html, f"{headline} {self.message}".strip(), lessonlib=result)
+        present(html, join_sentences(headline, self.message).strip(), lessonlib=result)
         return not os.environ.get("NBGRADER_EXECUTION")
 
     def _restore_variables(self, cell: FrameType) -> set[str]:

@@ -11,9 +11,9 @@ from lessonlib.course.materials import Files, all_fresh, english_name, from_cour
 from lessonlib.course.record import OLD_ORIGINALS, Record, Unbound, checksum, put, read_record, save_marker, save_record
 from lessonlib.course.source import source_paths
 from lessonlib.course.working_copy import require_own_folder
-from lessonlib.files import MARKER, RECORD
 from lessonlib.i18n import ENGLISH
 from lessonlib.locations import is_copy
+from lessonlib.markers import MARKER, RECORD
 from lessonlib.wire.plain import shorten
 
 SECRET = re.compile(rb"(?:#|==) *BEGIN[ _]+(SOLUTION|HIDDEN[ _]+TESTS|MARK[ _]+SCHEME)", re.I)

@@ -63,7 +63,11 @@ def built_notebooks(course: Path) -> Files:
         if path.is_file() and catalog_path(course / "notebooks" / "source" / name, language).is_file():
             found[f"{language}/{name}"] = path.read_bytes()
     if not found:
-        raise ValueError(f"{course} has no built notebooks. Check the path, or run: lessonlib build --course {course}")
+        raise ValueError(
+            _("{course} has no built notebooks. Check the path, or run: lessonlib build --course {course}").format(
+                course=course
+            )
+        )
     return found
 
 

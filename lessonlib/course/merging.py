@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from lessonlib.course.matching import ANSWER_ID, TEXT_ID, Doubt, Own, defined_names, grew_from, infer_stamp, match
 from lessonlib.course.stamps import Stamp, fingerprint, language_of, lesson_of, our_metadata, stamp_of, text_of
-from lessonlib.views.i18n import N_, _
+from lessonlib.i18n import N_, _, join_sentences
 from lessonlib.wire.plain import Json, as_dict, digest
 
 NOTICE_ID = "update-notice"
@@ -37,7 +37,7 @@ def merge(notebook: Json, new: Json, given: Stamp, backup: str) -> Json:
         words.append(_(LOOK_BELOW))
     if not given:
         words.append(_(CHECKS_REPLACED))
-    notice = _note(" ".join(words)) | {"id": NOTICE_ID}
+    notice = _note(join_sentences(*words)) | {"id": NOTICE_ID}
     # The notice counts as given, so that the next update replaces it.
     ours = our_metadata(new) | {"given": stamp_of(new) | {NOTICE_ID: fingerprint(notice)}}
     metadata = new["metadata"] | as_dict(notebook.get("metadata")) | {"lessonlib": ours}

@@ -7,9 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lessonlib.files import MARKER, RECORD, write_atomically
+from lessonlib.files import write_atomically
 from lessonlib.i18n import ENGLISH, LANGUAGES, _
 from lessonlib.locations import holds_lessons, is_copy, stock_course
+from lessonlib.markers import MARKER, RECORD
 
 VERSION = 1
 OLD_ORIGINALS = ".originals"  # where a hand-out of release 1 has them
@@ -52,7 +53,9 @@ def _read(path: Path) -> Record | None:
     with suppress(FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError, AttributeError):
         stored = json.loads(path.read_text(encoding="utf-8-sig"))
         if stored["version"] > VERSION:
-            raise RuntimeError(f"{path.parent} was made by a newer lessonlib. Upgrade lessonlib to use it.")
+            raise RuntimeError(
+                _("{parent} was made by a newer lessonlib. Upgrade lessonlib to use it.").format(parent=path.parent)
+            )
         originals = {name: text.encode(errors="surrogateescape") for name, text in stored.get("originals", {}).items()}
         files, withdrawn = dict(stored["files"]), list(stored.get("withdrawn", []))
         language = stored["language"] if stored.get("language") in LANGUAGES else ENGLISH

@@ -14,13 +14,17 @@ from lessonlib.course.materials import (
 )
 from lessonlib.course.record import checksum, put, read_record, save_record
 from lessonlib.course.working_copy import free_backup
+from lessonlib.i18n import _
 from lessonlib.locations import is_copy, skills_folder, stock_course
-from lessonlib.views.i18n import _
 
 
 def original_notebooks(folder: Path) -> Files:
     if not is_copy(folder):
-        raise ValueError(f"{folder} is not a working copy. Name yours with --dir, or make one with: lessonlib init")
+        raise ValueError(
+            _("{folder} is not a working copy. Name yours with --dir, or make one with: lessonlib init").format(
+                folder=folder
+            )
+        )
     record = read_record(folder)
     if record.handout:
         files = from_handout(folder, record)
@@ -28,8 +32,12 @@ def original_notebooks(folder: Path) -> Files:
     else:
         found = built_notebooks(record.course_path) if record.course_path.is_dir() else {}
     if not found:
-        fix = f"Name the course or hand-out again: lessonlib init {folder} --course DIR"
-        raise ValueError(f"The original notebooks of {folder} are no longer there. {fix}")
+        raise ValueError(
+            _(
+                "The original notebooks of {folder} are no longer there. Name the course or hand-out again: "
+                "lessonlib init {folder} --course DIR"
+            ).format(folder=folder)
+        )
     notebooks = all_fresh(dict(sorted(found.items())), record.language)
     for name, content in found.items():
         if record.handout and record.files.get(name) == checksum(content):  # release 1 handed it over unstamped

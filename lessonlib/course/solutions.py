@@ -3,7 +3,7 @@
 from lessonlib.course.editions import Translator
 from lessonlib.course.record import course_of, read_record
 from lessonlib.course.source import BEGIN, END, pick, read_lesson, source_paths
-from lessonlib.i18n import ENGLISH, _, language
+from lessonlib.i18n import ENGLISH, _, join_names, language
 from lessonlib.locations import home, is_copy
 
 
@@ -17,6 +17,11 @@ def solution(lesson: str | int, exercise: str) -> None:
         Translator(source.path, language()).translate(source)
     exercises = {each.name: each for each in source.exercises}
     if exercise not in exercises:
-        raise ValueError(f"Lesson {lesson} has no exercise {exercise!r}. It has: {', '.join(exercises) or 'none'}.")
+        names = join_names(exercises) or _("none")
+        raise ValueError(
+            _("Lesson {lesson} has no exercise {exercise!r}. It has: {names}.").format(
+                lesson=lesson, exercise=exercise, names=names
+            )
+        )
     for cell in exercises[exercise].answers:
         print("\n".join(row for row in cell.visible.split("\n") if not (BEGIN.match(row) or END.match(row))))

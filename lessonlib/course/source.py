@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from lessonlib.course.hidden import Misplaced, blocks_by_row, visible_rows
-from lessonlib.i18n import ENGLISH, _, count, speaking
+from lessonlib.i18n import ENGLISH, _, count, join_names, speaking
 from lessonlib.wire.plain import digest
 
 BEGIN, END = (re.compile(rf"\s*(?:#|=|<!--)[#=\s]*{word}[ _-]+SOLUTION", re.I) for word in ("BEGIN", "END"))
@@ -90,10 +90,10 @@ def pick(paths: list[Path], wanted: str | int) -> Path:
         path for path in paths if (path.stem.startswith(prefix) if prefix else word.lower() in path.stem.lower())
     ]
     if len(found) != 1:
-        names = ", ".join(path.stem for path in found or paths)
-        raise ValueError(
-            f"{'Several lessons match' if found else 'No lesson matches'} {wanted!r}. Choose from: {names}."
-        )
+        words = _("No lesson matches {wanted!r}. Choose from: {names}.")
+        if found:
+            words = _("Several lessons match {wanted!r}. Choose from: {names}.")
+        raise ValueError(words.format(wanted=wanted, names=join_names(path.stem for path in found or paths)))
     return found[0]
 
 

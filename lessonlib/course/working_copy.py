@@ -36,9 +36,15 @@ DOUBTS: dict[Cause, str] = {
 def require_own_folder(folder: Path, course: Path) -> None:
     place = folder.resolve()
     if folder.is_file() or (folder / "notebooks" / "source").is_dir() or (folder / "source").is_dir():
-        raise ValueError(f"{folder} is a file or a course. Choose a folder of its own for the copy.")
+        raise ValueError(
+            _("{folder} is a file or a course. Choose a folder of its own for the copy.").format(folder=folder)
+        )
     if any(place.is_relative_to((course / part).resolve()) for part in ("notebooks", "skills")):
-        raise ValueError(f"{folder} is among the files that the course hands out. Choose a folder outside them.")
+        raise ValueError(
+            _("{folder} is among the files that the course hands out. Choose a folder outside them.").format(
+                folder=folder
+            )
+        )
 
 
 def free_backup(folder: Path, path: Path) -> Path:
@@ -80,7 +86,10 @@ def _refresh(update: "_Update", course: Path | None) -> list[str]:
         update.from_handout(course)
     elif record.handout:
         raise ValueError(
-            f"{folder} is a hand-out, and {course} is not. Update it from a folder made by lessonlib build --handout."
+            _(
+                "{folder} is a hand-out, and {course} is not. Update it from a folder made by lessonlib build "
+                "--handout."
+            ).format(folder=folder, course=course)
         )
     else:
         update.from_course(course)
@@ -116,7 +125,11 @@ class _Update:
         source.files.pop(HELD_BACK, None)
         offered = from_handout(handout, source)
         if not any(map(is_lesson, offered)):
-            raise ValueError(f"The hand-out in {handout} is incomplete. Ask your instructor to build it again.")
+            raise ValueError(
+                _("The hand-out in {handout} is incomplete. Ask your instructor to build it again.").format(
+                    handout=handout
+                )
+            )
         for name in sorted(source.files.keys() - offered.keys()):
             words = _("Passed over {name}, which was changed in the hand-out after it was built. Tell your instructor.")
             self.held_back.append(words.format(name=name))

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from lessonlib.i18n import N_
 from lessonlib.offline.choosing import choose, score
 from lessonlib.offline.words import COMMON, terms
 from lessonlib.skills.catalog import Catalog, Problem, Skill
@@ -48,7 +49,7 @@ def report_on(catalog: Catalog) -> FolderReport:
                 problems.append(Problem(skill.place, error.cause, error.fix))
         if body == 0:
             problems.append(
-                Problem(skill.place, "The body is empty.", "Write the steps under the header.", warning=True)
+                Problem(skill.place, N_("The body is empty."), N_("Write the steps under the header."), warning=True)
             )
         listed = 0 if skill.manual_only else estimate_tokens(skill.line + "\n")
         rows.append(Row(skill.name, skill.description, listed, body, skill.manual_only))
@@ -64,14 +65,16 @@ def _weak_descriptions(skills: list[Skill]) -> Iterator[Problem]:
     users: dict[str, list[int]] = defaultdict(list)
     for n, skill in enumerate(skills):
         if len(words[n]) < FEWEST_TERMS:
-            fix = "Name the task, the kind of file and the words that a request would use."
-            yield Problem(skill.place, "The description is too vague to be chosen.", fix, warning=True)
+            fix = N_("Name the task, the kind of file and the words that a request would use.")
+            yield Problem(skill.place, N_("The description is too vague to be chosen."), fix, warning=True)
             continue
         # Only skills that share a word can be alike. The latest few of each word keep a large folder quick.
-        for other, _ in Counter(other for word in sorted(words[n]) for other in users[word][-50:]).most_common(5):
+        for other, _shared in Counter(other for word in sorted(words[n]) for other in users[word][-50:]).most_common(5):
             if len(words[n] & words[other]) >= TOO_ALIKE * len(words[n] | words[other]):
-                cause = f"The description is too alike to that of {skills[other].name} to tell them apart."
-                yield Problem(skill.place, cause, "Say in each what sets it apart, or merge them.", warning=True)
+                cause = N_("The description is too alike to that of {name} to tell them apart.").format(
+                    name=skills[other].name
+                )
+                yield Problem(skill.place, cause, N_("Say in each what sets it apart, or merge them."), warning=True)
                 break
         for word in words[n]:
             users[word].append(n)

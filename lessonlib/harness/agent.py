@@ -16,6 +16,7 @@ from lessonlib.harness.sending import send
 from lessonlib.harness.skills import Loader, loader
 from lessonlib.harness.subagent import Subagent
 from lessonlib.harness.tools import Result, Tool, ToolCall, argument_fault, execute, within_limit
+from lessonlib.i18n import _
 from lessonlib.skills.catalog import Catalog
 from lessonlib.wire.blocks import request_tokens, text_block, text_of
 from lessonlib.wire.histories import halved
@@ -65,7 +66,9 @@ class Agent(Context):
         self.tools = {}
         for tool in (tool if isinstance(tool, Tool) else Tool(tool) for tool in tools):
             if self.tools.setdefault(tool.name, tool) is not tool:
-                raise ValueError(f"Two tools are named {tool.name}. Rename one with tool.replace(name=...).")
+                raise ValueError(
+                    _("Two tools are named {name}. Rename one with tool.replace(name=...).").format(name=tool.name)
+                )
         if isinstance(skills, Catalog) and skills.offered:
             self.tools.setdefault("load_skill", loader(lambda: self.skills, self.request))
 

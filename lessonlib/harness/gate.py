@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from lessonlib.harness.events import Verdict
 from lessonlib.harness.tools import Result, Tool, ToolCall
+from lessonlib.i18n import ENGLISH, speaking
 
 Gate = Callable[[ToolCall], str]
 VERDICTS: tuple[Verdict, ...] = ("allow", "ask", "deny")  # from loosest to strictest
@@ -36,7 +37,8 @@ def rule_on(call: ToolCall, tool: Tool, gates: list[Gate], decision: Decision | 
     verdicts: list[Verdict] = []
     for gate in gates:
         try:
-            verdict = gate(deepcopy(call))  # a gate judges the call; it cannot rewrite it
+            with speaking(ENGLISH):  # what it raises is sent
+                verdict = gate(deepcopy(call))  # a gate judges the call; it cannot rewrite it
         except Exception as error:
             return Ruling("deny", reason=f"{denied} The gate itself failed: {error!r}.")
         if verdict not in VERDICTS:

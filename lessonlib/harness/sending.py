@@ -6,6 +6,7 @@ from typing import Any
 import anthropic
 
 from lessonlib.harness.events import Interrupted
+from lessonlib.i18n import _
 from lessonlib.wire.plain import Json
 from lessonlib.wire.replies import is_sound
 
@@ -34,6 +35,6 @@ def send(client: Any, request: Json) -> Json:
         raise Interrupted("no key") from error
     reply: Json = message.to_dict(warnings=False) if isinstance(message, anthropic.types.Message) else {}
     if not is_sound(reply):
-        raise Interrupted("bad reply") from anthropic.AnthropicError("The reply is no whole Messages API message.")
+        raise Interrupted("bad reply") from anthropic.AnthropicError(_("The reply is no whole Messages API message."))
     # The API can write a blank text, but refuses to be sent one.
     return reply | {"content": [b for b in reply["content"] if b["type"] != "text" or b["text"].strip()]}

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from lessonlib.harness.tools import Tool
+from lessonlib.i18n import _
 from lessonlib.skills.catalog import Catalog
 
 SYSTEM = "You are a helper. Do the one task that you are given, and reply with your conclusion."
@@ -12,7 +13,7 @@ TASK = {"type": "object", "properties": {"task": {"type": "string"}}, "required"
 
 
 def _needs_agent(task: str) -> str:
-    raise TypeError("A subagent runs only as a tool of an Agent. Pass it in tools=[...].")
+    raise TypeError(_("A subagent runs only as a tool of an Agent. Pass it in tools=[...]."))
 
 
 class Subagent(Tool):

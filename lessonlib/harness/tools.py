@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from lessonlib.harness.events import Author
+from lessonlib.i18n import ENGLISH, _, join_names, speaking
 from lessonlib.wire.histories import cut
 from lessonlib.wire.plain import Json, dump
 from lessonlib.wire.schemas import schema_of, violation
@@ -55,10 +56,16 @@ class Tool:
 
     def __post_init__(self) -> None:
         if not callable(self.function) or inspect.iscoroutinefunction(self.function):
-            raise TypeError(f"A tool is made from a plain function, as in Tool(read_file), not from {self.function!r}.")
+            raise TypeError(
+                _("A tool is made from a plain function, as in Tool(read_file), not from {function!r}.").format(
+                    function=self.function
+                )
+            )
         self.name = self.name or getattr(self.function, "__name__", "")
         if not re.fullmatch(r"[a-zA-Z0-9_-]{1,128}", self.name):
-            raise ValueError(f"{self.name!r} cannot name a tool. Pass name=, with only letters, digits, _ and -.")
+            raise ValueError(
+                _("{name!r} cannot name a tool. Pass name=, with only letters, digits, _ and -.").format(name=self.name)
+            )
         self.description = self.description or " ".join((inspect.getdoc(self.function) or "").split())
         self.schema = self.schema or schema_of(self.function)
 
@@ -77,7 +84,11 @@ class Tool:
     def replace(self, **changes: Any) -> "Tool":
         """A copy with another function, name, description, schema or needs_approval."""
         if unknown := changes.keys() - vars(self).keys():
-            raise TypeError(f"A tool has no {', '.join(unknown)}. It has: {', '.join(vars(self))}.")
+            raise TypeError(
+                _("A tool has no {unknown}. It has: {known}.").format(
+                    unknown=join_names(unknown), known=join_names(vars(self))
+                )
+            )
         changed = copy(self)
         vars(changed).update(changes)
         changed.__post_init__()
@@ -95,7 +106,8 @@ def argument_fault(tool: Tool, arguments: Json) -> str:
 def execute(tool: Tool, arguments: Json) -> Result:
     """The model is told of a failure, and the loop goes on."""
     try:
-        value = tool.function(**arguments)
+        with speaking(ENGLISH):  # whatever a tool returns or raises is sent
+            value = tool.function(**arguments)
         text = "Done." if value is None else value
         if not isinstance(text, str):
             text = json.dumps(value, ensure_ascii=False, default=str)

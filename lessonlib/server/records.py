@@ -10,12 +10,12 @@ from typing import BinaryIO
 import httpx2
 
 from lessonlib.files import create_private
+from lessonlib.i18n import _, join_sentences
 from lessonlib.trace.events import Exchange, Lane
 from lessonlib.trace.lanes import Log
 from lessonlib.trace.recording import body_of
 from lessonlib.trace.saving import TraceWriter
 from lessonlib.trace.trace import Trace
-from lessonlib.views.i18n import _
 from lessonlib.wire.plain import dump
 from lessonlib.wire.replies import parse_reply
 from lessonlib.wire.store import Link, Store, backwards
@@ -114,7 +114,7 @@ class Records:
             advice = _("All of them are in {file}.").format(file=self._path)
         else:
             advice = _("To keep them all next time, start the server with --save FILE.")
-        notice = f"{notice.format(n=self._dropped)} {advice}"
+        notice = join_sentences(notice.format(n=self._dropped), advice)
         if not self._notice_of_loss:
             logger.warning(notice)
         others = [problem for problem in self.trace.problems if problem != self._notice_of_loss]

@@ -17,13 +17,13 @@ from tornado.httpserver import HTTPServer
 from tornado.netutil import bind_sockets
 from tornado.web import Application
 
+from lessonlib.i18n import _
 from lessonlib.offline.api import MAX_REQUEST_BYTES, OfflineAPI
 from lessonlib.offline.model import respond
 from lessonlib.server.handler import Handler
 from lessonlib.server.records import BATCH_BYTES, Records
 from lessonlib.server.restraint import restrained
 from lessonlib.views.findings import audit
-from lessonlib.views.i18n import _
 from lessonlib.views.page import page
 
 PATIENCE = 120  # seconds that a body may take to arrive
@@ -103,7 +103,7 @@ def serve(
     loader, unless it follows a `script` or `call_tools` is True.
     """
     if not isinstance(call_tools, bool):
-        raise TypeError(f"call_tools must be True or False, not {call_tools!r}.")
+        raise TypeError(_("call_tools must be True or False, not {call_tools!r}.").format(call_tools=call_tools))
     api = OfflineAPI(script, window=None, clock=time.time, model=respond if call_tools else restrained)
     sockets = _bind(port)  # first, so that a port in use leaves no file behind
     try:
@@ -125,12 +125,16 @@ def _clear_text_caches() -> None:
 
 def _bind(port: int) -> list[socket.socket]:
     if type(port) is not int or not 0 <= port <= 65535:
-        raise ValueError(f"The port must be a whole number up to 65535, or 0 for any free one, not {port!r}.")
+        raise ValueError(
+            _("The port must be a whole number up to 65535, or 0 for any free one, not {port!r}.").format(port=port)
+        )
     try:
         sockets = bind_sockets(port, "127.0.0.1")
     except OSError as error:
-        cause = "is in use" if error.errno == errno.EADDRINUSE else f"cannot be opened ({error.strerror})"
-        raise OSError(f"Port {port} {cause}. Choose another port, or 0 for any free one.") from None
+        words = _("Port {port} cannot be opened ({why}). Choose another port, or 0 for any free one.")
+        if error.errno == errno.EADDRINUSE:
+            words = _("Port {port} is in use. Choose another port, or 0 for any free one.")
+        raise OSError(words.format(port=port, why=error.strerror)) from None
     with suppress(OSError):  # some clients take localhost to mean only this address, and some machines lack it
         sockets += bind_sockets(sockets[0].getsockname()[1], "::1")
     return sockets

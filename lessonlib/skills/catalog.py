@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
+from lessonlib.i18n import N_, _, join_sentences
 from lessonlib.skills.header import Limits, SkillError, decode, require_text, split
 from lessonlib.wire.tags import defuse
 
@@ -17,12 +18,16 @@ WIDEST_CHARACTER = 4  # bytes, in UTF-32
 @dataclass(frozen=True)
 class Problem:
     path: str  # from the scanned folder's own name down
-    cause: str
+    cause: str  # in English, like the fix, because a loader may send both to the model
     fix: str
     warning: bool = False  # a warning leaves the skill in the catalog
 
     def __str__(self) -> str:
-        return f"{self.path}: {self.cause} {self.fix}"
+        return _("{place}: {problem}").format(place=self.path, problem=self.advice)
+
+    @property
+    def advice(self) -> str:
+        return join_sentences(_(self.cause), _(self.fix))
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,8 @@ class Catalog:
     edited_bodies: dict[str, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:
-        return "\n".join([f"<Catalog: {', '.join(self.skills) or 'no skills'}>", *map(str, self.problems)])
+        names = ", ".join(self.skills) or _("no skills")
+        return "\n".join([f"<Catalog: {names}>", *map(str, self.problems)])
 
     @property
     def offered(self) -> list[Skill]:
@@ -63,7 +69,7 @@ class Catalog:
         try:
             return replace(self, skills={name: self._find(name) for name in names}, problems=[])
         except SkillError as error:
-            error.add_note("To put a skill of the course back as it was, run: !lessonlib reset ITS-NAME")
+            error.add_note(_("To put a skill of the course back as it was, run: !lessonlib reset ITS-NAME"))
             raise
 
     def edit(self, name: str, *, description: str | None = None, body: str | None = None) -> "Catalog":
@@ -74,11 +80,11 @@ class Catalog:
 
     def load(self, name: str) -> str:
         """The skill's body, read from disk now. Too large a body is refused whole, never cut."""
-        skill, what = self._find(name), f"The body of {name}"
+        skill, what = self._find(name), N_("The body of {name}").format(name=name)
         if name in self.edited_bodies:
             return self._within_limit(self.edited_bodies[name], what)
         text = self._read(skill.path, what)
-        _, start = split(text, complete=True) or ("", 0)
+        _header, start = split(text, complete=True) or ("", 0)
         return self._within_limit(require_text(text[start:], what).strip(), what)
 
     def references(self, name: str) -> list[str]:
@@ -89,19 +95,26 @@ class Catalog:
     def read_reference(self, name: str, file: str) -> str:
         folder = self._find(name).path.parent
         if not _is_inside(folder / file, folder):
-            listed = ", ".join(self.references(name)) or "none"
-            raise SkillError(f"{file} is not a file inside the folder of {name}.", f"Its files are: {listed}.")
+            listed = ", ".join(self.references(name)) or N_("none")
+            raise SkillError(
+                N_("{file} is not a file inside the folder of {name}.").format(file=file, name=name),
+                N_("Its files are: {listed}.").format(listed=listed),
+            )
         return self._within_limit(require_text(self._read(folder / file, file), file), file)
 
     def _find(self, name: str) -> Skill:
         if name not in self.skills:
             for problem in self.problems:
                 if not problem.warning and Path(problem.path).parent.name == name:
-                    raise SkillError(f"The skill {name} could not be read. {problem.cause}", problem.fix)
+                    raise SkillError(
+                        N_("The skill {name} could not be read. {cause}").format(name=name, cause=problem.cause),
+                        problem.fix,
+                    )
             names = [skill.name for skill in self.offered]
             near = names if len(names) <= 10 else difflib.get_close_matches(str(name), names, cutoff=0.4)
+            choices = ", ".join(near) or N_("a name in the catalog")
             raise SkillError(
-                f"There is no skill named {name!r}.", f"Try: {', '.join(near) or 'a name in the catalog'}."
+                N_("There is no skill named {name!r}.").format(name=name), N_("Try: {choices}.").format(choices=choices)
             )
         return self.skills[name]
 
@@ -111,7 +124,10 @@ class Catalog:
             with path.open("rb") as file:
                 raw = file.read(most + 1)
         except OSError as error:
-            raise SkillError(f"{what} cannot be read: {error.strerror}.", "Restore the file, and scan again.") from None
+            raise SkillError(
+                N_("{what} cannot be read: {strerror}.").format(what=what, strerror=error.strerror),
+                N_("Restore the file, and scan again."),
+            ) from None
         if len(raw) > most:
             raise too_large(what, self.limits)
         return decode(raw)
@@ -140,5 +156,7 @@ def _is_inside(path: Path, folder: Path) -> bool:
 
 
 def too_large(what: str, limits: Limits) -> SkillError:
-    cause = f"{what} is over the limit of {limits.max_body_bytes:,} bytes, so it is refused whole."
-    return SkillError(cause, "Split it: keep the steps in SKILL.md, and move the rest into reference files.")
+    cause = N_("{what} is over the limit of {max_body_bytes:,} bytes, so it is refused whole.").format(
+        what=what, max_body_bytes=limits.max_body_bytes
+    )
+    return SkillError(cause, N_("Split it: keep the steps in SKILL.md, and move the rest into reference files."))

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 import yaml
 
+from lessonlib.i18n import N_, _, join_sentences
+
 BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -31,9 +33,13 @@ class Limits:
 
 
 class SkillError(ValueError):
+    """A loader sends its message to the model, so that is English. A traceback shows the translation too."""
+
     def __init__(self, cause: str, fix: str) -> None:
         super().__init__(f"{cause} {fix}")
         self.cause, self.fix = cause, fix
+        if _(cause) != cause:
+            self.add_note(join_sentences(_(cause), _(fix)))
 
 
 def encoding_of(raw: bytes) -> str:
@@ -52,7 +58,7 @@ def decode(raw: bytes) -> str:
 
 def require_text(text: str, what: str) -> str:
     if UNREADABLE.search(text):
-        raise SkillError(f"{what} is not UTF-8 text.", "Save it as UTF-8.")
+        raise SkillError(N_("{what} is not UTF-8 text.").format(what=what), N_("Save it as UTF-8."))
     return text
 
 
@@ -61,9 +67,9 @@ def split(text: str, complete: bool) -> tuple[str, int] | None:
     if not (opening := OPENING_FENCE.match(text)):
         if not complete and len(text.strip()) < 3:
             return None
-        require_text(text[:200], "The file")
+        require_text(text[:200], N_("The file"))
         raise SkillError(
-            "The file has no frontmatter.", "Begin it with a --- line, name: and description: lines, and ---."
+            N_("The file has no frontmatter."), N_("Begin it with a --- line, name: and description: lines, and ---.")
         )
     fallback = None
     for fence in CLOSING_FENCE.finditer(text, opening.end()):
@@ -74,7 +80,7 @@ def split(text: str, complete: bool) -> tuple[str, int] | None:
             return found
         fallback = fallback or found
     if complete and not fallback:
-        raise SkillError("The frontmatter is never closed.", "End it with a line that holds only ---.")
+        raise SkillError(N_("The frontmatter is never closed."), N_("End it with a line that holds only ---."))
     return fallback if complete else None
 
 
@@ -89,12 +95,15 @@ def _inside_value(text: str, fence: re.Match[str]) -> bool:
 
 def read_fields(header: str, limits: Limits) -> dict[str, str]:
     """The values that a loader needs, by lower-case key. Other keys are left unread, so they cannot break it."""
-    require_text(header, "The file")
+    require_text(header, N_("The file"))
     if "&" in header and "*" in header:
         anchors = set(re.findall(r"&([\w-]+)", header))
         if sum(name in anchors for name in re.findall(r"(?<!\*)\*([\w-]+)", header)) > limits.max_aliases:
             raise SkillError(
-                f"The header is over the limit of {limits.max_aliases} YAML aliases.", "Write the values out."
+                N_("The header is over the limit of {max_aliases} YAML aliases.").format(
+                    max_aliases=limits.max_aliases
+                ),
+                N_("Write the values out."),
             )
     header = textwrap.dedent(header) if header[:1] in " \t\n" else header
     entries: dict[str, list[str]] = {}
@@ -125,7 +134,9 @@ def _value(key: str, typed: str, header: str) -> str:
             if key in (values := _yaml_scalars(source)):
                 return values[key].strip()
         if alias and f"&{alias[1]}" in header:
-            raise SkillError(f"The {key} is an alias of something that is not text.", "Write the value out.")
+            raise SkillError(
+                N_("The {key} is an alias of something that is not text.").format(key=key), N_("Write the value out.")
+            )
         if block:
             typed = typed[block.end() :]
             if block[0].startswith("|"):

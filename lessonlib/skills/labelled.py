@@ -9,6 +9,7 @@ from typing import Any
 
 import yaml
 
+from lessonlib.i18n import _, join_names
 from lessonlib.skills.header import UNREADABLE, decode
 
 REQUEST_COLUMNS = ("request", "requests", "prompt", "query", "请求")
@@ -26,24 +27,36 @@ def read_requests(source: Any, known: Iterable[str]) -> Labelled:
     if isinstance(source, str | os.PathLike):
         name, rows = Path(source).name, _file_rows(Path(source))
     else:
-        name, rows = "The list", _data_rows(source)
+        name, rows = _("The list"), _data_rows(source)
     names = {skill.lower(): skill for skill in known}
     labelled = []
     for place, request, label in rows:
         labels = label if isinstance(label, list | tuple) else re.split(r"[,;|\n，；、｜]", str(label or ""))
         if not isinstance(request, str) or not request.strip() or not all(isinstance(each, str) for each in labels):
-            raise ValueError(f"{name}, {place}: expected a request, as text, and the skill that it should load.")
+            raise ValueError(
+                _("{name}, {place}: expected a request, as text, and the skill that it should load.").format(
+                    name=name, place=place
+                )
+            )
         if any(ending.lower() in names for ending in re.findall(r"[,;|\t] *([\w:-]+)\n", request)):
-            raise ValueError(f"{name}, {place}: this request holds whole rows, so a quote is never closed. Close it.")
+            raise ValueError(
+                _("{name}, {place}: this request holds whole rows, so a quote is never closed. Close it.").format(
+                    name=name, place=place
+                )
+            )
         wanted = [each.strip() for each in labels if each.strip().lower() not in NO_SKILL]
         if unknown := [each for each in wanted if each.lower() not in names]:
-            listed = ", ".join(list(names.values())[:10])
+            listed = join_names(list(names.values())[:10])
             raise ValueError(
-                f"{name}, {place}: no skill is named {unknown[0]!r}. Leave it empty, or use one of: {listed}."
+                _("{name}, {place}: no skill is named {skill!r}. Leave it empty, or use one of: {listed}.").format(
+                    name=name, place=place, skill=unknown[0], listed=listed
+                )
             )
         labelled.append((request.strip(), tuple(dict.fromkeys(names[each.lower()] for each in wanted))))
     if not labelled:
-        raise ValueError(f"{name} holds no requests. Add one a row, with the skill that it should load.")
+        raise ValueError(
+            _("{name} holds no requests. Add one a row, with the skill that it should load.").format(name=name)
+        )
     return labelled
 
 
@@ -53,23 +66,32 @@ def _heading(cell: object) -> str:
 
 def _file_rows(path: Path) -> Rows:
     if not path.is_file():
-        raise ValueError(f"{path} is not a file. Give the path of a CSV or YAML list of requests.")
+        raise ValueError(_("{path} is not a file. Give the path of a CSV or YAML list of requests.").format(path=path))
     with path.open("rb") as file:
         if file.read(4) in WORKBOOKS:
             raise ValueError(
-                f"{path.name} is a spreadsheet's own file, or an archive. Choose Save As > CSV UTF-8, and give that."
+                _(
+                    "{name} is a spreadsheet's own file, or an archive. Choose Save As > CSV UTF-8, and give that."
+                ).format(name=path.name)
             )
     if path.stat().st_size > MAX_LIST_BYTES:
-        raise ValueError(f"{path.name} is over the limit of {MAX_LIST_BYTES:,} bytes for a request list. Split it.")
+        raise ValueError(
+            _("{name} is over the limit of {max_list_bytes:,} bytes for a request list. Split it.").format(
+                name=path.name, max_list_bytes=MAX_LIST_BYTES
+            )
+        )
     if UNREADABLE.search(text := decode(path.read_bytes()).replace("\xa0", " ")):
-        raise ValueError(f"{path.name} is not UTF-8 text. Save it as UTF-8 (in a spreadsheet: CSV UTF-8).")
+        raise ValueError(
+            _("{name} is not UTF-8 text. Save it as UTF-8 (in a spreadsheet: CSV UTF-8).").format(name=path.name)
+        )
     try:
         if path.suffix.lower() in (".yaml", ".yml"):
             return _data_rows(yaml.load(text, yaml.BaseLoader) or [])
         return _csv_rows(text, path.name)
     except (yaml.YAMLError, csv.Error, RecursionError) as error:
+        why = " ".join(str(error).split())
         raise ValueError(
-            f"{path.name} cannot be read: {' '.join(str(error).split())}. Check its quotes and indents."
+            _("{name} cannot be read: {why}. Check its quotes and indents.").format(name=path.name, why=why)
         ) from None
 
 
@@ -81,7 +103,9 @@ def _csv_rows(text: str, name: str) -> Rows:
             headings = [_heading(cell) for cell in cells]
             if set(headings) & set(REQUEST_COLUMNS) and set(headings) & set(SKILL_COLUMNS):
                 return list(_rows_below(lines, start + 1, separator, headings, name))
-    raise ValueError(f"{name} has no heading row. Its first row should name two columns: request,skill.")
+    raise ValueError(
+        _("{name} has no heading row. Its first row should name two columns: request,skill.").format(name=name)
+    )
 
 
 def _rows_below(lines: list[str], first: int, separator: str, headings: list[str], name: str) -> Iterator[Row]:
@@ -91,12 +115,18 @@ def _rows_below(lines: list[str], first: int, separator: str, headings: list[str
     rest = [f"{line}\n" for line in [*lines[first:], ""]]
     reader, start = csv.reader(rest, delimiter=separator, skipinitialspace=True), 0
     for cells in reader:
-        place, spanned, start = f"line {first + start + 1}", rest[start : reader.line_num], reader.line_num
+        place, spanned, start = (
+            _("line {n}").format(n=first + start + 1),
+            rest[start : reader.line_num],
+            reader.line_num,
+        )
         if len(spanned) > 1 and not _is_well_quoted(spanned, separator):
-            raise ValueError(f"{name}, {place}: a quote is never closed. Close it.")
+            raise ValueError(_("{name}, {place}: a quote is never closed. Close it.").format(name=name, place=place))
         if "".join(cells[len(headings) :]).strip():
             raise ValueError(
-                f"{name}, {place}: more cells than headings. Put a request that holds {separator!r} in quotes."
+                _(
+                    "{name}, {place}: more cells than headings. Put a request that holds {separator!r} in quotes."
+                ).format(name=name, place=place, separator=separator)
             )
         cells += [""] * len(headings)
         if "".join(cells).strip() and _heading(cells[request]) != headings[request]:
@@ -118,7 +148,7 @@ def _data_rows(data: Any) -> Rows:
         lists = [value for key, value in data.items() if _heading(key) == "requests" and isinstance(value, list)]
         data = lists[0] if lists else list(data.items())
     if isinstance(data, str) or not isinstance(data, Iterable):
-        raise ValueError("Expected a list of requests, each with a request and a skill.")
+        raise ValueError(_("Expected a list of requests, each with a request and a skill."))
     rows = []
     for number, item in enumerate(data, 1):
         if isinstance(item, Mapping):
@@ -130,5 +160,7 @@ def _data_rows(data: Any) -> Rows:
             unlabelled = len(fields) > 1 and fields.keys().isdisjoint(SKILL_COLUMNS)
             item = (None if unlabelled else request, label)
         request, label = item if isinstance(item, list | tuple) and len(item) == 2 else (None, None)
-        rows.append((f"entry {number}", request, [label] if isinstance(label, Mapping) else label))
+        rows.append(
+            (_("entry {number}").format(number=number), request, [label] if isinstance(label, Mapping) else label)
+        )
     return rows

@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 
+from lessonlib.i18n import N_
 from lessonlib.skills.catalog import Catalog, Problem, Skill, too_large
 from lessonlib.skills.header import Limits, SkillError, decode, encoding_of, read_fields, require_text, split
 from lessonlib.wire.plain import shorten
@@ -12,7 +13,7 @@ from lessonlib.wire.plain import shorten
 PASSED_OVER = {".git", "node_modules", ".ipynb_checkpoints"}
 FIRST_READ = 4096
 FIRST_LINE_LENGTH = 100
-ADD_DESCRIPTION = "Add a description: line that says when to use it."
+ADD_DESCRIPTION = N_("Add a description: line that says when to use it.")
 SPEC_NAME = re.compile(r"[^\W_]+(?:-[^\W_]+)*")
 SPEC_NAME_LENGTH, SPEC_DESCRIPTION_LENGTH = 64, 1024
 UNSAFE_IN_NAME = re.compile(r'[<>"`*\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]+|:(?=\s)')
@@ -36,7 +37,7 @@ class _Scan:
             root = os.path.abspath(os.path.expanduser(given))
             self.shown_from = len(os.path.dirname(root).rstrip(os.sep)) + 1
             if not os.path.lexists(root):
-                self.problems.append(Problem(os.fspath(given), "There is no such folder.", "Check the path."))
+                self.problems.append(Problem(os.fspath(given), N_("There is no such folder."), N_("Check the path.")))
                 continue
             files = [root] if os.path.isfile(root) else self.walk(root)
             found = [skill for file in files if (skill := self.read(file))]
@@ -44,8 +45,10 @@ class _Scan:
                 if skill.name not in skills:
                     skills[skill.name] = skill
                 else:
-                    cause = f"It is left out, because {skills[skill.name].place} is also named {skill.name}."
-                    self.report(skill.file, cause, "Rename or remove one of them.")
+                    cause = N_("It is left out, because {place} is also named {name}.").format(
+                        place=skills[skill.name].place, name=skill.name
+                    )
+                    self.report(skill.file, cause, N_("Rename or remove one of them."))
         return Catalog(skills, self.problems, self.limits)
 
     def shown(self, path: str) -> str:
@@ -63,29 +66,37 @@ class _Scan:
             if real in self.visited:
                 continue
             if len(self.visited) >= self.limits.max_folders:
-                cause = (
-                    f"The scan stopped at the limit of {self.limits.max_folders:,} folders, so skills may be missing."
-                )
-                self.report(root, cause, "Scan a smaller folder, or raise max_folders.")
+                cause = N_(
+                    "The scan stopped at the limit of {max_folders:,} folders, so skills may be missing."
+                ).format(max_folders=self.limits.max_folders)
+                self.report(root, cause, N_("Scan a smaller folder, or raise max_folders."))
                 return
             self.visited.add(real)
             try:
                 with os.scandir(folder) as listing:
                     entries = sorted(listing, key=lambda entry: entry.name)
             except OSError as error:
-                self.report(folder, f"The folder cannot be read: {error.strerror}.", "Check its permissions.")
+                self.report(
+                    folder,
+                    N_("The folder cannot be read: {strerror}.").format(strerror=error.strerror),
+                    N_("Check its permissions."),
+                )
                 continue
             for entry in entries:
                 if entry.name in PASSED_OVER:
                     continue
                 if entry.is_symlink() and not os.path.exists(entry.path):
                     self.report(
-                        entry.path, "The link leads nowhere.", "Point it at something that exists, or remove it."
+                        entry.path,
+                        N_("The link leads nowhere."),
+                        N_("Point it at something that exists, or remove it."),
                     )
                 elif entry.is_dir() and entry.is_symlink():
                     target = os.path.realpath(entry.path)
                     if (real + os.sep).startswith(target.rstrip(os.sep) + os.sep):
-                        self.report(entry.path, "The link loops back to a folder above it.", "Remove it.", warning=True)
+                        self.report(
+                            entry.path, N_("The link loops back to a folder above it."), N_("Remove it."), warning=True
+                        )
                     else:
                         links.append((entry.path, target))
                 elif entry.is_dir():
@@ -93,10 +104,12 @@ class _Scan:
                 elif entry.name.lower() == "skill.md" and entry.is_file():
                     yield entry.path
                 elif entry.name.lower() == "skill.md":
-                    self.report(entry.path, "It is not a regular file.", "Replace it with a text file.")
+                    self.report(entry.path, N_("It is not a regular file."), N_("Replace it with a text file."))
                 elif MISNAMED.fullmatch(entry.name) and not any(other.name.lower() == "skill.md" for other in entries):
                     self.report(
-                        entry.path, "It is not read, because of its name.", "If it is a skill, rename it SKILL.md."
+                        entry.path,
+                        N_("It is not read, because of its name."),
+                        N_("If it is a skill, rename it SKILL.md."),
                     )
 
     def read(self, file: str) -> Skill | None:
@@ -106,36 +119,64 @@ class _Scan:
             described, when = fields.get("description", "").strip(), fields.get("when-to-use", "").strip()
             description = described or self.first_line(file)
             if not (description or when):
-                raise SkillError("The frontmatter has no description, and the body is empty.", ADD_DESCRIPTION)
+                raise SkillError(N_("The frontmatter has no description, and the body is empty."), ADD_DESCRIPTION)
         except SkillError as error:
             self.report(file, error.cause, error.fix)
             return None
         except OSError as error:
-            self.report(file, f"The file cannot be read: {error.strerror}.", "Check its permissions.")
+            self.report(
+                file,
+                N_("The file cannot be read: {strerror}.").format(strerror=error.strerror),
+                N_("Check its permissions."),
+            )
             return None
         folder, typed = _folder_name(file), fields.get("name", "")
         name = " ".join(UNSAFE_IN_NAME.sub(" ", typed or folder).split()) or "unnamed"
         warnings = []
         if not described:
-            warnings.append(("The frontmatter has no description, so the body's first line is used.", ADD_DESCRIPTION))
+            warnings.append(
+                (N_("The frontmatter has no description, so the body's first line is used."), ADD_DESCRIPTION)
+            )
         if not typed:
-            warnings.append((f"The frontmatter has no name, so the folder's is used: {name}.", "Add a name: line."))
+            warnings.append(
+                (
+                    N_("The frontmatter has no name, so the folder's is used: {name}.").format(name=name),
+                    N_("Add a name: line."),
+                )
+            )
         elif not SPEC_NAME.fullmatch(typed) or typed != typed.lower() or len(typed) > SPEC_NAME_LENGTH:
-            fix = f"Use at most {SPEC_NAME_LENGTH} lower-case letters, digits and single hyphens."
-            warnings.append((f"The name {typed[:80]!r} breaks the Agent Skills spec.", fix))
+            fix = N_("Use at most {spec_name_length} lower-case letters, digits and single hyphens.").format(
+                spec_name_length=SPEC_NAME_LENGTH
+            )
+            warnings.append((N_("The name {name!r} breaks the Agent Skills spec.").format(name=typed[:80]), fix))
         if typed and name != folder:
-            warnings.append((f"The name {name[:80]!r} differs from its folder's.", "The spec wants them the same."))
+            warnings.append(
+                (
+                    N_("The name {name!r} differs from its folder's.").format(name=name[:80]),
+                    N_("The spec wants them the same."),
+                )
+            )
         if len(description) > SPEC_DESCRIPTION_LENGTH:
-            cause = f"The description has {len(description):,} characters."
-            warnings.append((cause, f"Shorten it: the spec allows {SPEC_DESCRIPTION_LENGTH:,}."))
+            cause = N_("The description has {n:,} characters.").format(n=len(description))
+            warnings.append(
+                (
+                    cause,
+                    N_("Shorten it: the spec allows {spec_description_length:,}.").format(
+                        spec_description_length=SPEC_DESCRIPTION_LENGTH
+                    ),
+                )
+            )
         if body_bytes > self.limits.max_body_bytes:
-            refusal = too_large("The body", self.limits)
+            refusal = too_large(N_("The body"), self.limits)
             warnings.append((refusal.cause, refusal.fix))
         flag = fields.get("disable-model-invocation", "false").lower()
         manual_only = flag not in ("false", "no", "off", "0", "")
         if manual_only and flag not in ("true", "yes", "on", "1"):
             warnings.append(
-                (f"disable-model-invocation is {flag[:40]!r}, which is taken as true.", "Write true or false.")
+                (
+                    N_("disable-model-invocation is {flag!r}, which is taken as true.").format(flag=flag[:40]),
+                    N_("Write true or false."),
+                )
             )
         for cause, fix in warnings:
             self.report(file, cause, fix, warning=True)
@@ -145,9 +186,9 @@ class _Scan:
         """What Claude Code lists for a skill that has no description."""
         with open(file, "rb") as stream:
             text = decode(stream.read(4 * self.limits.max_header_bytes + FIRST_READ))
-        _, start = split(text, complete=True) or ("", 0)
+        _header, start = split(text, complete=True) or ("", 0)
         line = text[start:].strip().partition("\n")[0].lstrip("# ")
-        return require_text(shorten(line, FIRST_LINE_LENGTH), "The file")
+        return require_text(shorten(line, FIRST_LINE_LENGTH), N_("The file"))
 
     def read_header(self, file: str) -> tuple[str, int]:
         """The header, and roughly how many bytes follow it."""
@@ -160,8 +201,8 @@ class _Scan:
                 raw += stream.read(4 * most)
                 found = split(decode(raw), complete=len(raw) >= size)
         if not found or len(found[0].encode(errors="replace")) > most:
-            cause = f"The frontmatter is over the limit of {most:,} bytes."
-            raise SkillError(cause, "Close it with a --- line, and move long text into the body.")
+            cause = N_("The frontmatter is over the limit of {most:,} bytes.").format(most=most)
+            raise SkillError(cause, N_("Close it with a --- line, and move long text into the body."))
         if size <= self.limits.max_body_bytes:
             return found[0], 0
         width = {"utf-16": 2, "utf-32": 4}.get(encoding_of(raw), 1)

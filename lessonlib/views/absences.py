@@ -3,8 +3,8 @@
 from collections import Counter
 
 from lessonlib.explain.seen import Seen, unknown_tokens
+from lessonlib.i18n import N_, _, join_names, ngettext
 from lessonlib.trace.events import Exchange
-from lessonlib.views.i18n import N_, _, ngettext
 from lessonlib.wire.blocks import Block
 from lessonlib.wire.plain import shorten
 from lessonlib.wire.sight import Unseen, Why
@@ -37,7 +37,7 @@ def shifts(seen: Seen, left: list[Block], entered: list[Block]) -> list[str]:
             "References name {tools}, so their definitions are now in the context.",
             len(entered),
         )
-        sentences.append(words.format(tools=shorten(", ".join(tool.name for tool in entered), 120)))
+        sentences.append(words.format(tools=shorten(join_names(tool.name for tool in entered), 120)))
     for unseen, n in Counter(seen.unseen[block] for block in left).items():
         if not unseen.certain:
             words = ngettext(
@@ -67,7 +67,7 @@ def gap(exchange: Exchange) -> str:
         return _("The server holds the earlier history, so the model sees more than this.")
     if exchange.unknown:
         words = _("The model saw more than this: the file lacks all or part of {sections}.")
-        return words.format(sections=", ".join(exchange.unknown))
+        return words.format(sections=join_names(exchange.unknown))
     return _("It is rebuilt from a transcript, and could not be verified.") if exchange.fidelity == "partial" else ""
 
 

@@ -4,7 +4,7 @@ from lessonlib.explain import faults
 from lessonlib.explain.audit import LEAST_LOSS
 from lessonlib.explain.faults import Fault, Waste
 from lessonlib.explain.surplus import CUT_RESULT, ENOUGH_REPLIES, OVERSIZED_RESULT
-from lessonlib.views.i18n import N_, _, count
+from lessonlib.i18n import N_, _, count, join_names, join_sentences
 from lessonlib.views.problems import explain_refusal
 from lessonlib.views.strip import miss_sentence
 from lessonlib.wire import models
@@ -61,8 +61,8 @@ def numbered(numbers: tuple[int, ...]) -> str:
     if len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1:
         listed = f"{numbers[0]}–{numbers[-1]}"
     else:
-        listed = shorten(", ".join(map(str, numbers)), 60)
-    return f"{count(len(numbers), 'request')} ({listed})"
+        listed = shorten(join_names(map(str, numbers)), 60)
+    return count(len(numbers), "request") + _(" ({aside})").format(aside=listed)
 
 
 def worded(fault: Fault, waste: Waste) -> tuple[str, str]:
@@ -84,12 +84,13 @@ def worded(fault: Fault, waste: Waste) -> tuple[str, str]:
         case faults.UnusedTools(names=names):
             words = _("{tools} never called, at about {tokens:,.0f} tokens in all: {names}.")
             if fault.is_note:
-                words += " " + _("With fewer than {enough} requests, that does not show that they are not needed.")
-            tools, listed = count(len(names), "tool"), shorten(", ".join(names), 300)
+                doubt = _("With fewer than {enough} requests, that does not show that they are not needed.")
+                words = join_sentences(words, doubt)
+            tools, listed = count(len(names), "tool"), shorten(join_names(names), 300)
             return "unused-tools", words.format(tools=tools, tokens=waste.tokens, names=listed, enough=ENOUGH_REPLIES)
         case faults.PreloadedBodies(names=names):
             words = _("{n} skill bodies ride in system, needed or not: {names}.")
-            return "preloaded-body", words.format(n=len(names), names=shorten(", ".join(names), 200))
+            return "preloaded-body", words.format(n=len(names), names=shorten(join_names(names), 200))
         case faults.LoadedTwice(name=name):
             return "loaded-twice", _("The body of {name} is in the request more than once.").format(name=name)
         case faults.LostSkill(name=name):
@@ -99,10 +100,10 @@ def worded(fault: Fault, waste: Waste) -> tuple[str, str]:
             return "unpaired-call", _(PAIRING[how]).format(name=name)
         case faults.RuleNotDelegated(phrase=phrase):
             words = _("The parent holds a rule for its helper about “{phrase}”, and never passed it on.")
-            return "rule-not-delegated", f"{words.format(phrase=shorten(phrase))} {_(GUESS)}"
+            return "rule-not-delegated", join_sentences(words.format(phrase=shorten(phrase)), _(GUESS))
         case faults.PromptOnlyPermission(tool=tool, rule=rule):
             words = _("{tool} ran with no sign of approval. Only the prompt guards it: “{rule}”")
-            return "prompt-only-permission", f"{words.format(tool=tool, rule=shorten(rule, 100))} {_(GUESS)}"
+            return "prompt-only-permission", join_sentences(words.format(tool=tool, rule=shorten(rule, 100)), _(GUESS))
     raise TypeError(fault)
 
 

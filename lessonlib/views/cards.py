@@ -8,9 +8,9 @@ from markupsafe import Markup
 
 from lessonlib.explain.authors import Author, Passage, definition, passages
 from lessonlib.explain.seen import Fate
+from lessonlib.i18n import N_, _, count, join_names
 from lessonlib.trace.events import Lane
 from lessonlib.views.absences import absence
-from lessonlib.views.i18n import N_, _, count
 from lessonlib.views.markup import macros
 from lessonlib.wire.blocks import Block
 from lessonlib.wire.plain import shorten
@@ -103,7 +103,7 @@ class Card:
         if self.unseen:
             return absence(self.unseen)
         if self.definitions:
-            names = ", ".join(tool.name for tool in self.definitions)
+            names = join_names(tool.name for tool in self.definitions)
             return _("the API writes out {tools} here").format(tools=shorten(names, 120))
         return _("in the context, counted at its reference") if self.fate and self.block.is_deferred else ""
 
@@ -147,7 +147,7 @@ class Card:
         block = self.block
         authors = _(" and ").join(dict.fromkeys(_(AUTHORS[passage.author][0]) for passage in self.passages))
         label = " ".join(filter(None, [block.role if block.section == "messages" else "", block.kind, block.call_id]))
-        label += f" ({self.note})" if self.note else ""
+        label += _(" ({aside})").format(aside=self.note) if self.note else ""
         tokens = self.sent_tokens if self.is_out or block.is_deferred else self.tokens
         return _("{section}: {label}, by {authors}, {tokens} tokens: {text}").format(
             section=block.section, label=label, authors=authors, tokens=tokens, text=shorten(block.text, 360)

@@ -7,10 +7,10 @@ from typing import Any
 
 from markupsafe import Markup
 
+from lessonlib.i18n import _
 from lessonlib.views.display import controls, panel, picker, present
-from lessonlib.views.i18n import _
 from lessonlib.views.markup import macros
-from lessonlib.views.tables import text_grid
+from lessonlib.views.tables import text_grid, width
 from lessonlib.wire.models import AS_OF
 
 Drawing = tuple[Markup, str]
@@ -29,9 +29,9 @@ def _is_number(value: object) -> bool:
 
 def _bars(values: Mapping[Any, float], unit: str) -> Drawing:
     if not isinstance(values, Mapping) or not all(map(_is_number, values.values())):
-        raise TypeError('chart takes a dict from labels to numbers, such as {"before": 120, "after": 80}.')
+        raise TypeError(_('chart takes a dict from labels to numbers, such as {"before": 120, "after": 80}.'))
     longest = max(map(abs, values.values()), default=0) or 1
-    label_width = min(220, 12 + 7 * max((len(str(label)) for label in values), default=0))
+    label_width = min(220, 12 + 7 * max((width(str(label)) for label in values), default=0))
     rows = [(label, value / longest, _number(value, unit)) for label, value in values.items()]
     html, lines = macros("reports").bars(rows, label_width), [f"{label}: {figure}" for label, _share, figure in rows]
     if unit == "$":
@@ -56,7 +56,7 @@ def _cells(rows: Any) -> Drawing:
     if not (rows := list(rows)):
         return parts.aside(_("No rows.")), _("No rows.")
     if not all(isinstance(row, Mapping) for row in rows):
-        raise TypeError("table takes a list of dicts, one for each row, or a single dict.")
+        raise TypeError(_("table takes a list of dicts, one for each row, or a single dict."))
     header = list(dict.fromkeys(name for row in rows for name in row))
     body = [[_shown(row.get(name, "")) for name in header] for row in rows]
     return parts.grid(header, body), text_grid(header, body)
@@ -67,13 +67,13 @@ def _present(
 ) -> None:
     parts = macros("parts")
     if callable(data) != (over is not None):
-        raise TypeError("Pass either values, or a function together with over=, the choices to call it with.")
+        raise TypeError(_("Pass either values, or a function together with over=, the choices to call it with."))
     if over is None:
         html, text = draw(data)
         return present(parts.title(title) + html, f"{title}\n{text}".strip())
     options = list(over)
     if not options or (start is not None and start not in options):
-        raise ValueError("over= needs at least one choice, and start= must be one of them.")
+        raise ValueError(_("over= needs at least one choice, and start= must be one of them."))
     first = options[0] if start is None else start
     drawn = cache(lambda option: draw(data(option)))
 

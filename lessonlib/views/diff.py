@@ -3,11 +3,11 @@
 from markupsafe import Markup
 
 from lessonlib.explain.seen import Sights
+from lessonlib.i18n import _, count, join_names, join_sentences
 from lessonlib.trace.events import Exchange, Lane
 from lessonlib.views.absences import gap, shifts
 from lessonlib.views.cards import Look, cards_of
 from lessonlib.views.display import present
-from lessonlib.views.i18n import _, count
 from lessonlib.views.markup import macros
 from lessonlib.wire.blocks import SECTIONS
 from lessonlib.wire.plain import Json, plain_json
@@ -17,7 +17,7 @@ from lessonlib.wire.store import Store
 def diff(before: Json, after: Json) -> None:
     """Show the blocks that differ between two requests, such as two from `run.requests`."""
     if not (isinstance(before, dict) and isinstance(after, dict)):
-        raise TypeError("diff takes two requests, such as run.requests[0] or agent.request().")
+        raise TypeError(_("diff takes two requests, such as run.requests[0] or agent.request()."))
     store = Store()
     old, new = store.add(plain_json(before)), store.add(plain_json(after))
     exchange = Exchange(new, Lane(), previous=Exchange(old, Lane()))
@@ -34,8 +34,8 @@ def diff(before: Json, after: Json) -> None:
     else:
         sentence = _("The same blocks, in another order, form or with other marks.")
     if settings:
-        sentence += _(" Settings changed: {names}.").format(names=", ".join(settings))
-    sentence = " ".join(filter(None, [sentence, *shifts(sees, left, entered), gap(exchange)]))
+        sentence += _(" Settings changed: {names}.").format(names=join_names(settings))
+    sentence = join_sentences(sentence, *shifts(sees, left, entered), gap(exchange))
     cards = cards_of(old.blocks(), Lane(), new.tokenizer, {}, saw.fates)
     cards |= cards_of(new.blocks(), Lane(), new.tokenizer, {}, sees.fates)
     sections: dict[str, list[Markup]] = {section: [] for section in SECTIONS}

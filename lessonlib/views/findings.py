@@ -12,11 +12,11 @@ from lessonlib.explain.audit import audit_of
 from lessonlib.explain.bills import Caveat
 from lessonlib.explain.faults import Fault, Waste
 from lessonlib.explain.misses import Miss
+from lessonlib.i18n import N_, _, join_sentences, ngettext
 from lessonlib.trace.events import Exchange
 from lessonlib.trace.trace import trace_of
 from lessonlib.views.advice import LESSONS, fix_for, numbered, worded
 from lessonlib.views.culprits import Pointer
-from lessonlib.views.i18n import N_, _, ngettext
 from lessonlib.views.markup import macros
 from lessonlib.wire import models
 from lessonlib.wire.blocks import Block
@@ -137,7 +137,7 @@ def headline(findings: Findings) -> str:
         words.append(total.format(saving=dollars(findings.saving), date=models.AS_OF))
         if findings.cost is not None:
             words.append(_("All the requests cost about {cost}.").format(cost=dollars(findings.cost)))
-    return " ".join(words)
+    return join_sentences(*words)
 
 
 def _evidence(finding: Finding) -> str:
@@ -148,7 +148,7 @@ def _evidence(finding: Finding) -> str:
     if finding.saving is not None:
         saving = _("The fix could save about {saving}, at the prices of {date}.")
         words.append(saving.format(saving=dollars(finding.saving), date=models.AS_OF))
-    return " ".join([*words, *(_(CAVEATS[caveat]) for caveat in finding.caveats)])
+    return join_sentences(*words, *(_(CAVEATS[caveat]) for caveat in finding.caveats))
 
 
 def findings_json(findings: Findings) -> Json:

@@ -3,7 +3,7 @@
 from markupsafe import Markup
 
 from lessonlib.explain.folder import FolderReport, Row
-from lessonlib.views.i18n import _, count
+from lessonlib.i18n import _, count
 from lessonlib.views.markup import macros
 from lessonlib.views.tables import text_grid
 from lessonlib.wire.plain import shorten
@@ -29,8 +29,11 @@ def _totals(report: FolderReport) -> str:
 def folder_text(report: FolderReport) -> str:
     rows = [[row.name, *_figures(row), shorten(row.description, 60)] for row in report.skills]
     table = text_grid([_("skill"), _("catalog"), _("body"), _("description")], rows, right=(1, 2))
-    problems = [f"{_('warning') if problem.warning else _('not loaded')}: {problem}" for problem in report.problems]
-    return "\n".join([table, "", _totals(report), *problems])
+    lines = [table, "", _totals(report)]
+    for problem in report.problems:
+        words = _("warning: {problem}") if problem.warning else _("not loaded: {problem}")
+        lines.append(words.format(problem=problem))
+    return "\n".join(lines)
 
 
 def folder_html(report: FolderReport) -> Markup:
@@ -42,5 +45,5 @@ def folder_html(report: FolderReport) -> Markup:
     html += parts.callout(_totals(report))
     for problem in report.problems[:MAX_ROWS]:
         lead, colour = (_("Warning: {path}"), "amber") if problem.warning else (_("Not loaded: {path}"), "red")
-        html += parts.callout(f"\n{problem.cause} {problem.fix}", colour, lead.format(path=problem.path))
+        html += parts.callout(f"\n{problem.advice}", colour, lead.format(path=problem.path))
     return html

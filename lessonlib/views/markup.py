@@ -10,7 +10,7 @@ import jinja2
 from jinja2.bccache import Bucket
 from markupsafe import Markup
 
-from lessonlib.views.i18n import _, count
+from lessonlib.i18n import _, count, join_sentences, language
 from lessonlib.wire.plain import shorten
 
 FOLDER = Path(__file__).with_name("templates")
@@ -30,6 +30,11 @@ COLOURS = {
 def asset(name: str) -> str:
     """A file of the templates folder on one line, less its indents and // comments: every saved view has a copy."""
     return re.sub(r"(?m)(^ *| )// .*$|^ +|\n", "", (FOLDER / name).read_text(encoding="utf-8"))
+
+
+def page_language() -> str:
+    """For HTML's lang. With no script named, a browser may draw Chinese characters in their Japanese forms."""
+    return {"zh": "zh-Hans"}.get(language(), language())
 
 
 class _Compiled(jinja2.FileSystemBytecodeCache):
@@ -58,7 +63,8 @@ _templates = jinja2.Environment(
     autoescape=True,
     undefined=jinja2.StrictUndefined,
 )
-_templates.globals |= {"_": _, "count": count, "rgb": COLOURS, "dim": Markup("opacity:.75;font-size:12px")}
+_templates.globals |= {"_": _, "count": count, "join_sentences": join_sentences, "page_language": page_language}
+_templates.globals |= {"rgb": COLOURS, "dim": Markup("opacity:.75;font-size:12px")}
 _templates.filters |= {"shorten": shorten, "commas": "{:,}".format}
 
 

@@ -5,9 +5,9 @@ from collections import Counter
 from lessonlib.explain.seen import has_gaps, passes, reported_tokens
 from lessonlib.explain.steps import Step
 from lessonlib.harness.events import Halted, Judged, Stored
+from lessonlib.i18n import N_, _, count, join_names, join_sentences
 from lessonlib.trace.events import Exchange, Lane
 from lessonlib.views import absences
-from lessonlib.views.i18n import N_, _, count
 from lessonlib.views.problems import explain_refusal, halt_sentence
 from lessonlib.wire.blocks import SECTIONS, Block
 from lessonlib.wire.pairing import with_calls
@@ -61,7 +61,7 @@ def sentence(step: Step) -> str:
         return _(ruling).format(call=_brief(step.moved[0]) if step.moved else _("a call"))
     if step.kind == "refused":
         refusal = _("The API refuses request {n} ({status}).").format(n=step.number, status=step.exchange.status)
-        return f"{refusal} {explain_refusal(step.exchange.error)}".strip()
+        return join_sentences(refusal, explain_refusal(step.exchange.error))
     if step.kind == "compaction":
         words = _("The harness compacts the history: a summary replaces {blocks}.")
         if not any(map(is_summary, step.moved)):
@@ -72,8 +72,8 @@ def sentence(step: Step) -> str:
 
 def why(step: Step) -> str:
     if step.kind != "refused":
-        return step.exchange.reason if step.kind == "reply" else ""
-    paths = ", ".join(block.path for block in step.moved[:5])
+        return step.exchange.reason.replace("。 ", "。") if step.kind == "reply" else ""  # the model joins with spaces
+    paths = join_names(block.path for block in step.moved[:5])
     return shorten(step.exchange.error, 500) + (_(" See {paths}.").format(paths=paths) if paths else "")
 
 
@@ -95,7 +95,7 @@ def sizes(step: Step) -> str:
         words = words.format(n=step.number, total=total, added=sent.estimate - sum(map(sent.section_tokens, SECTIONS)))
     if unseen := step.seen.unseen_tokens(sent):
         words += _(" About {n:,} more are sent, but are not in the context.").format(n=unseen)
-    return " ".join(filter(None, [words, absences.gap_size(exchange, step.seen)]))
+    return join_sentences(words, absences.gap_size(exchange, step.seen))
 
 
 def _bill(exchange: Exchange) -> str:
@@ -104,7 +104,7 @@ def _bill(exchange: Exchange) -> str:
         return ""
     entry = _("{kind}, {input:,} tokens in and {output:,} out")
     entries = [entry.format(kind=shorten(kind, 30), input=usage.total, output=usage.output) for kind, usage in listed]
-    return _("The bill is in usage.iterations: {passes}.").format(passes=shorten("; ".join(entries), 200))
+    return _("The bill is in usage.iterations: {passes}.").format(passes=shorten(_("; ").join(entries), 200))
 
 
 def _brief(call: Block) -> str:
@@ -119,10 +119,10 @@ def _sent(step: Step) -> str:
         sentences.append(_("It asks the API for a summary, and for no answer."))
     sentences += absences.shifts(step.seen, list(step.left), list(step.entered))
     if lost := _bodies_out_of_sight(step):
-        sentences.append(_("The model no longer sees the body of {names}.").format(names=", ".join(lost)))
+        sentences.append(_("The model no longer sees the body of {names}.").format(names=join_names(lost)))
     if not step.exchange.previous or step.exchange.continues_thread or step.unknown != step.exchange.previous.unknown:
         sentences.append(absences.gap(step.exchange))
-    return " ".join(filter(None, sentences))
+    return join_sentences(*sentences)
 
 
 def _bodies_out_of_sight(step: Step) -> list[str]:
@@ -158,7 +158,7 @@ def _what_goes_out(step: Step) -> str:
         words = _("Request {n} repeats the one before.")
     words = words.format(n=step.number, added=count(len(step.moved), "new block"), dropped=len(step.dropped))
     if names := step.request.skills - previous.request.skills:
-        words += _(" It is the first to carry the body of {names}.").format(names=", ".join(sorted(names)))
+        words += _(" It is the first to carry the body of {names}.").format(names=join_names(sorted(names)))
     return words
 
 
@@ -179,7 +179,7 @@ def _replied(step: Step) -> str:
     if len(step.moved) > 1 and any(block.kind == "compaction" for block in step.moved):
         words += _(" The reply also holds the API's summary of the history, in a compaction block.")
     entered = absences.shifts(step.seen, [], list(step.entered))
-    return " ".join(filter(None, [words, *entered, _bill(step.exchange)]))
+    return join_sentences(words, *entered, _bill(step.exchange))
 
 
 def _stored(step: Step) -> str:
@@ -193,7 +193,7 @@ def _stored(step: Step) -> str:
         return _("The harness stores an error as the result of {tool}.").format(tool=name)
     if result.references:
         words = _("The harness runs {tool}. Its result names {tools} in a tool_reference, and holds no definition.")
-        return words.format(tool=name, tools=shorten(", ".join(result.references), 120))
+        return words.format(tool=name, tools=shorten(join_names(result.references), 120))
     by_harness = step.event.author == "harness" if isinstance(step.event, Stored) else is_stand_in(result.text)
     if name in LOADERS and by_harness and not skill_bodies(step.moved):
         return _("The harness stores a short note under the call's id, and no body.")

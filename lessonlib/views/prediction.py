@@ -4,6 +4,7 @@ import base64
 import json
 from collections.abc import Mapping
 
+from lessonlib.i18n import _
 from lessonlib.views.display import present
 from lessonlib.views.markup import macros
 from lessonlib.wire.plain import digest
@@ -22,6 +23,10 @@ def predict(question: str, choices: Mapping[str, str] | list[str], answer: str) 
         right, *reasons = json.loads(base64.b64decode(answer.removeprefix(SEALED)))
         choices, answer = dict(zip(choices, reasons, strict=True)), choices[right]
     if not isinstance(choices, Mapping) or answer not in choices:
-        raise ValueError(f"choices must map each choice to its reason, and one of them must be the answer, {answer!r}.")
+        raise ValueError(
+            _("choices must map each choice to its reason, and one of them must be the answer, {answer!r}.").format(
+                answer=answer
+            )
+        )
     html = macros("reports").prediction(question, choices, answer, digest(str(question)))
     present(html, "\n".join([question, *(f"- {choice}" for choice in choices)]))

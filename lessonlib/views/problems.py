@@ -2,8 +2,8 @@
 
 from lessonlib.explain.refusals import Rule, broken_rule, faulty_field, unknown_name
 from lessonlib.harness.events import Halted
+from lessonlib.i18n import N_, _, count, join_names, join_sentences, ngettext
 from lessonlib.trace.trace import Trace
-from lessonlib.views.i18n import N_, _, count, ngettext
 
 INTERRUPTIONS = {
     "401": N_("The API key was refused. Correct ANTHROPIC_API_KEY, and set agent.client = connect(live=True)."),
@@ -144,8 +144,8 @@ def explain_refusal(message: str) -> str:
     elif unknown.is_on_message and unknown.name == "cache_control":
         advice = _("A mark goes on a block in the message's content.")
     else:
-        advice = _("The valid ones are {names}.").format(names=", ".join(unknown.valid))
-    return f"{cause.format(name=unknown.name)} {advice}"
+        advice = _("The valid ones are {names}.").format(names=join_names(unknown.valid))
+    return join_sentences(cause.format(name=unknown.name), advice)
 
 
 def trace_summary(trace: Trace) -> str:

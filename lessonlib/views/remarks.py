@@ -2,9 +2,9 @@
 
 from datetime import datetime
 
+from lessonlib.i18n import N_, _, join_names
 from lessonlib.trace.remarks import Chosen, CutShort, PassedOver, Remark, Unrecorded
 from lessonlib.trace.trace import Trace
-from lessonlib.views.i18n import N_, _
 from lessonlib.views.problems import trace_summary
 from lessonlib.views.tables import text_grid
 from lessonlib.wire.plain import shorten
@@ -21,7 +21,7 @@ def remark_text(remark: Remark) -> str:
         case Chosen():
             return _listing(remark)
         case PassedOver(files=files):
-            return _("Not read: {files}.").format(files=shorten(", ".join(files), 300))
+            return _("Not read: {files}.").format(files=shorten(join_names(files), 300))
         case CutShort(file=file):
             return _("{file} ends in the middle of a line, which was left out.").format(file=file)
         case Unrecorded(kind=kind, count=number):

@@ -10,9 +10,9 @@ from markupsafe import Markup
 from lessonlib.client import connect
 from lessonlib.explain.trials import Outcome, Trial, try_request
 from lessonlib.harness.events import Interrupted
+from lessonlib.i18n import N_, _, count, join_names
 from lessonlib.skills.catalog import Catalog
 from lessonlib.skills.labelled import Labelled, read_requests
-from lessonlib.views.i18n import N_, _, count
 from lessonlib.views.markup import macros
 from lessonlib.views.problems import halt_sentence
 
@@ -62,13 +62,13 @@ class Scorecard:
     def __repr__(self) -> str:
         lines = [self.summary]
         for trial in self.trials:
-            outcomes = ", ".join(_(OUTCOMES[outcome][0]) for outcome in trial.outcomes)
+            outcomes = join_names(_(OUTCOMES[outcome][0]) for outcome in trial.outcomes)
             lines.append(f"{outcomes}: {trial.request} -> {_listed(trial.loaded)}")
         return "\n".join(lines)
 
 
 def _listed(names: tuple[str, ...]) -> str:
-    return ", ".join(names) or _("nothing")
+    return join_names(names) or _("nothing")
 
 
 def score_descriptions(skills: Catalog, requests: Any, client: Any = None) -> Scorecard:

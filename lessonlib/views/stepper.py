@@ -5,6 +5,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from lessonlib.i18n import _, count, join_sentences
 from lessonlib.trace.trace import Trace
 from lessonlib.views import narration
 from lessonlib.views.absences import FIDELITIES, gap_size
@@ -13,7 +14,6 @@ from lessonlib.views.contextmap import still_map
 from lessonlib.views.deck import Deck
 from lessonlib.views.display import present
 from lessonlib.views.feed import Feed, as_json, embedded
-from lessonlib.views.i18n import _, count
 from lessonlib.views.markup import asset, macros
 from lessonlib.views.pictures import Pictures
 from lessonlib.views.problems import trace_summary
@@ -31,7 +31,7 @@ def show_steps(trace: Trace, step: int | None) -> None:
     if not (total := len(deck.steps)):
         return present(parts.callout(_("No request has been sent yet.")), _("No request has been sent yet."))
     if step == 0:
-        raise ValueError(f"Give a step from 1 to {total}, or -1 for the last.")
+        raise ValueError(_("Give a step from 1 to {total}, or -1 for the last.").format(total=total))
     for remark in map(remark_text, trace.remarks):
         present(parts.callout(remark), remark)
     warnings = [trace_summary(trace)] if trace.problems else []
@@ -101,7 +101,7 @@ def _as_text(deck: Deck) -> str:
     has_several = sum(not lane.parent for lane in deck.names) > 1
     for number, step in enumerate(deck.steps[:MAX_LISTED_STEPS], 1):
         who = f"[{deck.names[step.lane]}] " if has_several or step.lane.parent else ""
-        lines.append(f"{number}. {who}{narration.sentence(step)} {narration.why(step)}".rstrip())
+        lines.append(f"{number}. {who}{join_sentences(narration.sentence(step), narration.why(step))}".rstrip())
         if step.kind == "request" and step.exchange.fidelity in FIDELITIES:
             lines[-1] += f" [{_(FIDELITIES[step.exchange.fidelity][1])}]"
         if step.kind == "request" and step.unknown:

@@ -8,12 +8,12 @@ from markupsafe import Markup
 
 from lessonlib.explain.marks import mark_shares
 from lessonlib.explain.misses import Miss, cache_misses
+from lessonlib.i18n import N_, _, count, join_sentences
 from lessonlib.trace.events import Exchange
 from lessonlib.trace.remarks import Unrecorded
 from lessonlib.trace.trace import Trace, trace_of
 from lessonlib.views.culprits import Pointer, once_each
 from lessonlib.views.display import present
-from lessonlib.views.i18n import N_, _, count
 from lessonlib.views.markup import macros
 from lessonlib.views.narration import provenance, request_label
 from lessonlib.views.remarks import remark_text
@@ -75,7 +75,7 @@ def miss_sentence(miss: Miss) -> str:
     if miss.unreached:
         words = _("no breakpoint is within {lookback} blocks after the entry at {path}")
         obstacles.append(words.format(lookback=models.LOOKBACK, path=miss.unreached.path))
-    return "; ".join(obstacles) or _(CAUSES[miss.cause]).format(miss=miss)
+    return _("; ").join(obstacles) or _(CAUSES[miss.cause]).format(miss=miss)
 
 
 def _change_sentence(change: Change) -> str:
@@ -106,7 +106,7 @@ def _notes(trace: Trace) -> list[str]:
     if real and not any(exchange.measured for exchange in real):
         source = _("Token counts are estimates.")
     total = _("{requests}, ${cost:.4f} in all, replies included.")
-    notes = [f"{total.format(requests=count(len(trace.exchanges), 'request'), cost=trace.cost)} {source}"]
+    notes = [join_sentences(total.format(requests=count(len(trace.exchanges), "request"), cost=trace.cost), source)]
     notes += [remark_text(remark) for remark in trace.remarks if isinstance(remark, Unrecorded)]
     prices = _(
         "{name}, as of {date}: ${model.input_price:g} a million input tokens, and ${model.output_price:g} for the "

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 from markupsafe import Markup
 
 from lessonlib.explain.seen import Seen, Sights, has_gaps
+from lessonlib.i18n import _
 from lessonlib.trace.events import Exchange
 from lessonlib.trace.trace import Trace, trace_of
 from lessonlib.views.absences import absence
 from lessonlib.views.display import controls, panel, present
-from lessonlib.views.i18n import _
 from lessonlib.views.markup import macros
 from lessonlib.views.narration import ROLES
 from lessonlib.views.tables import text_grid
@@ -28,7 +28,7 @@ class Place(NamedTuple):
     unseen: Unseen | None = None
 
     def __str__(self) -> str:
-        return f"{self.name} ({absence(self.unseen)})" if self.unseen else self.name
+        return self.name + _(" ({aside})").format(aside=absence(self.unseen)) if self.unseen else self.name
 
 
 class Cell(NamedTuple):

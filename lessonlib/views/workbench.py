@@ -6,12 +6,12 @@ from typing import Any
 
 from markupsafe import Markup
 
-from lessonlib.files import MARKER, write_atomically
-from lessonlib.locations import home
+from lessonlib.files import write_atomically
+from lessonlib.i18n import _
+from lessonlib.locations import home, is_copy
 from lessonlib.skills.catalog import Catalog
 from lessonlib.skills.labelled import read_requests
 from lessonlib.views.display import button, controls, panel, present, update_twin
-from lessonlib.views.i18n import _
 from lessonlib.views.markup import macros
 from lessonlib.views.scorecards import Scorecard, score_descriptions, scorecard_html
 from lessonlib.wire.plain import Json, as_dict
@@ -28,7 +28,7 @@ def _drafts() -> Json:
 
 
 def _keep_draft(key: str, description: str) -> None:
-    if (home() / MARKER).is_file():
+    if is_copy(home()):
         write_atomically(home() / DRAFTS, [json.dumps(_drafts() | {key: description})])
     else:
         _unsaved[key] = description

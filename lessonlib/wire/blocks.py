@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from lessonlib.i18n import _
 from lessonlib.wire.models import DEFAULT_MODEL, facts
 from lessonlib.wire.plain import Json, as_dict, as_list, digest, dump, plain_json, strings
 from lessonlib.wire.tokens import text_tokens
@@ -232,5 +233,5 @@ def estimate_tokens(content: str | Json, model: str = DEFAULT_MODEL) -> int:
     if isinstance(content, str):
         return text_tokens(content)[facts(model).tokenizer]
     if not isinstance(content, dict) or not any(section in content for section in SECTIONS):
-        raise TypeError('estimate_tokens takes a text or a request. Wrap a list, as in {"messages": messages}.')
+        raise TypeError(_('estimate_tokens takes a text or a request. Wrap a list, as in {"messages": messages}.'))
     return request_tokens({"model": model, **plain_json(content)})

@@ -5,6 +5,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from lessonlib.i18n import _
+
 Json = dict[str, Any]
 
 
@@ -22,7 +24,7 @@ def as_list(value: Any) -> list[Any]:
 def _sdk_object(value: Any) -> Any:
     if hasattr(value, "to_dict"):
         return value.to_dict(mode="json")
-    raise TypeError(f"A {type(value).__name__} cannot be sent. Use text, numbers, lists and dicts.")
+    raise TypeError(_("A {kind} cannot be sent. Use text, numbers, lists and dicts.").format(kind=type(value).__name__))
 
 
 dump = json.JSONEncoder(ensure_ascii=False, default=_sdk_object).encode
@@ -57,4 +59,8 @@ def strings(value: Any) -> Iterator[str]:
 
 def require_number(setting: str, value: object, least: float = 0) -> None:
     if not (isinstance(value, int | float) and value >= least):
-        raise ValueError(f"{setting} must be a number, {least} or more, not {value!r}.")
+        raise ValueError(
+            _("{setting} must be a number, {least} or more, not {value!r}.").format(
+                setting=setting, least=least, value=value
+            )
+        )

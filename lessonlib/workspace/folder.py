@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lessonlib.harness.subagent import Subagent
 from lessonlib.harness.tools import Tool
+from lessonlib.i18n import _, join_names
 from lessonlib.locations import data_folders, home
 from lessonlib.wire.plain import require_number
 from lessonlib.workspace.programs import run_python
@@ -34,7 +35,8 @@ class Workspace:
             shutil.copytree(_fixture(source), self.path, symlinks=True, ignore=ignored)
 
     def __repr__(self) -> str:
-        return f"<Workspace: {', '.join(self.files()) or 'empty'}>"
+        files = ", ".join(self.files()) or _("empty")
+        return f"<Workspace: {files}>"
 
     def resolve(self, path: str) -> Path:
         """Where a path really leads, after `..` and links. Anywhere outside the workspace is refused."""
@@ -86,7 +88,11 @@ class Workspace:
         reader = Tool(read_file)
         tools = {tool.name: tool for tool in (reader, Tool(run_main, needs_approval=True), Subagent([reader]))}
         if unknown := [name for name in names if name not in tools]:
-            raise ValueError(f"A workspace has no tool named {unknown[0]!r}. It has: {', '.join(tools)}.")
+            raise ValueError(
+                _("A workspace has no tool named {name!r}. It has: {names}.").format(
+                    name=unknown[0], names=join_names(tools)
+                )
+            )
         return [tools[name] for name in names or tools]
 
 
@@ -96,4 +102,8 @@ def _fixture(source: str | Path) -> Path:
     if found := next((candidate for candidate in candidates if candidate.is_dir()), None):
         return found
     names = sorted({path.name for folder in folders for path in folder.iterdir() if path.is_dir()})
-    raise ValueError(f"{source} is neither a folder nor a fixture. The fixtures are: {', '.join(names)}.")
+    raise ValueError(
+        _("{source} is neither a folder nor a fixture. The fixtures are: {names}.").format(
+            source=source, names=join_names(names)
+        )
+    )

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Literal
 
 from lessonlib.course.grading.submissions import MAX_NOTEBOOK_BYTES
+from lessonlib.i18n import _
 
 MAX_FILES = 200_000
 MAX_UNPACKED_BYTES = 4 * 1024**3
@@ -89,7 +90,7 @@ class Unpacker:
             elif os.path.isdir(entry) and not (above and entry.is_symlink()):
                 yield from self._walk(entry, parts)
             elif entry.suffix.lower() == ".ipynb" or not os.path.lexists(entry):
-                yield File(parts, "unopened", problem="it is a broken link, or not yours to read")
+                yield File(parts, "unopened", problem=_("it is a broken link, or not yours to read"))
             else:
                 yield File(parts, "other")
 
@@ -98,7 +99,7 @@ class Unpacker:
         if name.endswith(".zip"):
             yield from self._unzip(path, parts, depth + 1)
         elif OTHER_ARCHIVE.search(name):
-            yield File(parts, "unopened", problem="only zip archives are unpacked")
+            yield File(parts, "unopened", problem=_("only zip archives are unpacked"))
         elif name.endswith((".ipynb", ".ipynb.json")) or (MAYBE_NOTEBOOK.search(name) and _looks_like_notebook(path)):
             yield File(parts, "notebook", path)
         else:
@@ -107,7 +108,7 @@ class Unpacker:
     def _unzip(self, path: Path, above: Parts, depth: int) -> Iterator[File]:
         try:
             if depth > MAX_DEPTH:
-                raise ValueError(f"it is more than {MAX_DEPTH} zips deep")
+                raise ValueError(_("it is more than {max_depth} zips deep").format(max_depth=MAX_DEPTH))
             with zipfile.ZipFile(path) as archive:
                 members = [(member, _member_parts(member)) for member in archive.infolist()]
                 wanted = {member for member, parts in members if _is_wanted(member, parts)}
@@ -124,13 +125,17 @@ class Unpacker:
         except PastLimit:
             raise
         except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError) as error:
-            problem = "it is no zip, or is cut short" if isinstance(error, zipfile.BadZipFile) else str(error)
+            problem = _("it is no zip, or is cut short") if isinstance(error, zipfile.BadZipFile) else str(error)
             yield File(above, "unopened", problem=problem)
 
     def _count(self, files: int, size: int, is_inner: bool) -> None:
         """By the sizes that a zip declares, past which zipfile never reads."""
         if is_inner and (files > MAX_INNER_FILES or size > MAX_INNER_BYTES):
-            raise ValueError(f"it is over the limit of {MAX_INNER_FILES:,} files or {MAX_INNER_BYTES:,} bytes")
+            raise ValueError(
+                _("it is over the limit of {max_inner_files:,} files or {max_inner_bytes:,} bytes").format(
+                    max_inner_files=MAX_INNER_FILES, max_inner_bytes=MAX_INNER_BYTES
+                )
+            )
         self._unpacked_bytes += size
         if self._unpacked_bytes > MAX_UNPACKED_BYTES or files > MAX_FILES:
             limit = f"{MAX_FILES:,} files or {MAX_UNPACKED_BYTES:,} bytes"
@@ -140,18 +145,24 @@ class Unpacker:
         if member.filename.endswith(("/", "\\")):
             yield File(parts, "folder")
         elif OTHER_ARCHIVE.search(parts[-1]):
-            yield File(parts, "unopened", problem="only zip archives are unpacked")
+            yield File(parts, "unopened", problem=_("only zip archives are unpacked"))
         elif ".ipynb" in parts[-1].lower():
-            yield File(parts, "unopened", problem=f"it is over the limit of {MAX_NOTEBOOK_BYTES:,} bytes")
+            yield File(
+                parts,
+                "unopened",
+                problem=_("it is over the limit of {max_notebook_bytes:,} bytes").format(
+                    max_notebook_bytes=MAX_NOTEBOOK_BYTES
+                ),
+            )
         else:
             yield File(parts, "other")
 
     def _extract(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo, parts: Parts, depth: int) -> Iterator[File]:
         if member.flag_bits & ENCRYPTED:
-            yield File(parts, "unopened", problem="it needs a password")
+            yield File(parts, "unopened", problem=_("it needs a password"))
             return
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # the others unpack without bound
-            yield File(parts, "unopened", problem="it is packed in an unusual way; unpack it yourself")
+            yield File(parts, "unopened", problem=_("it is packed in an unusual way; unpack it yourself"))
             return
         self._unpacked_files += 1
         target = self._scratch / str(self._unpacked_files)
@@ -159,7 +170,7 @@ class Unpacker:
             with archive.open(member) as packed, target.open("wb") as unpacked:
                 shutil.copyfileobj(packed, unpacked)
         except (zipfile.BadZipFile, zlib.error, EOFError):
-            yield File(parts, "unopened", problem="it is damaged")
+            yield File(parts, "unopened", problem=_("it is damaged"))
         else:
             yield from self._open(target, parts, depth)
 

@@ -19,8 +19,8 @@ from lessonlib.course.grading.roster import read_roster
 from lessonlib.course.grading.submissions import read_submission
 from lessonlib.course.running import Limits, cores
 from lessonlib.course.source import Lesson, pick, read_lesson, source_paths
+from lessonlib.i18n import _, join_names, join_sentences
 from lessonlib.locations import stock_course
-from lessonlib.views.i18n import _
 
 
 @dataclass(frozen=True)
@@ -154,7 +154,7 @@ def _missing(pile: Pile, learner: Learner) -> Mark:
     if learner in pile.absent and any(stranger.notebooks for stranger in pile.strangers):
         doubt = _("Their work may be under a name that is not on the roster.")
     elif learner.others and not learner.has_notebook:
-        names = ", ".join(file.parts[-1] for file in learner.others[:3])
+        names = join_names(file.parts[-1] for file in learner.others[:3])
         doubt = _("Other files were handed in, such as {names}.").format(names=names)
     elif pile.may_be_split and learner.notebooks:
         doubt = _("Nobody has two lessons, so one learner's files may have been taken for several learners'.")
@@ -194,5 +194,5 @@ def _points(rows: list[Row]) -> float:
 
 
 def _with(row: Row, remark: str, doubt: str) -> Row:
-    mark = replace(row.mark, note=f"{row.mark.note} {remark}".strip(), doubt=f"{row.mark.doubt} {doubt}".strip())
+    mark = replace(row.mark, note=join_sentences(row.mark.note, remark), doubt=join_sentences(row.mark.doubt, doubt))
     return replace(row, mark=mark)

@@ -14,8 +14,8 @@ from lessonlib.course.record import Record, save_marker
 from lessonlib.course.running import Halt, Limits, Session
 from lessonlib.course.shell import Ran
 from lessonlib.course.source import Exercise, Lesson
+from lessonlib.i18n import N_, _, join_names
 from lessonlib.locations import data_folders, skills_folder
-from lessonlib.views.i18n import N_, _
 from lessonlib.wire.plain import shorten
 
 VARIABLES = {
@@ -149,13 +149,13 @@ class Examiner:
         if not gone | set_anew:
             return Mark("passed")
         words = _("It passes only with this notebook's own {names}, which the check relies on.")
-        doubt = words.format(names=", ".join(sorted(gone | set_anew)))
+        doubt = words.format(names=join_names(sorted(gone | set_anew)))
         return Mark("error" if gone else "passed", doubt=doubt)
 
     def _unanswered(self, exercise: Exercise) -> Mark:
         check = self._submission.checks.get(exercise.name)
         if self._planner.wrote_in_place(exercise) and not self._still_has_stub(exercise):
-            names = ", ".join(sorted(name for stub in exercise.answers for name in names_to_write(stub)))
+            names = join_names(sorted(name for stub in exercise.answers for name in names_to_write(stub)))
             note = _("The answer's cell does not define {names}, which the check needs.").format(names=names)
             if check and not any(name in check.reads for stub in exercise.answers for name in names_to_write(stub)):
                 return Mark("error", note, _("This copy of the lesson asks for another name."))

@@ -11,7 +11,7 @@ from pathlib import Path
 from lessonlib.course.grading.marking import Mark
 from lessonlib.course.grading.pile import Learner, Pile
 from lessonlib.files import write_atomically
-from lessonlib.views.i18n import N_, _, count
+from lessonlib.i18n import N_, _, count, join_sentences
 from lessonlib.views.markup import encodable, macros
 from lessonlib.wire.plain import shorten
 
@@ -42,7 +42,7 @@ class Row:
 
     @property
     def note(self) -> str:
-        return f"{self.mark.note} {self.mark.doubt}".strip()
+        return join_sentences(self.mark.note, self.mark.doubt)
 
 
 def _as_text(value: object) -> str:
@@ -82,7 +82,7 @@ def write_gradebook(path: Path, pile: Pile, rows: list[Row]) -> None:
         points = {(row.lesson, row.exercise): row.points for row in own}
         enrolled = learner.enrolled
         who = [learner.label, (enrolled.id if enrolled else "") or learner.person.id, enrolled.name if enrolled else ""]
-        doubts = " ".join(dict.fromkeys(row.mark.doubt for row in own if row.mark.doubt))
+        doubts = join_sentences(*dict.fromkeys(row.mark.doubt for row in own))
         totals = [sum(row.points for row in own), sum(row.max_points for row in own)]
         table.append([*who, *totals, doubts, *(points[column] for column in columns)])
     write_atomically(path, [BOM, _csv(table)])

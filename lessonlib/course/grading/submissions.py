@@ -9,7 +9,7 @@ from pathlib import Path
 from lessonlib.course.grading.statements import Statement, statements
 from lessonlib.course.source import Cell, Lesson
 from lessonlib.course.stamps import fingerprint, lesson_of, stamp_of
-from lessonlib.views.i18n import _
+from lessonlib.i18n import _
 from lessonlib.wire.plain import as_dict
 
 MAX_NOTEBOOK_BYTES = 64 * 1024**2
@@ -42,14 +42,16 @@ class Submission:
 def read_submission(path: Path, name: str) -> Submission:
     try:
         if path.stat().st_size > MAX_NOTEBOOK_BYTES:
-            raise ValueError(f"over the limit of {MAX_NOTEBOOK_BYTES:,} bytes")
+            raise ValueError(
+                _("over the limit of {max_notebook_bytes:,} bytes").format(max_notebook_bytes=MAX_NOTEBOOK_BYTES)
+            )
         notebook = json.loads(path.read_bytes())
         cells = [cell for cell in notebook["cells"] if cell.get("cell_type") == "code"]
         sources = [_tidy("".join(cell.get("source") or "")) for cell in cells]
         if sum(map(len, sources)) > MAX_CODE:
-            raise ValueError(f"over the limit of {MAX_CODE:,} characters of code")
+            raise ValueError(_("over the limit of {max_code:,} characters of code").format(max_code=MAX_CODE))
     except (OSError, ValueError, RecursionError, LookupError, TypeError, AttributeError) as error:
-        cause = getattr(error, "strerror", error) if isinstance(error, OSError | ValueError) else "no list of cells"
+        cause = getattr(error, "strerror", error) if isinstance(error, OSError | ValueError) else _("no list of cells")
         words = _("{name} is not a readable notebook ({cause}). Save and submit it again.")
         raise ValueError(words.format(name=name, cause=cause)) from None
     metadata, stamp = as_dict(notebook.get("metadata")), stamp_of(notebook)

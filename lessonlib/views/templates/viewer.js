@@ -4,6 +4,7 @@
 const MAX_ROWS = 20; // with more, the map is drawn as hairlines on a canvas
 const LABEL = 80, TOTAL = 50, APART = 22; // the map's fixed widths, as in viewer.css
 
+const joinSentences = sentences => sentences.filter(Boolean).map(text => (text.endsWith("。") ? text : `${text} `)).join("").trim();
 const fill = (words, values) => words.replace(/\{(\w+)\}/g, (_, name) => values[name]);
 const plain = text => text.toLowerCase().replace(/\s+/g, " ");
 const sum = numbers => numbers.reduce((a, b) => a + b, 0);
@@ -375,13 +376,13 @@ class Viewer {
     const { finds, requests, untold, unseen } = await this.source.search(wanted);
     if (wanted !== this.wanted) return;
     const doubt = untold.length ? fill(words.untold, { requests: ranges(untold) }) : "";
-    if (!finds.length) return (this.notice.textContent = doubt ? `${words.missingHere} ${doubt}` : words.missing);
+    if (!finds.length) return (this.notice.textContent = doubt ? joinSentences([words.missingHere, doubt]) : words.missing);
     this.found = position % finds.length;
     const { card, step } = finds[this.found];
     const sentences = [fill(words.found, { n: this.found + 1, total: finds.length, step: step + 1 })];
     if (requests.length || !doubt) sentences.push(requests.length ? fill(words.carried, { requests: ranges(requests) }) : words.uncarried);
     for (const [note, numbers] of unseen) sentences.push(fill(words.unseen, { requests: ranges(numbers), note }));
-    this.notice.textContent = [...sentences, doubt].join(" ").trim();
+    this.notice.textContent = joinSentences([...sentences, doubt]);
     await this.go(step, card);
   }
 }
