@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from lessonlib.i18n import _
 from lessonlib.trace.captures import answer
 from lessonlib.trace.keys import with_keys_masked
 from lessonlib.trace.lanes import Log, without_keys
@@ -33,7 +34,7 @@ def read_bodies(files: list[Path], progress: Progress) -> Trace:
     replies: dict[str, tuple[Json, float]] = {}
     index: list[Json] = []
     for file in sorted(files, key=lambda each: each.stat().st_mtime):
-        for number, value in [*values_in(file, progress)] or [(1, ValueError("it is empty"))]:
+        for number, value in [*values_in(file, progress)] or [(1, ValueError(_("it is empty")))]:
             with noting(trace.problems, file, number):
                 body = as_object(value)
                 if file.name == INDEX:
@@ -51,7 +52,10 @@ def read_bodies(files: list[Path], progress: Progress) -> Trace:
     in_order = sorted(calls.values(), key=lambda call: call.time)
     _pair_by_content(in_order, replies)
     _pair_by_time(in_order, replies)
-    trace.problems += [f"{name}: its request cannot be told, so its reply and usage are left out" for name in replies]
+    trace.problems += [
+        _("{name}: its request cannot be told, so its reply and usage are left out").format(name=name)
+        for name in replies
+    ]
     log = Log()
     for call in in_order:
         exchange = log.place(call.request)
@@ -63,7 +67,7 @@ def read_bodies(files: list[Path], progress: Progress) -> Trace:
 
 def _as_sent(body: Json) -> Json:
     if "messages" not in body:
-        raise ValueError("it holds no request with messages")
+        raise ValueError(_("it holds no request with messages"))
     sent = {name: value for name, value in without_keys(body).items() if name != "betas"}  # they travel in a header
     return sent | {"model": own_name(sent["model"])} if "model" in sent else sent
 
@@ -83,7 +87,7 @@ def _pair_by_content(calls: list[_Call], replies: dict[str, tuple[Json, float]])
             answered.setdefault(_gist(echo.blocks), []).append(latest[echo.parent.key])
         if tail:
             latest[tail.key] = call
-    for name, (reply, _) in [*replies.items()]:
+    for name, (reply, _usage) in [*replies.items()]:
         askers = answered.get(_gist(element_blocks("messages", 0, reply)), [])
         if asker := next((call for call in askers if not call.reply), None):
             asker.reply = replies.pop(name)[0]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from lessonlib.i18n import _
 from lessonlib.trace.events import Exchange
 from lessonlib.trace.keys import with_keys_masked
 from lessonlib.trace.lanes import Log
@@ -27,7 +28,7 @@ class CaptureReader:
         address = request.get("path") or request.get("url") or line.get("endpoint")
         route = route_of(str(address)) if address else Route(self._endpoint)
         if route.endpoint == CONVERSE:
-            raise ValueError("it is a call to Bedrock's Converse API, whose bodies lessonlib cannot read")
+            raise ValueError(_("it is a call to Bedrock's Converse API, whose bodies lessonlib cannot read"))
         # claude-tap's --format json keeps no path, no status, and of the settings only the model.
         is_abridged = request is line and "turn" in line and "response" in line
         if route.endpoint != self._endpoint or (is_abridged and line.get("messages") == []):
@@ -36,7 +37,7 @@ class CaptureReader:
         body = request.get("body", request)
         body = parse_reply(body) if isinstance(body, str) else as_dict(body)
         if "messages" not in body:
-            raise ValueError("it holds no request with messages")
+            raise ValueError(_("it holds no request with messages"))
         if body is line and "response" in line:
             body = {name: value for name, value in line.items() if name not in BESIDE_BODY and value is not None}
         reply = with_keys_masked(_reply(line), as_dict(request.get("headers")), body)
@@ -54,7 +55,7 @@ class CaptureReader:
             answer(exchange, reply, response.get("status") or response.get("status_code") or line.get("status"))
         yield exchange
         if not exchange.error and not reply.keys() & {"content", "usage", "input_tokens"} and _holds_reply(line):
-            raise ValueError("its reply is in no form that lessonlib can read, so it is shown without one")
+            raise ValueError(_("its reply is in no form that lessonlib can read, so it is shown without one"))
 
 
 def answer(exchange: Exchange, reply: Json, status: Any = None) -> None:
@@ -88,7 +89,9 @@ def _holds_reply(line: Json) -> bool:
 def bundled_records(bundle: Json) -> list[Any]:
     """The records of claude-tap's compact export. One that cannot be restored is a ValueError."""
     if (version := as_dict(bundle[BUNDLE]).get("version")) != 1:
-        raise ValueError(f"it is a claude-tap export of version {version}, and only version 1 is known")
+        raise ValueError(
+            _("it is a claude-tap export of version {version}, and only version 1 is known").format(version=version)
+        )
     return [_restored(record, as_dict(bundle.get("blobs"))) for record in as_list(bundle.get("records"))]
 
 
@@ -106,5 +109,5 @@ def _restored(record: Any, blobs: Json) -> Any:
             for name, value in body.items():
                 body[name] = [inflated(item) for item in value] if isinstance(value, list) else inflated(value)
     except (KeyError, TypeError, AttributeError):
-        return ValueError("one of its records needs a blob that it does not hold")
+        return ValueError(_("one of its records needs a blob that it does not hold"))
     return record["record"]

@@ -9,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from lessonlib.i18n import _
 from lessonlib.wire.plain import Json
 
 Progress = Callable[[int], object]  # told the length of each piece that is read
@@ -70,7 +71,7 @@ def _indented(text: str, progress: Progress) -> Iterator[tuple[int, Any]]:
 
 def _joined(line: str) -> list[Any]:
     """The objects on a line where two writers met, and a line break was lost."""
-    values = [value for _, value in _indented(line, no_progress)]
+    values = [value for _number, value in _indented(line, no_progress)]
     return values if len(values) > 1 and all(isinstance(value, dict) for value in values) else []
 
 
@@ -80,20 +81,21 @@ def _parse(line: str) -> Any:
             line.encode()
         return json.loads(line)
     except UnicodeError:
-        broken = ValueError("it is not UTF-8; save the file as UTF-8")
+        broken = ValueError(_("it is not UTF-8; save the file as UTF-8"))
     except (ValueError, RecursionError) as error:
         broken = _not_json(error)
     return broken if line.endswith("\n") else UnfinishedLine(*broken.args)
 
 
 def _not_json(error: Exception) -> ValueError:
-    return ValueError(f"it is not JSON ({getattr(error, 'msg', 'too deep or too large')})")
+    why = getattr(error, "msg", None) or _("too deep or too large")
+    return ValueError(_("it is not JSON ({why})").format(why=why))
 
 
 def as_object(value: Any) -> Json:
     """A value from `values_in`, unless it is broken or of another kind."""
     if not isinstance(value, dict):
-        raise value if isinstance(value, ValueError) else ValueError("it is not a JSON object")
+        raise value if isinstance(value, ValueError) else ValueError(_("it is not a JSON object"))
     return value
 
 
@@ -103,9 +105,13 @@ def noting(problems: list[str], file: Path, number: int) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        problems.append(f"{file.name}, line {number}: {error}")
+        problems.append(_("{name}, line {number}: {error}").format(name=file.name, number=number, error=error))
     except (LookupError, TypeError, AttributeError, OverflowError, RecursionError):
-        problems.append(f"{file.name}, line {number}: it lacks a field, or has one of the wrong form")
+        problems.append(
+            _("{name}, line {number}: it lacks a field, or has one of the wrong form").format(
+                name=file.name, number=number
+            )
+        )
 
 
 def seconds(stamp: object) -> float | None:

@@ -6,6 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from lessonlib.i18n import _
 from lessonlib.trace.bodies import REQUEST, is_body, read_bodies
 from lessonlib.trace.captures import BUNDLE, CaptureReader, bundled_records
 from lessonlib.trace.lines import Progress, as_object, no_progress, noting, values_in
@@ -42,7 +43,9 @@ def read_trace(path: str | os.PathLike[str], max_bytes: int, progress: Progress)
         return _read_folder(place, max_bytes, progress)
     if not place.is_file():
         raise ValueError(
-            f"{path} is not a file or a folder. Give the path of a capture, a transcript or a saved trace."
+            _("{path} is not a file or a folder. Give the path of a capture, a transcript or a saved trace.").format(
+                path=path
+            )
         )
     _check_size(place, [place], max_bytes)
     values = values_in(place, progress)
@@ -64,10 +67,13 @@ def _telling_start(values: Values) -> list[tuple[int, Any]]:
 
 def _check_size(place: Path, files: list[Path], max_bytes: int) -> None:
     if sum(file.stat().st_size for file in files) > max_bytes:
-        subject = place if files == [place] else f"{place}, with all {len(files)} files that belong to it,"
-        raise ValueError(
-            f"{subject} is over the limit of {max_bytes:,} bytes for a capture. Split it, or raise max_bytes."
-        )
+        words = _("{place} is over the limit of {limit:,} bytes for a capture. Split it, or raise max_bytes.")
+        if files != [place]:
+            words = _(
+                "{place}, with all {n} files that belong to it, is over the limit of {limit:,} bytes for a capture. "
+                "Split it, or raise max_bytes."
+            )
+        raise ValueError(words.format(place=place, n=len(files), limit=max_bytes))
 
 
 def _read_folder(folder: Path, max_bytes: int, progress: Progress) -> Trace:
@@ -77,7 +83,7 @@ def _read_folder(folder: Path, max_bytes: int, progress: Progress) -> Trace:
         _check_size(folder, wanted, max_bytes)
         trace = read_bodies(wanted, progress)
         if not trace.events:
-            raise _nothing_in(folder, trace, "a request body in each *.request.json")
+            raise _nothing_in(folder, trace, _("a request body in each *.request.json"))
     elif listing := transcripts_in(folder):
         for listed in listing:
             try:
@@ -86,13 +92,19 @@ def _read_folder(folder: Path, max_bytes: int, progress: Progress) -> Trace:
                 continue
             trace.remarks.insert(0, Chosen(listed.name, tuple(listing)))
             return trace
-        raise ValueError(f"The model was never asked in any transcript in {folder}, so there is nothing to show.")
+        raise ValueError(
+            _("The model was never asked in any transcript in {folder}, so there is nothing to show.").format(
+                folder=folder
+            )
+        )
     else:
         wanted = [file for file in files if file.suffix.lower() in (".json", ".jsonl")]
         if not wanted:
             raise ValueError(
-                f"{folder} holds no transcript and no .json or .jsonl file. Give a folder of request bodies, "
-                "or a Claude Code project's folder, which is in ~/.claude/projects."
+                _(
+                    "{folder} holds no transcript and no .json or .jsonl file. Give a folder of request bodies, or a "
+                    "Claude Code project's folder, which is in ~/.claude/projects."
+                ).format(folder=folder)
             )
         _check_size(folder, wanted, max_bytes)
         wanted.sort(key=lambda file: (file.stat().st_mtime, len(file.name)))  # 2.json comes before 10.json
@@ -107,24 +119,32 @@ def _read_transcript(file: Path, values: Values, max_bytes: int, progress: Progr
     _check_size(file, [file, *others], max_bytes)
     trace = read_session([(file, values), *((other, values_in(other, progress)) for other in others)])
     if not trace.exchanges:
-        cause = f" ({trace.problems[0]})" if trace.problems else ""
-        raise NoRequest(f"{file} is a Claude Code transcript with no request to the model{cause}. Try its folder.")
+        cause = _(" ({aside})").format(aside=trace.problems[0]) if trace.problems else ""
+        raise NoRequest(
+            _("{file} is a Claude Code transcript with no request to the model{cause}. Try its folder.").format(
+                file=file, cause=cause
+            )
+        )
     return trace
 
 
 def _read_captures(place: Path, files: list[tuple[Path, Values]], progress: Progress) -> Trace:
     trace, is_saved = _read(files, MESSAGES)
     if trace.skipped and not trace.events:  # a capture of nothing but token counts still has requests to show
-        trace, is_saved = _read([(file, values_in(file, progress)) for file, _ in files], COUNT_TOKENS)
+        trace, is_saved = _read([(file, values_in(file, progress)) for file, _values in files], COUNT_TOKENS)
     if not trace.events and (trace.problems or not is_saved):
-        raise _nothing_in(place, trace, "a saved trace, a transcript, request bodies or a capture tool's log")
+        raise _nothing_in(place, trace, _("a saved trace, a transcript, request bodies or a capture tool's log"))
     return trace
 
 
 def _nothing_in(place: Path, trace: Trace, expected: str) -> ValueError:
-    cause = "only other endpoints" if trace.skipped else "it is empty"
+    cause = _("only other endpoints") if trace.skipped else _("it is empty")
     cause = trace.problems[0] if trace.problems else cause
-    return ValueError(f"{place} holds no Messages API request ({cause}). Expected {expected}.")
+    return ValueError(
+        _("{place} holds no Messages API request ({cause}). Expected {expected}.").format(
+            place=place, cause=cause, expected=expected
+        )
+    )
 
 
 def _read(files: list[tuple[Path, Values]], endpoint: str) -> tuple[Trace, bool]:

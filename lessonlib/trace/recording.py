@@ -10,6 +10,7 @@ from typing import Any
 
 import httpx2
 
+from lessonlib.i18n import _
 from lessonlib.trace.events import Entry, Exchange, Lane
 from lessonlib.trace.keys import with_keys_masked
 from lessonlib.trace.lanes import Log
@@ -154,7 +155,11 @@ def recorder_of(client: Any) -> Recorder:
     """The client's recorder, attached now if it has none. Its copies, as from `with_options`, share it."""
     http = getattr(client, "_client", None)  # the SDK has no public way to its HTTP client
     if not isinstance(http, httpx2.Client | httpx2.AsyncClient):
-        raise TypeError(f"Expected an anthropic client, such as connect() returns, not a {type(client).__name__}.")
+        raise TypeError(
+            _("Expected an anthropic client, such as connect() returns, not a {kind}.").format(
+                kind=type(client).__name__
+            )
+        )
     if not hasattr(http, "lessonlib_recorder"):
         client._client = _recording(http)
     recorder: Recorder = client._client.lessonlib_recorder

@@ -3,6 +3,7 @@
 from typing import Any, get_args
 
 from lessonlib.harness import events
+from lessonlib.i18n import _
 from lessonlib.trace.events import Entry, Exchange, Fidelity, Lane, Note, Role
 from lessonlib.trace.lanes import Log
 from lessonlib.trace.remarks import Unrecorded, UnrecordedKind
@@ -24,8 +25,10 @@ class SavedReader:
         self._version = header.get("version")
         if self._version not in (1, 2, VERSION):
             raise ValueError(
-                f"This trace has format version {self._version}, and this lessonlib reads versions up to {VERSION}. "
-                "Upgrade lessonlib."
+                _(
+                    "This trace has format version {found}, and this lessonlib reads versions up to {version}. "
+                    "Upgrade lessonlib."
+                ).format(found=self._version, version=VERSION)
             )
         counts = as_dict(header.get("unrecorded"))
         self.remarks = [Unrecorded(kind, whole(counts[kind])) for kind in get_args(UnrecordedKind) if kind in counts]
@@ -60,7 +63,7 @@ class SavedReader:
         role, parent = _one_of(line["role"], get_args(Role)), self._lanes.get(line["parent"])
         lane = self._lanes.setdefault(int(line["id"]), Lane())
         if parent and parent.descends_from(lane):
-            raise ValueError("it makes a conversation its own helper")
+            raise ValueError(_("it makes a conversation its own helper"))
         lane.role, lane.parent, lane.inferred = role, parent, bool(line["inferred"])
         lane.skills, lane.subagents = skills, subagents
 
@@ -87,18 +90,18 @@ class SavedReader:
 
     def _value(self, number: int) -> Any:
         if number not in self._values:
-            raise ValueError("it needs text that stood on a broken line")
+            raise ValueError(_("it needs text that stood on a broken line"))
         return self._values[number]
 
     def _of_base(self, line: Json, section: str) -> list[Any]:
         if line["base"] not in self._requests:
-            raise ValueError("it continues a request on a broken line")
+            raise ValueError(_("it continues a request on a broken line"))
         return [link.value for link in self._requests[line["base"]].links(section)]
 
 
 def _one_of(value: Any, choices: tuple[Any, ...]) -> Any:
     if value not in choices:
-        raise ValueError(f"it has the unknown value {value!r}")
+        raise ValueError(_("it has the unknown value {value!r}").format(value=value))
     return value
 
 
@@ -113,7 +116,7 @@ def _event(kind: str, data: Json) -> events.Event:
             return events.Compacted(as_list(data["messages"]))
         case "halted":
             return events.Halted(_one_of(data["cause"], CAUSES), str(data["detail"]))
-    raise ValueError(f"it has the unknown kind {kind!r}")
+    raise ValueError(_("it has the unknown kind {kind!r}").format(kind=kind))
 
 
 def _from_version_1(line: Json) -> Json:

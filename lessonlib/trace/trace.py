@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lessonlib.files import write_atomically
+from lessonlib.i18n import _
 from lessonlib.trace.events import Entry, Exchange
 from lessonlib.trace.remarks import Remark
 from lessonlib.trace.saving import TraceWriter
@@ -44,7 +45,7 @@ class Trace:
     def places(self, text: str, any_case: bool = False) -> list[list[str]]:
         """For each request, the parts that carried `text`. Line breaks and runs of spaces count as one space."""
         if not isinstance(text, str) or not (wanted := " ".join(text.split())):
-            raise ValueError(f"Give some text to look for, not {text!r}.")
+            raise ValueError(_("Give some text to look for, not {text!r}.").format(text=text))
         holds: dict[Link | None, bool] = {None: False}
 
         def is_in(other: str) -> bool:
@@ -85,7 +86,9 @@ def trace_of(source: Any) -> Trace:
     trace = getattr(source, "trace", source)
     if not isinstance(trace, Trace):
         raise TypeError(
-            f"A {type(source).__name__} has no recorded requests. Pass a run, an agent, a client from connect(), "
-            "or a trace from record(client) or open_trace(path)."
+            _(
+                "A {kind} has no recorded requests. Pass a run, an agent, a client from connect(), or a trace "
+                "from record(client) or open_trace(path)."
+            ).format(kind=type(source).__name__)
         )
     return trace
