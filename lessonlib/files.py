@@ -41,7 +41,7 @@ def create_private(path: Path, opening: bytes) -> BinaryIO:
         return path.open("ab")
     except OSError as error:
         raise OSError(
-            _("Cannot write {path} ({strerror}). Choose another file.").format(path=path, strerror=error.strerror)
+            _("Cannot write {path} ({why}). Choose another file.").format(path=path, why=error.strerror)
         ) from None
 
 

@@ -125,7 +125,7 @@ class Catalog:
                 raw = file.read(most + 1)
         except OSError as error:
             raise SkillError(
-                N_("{what} cannot be read: {strerror}.").format(what=what, strerror=error.strerror),
+                N_("{what} cannot be read: {why}.").format(what=what, why=error.strerror),
                 N_("Restore the file, and scan again."),
             ) from None
         if len(raw) > most:
@@ -156,7 +156,7 @@ def _is_inside(path: Path, folder: Path) -> bool:
 
 
 def too_large(what: str, limits: Limits) -> SkillError:
-    cause = N_("{what} is over the limit of {max_body_bytes:,} bytes, so it is refused whole.").format(
-        what=what, max_body_bytes=limits.max_body_bytes
+    cause = N_("{what} is over the limit of {limit:,} bytes, so it is refused whole.").format(
+        what=what, limit=limits.max_body_bytes
     )
     return SkillError(cause, N_("Split it: keep the steps in SKILL.md, and move the rest into reference files."))

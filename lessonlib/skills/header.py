@@ -100,9 +100,7 @@ def read_fields(header: str, limits: Limits) -> dict[str, str]:
         anchors = set(re.findall(r"&([\w-]+)", header))
         if sum(name in anchors for name in re.findall(r"(?<!\*)\*([\w-]+)", header)) > limits.max_aliases:
             raise SkillError(
-                N_("The header is over the limit of {max_aliases} YAML aliases.").format(
-                    max_aliases=limits.max_aliases
-                ),
+                N_("The header is over the limit of {limit} YAML aliases.").format(limit=limits.max_aliases),
                 N_("Write the values out."),
             )
     header = textwrap.dedent(header) if header[:1] in " \t\n" else header

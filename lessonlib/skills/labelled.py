@@ -76,8 +76,8 @@ def _file_rows(path: Path) -> Rows:
             )
     if path.stat().st_size > MAX_LIST_BYTES:
         raise ValueError(
-            _("{name} is over the limit of {max_list_bytes:,} bytes for a request list. Split it.").format(
-                name=path.name, max_list_bytes=MAX_LIST_BYTES
+            _("{name} is over the limit of {limit:,} bytes for a request list. Split it.").format(
+                name=path.name, limit=MAX_LIST_BYTES
             )
         )
     if UNREADABLE.search(text := decode(path.read_bytes()).replace("\xa0", " ")):

@@ -66,9 +66,9 @@ class _Scan:
             if real in self.visited:
                 continue
             if len(self.visited) >= self.limits.max_folders:
-                cause = N_(
-                    "The scan stopped at the limit of {max_folders:,} folders, so skills may be missing."
-                ).format(max_folders=self.limits.max_folders)
+                cause = N_("The scan stopped at the limit of {limit:,} folders, so skills may be missing.").format(
+                    limit=self.limits.max_folders
+                )
                 self.report(root, cause, N_("Scan a smaller folder, or raise max_folders."))
                 return
             self.visited.add(real)
@@ -78,7 +78,7 @@ class _Scan:
             except OSError as error:
                 self.report(
                     folder,
-                    N_("The folder cannot be read: {strerror}.").format(strerror=error.strerror),
+                    N_("The folder cannot be read: {why}.").format(why=error.strerror),
                     N_("Check its permissions."),
                 )
                 continue
@@ -126,7 +126,7 @@ class _Scan:
         except OSError as error:
             self.report(
                 file,
-                N_("The file cannot be read: {strerror}.").format(strerror=error.strerror),
+                N_("The file cannot be read: {why}.").format(why=error.strerror),
                 N_("Check its permissions."),
             )
             return None
@@ -145,8 +145,8 @@ class _Scan:
                 )
             )
         elif not SPEC_NAME.fullmatch(typed) or typed != typed.lower() or len(typed) > SPEC_NAME_LENGTH:
-            fix = N_("Use at most {spec_name_length} lower-case letters, digits and single hyphens.").format(
-                spec_name_length=SPEC_NAME_LENGTH
+            fix = N_("Use at most {limit} lower-case letters, digits and single hyphens.").format(
+                limit=SPEC_NAME_LENGTH
             )
             warnings.append((N_("The name {name!r} breaks the Agent Skills spec.").format(name=typed[:80]), fix))
         if typed and name != folder:
@@ -161,9 +161,7 @@ class _Scan:
             warnings.append(
                 (
                     cause,
-                    N_("Shorten it: the spec allows {spec_description_length:,}.").format(
-                        spec_description_length=SPEC_DESCRIPTION_LENGTH
-                    ),
+                    N_("Shorten it: the spec allows {limit:,}.").format(limit=SPEC_DESCRIPTION_LENGTH),
                 )
             )
         if body_bytes > self.limits.max_body_bytes:

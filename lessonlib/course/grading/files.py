@@ -108,7 +108,7 @@ class Unpacker:
     def _unzip(self, path: Path, above: Parts, depth: int) -> Iterator[File]:
         try:
             if depth > MAX_DEPTH:
-                raise ValueError(_("it is more than {max_depth} zips deep").format(max_depth=MAX_DEPTH))
+                raise ValueError(_("it is more than {limit} zips deep").format(limit=MAX_DEPTH))
             with zipfile.ZipFile(path) as archive:
                 members = [(member, _member_parts(member)) for member in archive.infolist()]
                 wanted = {member for member, parts in members if _is_wanted(member, parts)}
@@ -150,9 +150,7 @@ class Unpacker:
             yield File(
                 parts,
                 "unopened",
-                problem=_("it is over the limit of {max_notebook_bytes:,} bytes").format(
-                    max_notebook_bytes=MAX_NOTEBOOK_BYTES
-                ),
+                problem=_("it is over the limit of {limit:,} bytes").format(limit=MAX_NOTEBOOK_BYTES),
             )
         else:
             yield File(parts, "other")

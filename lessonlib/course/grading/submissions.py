@@ -42,14 +42,12 @@ class Submission:
 def read_submission(path: Path, name: str) -> Submission:
     try:
         if path.stat().st_size > MAX_NOTEBOOK_BYTES:
-            raise ValueError(
-                _("over the limit of {max_notebook_bytes:,} bytes").format(max_notebook_bytes=MAX_NOTEBOOK_BYTES)
-            )
+            raise ValueError(_("over the limit of {limit:,} bytes").format(limit=MAX_NOTEBOOK_BYTES))
         notebook = json.loads(path.read_bytes())
         cells = [cell for cell in notebook["cells"] if cell.get("cell_type") == "code"]
         sources = [_tidy("".join(cell.get("source") or "")) for cell in cells]
         if sum(map(len, sources)) > MAX_CODE:
-            raise ValueError(_("over the limit of {max_code:,} characters of code").format(max_code=MAX_CODE))
+            raise ValueError(_("over the limit of {limit:,} characters of code").format(limit=MAX_CODE))
     except (OSError, ValueError, RecursionError, LookupError, TypeError, AttributeError) as error:
         cause = getattr(error, "strerror", error) if isinstance(error, OSError | ValueError) else _("no list of cells")
         words = _("{name} is not a readable notebook ({cause}). Save and submit it again.")
