@@ -87,7 +87,7 @@ def _pair_by_content(calls: list[_Call], replies: dict[str, tuple[Json, float]])
             answered.setdefault(_gist(echo.blocks), []).append(latest[echo.parent.key])
         if tail:
             latest[tail.key] = call
-    for name, (reply, _usage) in [*replies.items()]:
+    for name, (reply, _written_at) in [*replies.items()]:
         askers = answered.get(_gist(element_blocks("messages", 0, reply)), [])
         if asker := next((call for call in askers if not call.reply), None):
             asker.reply = replies.pop(name)[0]
