@@ -10,9 +10,9 @@ from urllib.parse import quote
 from lessonlib.course.resetting import original_notebooks
 from lessonlib.course.source import id_part
 from lessonlib.course.working_copy import HELD_BACK
+from lessonlib.i18n import N_, _
 from lessonlib.locations import home, is_copy
 from lessonlib.views.display import present
-from lessonlib.views.i18n import N_, _
 from lessonlib.views.markup import macros
 from lessonlib.views.tables import text_grid
 

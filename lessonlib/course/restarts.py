@@ -38,8 +38,8 @@ def _cells_above(cell_id: str) -> set[str] | None:
 
 
 def _advise() -> None:
+    from lessonlib.i18n import _
     from lessonlib.views.display import present
-    from lessonlib.views.i18n import _
     from lessonlib.views.markup import macros
 
     advice = _(

@@ -5,8 +5,8 @@ from typing import Any
 
 from markupsafe import Markup
 
+from lessonlib.i18n import _
 from lessonlib.views.display import button, controls, panel, present, update_twin
-from lessonlib.views.i18n import _
 from lessonlib.views.markup import macros
 
 

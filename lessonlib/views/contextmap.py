@@ -6,10 +6,10 @@ from markupsafe import Markup
 
 from lessonlib.explain.seen import unknown_tokens
 from lessonlib.explain.steps import Step
+from lessonlib.i18n import N_, _
 from lessonlib.views.absences import FIDELITIES
 from lessonlib.views.cards import AUTHORS, Card
 from lessonlib.views.deck import Deck
-from lessonlib.views.i18n import N_, _
 from lessonlib.views.markup import macros
 from lessonlib.views.narration import request_label
 from lessonlib.wire.blocks import SECTIONS

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from markupsafe import Markup
 
+from lessonlib.i18n import _
 from lessonlib.trace.events import Exchange
 from lessonlib.views.cards import Look, cards_of
-from lessonlib.views.i18n import _
 from lessonlib.views.markup import macros
 from lessonlib.wire.blocks import Block
 

@@ -14,10 +14,10 @@ from markupsafe import Markup
 
 from lessonlib.explain.seen import has_gaps, unknown_tokens
 from lessonlib.explain.steps import Step
+from lessonlib.i18n import _
 from lessonlib.views import contextmap
 from lessonlib.views.cards import AUTHORS, Card, Folded, Look
 from lessonlib.views.deck import Deck
-from lessonlib.views.i18n import _
 from lessonlib.views.markup import COLOURS, encodable, macros
 from lessonlib.views.pictures import Pictures
 from lessonlib.wire.blocks import SECTIONS, Block

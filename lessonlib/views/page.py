@@ -7,12 +7,12 @@ from collections import Counter
 from markupsafe import Markup
 
 from lessonlib.explain.misses import cache_misses
+from lessonlib.i18n import _
 from lessonlib.trace.events import Exchange, Lane
 from lessonlib.trace.trace import Trace
 from lessonlib.views.deck import Deck
 from lessonlib.views.feed import Feed, embedded
 from lessonlib.views.findings import Findings, findings_html
-from lessonlib.views.i18n import _
 from lessonlib.views.markup import encodable, macros
 from lessonlib.views.remarks import about
 from lessonlib.views.stepper import viewer_html, viewer_script

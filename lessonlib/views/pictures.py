@@ -6,10 +6,10 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from lessonlib.explain.steps import Step
+from lessonlib.i18n import _
 from lessonlib.views import absences, narration
 from lessonlib.views.cards import Look, Mark
 from lessonlib.views.deck import Deck
-from lessonlib.views.i18n import _
 from lessonlib.views.markup import macros
 from lessonlib.wire.blocks import SECTIONS
 from lessonlib.wire.tags import skill_bodies

@@ -10,7 +10,7 @@ from lessonlib.course.grading.origin import Origin
 from lessonlib.course.grading.roster import Roster
 from lessonlib.course.grading.submissions import identify, named_lesson, read_submission
 from lessonlib.course.source import Lesson
-from lessonlib.views.i18n import _
+from lessonlib.i18n import _
 
 
 @dataclass(frozen=True)
