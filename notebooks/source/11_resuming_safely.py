@@ -299,9 +299,8 @@ with check("once", points=2):
         had = "nothing" if earlier is None else f"${earlier}"
         story = f"The bank had paid {had} under {operation!r}, and you were asked for ${dollars}."
         due = [(operation, dollars)] if earlier is None else []
-        assert sent == due, (
-            f"{story} You sent {sent or 'nothing'}, but should send {due or 'nothing'}."
-        )
+        did, should = sent or "nothing", due or "nothing"
+        assert sent == due, f"{story} You sent {did}, but should send {should}."
         assert outcome == truth, f"{story} You should {truth}, but you {outcome}."
 
     def judge_refunds(dice):
@@ -617,8 +616,9 @@ with check("verdict", points=3):
                 stories = ["a half-done payment"] if half_done else []
                 stories += [story for story, *_ in together]
                 found = verdict(deepcopy(then), deepcopy(then | changed), half_done)
+                told = " and ".join(stories) or "nothing changed"
                 assert found == truth, (
-                    f"With {' and '.join(stories) or 'nothing changed'}, you returned {found!r}. "
+                    f"With {told}, you returned {found!r}. "
                     f"The first row that applies is {truth!r}."
                     + "".join(
                         f"\n{key} then: {then[key]}\n{key} now: {changed[key]}" for key in changed

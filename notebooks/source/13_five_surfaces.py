@@ -126,7 +126,53 @@ class Contract:
     validation: dict  # for each invariant, which control enforces it?
 
 
-contracts = {row["surface"]: Contract(**row) for row in json.loads(data.read("contracts.json"))}
+def controlled_by(*controls):
+    return dict(zip(["tenants", "sources", "code changes", "payments"], controls, strict=True))
+
+
+# %%
+claude_code = Contract(
+    "Claude Code",
+    instructions="CLAUDE.md, kept in the repository",
+    content="The files that it reads on this computer, and tools' results",
+    tools="Built-in file and shell tools, and local or remote MCP servers",
+    state="Claude Code, which saves each conversation on this computer",
+    validation=controlled_by("our service", "our service", "permission rule", "permission rule"),
+)
+on_api = Contract(
+    "API",
+    instructions="The system prompt that our application sends",
+    content="Only what our application puts in the request",
+    tools="Our schemas. The model asks, and our code runs the call",
+    state="Our application, which stores and resends the history",
+    validation=controlled_by("our service", "our service", "our harness", "our harness"),
+)
+
+# %%
+desktop = Contract(
+    "Claude Desktop",
+    instructions="A Project's instructions",
+    content="This chat, project knowledge, any memory, and tools' results, "
+    "which can include local files",
+    tools="Remote connectors, and desktop extensions that run on this computer",
+    state="The product, which saves chats in the user's account",
+    validation=controlled_by(
+        "our service", "desktop extension", "tool permission", "tool permission"
+    ),
+)
+web = replace(
+    desktop,
+    surface="claude.ai",
+    content="This chat and its uploads, project knowledge, any memory, and tools' results",
+    tools="Remote connectors, reached from Anthropic's cloud",
+    validation=controlled_by("our service", "our service", "tool permission", "tool permission"),
+)
+
+# %%
+sdks = replace(
+    on_api, surface="Client SDKs", tools="As on the API, with typed calls, streaming and retries"
+)
+contracts = {each.surface: each for each in [claude_code, desktop, web, on_api, sdks]}
 
 # %% [markdown]
 # Pick a surface. The first rows come from its documentation, and the "enforced by" rows are our plan for it. These products are described here, not emulated: this notebook runs only the SDK and the offline API.
@@ -834,8 +880,52 @@ def choose(surfaces, local_files=False, enforced_actions=False, lasting_state=Fa
 # Try the wrong choices too. Each one says why it is wrong.
 
 # %%
-for question in json.loads(data.read("questions.json")):
-    predict(**question)
+# Predict: run this cell, then choose.
+predict(
+    "Your billing tool is a desktop extension. A colleague needs it on claude.ai, in a browser. What do you do?",
+    {
+        "Send them the extension to install.": "An extension runs on a computer, for Claude Desktop or Claude Code. The browser cannot use it.",
+        "Host it as a remote connector.": "A remote connector works on claude.ai. It is reached from Anthropic's cloud, so it must check who is calling.",
+        "Describe the tool in the Project's instructions.": "A description gives the model words to read, and nothing to call.",
+    },
+    answer="Host it as a remote connector.",
+)
+
+# %%
+# Predict: run this cell, then choose.
+predict(
+    "You replace hand-written HTTP requests with the Python client SDK. What do you gain?",
+    {
+        "An agent that reads files and runs commands.": "That is Claude Code, or the Agent SDK. A client SDK brings no such tools.",
+        "A gate in front of payments.": "The SDK does not know which of your tools moves money. The gate is still yours to write.",
+        "Types, streaming and retries, for the same API.": "The request was identical. Your contract stays as it was.",
+    },
+    answer="Types, streaming and retries, for the same API.",
+)
+
+# %%
+# Predict: run this cell, then choose.
+predict(
+    "In Claude Code, nothing may be paid without a person's approval. Where does that rule hold best?",
+    {
+        "In the payment service, which demands proof of approval.": "It holds for any caller on any surface, even one that tries a shell command instead of the tool.",
+        "In CLAUDE.md, in capital letters.": "CLAUDE.md is context. It makes asking likely, and enforces nothing.",
+        "In a skill that is loaded before each payment.": "A skill is text too, and the model may never ask for it.",
+    },
+    answer="In the payment service, which demands proof of approval.",
+)
+
+# %%
+# Predict: run this cell, then choose.
+predict(
+    "One Project serves several tenants. Where does one customer's statement go?",
+    {
+        "In project knowledge, so that it is not lost.": "Every chat in the Project can draw on it there, including those about other tenants.",
+        "In the one chat about that case, with memory off.": "It is one task's content. A separate Project for each tenant would be safer still.",
+        "In the Project's instructions.": "Those are standing rules for every chat. The statement would spread, and be read as an instruction.",
+    },
+    answer="In the one chat about that case, with memory off.",
+)
 
 # %% [markdown]
 # ## Takeaways

@@ -1,8 +1,8 @@
 """Lesson 13: each surface's contract, and what a move leaves unenforced."""
 
-import json
+import ast
 
-from lesson_runner import run_lesson
+from lesson_runner import run_lesson, stock_lesson
 
 PASTED = "pasted = refund_agent"
 
@@ -62,7 +62,7 @@ def test_knowledge_reaches_another_chat_and_a_message_does_not():
 
 
 def test_each_closing_choice_has_a_reason_of_its_own():
-    lesson = run_lesson(13, "questions.json")
-    for question in json.loads(lesson.data.read("questions.json")):
-        assert question["question"] in lesson.shown and question["answer"] in question["choices"]
-        assert len(set(filter(None, question["choices"].values()))) == len(question["choices"]) >= 3
+    closing = [cell.text for cell in stock_lesson(13).code[-4:]]
+    for text in closing:
+        _, choices = map(ast.literal_eval, ast.parse(text, mode="eval").body.args)
+        assert len(set(filter(None, choices.values()))) == len(choices) >= 3

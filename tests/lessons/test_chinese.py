@@ -1,5 +1,6 @@
 """The Chinese edition says everything in Chinese, and does just what the English one does."""
 
+import ast
 import json
 import re
 from contextlib import suppress
@@ -18,7 +19,8 @@ from lessonlib.offline.api import OfflineAPI
 from lessonlib.wire.plain import strings
 
 LESSONS = [path.stem[:2] for path in source_paths(stock_course())]
-SENTENCE = re.compile(r"[A-Za-z']+(?:,? [A-Za-z']+){3,}")
+SENTENCE = re.compile(r"[A-Za-z][A-Za-z']*(?:,? [A-Za-z][A-Za-z']*){3,}")
+FROM_JSONSCHEMA = ["is a required property", "Additional properties are not allowed", "is not of type"]
 CHINESE = re.compile(r"[一-鿿]")
 
 
@@ -60,7 +62,7 @@ def letters(text):
 
 def not_ours(played):
     """What travelled, the files that lessons read, and the loop's code, which lesson 5 prints."""
-    texts = set()
+    texts = set(FROM_JSONSCHEMA)
     for body in {*played.requests, *played.replies}:
         with suppress(ValueError):  # a stream
             texts.update(strings(json.loads(body)))
@@ -99,5 +101,9 @@ def test_the_translation_is_whole_and_well_set(number):
             html = re.sub(r"(?s)<code.*?</code>", "", MarkdownIt().enable("table").render(cell.text))
             assert "*" not in html and CHINESE.search(html), html
             assert cell.kind != "hint" or cell.text.startswith("提示：")
-        elif cell.kind != "check" and "predict(" not in cell.text:
+        elif cell.text.startswith("# 猜一猜"):
+            question, choices = map(ast.literal_eval, ast.parse(cell.text, mode="eval").body.args)
+            assert all(CHINESE.search(text) for text in [question, *choices.values()])
+            assert not [choice for choice in choices if re.fullmatch(r"[A-Z][a-z]+\.", choice)]
+        elif cell.kind != "check":
             assert [row for row in cell.text.split("\n") if wcswidth(row) > 104] == []
