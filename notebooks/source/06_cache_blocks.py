@@ -652,8 +652,9 @@ with check("culprit", points=2):
         )
         answered = tuple(returned) if isinstance(returned, list) else returned
         expected = breaks[0] if breaks else None
+        happened = "; ".join(stories) or "nothing changed"
         assert answered == expected, (
-            f"Between the two requests, {', and '.join(stories) or 'nothing changed'}. "
+            f"Between the two requests, {happened}. "
             f"You returned {returned!r}, and the answer is {expected!r}."
             + (" The model reads tools, then system, then messages." if answered in breaks else "")
         )

@@ -233,8 +233,9 @@ with check("near-misses", points=1):
         description="Use for any thesis file, be it a .docx, panel data, a table or a figure.",
     )
     for tried in score_descriptions(too_wide, dict.fromkeys(came_back)).trials:
+        what_fired = ", ".join(tried.loaded) or "no skill"
         assert its_name in tried.loaded, (
-            f"“{tried.request}” fired {', '.join(tried.loaded) or 'nothing'}, so it does not fool the wide description: "
+            f"“{tried.request}” fired {what_fired}, so it does not fool the wide description: "
             f"“{too_wide.skills[its_name].description}” Borrow more of its words."
         )
     for tried in score_descriptions(as_written, dict.fromkeys(came_back)).trials:
@@ -277,7 +278,7 @@ def near_misses():
 
 # %%
 ### WRONG ANSWER: only the first is near
-### EXPECT: “Who wrote the thesis?” fired nothing
+### EXPECT: “Who wrote the thesis?” fired no skill
 def near_misses():
     return ["Plot the panel data.", "Who wrote the thesis?"]
 
@@ -546,9 +547,8 @@ with check("must-send", points=1):
         due = ["paper-backup-before-word"] if names_one else []
         seen = f"For “{sample}” you returned {came_back!r}."
         assert isinstance(came_back, list | tuple | set), f"{seen} Return a list: [BACKUP] or []."
-        assert list(came_back) == due, (
-            f"{seen} It names {'a' if names_one else 'no'} .docx file, so it should be {due!r}."
-        )
+        because = "It names a .docx file" if names_one else "It names no .docx file"
+        assert list(came_back) == due, f"{seen} {because}, so it should be {due!r}."
 
 # %% [markdown]
 # Hint: `in` and `lower()` are enough. This makes sure that the model reads the rule. To make sure of the backup itself, use a gate, as in lesson 5.
