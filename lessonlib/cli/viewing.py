@@ -44,10 +44,10 @@ def view(options: argparse.Namespace) -> int:
     if not options.json:
         say(f"{about(trace)}\n{findings}{verdict}")
     if out:
-        from lessonlib.views.page import page
+        from lessonlib.views.page import page_pieces
 
         name = next((remark.opened for remark in trace.remarks if isinstance(remark, Chosen)), path.resolve().name)
-        write_atomically(out, [page(trace, findings, name)])
+        write_atomically(out, page_pieces(trace, findings, name))
         if not options.json:
             say(_("The page is in {file}.").format(file=out))
     status = 1 if trace.problems or has_failed else 0

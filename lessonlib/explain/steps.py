@@ -14,7 +14,7 @@ from lessonlib.wire.store import Request, Store, differences
 Kind = Literal["request", "reply", "refused", "gate", "result", "compaction", "stop"]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Step:
     kind: Kind
     exchange: Exchange  # the lane's latest
@@ -39,7 +39,7 @@ class Step:
 
     def at_rest(self) -> "Step":
         """The same picture, with nothing on the move."""
-        return replace(self, moved=(), dropped=(), left=(), entered=(), beside=None)
+        return Step(self.kind, self.exchange, self.number, self.request, self.seen, self.stored, event=self.event)
 
 
 def _sent(exchange: Exchange, number: int, seen: Seen, before: Seen) -> Step:

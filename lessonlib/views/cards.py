@@ -11,6 +11,7 @@ from lessonlib.explain.seen import Fate
 from lessonlib.i18n import N_, _, count, join_names
 from lessonlib.trace.events import Lane
 from lessonlib.views.absences import absence
+from lessonlib.views.fragments import Fragment, rendered
 from lessonlib.views.markup import macros
 from lessonlib.wire.blocks import Block
 from lessonlib.wire.plain import shorten
@@ -54,10 +55,25 @@ class Folded(NamedTuple):
     teaser: str = ""  # stands in the fold's own line
     label: str = ""
     rest: str = ""
-    id: int | None = None
+    id: str = ""  # of the whole text, in the viewer's table
 
 
-@dataclass(frozen=True, eq=False)
+Finish = Callable[[Folded, str], Folded]  # gets a fold with its whole text, and may move the rest of that elsewhere
+
+
+class Shape(NamedTuple):
+    """What a card has in common with many others."""
+
+    colours: tuple[str, ...]
+    bylines: tuple[str, ...]
+    is_tool: bool
+    is_message: bool
+    is_marked: bool
+    is_unseen: bool
+    is_out: bool
+
+
+@dataclass(frozen=True, eq=False, slots=True)
 class Card:
     block: Block
     passages: list[Passage]
@@ -115,15 +131,24 @@ class Card:
         length = sum(len(passage.text) + 1 for passage in self.passages)
         return [(author, round(self.tokens * (len(text) + 1) / length, 1)) for author, text in self.passages]
 
-    def html(self, look: Look, finish: Callable[[Folded, str], Folded] | None = None, id: int | None = None) -> Markup:
-        """`finish` gets each fold with its whole text, and may move the rest of that elsewhere."""
-        texts = []
-        for position, passage in enumerate(self.passages):
-            is_aside = self.is_out or (position > 0 and (passage.author == "skill file" or bool(self.definitions)))
-            folded = self._folded(passage.text.strip(), look._replace(brief=look.brief or is_aside))
-            texts.append(finish(folded, passage.text) if finish else folded)
+    def html(self, look: Look) -> Markup:
+        return rendered(self.fragment(look))
+
+    def fragment(self, look: Look, finish: Finish | None = None, id: str = "") -> Fragment:
+        block, is_out, templates = self.block, self.is_out, macros("cards")
+        colours, bylines, texts = [], [], []
+        for position, (author, text) in enumerate(self.passages):
+            is_aside = is_out or (position > 0 and (author == "skill file" or bool(self.definitions)))
+            folded = self._folded(text.strip(), look._replace(brief=True) if is_aside else look)
+            texts.append(Fragment(templates.text, (), finish(folded, text) if finish else folded))
+            colours.append(self.colour(author))
+            bylines.append(self.byline(author))
+        is_tool, is_message = block.kind == "tool", block.section == "messages"
+        shape = Shape(tuple(colours), tuple(bylines), is_tool, is_message, bool(block.marks), bool(self.unseen), is_out)
         badge = _(BADGES[look.mark]) if look.mark else ""
-        return macros("cards").card(self, texts, badge, look, id)
+        name = shorten(block.name, 60) if is_tool else shorten(block.role, 20)
+        kind = "" if block.kind == "text" or look.brief else self.kind
+        return Fragment(templates.card, (shape, look, badge), (id, name, kind, self.size, self.note, *texts))
 
     def _folded(self, text: str, look: Look) -> Folded:
         if self.block.kind == "tool":

@@ -94,7 +94,7 @@ def _row(deck: Deck, step: Step, now: Step) -> Row:
             if card.is_out:
                 bars["unseen"].append(Segment(card.colour(card.passages[0].author), card.sent_tokens, style="hatched"))
     if is_current := step.request is now.request:
-        for id in deck.ids(now, now.stored, []):
+        for id in deck.stored(now):
             bars["messages"] += _segments(deck.cards[id], unsent=True)
     unknown = unknown_tokens(step.exchange, step.seen)
     bars["unknown"].append(Segment("grey", unknown, style="unknown"))

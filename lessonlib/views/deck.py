@@ -12,7 +12,7 @@ from lessonlib.wire.blocks import Block
 from lessonlib.wire.store import Link, backwards
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, slots=True)
 class Node:
     id: int
     parent: "Node | None"
@@ -32,6 +32,7 @@ class Deck:
         self._nodes: dict[object, Node] = {}
         self._tails: dict[object, Node | None] = {}
         self._fate_ids: dict[object, int] = {}
+        self._stored: dict[Step, list[int]] = {}
 
     def ids(self, step: Step, blocks: list[Block] | tuple[Block, ...], before: list[Block]) -> list[int]:
         """The cards of these blocks. `before` holds any calls that they answer."""
@@ -48,6 +49,12 @@ class Deck:
                 self.cards.append(card)
             ids.append(self._card_ids[identity])
         return ids
+
+    def stored(self, step: Step) -> list[int]:
+        """The cards of what is in the step's history, but not sent yet."""
+        if step.stored and step not in self._stored:
+            self._stored[step] = self.ids(step, step.stored, [])
+        return self._stored.get(step, [])
 
     def node(self, step: Step, section: str) -> Node | None:
         """The end of one section of the step's request."""
@@ -77,14 +84,19 @@ class Deck:
             self.nodes.append(node)
         return node
 
-    def sent(self, step: Step, section: str, most: int | None = None) -> list[tuple[Block, int]]:
-        """A section's blocks with their cards. With `most`, only its end is read, however long it is."""
-        found: list[tuple[Block, int]] = []
-        node = self.node(step, section)
-        while node and (most is None or len(found) < most):
-            found += reversed([*zip(node.link.blocks, node.cards, strict=True)])
-            node = node.parent
-        return found[:most][::-1]
+    def sent(self, step: Step, section: str) -> list[tuple[Block, int]]:
+        return cards_up_to(self.node(step, section))
+
+
+def cards_up_to(node: Node | None, most: int | None = None) -> list[tuple[Block, int]]:
+    """A section's blocks with their cards. With `most`, only its end is read, however long it is."""
+    blocks: list[Block] = []
+    cards: list[int] = []
+    while node and (most is None or len(cards) < most):
+        blocks += node.link.blocks[::-1]
+        cards += node.cards[::-1]
+        node = node.parent
+    return [*zip(blocks, cards, strict=True)][:most][::-1]
 
 
 def _identity(fate: Fate | None) -> object:

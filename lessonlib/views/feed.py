@@ -1,13 +1,16 @@
 """What the viewer's script is given: an index of the trace, and parts that are made as they are asked for.
 
-Every string is stored once, in one table. A part is a list in which a number stands for one of those strings.
+Whatever comes up more than once is kept in one table, and a number stands for it. HTML is given as pieces: a string
+that is escaped already, or a list of a form and the pieces that fill its blanks. A list with no form is a plain row.
 """
 
 import base64
+import html
 import json
-import re
 import zlib
-from functools import cache
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from markupsafe import Markup
@@ -18,24 +21,27 @@ from lessonlib.i18n import _
 from lessonlib.views import contextmap
 from lessonlib.views.cards import AUTHORS, Card, Folded, Look
 from lessonlib.views.deck import Deck
+from lessonlib.views.fragments import Fragment, Piece, form
 from lessonlib.views.markup import COLOURS, encodable, macros
-from lessonlib.views.pictures import Pictures
+from lessonlib.views.pictures import BRIEF, Pictures
 from lessonlib.wire.blocks import SECTIONS, Block
 from lessonlib.wire.plain import Json, digest
 
-CUT = Markup("<!---->")  # captured text is escaped, so it cannot hold this
-JSON_STRING = re.compile(r'("(?:[^"\\]++|\\.)*+")')
-SHARED_LENGTH = 80  # a string of raw JSON from this length on is looked up, so that a card and its JSON share it
+SHARED_LENGTH = 80  # a text from this length on goes into the table, so that a card and its JSON share it
+POINTER = "\0"  # in raw JSON, opens a string that stands for a text in the table, or for a request's list
+BATCH = 100  # entries that are written at a time
+Entry = str | int | tuple[Any, ...]
+_compact = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 
 class Feed:
     def __init__(self, deck: Deck) -> None:
         self.deck = deck
-        self._strings: list[str] = []
-        self._string_ids: dict[str, int] = {}
-        self._card = cache(lambda id, look: deck.cards[id].html(look, self._emptied, id))
-        self._settings: dict[int, list[Any]] = {}
-        self._pictures = Pictures(deck, self._card, CUT)
+        self._table: list[Entry] = [""]  # so that no piece's number is 0, which would count as empty
+        self._ids: dict[Entry, int] = {"": 0}
+        self._forms: dict[object, int] = {}
+        self._drawn: dict[Look, dict[int, int]] = defaultdict(dict)
+        self._pictures = Pictures(deck, self._card, self._keep)
 
     def index(self, start: int, lane: int | None = None) -> Json:
         deck, lanes = self.deck, list(self.deck.names)
@@ -43,9 +49,7 @@ class Feed:
         rows = [self._row(at) for at in starts]
         row_ids = {id(deck.steps[at].request): n for n, at in enumerate(starts)}
         lane_ids = {each: n for n, each in enumerate(lanes)}
-        steps = [
-            [lane_ids[step.lane], row_ids[id(step.request)], deck.ids(step, step.stored, [])] for step in deck.steps
-        ]
+        steps = [(lane_ids[step.lane], row_ids[id(step.request)], deck.stored(step)) for step in deck.steps]
         shell = macros("stepper").shell(
             len(steps), deck.names.values(), contextmap.columns(deck), contextmap.legend(deck)
         )
@@ -63,16 +67,22 @@ class Feed:
         }
 
     def answer(self, kind: str, ids: list[int]) -> Json:
-        """The parts of one kind that the script asks for, with the strings that they need."""
+        """The parts of one kind that the script asks for, with the entries of the table that they need."""
         parts = {id: getattr(self, f"_{kind}_part")(id) for id in ids}
-        return {"parts": {kind: parts}, "strings": {id: self._strings[id] for id in _string_ids(parts.values())}}
+        table = {id: self._table[id] for id in self._needed(parts.values())}
+        return json.loads(as_json({"parts": {kind: parts}, "table": table}))
 
-    def all_parts(self) -> Json:
-        """To add to the index, for where there is no kernel to ask."""
+    def with_all_parts(self, index: Json) -> Iterator[str]:
+        """The index and every part as JSON, a little at a time, for where there is no kernel to ask."""
         deck = self.deck
         sizes = {"step": len(deck.steps), "json": len(deck.steps), "node": len(deck.nodes), "card": len(deck.cards)}
-        parts = {kind: [getattr(self, f"_{kind}_part")(id) for id in range(size)] for kind, size in sizes.items()}
-        return {"parts": parts, "strings": self._strings}
+        yield as_json(index).removesuffix("}") + ',"parts":{"text":[]'
+        for kind, size in sizes.items():
+            yield f',"{kind}":'
+            yield from _in_batches(map(getattr(self, f"_{kind}_part"), range(size)))
+        yield '},"table":'
+        yield from _in_batches(iter(self._table))
+        yield "}"
 
     def place(self, number: int, block: Block | None) -> str:
         """For a link to a request, or to one of its blocks."""
@@ -80,14 +90,43 @@ class Feed:
         cards = dict(self.deck.sent(self.deck.steps[index], block.section)) if block else {}
         return f"{index} {cards[block]}" if block in cards and block else str(index)
 
-    def _id(self, text: str) -> int:
-        if text not in self._string_ids:
-            self._string_ids[text] = len(self._strings)
-            self._strings.append(encodable(text))
-        return self._string_ids[text]
+    def _id(self, entry: Entry) -> int:
+        id = self._ids.setdefault(entry, len(self._table))
+        if id == len(self._table):
+            self._table.append(entry)
+        return id
+
+    def _needed(self, entries: Iterable[Any]) -> Iterator[int]:
+        for entry in entries:
+            if isinstance(entry, int):
+                yield entry
+                yield from self._needed([self._table[entry]])
+            elif isinstance(entry, tuple):
+                yield from self._needed(entry)
+
+    def _encoded(self, piece: Piece) -> Entry:
+        if isinstance(piece, str):
+            return self._id(html.escape(piece)) if len(piece) >= SHARED_LENGTH else html.escape(piece)
+        if isinstance(piece, int):
+            return piece
+        if isinstance(piece, list):
+            return None, *map(self._encoded, piece)
+        key = piece.macro, piece.shape, *map(bool, piece.values)
+        if not (id := self._forms.get(key)):
+            id = self._forms[key] = self._id(form(piece))
+        return id, *map(self._encoded, filter(None, piece.values))
+
+    def _keep(self, fragment: Fragment) -> int:
+        return self._id(self._encoded(fragment))
+
+    def _card(self, id: int, look: Look) -> int:
+        drawn = self._drawn[look]
+        if id not in drawn:
+            drawn[id] = self._keep(self.deck.cards[id].fragment(look, self._emptied, str(id)))
+        return drawn[id]
 
     def _emptied(self, folded: Folded, text: str) -> Folded:
-        return folded._replace(rest="", id=self._id(text))
+        return Folded(folded.start, folded.teaser, folded.label, id=str(self._id(text)))
 
     def _row(self, index: int) -> Json:
         step = self.deck.steps[index]
@@ -116,22 +155,22 @@ class Feed:
             entry["out"] = [authors.index(card.passages[0].author), card.sent_tokens]
         return entry
 
-    def _text_part(self, id: int) -> list[int]:
-        return [id]
+    def _text_part(self, id: int) -> int:
+        return id
 
-    def _step_part(self, index: int) -> list[int]:
-        return [self._id(piece) for piece in str(self._pictures.html(index)).split(CUT)]
+    def _step_part(self, index: int) -> Entry:
+        return self._encoded(self._pictures.fragment(index))
 
-    def _card_part(self, id: int) -> list[int]:
-        return [self._id(str(self._card(id, Look(brief=True))))]
+    def _card_part(self, id: int) -> int:
+        return self._card(id, BRIEF)
 
-    def _node_part(self, id: int) -> list[Any]:
+    def _node_part(self, id: int) -> str:
         return self._raw(self.deck.nodes[id].link.value)
 
-    def _json_part(self, index: int) -> list[Any]:
+    def _json_part(self, index: int) -> tuple[tuple[str, Entry], ...]:
         """Headed pieces of raw JSON. The request's own lists are left for the script to fill from their nodes."""
         step = self.deck.steps[index]
-        pieces = []
+        pieces: list[tuple[str, Entry]] = []
         if step.kind in ("reply", "refused"):
             pieces.append((_("The reply to request {n}"), self._raw(step.exchange.response)))
         elif step.stored:
@@ -143,33 +182,26 @@ class Feed:
             pieces.append((_("Request {n}, as it was sent"), self._request(step)))
         else:
             pieces.append((_("Request {n} with the compacted history, which is not sent yet"), self._request(step)))
-        return [{"title": title.format(n=step.number), "raw": raw} for title, raw in pieces]
+        return tuple((title.format(n=step.number), raw) for title, raw in pieces)
 
-    def _request(self, step: Step) -> list[Any]:
-        parts: list[Any] = []
-        for position, (name, value) in enumerate(step.request.settings.items()):
-            parts.append(self._id(f"{',' if position else '{'}\n  {json.dumps(name)}: "))
-            node = self.deck.node(step, name) if name in SECTIONS and value == [] else None
-            if not node and id(value) not in self._settings:  # a long system text comes back in every request
-                self._settings[id(value)] = self._raw(value, indent="\n  ")
-            parts += [{"list": node.id}] if node else self._settings[id(value)]
-        return [*parts, self._id("\n}" if parts else "{}")]
+    def _request(self, step: Step) -> int:
+        settings = self._with_pointers(step.request.settings)
+        for section in SECTIONS:
+            if settings.get(section) == [] and (node := self.deck.node(step, section)):
+                settings[section] = f"{POINTER}list {node.id}"
+        return self._id(_compact(settings))
 
-    def _raw(self, value: Any, indent: str = "\n") -> list[Any]:
-        """JSON as text. A list of one number stands for that string, in quotes."""
-        text = json.dumps(value, indent=2, ensure_ascii=False).replace("\n", indent)
-        parts: list[Any] = []
-        start = 0
-        for found in (found for found in JSON_STRING.finditer(text) if len(found[0]) >= SHARED_LENGTH):
-            parts += [self._id(text[start : found.start()]), [self._id(json.loads(found[0]))]]
-            start = found.end()
-        return [*parts, self._id(text[start:])]
+    def _raw(self, value: Any) -> str:
+        """JSON as text, since JavaScript would change large numbers and the order of keys. The script indents it."""
+        return _compact(self._with_pointers(value))
 
-
-def _string_ids(parts: Any) -> list[int]:
-    if isinstance(parts, int):
-        return [parts]
-    return [id for part in (parts.get("raw", []) if isinstance(parts, dict) else parts) for id in _string_ids(part)]
+    def _with_pointers(self, value: Any) -> Any:
+        if isinstance(value, str):
+            is_shared = len(value) >= SHARED_LENGTH or value.startswith(POINTER)
+            return f"{POINTER}text {self._id(value)}" if is_shared else value
+        if isinstance(value, dict):
+            return dict(zip(value, map(self._with_pointers, value.values()), strict=True))
+        return list(map(self._with_pointers, value)) if isinstance(value, list) else value
 
 
 def _words() -> dict[str, str]:
@@ -188,17 +220,30 @@ def _words() -> dict[str, str]:
     }
 
 
-def as_json(data: Json) -> str:
-    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+def as_json(data: object) -> str:
+    return encodable(_compact(data))
 
 
-def embedded(data: Json, is_packed: bool) -> Markup:
-    """A script element that its JSON cannot end. Packed, it takes a fifth of the room."""
+def _in_batches(entries: Iterator[object]) -> Iterator[str]:
+    """One list of JSON."""
+    yield "["
+    comma = ""
+    while batch := list(islice(entries, BATCH)):
+        yield comma + as_json(batch)[1:-1]
+        comma = ","
+    yield "]"
+
+
+def packed(data: Json) -> Markup:
+    """A script element that holds the JSON in a fifth of the room."""
     text = as_json(data)
-    if is_packed:
-        packed = base64.b64encode(zlib.compress(text.encode())).decode()
-        return Markup('<script type="application/json" data-digest="{}">"packed:{}"</script>').format(
-            digest(text), packed
-        )
-    text = text.replace("<!--", "\\u003c!--").replace("</", "<\\/")
-    return Markup(f'<script type="application/json">{text}</script>')
+    content = base64.b64encode(zlib.compress(text.encode())).decode()
+    return Markup('<script type="application/json" data-digest="{}">"packed:{}"</script>').format(digest(text), content)
+
+
+def embedded(pieces: Iterable[str]) -> Iterator[str]:
+    """A script element that its JSON cannot end. No piece may stop in the middle of a string."""
+    yield '<script type="application/json">'
+    for piece in pieces:
+        yield piece.replace("<!--", "\\u003c!--").replace("</", "<\\/")
+    yield "</script>"

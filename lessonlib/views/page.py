@@ -3,6 +3,7 @@
 import base64
 import hashlib
 from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from markupsafe import Markup
 
@@ -19,8 +20,15 @@ from lessonlib.views.stepper import viewer_html, viewer_script
 from lessonlib.views.strip import strip_html
 from lessonlib.wire.blocks import Block
 
+DATA = Markup("<!--data-->")  # captured text is escaped, so it cannot hold this
+
 
 def page(trace: Trace, findings: Findings, name: str) -> str:
+    return "".join(page_pieces(trace, findings, name))
+
+
+def page_pieces(trace: Trace, findings: Findings, name: str) -> Iterator[str]:
+    """A little at a time, so that a large page is never in memory whole."""
     deck = Deck(trace)
     feed = Feed(deck)
 
@@ -29,12 +37,14 @@ def page(trace: Trace, findings: Findings, name: str) -> str:
         return macros("reports").jump(feed.place(number, block), label)
 
     viewer = macros("parts").callout(_("No request has been sent yet."))
+    data: Iterable[str] = ()
     if deck.steps:
         main = _main_lane(trace)
         start = next(index for index, step in enumerate(deck.steps) if step.lane.root is main)
         has_others = any(lane.root is not main for lane in deck.names)
         chosen = list(deck.names).index(main) if has_others and main in deck.names else None
-        viewer = viewer_html(deck, start, embedded(feed.index(start, chosen) | feed.all_parts(), is_packed=False))
+        data = embedded(feed.with_all_parts(feed.index(start, chosen)))
+        viewer = viewer_html(deck, start, DATA)
     misses = findings.misses
     if misses is None or len(misses) != len(trace.exchanges):  # it has grown since the audit
         misses = cache_misses(trace.exchanges)
@@ -46,7 +56,10 @@ def page(trace: Trace, findings: Findings, name: str) -> str:
         strip_html(trace, misses, jump),
         base64.b64encode(hashlib.sha256(viewer_script().encode()).digest()).decode(),
     )
-    return encodable(str(html))
+    before, _place, after = encodable(html).partition(DATA)
+    yield before
+    yield from data
+    yield after
 
 
 def _main_lane(trace: Trace) -> Lane:

@@ -1,5 +1,6 @@
 """The stepper in a notebook: a widget while the kernel lives, and a twin that works without one."""
 
+import json
 from functools import cache, partial
 from typing import Any
 
@@ -13,7 +14,8 @@ from lessonlib.views.cards import Folded, Look
 from lessonlib.views.contextmap import still_map
 from lessonlib.views.deck import Deck
 from lessonlib.views.display import present
-from lessonlib.views.feed import Feed, as_json, embedded
+from lessonlib.views.feed import Feed, as_json, packed
+from lessonlib.views.fragments import Fragment, rendered
 from lessonlib.views.markup import asset, macros
 from lessonlib.views.pictures import Pictures
 from lessonlib.views.problems import trace_summary
@@ -45,9 +47,9 @@ def show_steps(trace: Trace, step: int | None) -> None:
     data = feed.index(start)  # this also makes the deck's cards
     characters = sum(len(passage.text) for card in deck.cards for passage in card.passages)
     if is_saved := total <= MAX_SAVED_STEPS and characters <= MAX_SAVED_CHARACTERS:
-        data |= feed.all_parts()
-    packed = embedded(data | {"script": viewer_script()}, is_packed=True) if is_saved else None
-    twin = viewer_html(deck, total - 1 if step is None else start, packed, Markup(asset("unpack.js")))
+        data = json.loads("".join(feed.with_all_parts(data)))
+    saved = packed(data | {"script": viewer_script()}) if is_saved else None
+    twin = viewer_html(deck, total - 1 if step is None else start, saved, Markup(asset("unpack.js")))
     return present(twin, _as_text(deck), partial(_widget, feed, data))
 
 
@@ -66,10 +68,10 @@ def viewer_html(deck: Deck, index: int, data: Markup | None, script: Markup | No
         )
         return folded._replace(rest=f"{folded.rest[:MAX_STILL_FOLD]}\n{notice}")
 
-    def draw(id: int, look: Look) -> Markup:
-        return deck.cards[id].html(look, shortened)
+    def draw(id: int, look: Look) -> Fragment:
+        return deck.cards[id].fragment(look, shortened)
 
-    picture = Pictures(deck, draw, Markup()).html(index)
+    picture = rendered(Pictures(deck, draw, rendered).fragment(index))
     story = [narration.sentence(step) for step in deck.steps[:MAX_LISTED_STEPS]]
     scripts = (data, script or viewer_script()) if data else ()
     return macros("stepper").still(still_map(deck, index), picture, story, len(deck.steps), scripts)

@@ -3,10 +3,12 @@
 // It is shipped on one line, so every statement needs its semicolon.
 const MAX_ROWS = 20; // with more, the map is drawn as hairlines on a canvas
 const LABEL = 80, TOTAL = 50, APART = 22; // the map's fixed widths, as in viewer.css
+const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*":?|\[\]|\{\}|[[\]{},]/g; // of JSON: a string or a key, or a bracket or a comma
 
 const joinSentences = sentences => sentences.filter(Boolean).map(text => (text.endsWith("。") ? text : `${text} `)).join("").trim();
 const fill = (words, values) => words.replace(/\{(\w+)\}/g, (_, name) => values[name]);
 const plain = text => text.toLowerCase().replace(/\s+/g, " ");
+const pointer = (token, kind) => token.startsWith(`"\\u0000${kind} `) && token.endsWith('"') ? token.slice(12, -1) : null;
 const sum = numbers => numbers.reduce((a, b) => a + b, 0);
 
 function element(tag, className, ...children) {
@@ -31,22 +33,30 @@ function tiled(pen, colour, points) {
 // The trace's index, and its parts: those that came with it, and those fetched from the kernel since.
 class Source {
   constructor(data, askKernel) {
-    Object.assign(this, { parts: {}, strings: {} }, data, { askKernel });
+    Object.assign(this, { parts: {}, table: {} }, data, { askKernel });
   }
 
   async load(kind, ids) {
-    const known = kind === "text" ? this.strings : (this.parts[kind] ??= {});
+    const known = kind === "text" ? this.table : (this.parts[kind] ??= {});
     const missing = [...new Set(ids)].filter(id => known[id] === undefined);
     if (missing.length) {
       const answer = await this.askKernel(kind, missing);
       Object.assign(known, kind === "text" ? {} : answer.parts[kind]);
-      Object.assign(this.strings, answer.strings);
+      Object.assign(this.table, answer.table);
     }
     return ids.map(id => known[id]);
   }
 
   async html(kind, ids) {
-    return (await this.load(kind, ids)).flat().map(id => this.strings[id]).join("");
+    return this.filled([null, ...(await this.load(kind, ids))]);
+  }
+
+  // A piece is HTML, a number in the table, or a form with the pieces for its blanks.
+  filled(piece) {
+    if (typeof piece === "string") return piece;
+    if (typeof piece === "number") return this.filled(this.table[piece]);
+    const [form, ...pieces] = piece, values = pieces.map(each => this.filled(each));
+    return form === null ? values.join("") : this.table[form].replace(/<!\-\-(\d+)\-\->/g, (_, blank) => values[blank]);
   }
 
   chain(node) {
@@ -59,20 +69,29 @@ class Source {
     return this.chain(node).flatMap(each => this.nodes[each][1]);
   }
 
-  async json(parts) {
-    const pieces = parts.map(async part => {
-      if (typeof part === "number") return this.strings[part];
-      if (Array.isArray(part)) return JSON.stringify(this.strings[part[0]]);
-      const items = await Promise.all((await this.load("node", this.chain(part.list))).map(each => this.json(each)));
-      return `[\n${items.join(",\n")}`.replaceAll("\n", "\n    ") + "\n  ]";
+  // Raw JSON, with what its pointers stand for: first the request's lists, and then the long texts.
+  async json(raw) {
+    const pointers = (text, kind) => (text.match(TOKEN) ?? []).flatMap(token => pointer(token, kind) ?? []).map(Number);
+    await this.load("node", pointers(raw, "list").flatMap(node => this.chain(node)));
+    const list = node => `[${this.chain(Number(node)).map(each => this.parts.node[each]).join(",")}]`;
+    const whole = raw.replace(TOKEN, token => (pointer(token, "list") ? list(pointer(token, "list")) : token));
+    await this.load("text", pointers(whole, "text"));
+    let depth = 0;
+    const line = () => `\n${"  ".repeat(depth)}`;
+    return whole.replace(TOKEN, token => {
+      if (token === "{" || token === "[") depth += 1;
+      if (token === "}" || token === "]") depth -= 1;
+      if (["{", "[", ","].includes(token)) return token + line();
+      if (token === "}" || token === "]") return line() + token;
+      if (token.endsWith(":")) return `${token} `;
+      return pointer(token, "text") ? JSON.stringify(this.table[pointer(token, "text")]) : token;
     });
-    return (await Promise.all(pieces)).join("");
   }
 
   // The cards that hold a text, each with the step where it first appears, and the requests that carry any of them.
   async search(wanted) {
     await this.load("text", this.cards.flatMap(card => card.texts));
-    const holds = this.cards.map(card => (card.plain ??= plain(card.texts.map(id => this.strings[id]).join(""))).includes(wanted));
+    const holds = this.cards.map(card => (card.plain ??= plain(card.texts.map(id => this.table[id]).join(""))).includes(wanted));
     const carries = [], shows = [], notes = []; // by node: is it sent, is it in the context, and if not, why
     this.nodes.forEach(([parent, cards], node) => {
       const holders = cards.filter(card => holds[card]).map(card => this.cards[card]);
@@ -322,11 +341,11 @@ class Viewer {
   async draw(step, card, asJson, turn) {
     const html = await this.source.html("step", [step]);
     const pieces = asJson ? (await this.source.load("json", [step]))[0] : [];
-    const texts = await Promise.all(pieces.map(piece => this.source.json(piece.raw)));
+    const texts = await Promise.all(pieces.map(([, raw]) => this.source.json(this.source.filled(raw))));
     if (turn !== this.turn) return; // a later step was asked for meanwhile
     this.picture.innerHTML = html;
     if (asJson) {
-      const boxes = pieces.flatMap((piece, at) => [element("b", "", piece.title), element("pre", "", texts[at])]);
+      const boxes = pieces.flatMap(([title], at) => [element("b", "", title), element("pre", "", texts[at])]);
       this.picture.replaceChildren(this.picture.querySelector(".headline"), ...boxes);
     }
     if (card !== undefined) await this.reveal(card);
