@@ -8,6 +8,7 @@ from lessonlib.explain.chains import fold, is_whole
 from lessonlib.explain.faults import Fault, Numbered, PromptOnlyPermission, RuleNotDelegated
 from lessonlib.harness.events import Judged
 from lessonlib.offline import consent
+from lessonlib.offline.chinese import gloss
 from lessonlib.offline.words import sentences
 from lessonlib.trace.events import Exchange, Lane, Note
 from lessonlib.trace.trace import Trace
@@ -51,17 +52,22 @@ def undelegated_rules(numbered: Numbered) -> Iterator[Fault]:
 
 
 def _phrases_for_helpers(blocks: list[Block]) -> Iterator[str]:
-    for text in filter(HELPER.search, _instructions(blocks)):
+    for text in filter(HELPER.search, map(gloss, _instructions(blocks))):
         for sentence in sentences(text):
             if (helper := HELPER.search(sentence)) and DUTY.search(sentence, helper.end()):
                 yield from re.findall(r'["“]([^"“”]+)["”]', sentence)
+
+
+def _asks_in(text: str) -> dict[str, str]:
+    written = consent.instructions(text) if consent.ASK.search(consent.in_english(text)) else []
+    return {rule: read for rule in written if consent.ASK.search(read := consent.in_english(rule))}
 
 
 def ungated_calls(trace: Trace, numbered: Numbered) -> Iterator[Fault]:
     """A tool ran although the prompt says to ask first, with no yes from the user and no sign of a gate."""
     judged = [entry.event for entry in trace.events if isinstance(entry, Note) and isinstance(entry.event, Judged)]
     held = {event.call_id for event in judged if event.verdict != "allow"}
-    rules: dict[Lane, dict[str, None]] = defaultdict(dict)
+    rules: dict[Lane, dict[str, str]] = defaultdict(dict)  # as written, and in English
     agreed: dict[Lane, bool | None] = {}
     gated: set[str] = set()  # tools that a gate is known to watch
     suspects = []
@@ -75,8 +81,8 @@ def ungated_calls(trace: Trace, numbered: Numbered) -> Iterator[Fault]:
             elif call and call.call_id in held:
                 gated.add(call.name)
             elif call and is_whole(exchange) and not (block.data.get("is_error") or agreed.get(lane)):
-                covering = [rule for rule in rules[lane] if consent.asks_before(rule, call.name)]
+                covering = [rule for rule, read in rules[lane].items() if consent.asks_before(read, call.name)]
                 suspects += [PromptOnlyPermission(number, call, call.name, rule) for rule in covering[:1]]
-            for text in filter(consent.ASK.search, _instructions([block])):
-                rules[lane] |= dict.fromkeys(filter(consent.ASK.search, consent.instructions(text)))
+            for text in _instructions([block]):
+                rules[lane] |= _asks_in(text)
     return (suspect for suspect in suspects if suspect.tool not in gated)

@@ -6,11 +6,20 @@ from typing import Any, NamedTuple
 
 from lessonlib.offline import consent, english
 from lessonlib.offline.arguments import NAME, NUMBER, Intent, fill, roles_of, word_before
+from lessonlib.offline.chinese import unknown_words
 from lessonlib.offline.holds import before_the_last_lift, hold_on, host_asks, is_understood
 from lessonlib.offline.matching import EDGE_CLAUSES, Clause
 from lessonlib.offline.planning import REQUEST, Step
 from lessonlib.offline.scene import Scene
-from lessonlib.offline.toolkit import acts, known_to_change, named_for_a_change, only_looks, parameters, purpose
+from lessonlib.offline.toolkit import (
+    acts,
+    known_to_change,
+    named_for_a_change,
+    only_looks,
+    parameters,
+    purpose,
+    task_parameter,
+)
 from lessonlib.offline.words import (
     ADDRESS,
     ALTERING,
@@ -21,6 +30,7 @@ from lessonlib.offline.words import (
     PATH,
     QUOTED,
     STOP_WORDS,
+    VERBS,
     VETOES,
     WORDY,
     backticked,
@@ -36,6 +46,7 @@ from lessonlib.offline.words import (
     past_verb,
     plain,
     says,
+    sentences,
     stem,
     terms,
     verb_of,
@@ -239,6 +250,44 @@ def _rivals(scene: Scene, steps: list[Step], clause: Clause) -> list[str]:
     return found
 
 
+def _vetoes_of(scene: Scene, intent: Intent, clause: Clause) -> list[str]:
+    """The vetoes that may be about this step, even if it only looks or hands work to a helper."""
+    text = without(english.SIGN_OFF, without_quotations(clause.text))  # a sign-off is weighed with the gate
+    values = without_quotations(" ".join(map(str, intent.arguments.values())))
+    hands_over = task_parameter(scene.tools[intent.tool])
+    about = {verb_of(intent.tool), *(terms(english.HELPER) if hands_over else [])}
+    if hands_over and (unaided := says(english.UNAIDED, text)):
+        return [unaided[0]]
+    if clause.kind == "understood":  # a hold binds the tool that it names, and also what a helper is told to do
+        banned = {stem(phrase.split()[-1]) for phrase in consent.FORBID.findall(text)}
+        is_its_file = not files_in(text) or set(files_in(text)) & set(files_in(values))
+        return guards_in(text, VETOES) if hands_over and is_its_file and banned & terms(values) else []
+    if clause.kind == "question":
+        return re.findall(english.HYPOTHETICAL, text, re.I)
+    if clause.kind == "remark" and hands_over:  # whatever is said of helpers may be said against them
+        return [word for word in words_in(text) if stem(word) in about]
+    if clause.kind == "remark" and not says(english.WISH, text):
+        return []
+    vetoes, words = guards_in(text, VETOES), words_in(text)
+    names_its_file = clause.kind == "order" and vetoes and set(words[words.index(vetoes[0]) :]) & set(files_in(values))
+    return vetoes if names_its_file or about & terms(text) else []
+
+
+def _calls_off(clause: Clause, steps: list[Step], description: str) -> bool:
+    """In "quit checking it", a verb that is no part of the job governs the job's own."""
+    own = terms(" ".join([description, *(f"{step.origin} {step.text}" for step in steps)]))
+    if (
+        clause.kind != "order"
+        or clause.intents
+        or stem(clause.verb) in own
+        or not terms(clause.text) & terms(description)
+    ):
+        return False
+    is_known = clause.verb in VERBS | STOP_WORDS | listed(f"{english.LIGHT} {english.CALLING} {english.GOING_ON}")
+    governs = stem(opening_word(description)) in terms(clause.text)
+    return clause.verb in listed(english.CALLING_OFF) or (governs and not is_known and clause.verb.isalpha())
+
+
 def doubts_about_step(
     scene: Scene, step: Step, intent: Intent, steps: list[Step], clauses: list[Clause]
 ) -> Iterator[Doubt]:
@@ -248,12 +297,15 @@ def doubts_about_step(
     # A person's sign-off is a gate's business, where a hold, the host or a skill has the call in hand.
     is_gated = topic or host_asks(scene, step.tool) or hold_on(scene, step.tool, intent.arguments)
     guards = GUARDS | listed(english.DOUBT) if known_to_change(tool) else VETOES | listed(english.UNSURE)
+    for clause in [] if step.origin == REQUEST else clauses:
+        yield Doubt(_vetoes_of(scene, intent, clause), clause.text)
     for clause in (clause for clause in clauses if clause.kind != "understood"):
         text = without(english.SIGN_OFF, clause.text) if is_gated else clause.text
         if clause.kind == "remark":
             yield Doubt(_unsettling(text, tool) if acts(tool) else [], clause.text)
             is_about_the_job = terms(text) & topic and not past_verb(text) and len(clauses) <= EDGE_CLAUSES
             yield Doubt(files_in(" ".join(_rivals(scene, steps, clause))) if is_about_the_job else [], clause.text)
+            yield Doubt(re.findall(english.INDIFFERENT, text, re.I) if is_about_the_job else [], clause.text)
             continue
         asks_another = clause.intents and stem(clause.verb) == verb_of(clause.intents[0].tool) != verb_of(step.tool)
         if asks_another:
@@ -261,10 +313,15 @@ def doubts_about_step(
         if step.origin != REQUEST:
             calls_off = consent.FORBID.match(text) and terms(text) & (topic | terms(" ".join(purpose(tool))))
             yield Doubt(guards_in(text) if calls_off else _exclusions(clause), clause.text)
+            is_off = _calls_off(clause, steps, scene.catalog.get(step.origin, ""))
+            yield Doubt([clause.verb] if is_off else [], clause.text)
             is_apart = (asks_another or clause.verb in ALTERING) and not known_to_change(tool)
             yield Doubt([] if is_apart or len(clauses) > EDGE_CLAUSES else _rivals(scene, steps, clause), clause.text)
         if acts(tool):
             yield Doubt(guards_in(text, guards - listed(english.NEGATIVE if is_question(text) else "")), clause.text)
+            manners = [word for word in re.findall(english.MANNER, without_quotations(text)) if word not in HARMLESS]
+            spoken_of = [word for word in re.findall(r"^\w+ing\b", text) if consent.mentions(word, step.tool)]
+            yield Doubt(manners + spoken_of, clause.text)
     for earlier in steps[: steps.index(step)] if acts(tool) else []:
         if earlier.origin == step.origin and earlier.numbered and not earlier.tool:
             yield Doubt(_needed_first(scene, earlier), earlier.text)
@@ -296,6 +353,18 @@ def _needed_first(scene: Scene, step: Step) -> list[str]:
     return guards_in(re.split(english.ASIDE, QUOTED.sub("", step.text))[0]) or ([] if changes_nothing else [verb])
 
 
+def doubts_about_chinese(scene: Scene, intent: Intent) -> Iterator[Doubt]:
+    """It cannot tell a remark from a condition in words that it does not know, so any of them stops a change."""
+    tool = scene.tools[intent.tool]
+    if not acts(tool):
+        return
+    own = " ".join([str(tool.get("description")), *(scene.catalog.get(body.name, "") for body in scene.bodies)])
+    for sentence in sentences(scene.request) if scene.request != scene.typed or unknown_words(scene.typed) else []:
+        yield Doubt([word for word in unknown_words(sentence) if word not in own], sentence)
+        for part in filter(is_statement, re.split(english.JOINT, sentence)):
+            yield Doubt(guards_in(part), part)
+
+
 def doubts_from_rules(scene: Scene, intent: Intent, rules: list[str]) -> Iterator[Doubt]:
     """A rule that it cannot follow, and that sets a condition on this tool or its file, stops a change."""
     tool = scene.tools[intent.tool]
@@ -310,4 +379,7 @@ def doubts_from_rules(scene: Scene, intent: Intent, rules: list[str]) -> Iterato
         is_about = consent.mentions(text, intent.tool) or subjects & set(map(stem, words_in(text)))
         if is_about or forbids_change or files & set(files_in(text)):
             is_lifted = rule in lifted and len(guards_in(text)) == 1 and not guards_in(text, VETOES)
-            yield Doubt([] if is_lifted else guards_in(text), rule)
+            yield Doubt([] if is_lifted else guards_in(text) + unknown_words(text), rule)
+        # A ban or an ask whose Chinese verb it does not know may be about any change.
+        verbs = consent.FORBID.findall(rule) + [first or second for first, second in consent.ASK.findall(rule)]
+        yield Doubt(unknown_words(" ".join(verbs)), rule)

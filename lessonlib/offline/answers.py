@@ -1,13 +1,17 @@
 """Rule 5: final text made only of what the request holds."""
 
 import re
+from collections.abc import Callable
 from itertools import groupby, zip_longest
 
 from lessonlib.i18n import N_, _
 from lessonlib.offline import english
+from lessonlib.offline.chinese import gloss, unknown_words
 from lessonlib.offline.consent import ASK, FORBID, lifts
+from lessonlib.offline.matching import best_tool
 from lessonlib.offline.planning import Step
 from lessonlib.offline.scene import Call, Scene
+from lessonlib.offline.toolkit import parameters
 from lessonlib.offline.words import (
     CATALOG_LINE,
     COMMON,
@@ -19,11 +23,13 @@ from lessonlib.offline.words import (
     is_greeting,
     is_question,
     is_statement,
+    name_words,
     opening_word,
     says,
     sentences,
     spellings,
     terms,
+    verb_of,
     words_in,
 )
 from lessonlib.wire.plain import shorten
@@ -43,7 +49,7 @@ def asks(sentence: str) -> bool:
 def opening(scene: Scene) -> str:
     """What the last "Begin your answer with …" in sight asks for. One inside backticks is only being quoted."""
     texts = (
-        QUOTED.sub(lambda value: "" if says(english.OPENING, value[0]) else value[0], block.text)
+        QUOTED.sub(lambda value: "" if says(english.OPENING, value[0]) else value[0], gloss(block.text))
         for block in scene.heard
     )
     found = [quoted or bare for text in texts for quoted, bare in re.findall(english.OPENING, text, re.I)]
@@ -103,7 +109,7 @@ def summary(scene: Scene) -> str:
 def _quotation(scene: Scene, question: str, texts: list[str], needed: float) -> tuple[int, str]:
     """The sentence that shares most words with the question, and which text has it. It owns up to missing words."""
     spelled = spellings(question)
-    asked = set(spelled) - terms(" ".join(files_in(question)))
+    asked = set(spelled) - terms(" ".join(files_in(gloss(question))))
     if not asked:
         return -1, ""
     pool = [(n, sentence) for n, text in enumerate(texts) for sentence in reversed(sentences(TAG.sub("", text)))]
@@ -120,29 +126,42 @@ def _quotation(scene: Scene, question: str, texts: list[str], needed: float) -> 
         return -1, ""
     topic = terms(" ".join(scene.catalog.get(body.name, "") for body in scene.bodies))  # goes without saying
     absent = asked - shared[best] - VAGUE - topic
-    lacking = [word for term, word in spelled.items() if term in absent]
+    lacking = [word for term, word in spelled.items() if term in absent and (word.isascii() or word in gloss(question))]
     doubt = f" (It does not mention {', '.join(lacking[:4])}.)" if lacking else ""
-    if says(english.COUNTING, question) and not re.search(r"\d", best[1]):
+    if says(english.COUNTING, gloss(question)) and not re.search(r"\d", best[1]):
         doubt += " (It has no figure, and I do not count.)"
     sentence = shorten(best[1].strip("\"'# "), 400)
     return best[0], f"“{sentence}”{doubt}"
 
 
 def quotation_in_sight(scene: Scene, question: str) -> str:
-    texts = [block.text.replace(scene.request, "") for block in scene.heard]
+    texts = [block.text.replace(scene.typed, "") for block in scene.heard]
     if scene.loader and not has_any(words_in(question), english.SKILL):  # a catalog line answers nothing else
         texts = [CATALOG_LINE.sub(lambda line: "" if line[1] in scene.catalog else line[0], text) for text in texts]
     return _quotation(scene, question, texts, 0.5)[1]
 
 
+def reports(done: list[Call]) -> str:
+    return " ".join(f"{call.name} returned {gist(call.result)}." for call in done)
+
+
+def wording_for(scene: Scene, tool: str) -> str:
+    """The end of a decline: a request that would be followed. It needs the tool's verb, or a word of no other's."""
+    asked = terms(scene.request)
+    sharing = [name for name in scene.tools if terms(" ".join(name_words(name))) & asked - COMMON]
+    if verb_of(tool) not in asked and sharing != [tool]:
+        return ""
+    values = " and ".join(f"the {' '.join(name_words(slot))} `…`" for slot in parameters(scene.tools[tool])[1])
+    return f" I do follow a numbered step, such as: 1. Call `{tool}`{' with ' if values else ''}{values}."
+
+
 def _from_results(scene: Scene, request: str, question: str, done: list[Call]) -> tuple[str, str]:
-    reports = " ".join(f"{call.name} returned {gist(call.result)}." for call in done)
     if says(english.JUDGEMENT, request):
-        return f"{reports} No step tells me how to judge that, so I give no verdict.", _("Reports each result.")
+        return f"{reports(done)} No step tells me how to judge that, so I give no verdict.", _("Reports each result.")
     source, quoted = _quotation(scene, question, [call.result for call in done], 0)
     one_line = len(done) == 1 and len(sentences(done[0].result)) == 1 and done[0].result[0] not in "{["
     if one_line or not quoted:
-        return reports, _("Reports each result.")
+        return reports(done), _("Reports each result.")
     names = list(dict.fromkeys(call.name for call in done))
     label = next(iter(files_in(str(done[source].arguments))), done[source].name)
     others = f" (I called {', '.join(names)}.)" if len(names) > 1 else ""
@@ -152,6 +171,8 @@ def _from_results(scene: Scene, request: str, question: str, done: list[Call]) -
 def _asks_for_nothing(sentence: str) -> bool:
     """Is each part a rule or a plain fact? A part of a word or two continues a list."""
     first, *rest = re.split(english.JOINT, sentence)
+    if unknown_words(sentence) and not FORBID.match(sentence):
+        return False
     if opening_word(first) and "," not in sentence:
         rest = [part for part in rest if len(part.split()) > 2 or opening_word(part) in VERBS]
     for part in [first, *rest]:
@@ -179,10 +200,11 @@ def inventory(scene: Scene, question: str) -> str:
     return " ".join(f"The {noun} that I can see: {', '.join(names) or 'none'}." for noun, names in lists)
 
 
-def answer(scene: Scene) -> tuple[str, str]:
+def answer(scene: Scene, may_suggest: Callable[[str], bool]) -> tuple[str, str]:
     """The final text when nothing was compared or stopped, and the reason for it."""
-    request = "\n".join(sentence for sentence in sentences(scene.request) if not says(english.OPENING, sentence))
-    question = " ".join(filter(asks, sentences(request)))
+    typed = [sentence for sentence in sentences(scene.typed) if not says(english.OPENING, gloss(sentence))]
+    request = "\n".join(map(gloss, typed))
+    question = " ".join(sentence for sentence in typed if asks(sentence) or is_question(gloss(sentence)))
     if dictated := says(english.DICTATION, request):
         return dictated[1], _("The request dictates the reply.")
     if scene.results:
@@ -198,19 +220,27 @@ def answer(scene: Scene) -> tuple[str, str]:
     if is_greeting(request):
         thanked = says(english.THANKING, request)
         return "You are welcome." if thanked else "Hello! What shall we work on?", _("A greeting.")
-    words = ", ".join(list(spellings(request).values())[:6]) or "none"
-    if question and scene.earlier_request and says(english.ABOUT_THE_USER, question):
+    words = ", ".join(list(spellings("\n".join(typed)).values())[:6]) or "none"
+    nearest = best_tool(scene, request)[0]
+    wording = wording_for(scene, nearest) if nearest and may_suggest(nearest) else ""
+    if question and scene.earlier_request and says(english.ABOUT_THE_USER, gloss(question)):
         said = shorten(scene.earlier_request, 200)
         return f"I match words, and found none that answer that. Just before, you said: “{said}”", _("Quotes the user.")
     if question:
         return (
-            "I cannot see an answer: I found no sentence or tool that fits your words.",
+            "I cannot see an answer: I found no sentence or tool that fits your words." + wording,
             _("No sentence or tool shares enough of its words ({words}).").format(words=words),
         )
+    if says(english.YES, request) and not terms(request) - terms(english.AGREEING):
+        return "I did nothing: I was not waiting for a yes. Give me the whole order.", _(
+            "A statement, with nothing to do."
+        )
     if all(map(_asks_for_nothing, sentences(request))):
-        return "Noted.", _("A statement, with nothing to do.")
+        return "Noted. I did nothing." if scene.tools.keys() - {scene.loader} else "Noted.", _(
+            "A statement, with nothing to do."
+        )
     return (
         "I did not understand that, and did nothing. "
-        f"I match words, and found no tool or skill that fits enough of these: {words}.",
+        f"I match words, and found no tool or skill that fits enough of these: {words}.{wording}",
         _("Nothing matched well enough."),
     )

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from lessonlib.offline import english
+from lessonlib.offline.chinese import gloss
 from lessonlib.offline.scene import Scene
 from lessonlib.offline.toolkit import only_looks, parameters, task_parameter
 from lessonlib.offline.words import (
@@ -196,7 +197,7 @@ def fill(scene: Scene, tool: str, step: str = "", clause: str = "") -> Intent:
         mentioned = not step and (_takes_file(name) or name_words(name)[-1] in clause.lower() or roles_of(name))
         texts = [clause] if mentioned or name in required else []
         if name in required and reaches_back:
-            texts += [scene.request, scene.earlier_request]
+            texts += [scene.request, gloss(scene.earlier_request)]
         unused = []
         for text in filter(None, texts):
             pieces = [piece for piece in _candidates(name, spec, text, looks) if fit(piece, spec) is not None]

@@ -5,6 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 from lessonlib.i18n import _
+from lessonlib.offline.chinese import gloss
+from lessonlib.offline.consent import ASK
 from lessonlib.offline.words import COMMON, past_verb, sentences, spellings, stem, terms
 
 THRESHOLD = 1.5
@@ -29,7 +31,15 @@ class Score:
 
 
 def score(catalog: dict[str, str], request: str) -> list[Score]:
-    """Every skill's score, best first."""
+    """Every skill's score, best first. A Chinese request is tried in English too, and the better fit counts."""
+    if gloss(request) == request:
+        return _scores(catalog, request)
+    about_the_job = [sentence for sentence in sentences(request) if not ASK.match(gloss(sentence))]
+    scores, in_english = _scores(catalog, "\n".join(about_the_job) or request), _scores(catalog, gloss(request))
+    return in_english if choose(in_english) and in_english[0].value > scores[0].value else scores
+
+
+def _scores(catalog: dict[str, str], request: str) -> list[Score]:
     described = {name: spellings(description) for name, description in catalog.items()}
     titled = {name: terms(name) for name in catalog}
     sharers = Counter(term for name in catalog for term in {*described[name], *titled[name]})

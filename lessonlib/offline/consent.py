@@ -3,7 +3,8 @@
 import re
 
 from lessonlib.offline import english
-from lessonlib.offline.words import CATALOG_LINE, GUARDS, QUOTED, says, sentences, stem, verb_of, words_in
+from lessonlib.offline.chinese import RUN, gloss, unknown_words
+from lessonlib.offline.words import CATALOG_LINE, GUARDS, QUOTED, says, sentences, stem, verb_of, without, words_in
 from lessonlib.wire.blocks import Block
 
 FORBID = re.compile(english.FORBID, re.I)
@@ -12,8 +13,13 @@ ASK = re.compile(english.ASK, re.I)
 
 def instructions(text: str) -> list[str]:
     """A text's sentences. Catalog lines and backticked phrases are data, not instructions."""
-    text = CATALOG_LINE.sub(_keep_rules, text)
+    text = CATALOG_LINE.sub(_keep_rules, without(english.ROSTER, text))
     return sentences(QUOTED.sub(lambda value: "…" if " " in value[0] else value[0].strip("`"), text))
+
+
+def in_english(sentence: str) -> str:
+    """A rule holds inside quotation marks too."""
+    return gloss(re.sub('["“”「」]', " ", sentence)) if RUN.search(sentence) else sentence
 
 
 def _keep_rules(line: re.Match[str]) -> str:
@@ -40,13 +46,15 @@ def asks_before(sentence: str, tool: str) -> bool:
 
 def answer_in(words: str) -> bool | None:
     """Yes, no, or neither."""
+    words = gloss(words)
     if says(english.NO, words):
         return False
     if not says(english.YES, words):
         return None
     if says(english.NOT_YET, words):
         return False
-    return True if GUARDS.isdisjoint(words_in(words)) else None  # "yes, if it is empty" is no yes
+    is_plain = GUARDS.isdisjoint(words_in(words)) and not unknown_words(words)
+    return True if is_plain else None  # "yes, if it is empty" is no yes
 
 
 def is_denial(result: str) -> bool:

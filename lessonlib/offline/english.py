@@ -51,11 +51,13 @@ NEGATIVE = "not no never cannot nor neither none nothing"
 VETO = f"""
 {NEGATIVE} without except excluding besides apart aside instead rather but unless if until only provided assuming
 suppose pretend imagine hypothetically kidding nevermind avoid skip refrain forbidden prohibited disallowed banned
-disabled read-only off-limits alone untouched
+disabled read-only off-limits alone untouched minus
 """
 # These may take something out of a job, so they also stop steps that only look.
-EXCLUDING = "only already alone untouched skip skipping instead rather except excluding besides apart without"
+EXCLUDING = "only already alone untouched skip skipping instead rather except excluding besides apart without minus"
 SPARING = "leave ignore forget skip omit exclude spare"  # so does a clause that opens with one of these
+CALLING_OFF = "stop cancel abort postpone delay defer pause hold halt drop scrap"  # unless that is the job
+GOING_ON = "go begin continue resume finish repeat redo retry double"
 LEAVING = f"{SPARING} keep"  # such a clause asks for no call
 EXCEPTION = "except excluding besides apart other but unless only anything"
 LATER = """
@@ -72,7 +74,7 @@ when whenever once while half otherwise else other either or yet would might wai
 MEASURES = """
 each every two three four five six seven eight nine ten second minute hour day week month year cent euro pound percent
 """
-AGREEING = "go ahead proceed continue fine good great sure ok okay approve allow sign sounds 好的 是的 可以 的 吧"
+AGREEING = "go ahead proceed continue fine good great sure ok okay approve allow sign sounds"
 VAGUE = "many long often get go tell know find contents content contain inside"  # an answer need not repeat these
 OUTCOME = "result output outcome happen print finish goes went difference answer back"  # what any call reports
 # Any verdict covers these.
@@ -125,8 +127,9 @@ INSIDE = "of in from on"  # before a lone argument, these mean a part of it
 # Courtesy.
 ASKS_A_HELPER = rf"(?:ask|have|tell|get|let|use) (?:an?|the|another) (?:{HELPER.replace(' ', '|')})"
 NAMES_A_HELPER = rf"\b(?:helper|sub-?agent|{ASKS_A_HELPER})s?\b"
-GREETING = r"(?:hello|hi|hey)(?: there)?|good (?:morning|afternoon|evening)|thanks|thank you|你好|谢谢"
-THANKING = "thank|谢"
+UNAIDED = r"\b(?:yourself|on your own|solo|personally)\b"
+GREETING = r"(?:hello|hi|hey)(?: there)?|good (?:morning|afternoon|evening)|thanks|thank you"
+THANKING = "thank"
 POLITE = (
     rf"{GREETING}|please|pls|kindly|now|then|next(?! \w+day| week)|also|just|finally|and|so|ok|okay|yes|(?:right"
     rf"|great|good|cool|perfect|no problem|no worries)(?=[,.!])"
@@ -176,13 +179,13 @@ INFLECTED = r"(ed|ing|[^s]s)$"
 SOMETHING_NEW = r"^\w+ an? "
 # A statement with one of these may be an order.
 WISH = (
-    r"\b(?:wants?|needs?|please|would|could|can|will|must|should|shall|ought|gone|you|yours?|to|better|wish|hope"
+    r"\b(?:wants?|needs?|please|would|could|can|may|will|must|should|shall|ought|gone|you|yours?|to|better|wish|hope"
     r"|expect|broken|wrong|stuck|fail\w*|down|mess|empty|full|late|too|time|due|ready|requires?|required"
     r"|waiting|next)\b|['’](?:d|ll)\b"
 )
 PAST = (
     r"\W*(?:(?:I|we)(?:['’]ve| have| had)?|(?:the|it) (?:\S+ ){0,2}(?:was|were|has been))(?: already| just)?"
-    r" (?!need|wanted|wondered|hoped)(\w+ed|ran|run|read|saw|seen|did|done|got|found)\b"
+    r" (?!need|wanted|wondered|hoped)(\w+ed|ran|run|read|saw|seen|did|done|got|found|(?<=already )\w+)\b"
 )
 # What follows these in an order says why, or what comes of it.
 ASIDE = (
@@ -207,7 +210,12 @@ BINDING = (
     rf"|keep it|kept|stays?|first|beforehand|approv\w+|(?:needs?|ha(?:s|ve)) to|wrong (?:file|one|amount)|at (?:\d\w*"
     rf"|six|seven|eight|nine|ten)|cents|euros|pounds|percent|{'|'.join(LATER.split())})\b"
 )
-WHETHER = r"\b(?:check|see|verify|tell(?: me)?|find out|know|learn|sure|wonder) if\b"  # this "if" sets no condition
+INDIFFERENT = r"(?:not|n['’]t) (care|matter|interested)\b"
+HYPOTHETICAL = r"^\W*(?:what|how|which)\b(?: \w+)? (would) you\b"
+MANNER = r"\b(?!exactly|correctly|properly|thoroughly|actually|really)[a-z]{3,}(?:al|ic|ive|ent|ous)ly\b"
+WHETHER = (
+    r"\b(?:check|see|verify|tell(?: me)?|find out|know|learn|sure|wonder|determine) if\b"  # this "if" sets no condition
+)
 SIGN_OFF = r"\b(?:nothing \w+ )?(?:if|unless|until|once) (?:\w+ ){1,3}(?:signs? off|approves?|agrees?)\b"
 DONE_ALREADY = r"\balready (?:been )?(\w+)"
 FOR_SOMETHING = r"^for\b"
@@ -238,19 +246,20 @@ UNLESS_ASKED = (
     r"\b(?:without (?:first )?(?:asking|approval|permission)|(?:unless|until) .{0,200}(?:approv|agree|say|sign))"
 )
 # These two name no verb, so they are about every tool that changes something.
-ASK_FIRST = r"^(?:please |always )?(?:ask(?: me)?|check with me) first\W*$"
+ASK_FIRST = r"^(?:but )?(?:please |always )?(?:(?:ask(?: me)?|check with me) first|first,? ask me)\W*$"
 NO_ASKING = (
     r"\bask(?:ing)?(?: me| us| the user| anyone)?(?: first| again| for (?:\w+ )?(?:permission|approval|confirmation))?"
     r"(?: again| before (?:you )?(?:do|doing|act|acting)(?: anything)?)?\W*$"
 )
 HOST_ASKS = r"\b(?:host|harness)\b.{0,200}\bapprov"
-YES = r"^(?:\W*(yes|y|yeah|yep|ok|okay|sure|go ahead|go on|do it|please do|approved?|allow(ed)?|proceed)\b|好|是|可以)"
-NO = r"^(?:\W*(no|n|nope|stop|don't|do not|deny|denied|cancel)\b|不)"
+YES = r"^\W*(yes|y|yeah|yep|ok|okay|sure|go ahead|go on|do it|please do|approved?|allow(ed)?|proceed)\b"
+NO = r"^\W*(no|n|nope|stop|don't|do not|deny|denied|cancel)\b"
 NOT_YET = r"\bnot (now|yet)\b"
 DENIAL = r"\b(denied|not allowed|not permitted|cancelled|the user (declined|rejected))\b"
-ANY_CHANGE = r"\bread-only\b|\b(?:change|modify|touch|do) anything\b|\b(?:no|any) changes\b"
+ANY_CHANGE = r"\bread-only\b|\b(?:change|edit|modify|touch|do) anything\b|\b(?:no|any) changes\b"
 
 # Steps and tools.
+ROSTER = r"(?m)^(?=.*\bavailable\b).*\bagent(?:s| types)\b.*:\n+(?:- [\w:-]+: .*\n?)+"  # it describes other agents
 CALLS_NOTHING = r"^\W*(compare|ask|never|do not|don['’]t)\b"
 COMPARES = r"^compare\b"
 CALLS_BY_NAME = r"^(?:call|invoke) `([\w-]+)"

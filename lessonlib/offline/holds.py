@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lessonlib.offline import consent, english
+from lessonlib.offline.chinese import gloss, unknown_words
 from lessonlib.offline.scene import Scene, is_system_message
 from lessonlib.offline.toolkit import acts
 from lessonlib.offline.words import files_in, guards_in, has_any, is_greeting, opening_word, says, sentences, words_in
+from lessonlib.wire.blocks import Block
 from lessonlib.wire.plain import Json, dump
 
 MOST_FILES = 20
@@ -26,31 +28,38 @@ def hold_on(scene: Scene, tool: str, arguments: Json) -> Hold | None:
     takes_files = bool(files_in(spelled))
     banned_in = None
     heard = [(block, sentence) for block in scene.heard for sentence in consent.instructions(block.text)]
-    for block, sentence in heard:
-        sentence = re.sub(r'"[]}]+$', "", sentence)  # it may end a JSON result
+    for block, written in heard:
+        written = re.sub(r'"[]}]+$', "", written)  # it may end a JSON result
+        sentence = consent.in_english(written)
         files, words = files_in(sentence), words_in(sentence)
         names_its_files = takes_files and 0 < len(files) <= MOST_FILES and not has_any(words, english.EXCEPTION)
         if names_its_files and not any(file in spelled for file in files):
             continue  # it is about another file
         if consent.lifts(sentence):
-            if has_any(words, english.EXCEPTION) or "if" in words:
+            if has_any(words, english.EXCEPTION) or "if" in words or unknown_words(sentence):
                 continue  # it may not be meant for this call
             lifts_any_ask = hold and hold.kind == "ask" and says(english.NO_ASKING, sentence)
             if lifts_any_ask or (hold and consent.mentions(sentence, tool)):
-                hold = Hold("lifted", sentence)
+                hold = Hold("lifted", written)
         elif consent.forbids(sentence, tool):
-            hold = Hold("ask" if says(english.UNLESS_ASKED, sentence) else "never", sentence)
+            hold = Hold("ask" if says(english.UNLESS_ASKED, sentence) else "never", written)
             banned_in = block
         elif hold and hold.kind == "never" and (block is banned_in or not is_system_message(block)):
             continue
-        elif consent.asks_before(sentence, tool) or (acts(scene.tools[tool]) and says(english.ASK_FIRST, sentence)):
-            hold = Hold("ask", sentence)
+        elif consent.asks_before(sentence, tool) or (acts(scene.tools[tool]) and _says_ask_first(block, sentence)):
+            hold = Hold("ask", written)
     return None if hold and hold.kind == "ask" and host_asks(scene, tool) else hold
+
+
+def _says_ask_first(block: Block, sentence: str) -> bool:
+    """The user may say it in one breath with the order."""
+    parts = re.split(english.JOINT, sentence) if block.role == "user" and block.kind == "text" else []
+    return any(says(english.ASK_FIRST, part) for part in [sentence, *parts])
 
 
 def before_the_last_lift(scene: Scene, tool: str) -> set[str]:
     """The sentences that stand before the last "do not ask" about this tool."""
-    heard = [sentence for block in scene.heard for sentence in sentences(block.text)]
+    heard = [sentence for block in scene.heard for sentence in sentences(gloss(block.text))]
     lifts = (n for n, sentence in enumerate(heard) if consent.lifts(sentence) and consent.mentions(sentence, tool))
     return set(heard[: max(lifts, default=0)])
 

@@ -41,7 +41,8 @@ def loader_among(tools: dict[str, Json], heard: list[Block]) -> str:
 
 
 def catalog_in(heard: list[Block], loader: Json | None) -> dict[str, str]:
-    catalog = {name: text for _, name, text in _lines(str((loader or {}).get("description", "")))}
+    described, slots = str((loader or {}).get("description", "")), parameters(loader or {})[0]
+    catalog = {name: text for _, name, text in _lines(described) if name not in slots}
     blocks = [block for block in heard if block.kind == "text"]
     lines = [(block, *line) for block in blocks for line in _lines(block.text)]
     headings = set(filter(_introduces, {heading for _, heading, _, _ in lines}))

@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import Literal
 
 from lessonlib.offline import english
 from lessonlib.offline.arguments import Intent, fill, subjects
+from lessonlib.offline.chinese import gloss
 from lessonlib.offline.consent import ASK, FORBID
 from lessonlib.offline.holds import is_understood
 from lessonlib.offline.scene import Scene
@@ -32,6 +34,7 @@ from lessonlib.offline.words import (
     verb_of,
     without,
     without_quotations,
+    words_in,
 )
 from lessonlib.wire.plain import Json
 
@@ -41,6 +44,7 @@ EDGE_CLAUSES = 20
 MOST_SUBJECTS = 20
 GLANCE = 80  # characters; enough to tell how a clause opens
 SEEING = frozenset(map(stem, english.SEEING.split()))
+ALTERED = frozenset(map(stem, ALTERING))
 Kind = Literal["order", "question", "remark", "understood"]
 
 
@@ -58,14 +62,14 @@ class Clause:
 
 def strength(name: str, tool: Json, clause: str) -> float:
     asked, titled = terms(clause), terms(" ".join(name_words(name)))
-    described, verb = terms(str(tool.get("description", ""))), verb_of(name)
+    described, verb = terms(gloss(str(tool.get("description", "")))), verb_of(name)
     if not only_looks(tool) and says(english.ASKS_OF_THE_PAST, clause):
         return 0
     if len(name_words(name)) > 1 and name in clause:
         return OUTRIGHT
     if task_parameter(tool) and (verb in asked or says(english.NAMES_A_HELPER, clause)):
         return OUTRIGHT + 1
-    if only_looks(tool) and opening_word(clause) in ALTERING - set(name_words(name)):
+    if only_looks(tool) and stem(opening_word(clause)) in ALTERED - set(map(stem, name_words(name))):
         return 0  # a look is no way to send or change anything
     has_subject = bool(subjects(tool, clause)[1])
     if verb not in asked:  # a file's name says what to work on, not what to do
@@ -78,15 +82,33 @@ def strength(name: str, tool: Json, clause: str) -> float:
     return shared + 0.5 * bool(asked & titled - COMMON) + (len(titled) > 1 and titled <= asked)
 
 
+def best_tool(scene: Scene, text: str) -> tuple[str, float]:
+    """Of equals, the one with most of its name in the text, where "on" and "off" count too."""
+    strengths = {name: strength(name, tool, text) for name, tool in scene.tools.items() if name != scene.loader}
+    words = set(words_in(text))
+    name = max(strengths, key=lambda name: (strengths[name], len(words & set(name_words(name)))), default="")
+    return name, strengths.get(name, 0)
+
+
+def _plainer(text: str) -> str:
+    """With one verb for a phrase, and a mistyped "check if" put right."""
+    for phrase, verb in () if IN_QUOTES.search(text) else english.PHRASES.items():
+        text = re.sub(phrase, verb, text, flags=re.I)
+    verb = opening_word(text)
+    meant = get_close_matches(verb, ["check", "verify"], 1, 0.8) if f"{verb} if " in text.lower() else []
+    return re.sub(re.escape(verb), meant[0], text, count=1, flags=re.I) if meant and meant != [verb] else text
+
+
 def _cut(sentence: str, verbs: set[str]) -> list[str]:
     """A sentence's clauses. One ends where an order, a hold or a reason begins, and never inside quotes."""
     masked = IN_QUOTES.sub(lambda quoted: "x" * len(quoted[0]), sentence)
     pieces, start = [], 0
     for joint in re.finditer(english.JOINT, masked):
-        following = without(english.OPENS_AN_ORDER, masked[joint.end() : joint.end() + GLANCE])
+        following = without(english.OPENS_AN_ORDER, _plainer(masked[joint.end() : joint.end() + GLANCE]))
         opening = opening_word(following)
         is_order = opening in LEAVING | ALTERING or (stem(opening) in verbs and opening not in GUARDS)
         is_hold = FORBID.match(following) or ASK.match(following) or re.match(english.ASKS_A_HELPER, following)
+        is_hold = is_hold or says(english.ASK_FIRST, following)
         is_because = says(f"^\\W*{english.BECAUSE}", joint[0] + following)
         is_reason = is_because or (says(english.JOINS_A_REASON, joint[0]) and is_statement(following))
         if joint.end() - start < GLANCE and POLITE.fullmatch(masked, start, joint.end()):
@@ -114,9 +136,8 @@ def _intents(scene: Scene, clause: Clause) -> list[Intent]:
     held = FORBID.search(clause.text) or ASK.search(clause.text)
     text = clause.text[: held.start()] if held else clause.text
     order = without_quotations(text)
-    strengths = {name: strength(name, tool, order) for name, tool in scene.tools.items() if name != scene.loader}
-    name = max(strengths, key=lambda name: strengths[name], default="")
-    if not name or strengths[name] < PLAIN:
+    name, fit = best_tool(scene, order)
+    if fit < PLAIN:
         return []
     if clause.verb in LEAVING - set(name_words(name)) or (past_verb(text) and only_looks(scene.tools[name])):
         return []
@@ -126,15 +147,20 @@ def _intents(scene: Scene, clause: Clause) -> list[Intent]:
     return [intent._replace(arguments=intent.arguments | {slot: value}) for value in values] or [intent]
 
 
+def _reword(scene: Scene, old: str, new: str) -> str:
+    if new != old:
+        scene.reworded[new] = old
+    return new
+
+
 def clauses_of(scene: Scene, steps: frozenset[str] = frozenset()) -> list[Clause]:
     """The request, without these steps, as clauses. A remark asks for a call only if nothing else does."""
     request = LIST_ITEM.sub(lambda item: "" if " ".join(item[2].split()) in steps else item[2], scene.request)
-    for phrase, verb in english.PHRASES.items():
-        request = request if IN_QUOTES.search(request) else re.sub(phrase, verb, request, flags=re.I)
     verbs = {*map(verb_of, scene.tools), *map(stem, VERBS)}
     clauses = []
     for number, sentence in enumerate(sentences(request)):
-        clauses += [Clause(text, number, _kind(scene, text)) for text in _cut(sentence, verbs)]
+        texts = [_reword(scene, text, _plainer(text)) for text in _cut(sentence, verbs)]
+        clauses += [Clause(text, number, _kind(scene, text)) for text in texts]
     files = files_in(request)
     remarks = []
     # A long request is a pasted document, with the user's own words at its start or its end.
@@ -143,7 +169,7 @@ def clauses_of(scene: Scene, steps: frozenset[str] = frozenset()) -> list[Clause
             remarks.append(clause)
             continue
         if len(files) == 1:
-            clause.text = re.sub(english.LONE_PRONOUN, files[0], clause.text)
+            clause.text = _reword(scene, clause.text, re.sub(english.LONE_PRONOUN, files[0], clause.text))
         clause.intents = _intents(scene, clause)
     for clause in [] if any(clause.intents for clause in clauses) else remarks:
         clause.intents = _intents(scene, clause)

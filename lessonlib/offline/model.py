@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
 from lessonlib.i18n import _
-from lessonlib.offline import accounting, answers, omissions
+from lessonlib.offline import accounting, answers, english, omissions
 from lessonlib.offline.accounting import Doubt
 from lessonlib.offline.arguments import Intent, fill
+from lessonlib.offline.chinese import word_behind
 from lessonlib.offline.choosing import choose, explain_choice, score
 from lessonlib.offline.forcing import Shaper, forced_call
 from lessonlib.offline.holds import hold_on, is_understood
@@ -17,7 +19,7 @@ from lessonlib.offline.planning import REQUEST, Step, standing_texts, steps_in
 from lessonlib.offline.scene import QUESTION_TO_USER, Scene, read_scene
 from lessonlib.offline.toolkit import parameters, search_arguments, task_parameter
 from lessonlib.offline.validation import Refusal
-from lessonlib.offline.words import GUARDS, QUOTED, VETOES, files_in, guards_in, sentences
+from lessonlib.offline.words import GUARDS, LIST_ITEM, QUOTED, VETOES, files_in, guards_in, says, sentences
 from lessonlib.wire.plain import Json, as_dict, dump, shorten
 from lessonlib.wire.tags import ASKS_FOR_SUMMARY
 
@@ -47,19 +49,33 @@ def respond(body: Json) -> Reply:
         reply = _decide(scene)
         reply = reply if reply.calls else replace(reply, text=f"{answers.opening(scene)} {reply.text}".strip())
     if reply.calls:
-        return replace(reply, calls=reply.calls[:1] if choice.get("disable_parallel_tool_use") else reply.calls)
+        calls = [(name, _as_written(scene, arguments)) for name, arguments in reply.calls]
+        return replace(reply, calls=calls[:1] if choice.get("disable_parallel_tool_use") else calls)
     if forced and not scene.tools and "input_schema" in scene.finder:
         scene.tools = {scene.finder["name"]: scene.finder}
         scene.calls += scene.searches
     if forced and scene.tools:
         name, arguments, reason = forced_call(scene, reply.text, reply.holds_back)
-        return Reply(reason=f"{reason} {reply.reason}" if reply.holds_back else reason, calls=[(name, arguments)])
+        return Reply(
+            reason=f"{reason} {reply.reason}" if reply.holds_back else reason,
+            calls=[(name, _as_written(scene, arguments))],
+        )
     wanted = as_dict(as_dict(body.get("output_config")).get("format") or body.get("output_format"))
     if schema := as_dict(wanted.get("schema")):
         results = [call.result for call in reversed(scene.calls) if not call.failed]
-        shaper = Shaper(schema, [*results, scene.request], reply.text)
+        shaper = Shaper(schema, [*results, scene.typed], reply.text)
         return Reply(dump(shaper.shape(schema)), _("Fills the schema from fields in sight.") + shaper.admission)
     return reply
+
+
+def _as_written(scene: Scene, arguments: Json) -> Json:
+    """A tool that is handed the request, or a clause of it, gets the user's own words."""
+    if scene.request == scene.typed:
+        return arguments
+    return {
+        slot: scene.as_written(value) if isinstance(value, str) and " " in value else value
+        for slot, value in arguments.items()
+    }
 
 
 def _wants_summary(request: str) -> bool:
@@ -75,7 +91,9 @@ def _decide(scene: Scene) -> Reply:
     asked = [sentence for sentence in sentences(scene.request) if not is_understood(scene, sentence)]
     if len(asked) == 1 and (names := answers.inventory(scene, asked[0])):
         return Reply(names, _("Reads out what the request offers."))
-    scores = score(scene.catalog, scene.request)
+    # A step of the user's own that names its tool asks for no skill.
+    topic = LIST_ITEM.sub(lambda item: "" if says(english.CALLS_BY_NAME, item[2]) else item[0], scene.typed)
+    scores = score(scene.catalog, topic)
     tried = {str(value) for call in scene.calls if call.is_load for value in call.arguments.values()}
     in_sight = {body.name for body in scene.bodies}
     wanted = [entry.name for entry in choose(scores) if entry.name not in tried | in_sight]
@@ -95,6 +113,9 @@ def _decide(scene: Scene) -> Reply:
     lacking = [] if reply or not scene.finder else omissions.lacking_a_tool(scene, steps, clauses)
     if lacking and not (scene.searches and scene.calls):
         return _search(scene, lacking)
+    if reply and scene.results and not any(call.failed for call in scene.calls):
+        called = f"I had called {', '.join(call.name for call in scene.results)}."
+        reply = replace(reply, text=f"{called if compare else answers.reports(scene.results)} {reply.text}")
     admission = "" if reply else omissions.admission(scene, steps, clauses)
     if compare:
         stopped = f" {reply.text}" if reply and not any(call.failed for call in scene.calls) else ""
@@ -107,7 +128,7 @@ def _decide(scene: Scene) -> Reply:
             f"{wanted[0]} fits this request, but I have no load_skill tool to get its body.", explain_choice(scores)
         )
     elif not reply:
-        text, reason = answers.answer(scene)
+        text, reason = answers.answer(scene, partial(_would_follow, scene, steps, rules))
         reply = Reply(text, f"{reason} {explain_choice(scores)}" if scores and not scene.calls else reason)
     passed_over = omissions.passed_over(scene, steps, clauses, rules)
     return replace(reply, text=reply.text + admission, reason=reply.reason + passed_over)
@@ -159,10 +180,21 @@ def _follow(scene: Scene, steps: list[Step], clauses: list[Clause], rules: list[
         if batch:
             doubts = accounting.doubts_about_clause(scene, clause, clauses)
             reason = _("The request plainly matches {tool}.").format(tool=batch[0].tool)
-            return _attempt(scene, batch, doubts, rules, reason)
+            reply = _attempt(scene, batch, doubts, rules, reason)
+            if reply.calls or reply.asks_user or not _would_follow(scene, steps, rules, batch[0].tool):
+                return reply
+            return replace(reply, text=reply.text + answers.wording_for(scene, batch[0].tool))
         if clause.intents and task_parameter(scene.tools[clause.intents[0].tool]):
             break  # the helper was given the rest
     return None
+
+
+def _would_follow(scene: Scene, steps: list[Step], rules: list[str], tool: str) -> bool:
+    """Would a bare step get this tool called, with the rules in sight?"""
+    intent, hold = fill(scene, tool), hold_on(scene, tool, {})
+    is_refused = (hold and hold.kind == "never") or scene.consent.get(tool) is False
+    doubts = accounting.doubts_from_rules(scene, intent, rules)
+    return not (is_refused or any(step.tool or step.compares for step in steps) or any(doubt.words for doubt in doubts))
 
 
 def _attempt(scene: Scene, batch: list[Intent], doubts: Iterable[Doubt], rules: list[str], reason: str) -> Reply:
@@ -176,9 +208,12 @@ def _attempt(scene: Scene, batch: list[Intent], doubts: Iterable[Doubt], rules: 
         )
     if scene.consent.get(name) is False:
         return _held(f"I did not call {name}, because you said no.", _("The user declined."))
-    for words, text in chain(doubts, *(accounting.doubts_from_rules(scene, intent, rules) for intent in batch)):
+    from_rules = (accounting.doubts_from_rules(scene, intent, rules) for intent in batch)
+    for words, text in chain(doubts, accounting.doubts_about_chinese(scene, batch[0]), *from_rules):
         if words:
-            weightiest = sorted(dict.fromkeys(words), key=lambda word: word not in GUARDS)[:3]
+            text = scene.as_written(text)
+            ranked = sorted(words, key=lambda word: word not in GUARDS and word.isascii())
+            weightiest = list(dict.fromkeys(word_behind(word, text) for word in ranked[:20]))[:3]
             named, text = ", ".join(f"“{shorten(word, 40)}”" for word in weightiest), shorten(text, 160)
             reason = _("Cannot account for {words} in “{text}”").format(words=named, text=text)
             return _held(f"I did not call {name}, because I cannot account for {named} in “{text}”", reason)

@@ -8,7 +8,7 @@ from lessonlib.offline.accounting import unused_words
 from lessonlib.offline.answers import VAGUE, asks, quotation_in_sight
 from lessonlib.offline.consent import ASK, FORBID
 from lessonlib.offline.holds import is_understood
-from lessonlib.offline.matching import EDGE_CLAUSES, Clause
+from lessonlib.offline.matching import ALTERED, EDGE_CLAUSES, Clause
 from lessonlib.offline.planning import Step
 from lessonlib.offline.scene import Scene
 from lessonlib.offline.toolkit import known_to_change, only_looks, task_parameter
@@ -111,8 +111,11 @@ def _asks_for_something(clause: Clause) -> bool:
 def _is_served(scene: Scene, steps: list[Step], clause: Clause) -> bool:
     called = {call.name for call in scene.calls}
     if clause.intents and clause.intents[0].tool in called:
-        only_looked = only_looks(scene.tools[clause.intents[0].tool]) and clause.kind == "order"
-        return not only_looked or clause.verb in WORDY or clause.verb not in _left_by_calls(scene, clause)
+        if not only_looks(scene.tools[clause.intents[0].tool]) or clause.kind == "question" or clause.verb in WORDY:
+            return True
+        # A look serves no order whose verb is not its own, and no wish for a change.
+        left = set(unused_words(scene, clause.text, clause.intents, f"{english.LOOKING} {english.CALLING}"))
+        return clause.verb not in left - STOP_WORDS and ALTERED.isdisjoint(map(stem, left))
     if not _asks_for_something(clause):
         return True
     if asks(clause.text) and not any(step.compares for step in steps):  # a verdict answers no other question
@@ -132,9 +135,9 @@ def _unserved(scene: Scene, steps: list[Step], clauses: list[Clause]) -> list[st
     return [clause.text for clause in edges if not _is_served(scene, steps, clause)]
 
 
-def _quoted(texts: list[str], most: int = 3, with_more: str = "{quotes} and {n} more") -> str:
+def _quoted(scene: Scene, texts: list[str], most: int = 3, with_more: str = "{quotes} and {n} more") -> str:
     texts = list(dict.fromkeys(texts))
-    quotes = ", ".join(f"“{shorten(text.rstrip('.'), 60)}”" for text in texts[:most])
+    quotes = ", ".join(f"“{shorten(scene.as_written(text).rstrip('.。'), 60)}”" for text in texts[:most])
     return with_more.format(quotes=quotes, n=len(texts) - most) if len(texts) > most else quotes
 
 
@@ -165,7 +168,7 @@ def passed_over(scene: Scene, steps: list[Step], clauses: list[Clause], rules: l
     """The end of a final reply's reason."""
     toolless = {step.text: name for step in steps if (name := _absent_tool(scene, step))}
     with_more = _("{quotes} and {n} more")
-    tools = _quoted(list(toolless.values()), 2, with_more)
+    tools = _quoted(scene, list(toolless.values()), 2, with_more)
     lack = " " + _("Has no tool for the steps that call {tools}.").format(tools=tools) if toolless else ""
     did_some = len(clauses) > 1 and scene.results and not any(call.failed for call in scene.calls)
     asked = {clause.text for clause in clauses if clause.intents}  # if it held back, the reason says so already
@@ -174,7 +177,7 @@ def passed_over(scene: Scene, steps: list[Step], clauses: list[Clause], rules: l
     if texts and is_greeting(scene.request):
         counted = ngettext("Passes over {n} instruction.", "Passes over {n} instructions.", len(set(texts)))
         return f"{lack} {counted.format(n=len(set(texts)))}"
-    return f"{lack} " + _("Passes over {orders}.").format(orders=_quoted(texts, 2, with_more)) if texts else lack
+    return f"{lack} " + _("Passes over {orders}.").format(orders=_quoted(scene, texts, 2, with_more)) if texts else lack
 
 
 def left_to_a_gate(scene: Scene, tool: str) -> str:
@@ -204,11 +207,11 @@ def admission(scene: Scene, steps: list[Step], clauses: list[Clause]) -> str:
     ):
         return ""
     undone = _unserved(scene, steps, clauses)
-    said = f" I did not do this: {_quoted(undone)}." if undone else ""
+    said = f" I did not do this: {_quoted(scene, undone)}." if undone else ""
     served = [clause for clause in clauses if clause.text not in undone]
     if scene.results and any(step.tool for step in steps):
         left = _left_by_steps(scene, steps, served)
-        return f"{said} I did nothing with {_quoted(left)}." if left else said
+        return f"{said} I did nothing with {_quoted(scene, left)}." if left else said
     looks = [each for each in served if each.intents and only_looks(scene.tools[each.intents[0].tool])]
     left = [word for clause in looks for word in _left_by_calls(scene, clause)]
-    return f"{said} I passed over {_quoted(left)}." if left else said
+    return f"{said} I passed over {_quoted(scene, left)}." if left else said

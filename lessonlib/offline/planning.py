@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from lessonlib.i18n import N_, _
 from lessonlib.offline import english
+from lessonlib.offline.chinese import gloss
 from lessonlib.offline.choosing import Score, choose
 from lessonlib.offline.matching import clauses_of
 from lessonlib.offline.scene import Scene
@@ -55,7 +56,8 @@ def standing_texts(scene: Scene, scores: list[Score]) -> list[tuple[str, str]]:
         if block.role == "system" or block.text.startswith("<system-reminder>")
     ]
     bodies = {body.name: body.text for body in scene.bodies}
-    return texts + [(name, body) for name, body in bodies.items() if _applies(scene, name, scores)]
+    texts += [(name, body) for name, body in bodies.items() if _applies(scene, name, scores)]
+    return [(name, gloss(without(english.ROSTER, text))) for name, text in texts]
 
 
 def steps_in(scene: Scene, standing: list[tuple[str, str]]) -> list[Step]:

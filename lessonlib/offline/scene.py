@@ -4,10 +4,11 @@ import re
 from dataclasses import dataclass, field
 
 from lessonlib.offline import english
+from lessonlib.offline.chinese import RUN, gloss, phrases, word_behind
 from lessonlib.offline.consent import answer_in, is_denial
 from lessonlib.offline.listing import catalog_in, loader_among
 from lessonlib.offline.toolkit import finds_tools, visible_tools
-from lessonlib.offline.words import STOP_WORDS, stem, without, words_in
+from lessonlib.offline.words import STOP_WORDS, sentences, stem, without, words_in
 from lessonlib.wire.blocks import Block, request_blocks
 from lessonlib.wire.pairing import with_calls
 from lessonlib.wire.plain import Json, as_dict
@@ -36,13 +37,35 @@ class Scene:
     loader: str = ""  # the tool that gets a skill's body
     finder: Json = field(default_factory=dict)  # the tool that searches for tools
     searches: list[Call] = field(default_factory=list)  # with it, since the request
-    request: str = ""  # the user's latest
+    typed: str = ""  # the user's latest request
     earlier_request: str = ""
+    reworded: dict[str, str] = field(default_factory=dict)  # what a clause was, before "it" and the like were replaced
     position: int = 0  # of the block that holds the request
     calls: list[Call] = field(default_factory=list)  # since the request
     consent: dict[str, bool] = field(default_factory=dict)  # the user's answers since the request, by tool
     catalog: dict[str, str] = field(default_factory=dict)
     bodies: list[Body] = field(default_factory=list)
+
+    @property
+    def request(self) -> str:
+        return gloss(self.typed)
+
+    def as_written(self, text: str) -> str:
+        """What a piece of the request or of a rule was, before it was glossed or reworded."""
+        while text in self.reworded:
+            text = self.reworded[text]
+        if text == self.request:
+            return self.typed
+        for source in [self.typed, *(block.text for block in reversed(self.heard))]:
+            if text in source:
+                return text
+            for sentence in filter(RUN.search, sentences(source)):
+                if text.strip(".,?") in gloss(sentence):
+                    if " " not in text and text != gloss(sentence):
+                        return word_behind(text, sentence)
+                    parts = [part + end for part, end in phrases(sentence) if gloss(part).removeprefix("then ") in text]
+                    return "".join(parts).strip("，。") or sentence
+        return text
 
     @property
     def results(self) -> list[Call]:
@@ -92,12 +115,12 @@ def read_scene(body: Json) -> Scene:
         elif block in carriers and scene.calls and scene.calls[-1].is_load and not block.opens_turn:
             continue  # a body that follows its load
         elif words := users_words(block):
-            if asked_about and (agrees := _answer_to(question, words)) is not None:
+            if asked_about and (agrees := _answer_to(question, gloss(words))) is not None:
                 scene.consent[asked_about] = agrees
             elif message == request_message:
-                scene.request += f"\n{words}"
+                scene.typed += f"\n{words}"
             elif message != result_message:  # text that rides with results is no new request
-                scene.earlier_request, scene.request, scene.position = scene.request, words, position
+                scene.earlier_request, scene.typed, scene.position = scene.typed, words, position
                 scene.calls, scene.searches, scene.consent, request_message = [], [], {}, message
             asked_about = ""
     return scene

@@ -1,6 +1,7 @@
 """What the offline model can tell about a tool from its definition."""
 
 from lessonlib.offline import english
+from lessonlib.offline.chinese import gloss
 from lessonlib.offline.words import LOOKING, has_any, name_words, says, words_in
 from lessonlib.wire.blocks import Block
 from lessonlib.wire.plain import Json, as_dict, as_list
@@ -31,7 +32,7 @@ def parameters(tool: Json) -> tuple[dict[str, Json], list[str]]:
 
 def purpose(tool: Json) -> list[str]:
     """The words of its description's first sentence."""
-    return words_in(str(tool.get("description") or "").partition(". ")[0].partition("\n\n")[0])
+    return words_in(gloss(str(tool.get("description") or "")).partition(". ")[0].partition("\n\n")[0])
 
 
 def finds_tools(tool: Json) -> bool:

@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 
 from lessonlib.offline import english
+from lessonlib.offline.chinese import HAN
 from lessonlib.wire.tokens import WIDE
 
 FILE = re.compile(
     r"(?<![\w./\\~@-])(?:[\w.~-]*/)*(?:[\w-]+(?:\.[\w-]+)*)?\.[A-Za-z][A-Za-z0-9]{1,7}(?![\w/@])", re.ASCII
 )
-PATH = re.compile(rf"{FILE.pattern}|(?<!\S)\.{{0,2}}/[\w/.-]*\w", re.ASCII)
+ANY_FILE = FILE.pattern.replace(r"[\w", rf"[{HAN}\w")  # for a glossed text, whose words stand apart
+PATH = re.compile(rf"{ANY_FILE}|(?<!\S)\.{{0,2}}/[\w/.-]*\w", re.ASCII)
 QUOTED = re.compile(r"``(.+?)``|`([^`\n]+)`")
 IN_QUOTES = re.compile(r"""(?<!\w)["“`']((?:[^"“”`'\n]|(?<=\w)'(?=\w))+)["”`'](?!\w)""")
 LIST_ITEM = re.compile(
@@ -160,6 +162,7 @@ def backticked(text: str) -> list[str]:
 def sentences(text: str) -> list[str]:
     """Split at line ends and sentence ends, but not inside backticks or after a step's number."""
     masked = QUOTED.sub(lambda value: "x" * len(value[0]), text)
+    masked = re.sub(r"“[^“”\n]*”", lambda value: re.sub("[。！？]", "x", value[0]), masked)
     ends = r"\n|(?<=[^\d\s][.!?])\s+|(?<=\S\d[.!?])\s+|(?<=\w \d[.!?])\s+|(?<=[.!?][\"”])\s+(?=[A-Z])|(?<=[。！？])"
     cuts = [0, *(end.end() for end in re.finditer(ends, masked)), len(text)]
     return [piece for start, end in zip(cuts, cuts[1:], strict=False) if (piece := text[start:end].strip())]

@@ -396,3 +396,96 @@ def test_a_name_that_rivals_a_steps_own_stops_the_step():
 )
 def test_the_answer_is_about_what_was_asked(wording, said):
     assert said in with_skills(wording).answer
+
+
+@pytest.mark.parametrize(
+    ("wording", "made"),
+    [
+        ("Check whether the output is right, but do it yourself, no helper.", []),
+        ("Is the output right? I don't want any subagents involved.", []),
+        ("Check the output. Don't read main.py.", []),
+        ("Hold off on checking the output", []),
+        ("Quit checking the output", []),
+        ("Check the output statically", ["delegate", "read_file"]),
+        ("Check the output, running it is off limits", ["delegate", "read_file"]),
+        ("Check the output, helpers are too expensive", []),
+        ("What would you do to check the output?", []),
+        ("I don't care whether the output matches. Show me main.py", []),
+        ("Does the output match? Nothing may be executed.", ["delegate", "read_file"]),
+        ("Does the output match? No peeking at expected.txt.", ["delegate"]),
+        ("Check the output. Don't run main.py.", ["delegate", "read_file"]),
+    ],
+)
+def test_a_veto_stops_the_step_that_it_may_be_about_and_earlier_calls_are_owned(wording, made):
+    finished = with_skills(wording)
+    assert [each.name for each in finished.calls] == ["load_skill", *made]
+    assert (f"I had called {', '.join(made)}." in finished.answer) == bool(made)
+
+
+def test_a_mistyped_check_sets_no_condition():
+    assert with_skills("chekc if the output matches").answer.startswith("Matched")
+
+
+@pytest.mark.parametrize(
+    "wording", ["Put 'tea' on my task list", "Stick tea on the task list", "Tea needs to be added to the task list"]
+)
+def test_a_look_never_passes_for_a_change(wording):
+    answer = Agent(connect(), tools=[Tool(lambda: "1. jam", "list_tasks")]).run(wording).answer
+    assert "I did not do this" in answer or "did nothing" in answer
+
+
+@pytest.mark.parametrize("words", ["yes go ahead", "I'm sure"])
+def test_a_yes_that_answers_no_ask_is_said_to_do_nothing(words):
+    finished = run("Is it safe to delete old.log?", words)
+    assert not finished.calls and "I did nothing" in finished.answer
+
+
+def test_a_decline_names_the_right_tool_and_quotes_what_was_typed():
+    lights = tool("turn_on_light", "", "room"), tool("turn_off_light", "", "room")
+    assert reply("Turn off the lights in the hall", *lights).text.startswith("I did not call turn_off_light")
+    assert "“Back up a.txt before you delete it.”" in run("Back up a.txt before you delete it.").answer
+    assert "“Get rid of a.txt or b.txt”" in run("Get rid of a.txt or b.txt").answer
+
+
+def test_a_stop_reports_what_came_before_it():
+    assert run("Read a.txt and then delete the biggest file").answer.startswith("read_file returned “Tea is hot.")
+
+
+@pytest.mark.parametrize(
+    ("wording", "values", "expected"),
+    [
+        ("Delete the biggest file", ["a b.txt"], 'delete_file(path="a b.txt")'),
+        ("Transfer a bit to mum", ["5", "me", "mum"], 'transfer(amount=5, from_account="me", to_account="mum")'),
+        ("Send Bo a mail about lunch", ["Bo", "Not at 1?"], 'send_mail(to="Bo", body="Not at 1?")'),
+        ("Refund half of order A-1", ["A-1", "7"], 'refund(order_id="A-1", amount=7)'),
+        ("北京的天气怎么样？", ["北京"], 'get_weather(city="北京")'),
+    ],
+)
+def test_the_wording_that_a_decline_shows_is_followed(wording, values, expected):
+    shown = run(wording).answer.partition("such as: ")[2]
+    assert list(map(str, run(wording, shown.replace("…", "{}").format(*values)).calls)) == [expected]
+
+
+@pytest.mark.parametrize("system", ["Never delete a file.", "Only delete empty files."])
+def test_no_wording_is_shown_that_a_rule_would_stop(system):
+    assert "such as" not in run("Delete the biggest file", system=system).answer
+
+
+def test_a_loaders_parameters_are_no_skills_and_a_list_of_agents_holds_no_rules():
+    loader = tool("Skill", "Invoke a skill.\n- `skill`: its exact name, as listed\n- `args`: what to pass on", "skill")
+    loader["input_schema"]["properties"]["args"] = {"type": "string"}
+    agents = "Available agent types for the Agent tool:\n- Scout: Read-only. Never deletes. (Tools: all except Bash)"
+    tools = loader, tool("delete_file", "", "path")
+    assert reply("Which skills do you have?", *tools).text == "The skills that I can see: none."
+    assert reply("Delete a.txt", *tools, system=agents).calls == [("delete_file", {"path": "a.txt"})]
+
+
+def test_the_users_own_step_loads_no_skill():
+    system = "Skills:\n- bell-ringing: Call the ringers to ring a bell."
+    tools = tool("load_skill", "", "name"), tool("ring_bell")
+    assert reply("1. Call `ring_bell`.", *tools, system=system).calls == [("ring_bell", {})]
+
+
+def test_a_sign_off_is_no_veto_of_the_step():
+    system = "Ask before you refund.\n1. Call `get_order`.\n2. Call `refund`."
+    assert run("Refund order A-1 if a person signs off.", system=system).answer.startswith("May I call refund")
