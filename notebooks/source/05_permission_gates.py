@@ -477,9 +477,10 @@ with check("audit", points=3):
                 dice.shuffle(story)
             came_back = evidence(deepcopy(story), wanted_text)
             listing = "".join(f"\n  {c.name}: {c.result!r}, is_error={c.is_error}" for c in story)
+            listing = listing or " none at all"
             assert came_back == due, (
                 f"You returned {came_back!r} where the evidence says {due!r}: {because}.\n"
-                f"expected was {wanted_text!r}, and the calls were:{listing or ' none'}"
+                f"expected was {wanted_text!r}, and the calls were:{listing}"
             )
 
 # %% [markdown]
@@ -699,7 +700,7 @@ with check("own-gate", points=2):
                 'Ask the user once about each call that gets "ask", and about no other.'
             )
             if ruling == "ask":
-                seen += f", and the user said {'yes' if agreed else 'no'}"
+                seen += ", and the user said yes" if agreed else ", and the user said no"
             block = got[call_id]
             seen += f". Its result was {block}."
             inside = block.get("content") or ""

@@ -235,8 +235,9 @@ with check("opening", points=2):
                 f"Expected {wanted!r} between <system-reminder> and </system-reminder>."
             )
         marked_at = [n for n, item in enumerate(made) if item.get("cache_control") is not None]
+        marked = [f"content[{n}]" for n in marked_at] or "no block"
         assert marked_at == [rule_count - 1], (
-            f"{report} your marks are on {[f'content[{n}]' for n in marked_at] or 'no block'}. "
+            f"{report} your marks are on {marked}. "
             f"Expected one, on content[{rule_count - 1}]: the last steady block ends "
             "what the next conversation will share."
         )
@@ -697,7 +698,7 @@ description: Check whether a program's output matches what is expected, or print
     not_offered = [name for name in steps_need if name not in greeter.tools]
     assert not not_offered, (
         f"It is small enough, but the steps of output-check need {', '.join(not_offered)}, and "
-        f"your agent's tools are: {', '.join(greeter.tools) or 'none'}."
+        f"your agent's tools are: {list(greeter.tools)}."
     )
     hasty = slimmed_agent(Workspace("project"), [("run_main", {}), "Done."]).run("Run main.py.")
     assert hasty.pending, (
