@@ -38,7 +38,7 @@ def write(path: Path, catalog: Catalog) -> None:
     for entry in catalog:
         entry.flags &= {"fuzzy"}
     entries = io.BytesIO()
-    write_po(entries, catalog, width=0, no_location=True, omit_header=True, ignore_obsolete=True, include_previous=True)
+    write_po(entries, catalog, width=0, no_location=True, omit_header=True, ignore_obsolete=True)
     path.parent.mkdir(exist_ok=True)
     path.write_text(HEADER + entries.getvalue().decode().rstrip() + "\n", encoding="utf-8")
 

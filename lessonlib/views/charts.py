@@ -20,6 +20,7 @@ MAX_TWINS = 8
 def _number(value: float, unit: str) -> str:
     if unit == "$":
         return f"${value:,.4f}"
+    unit = _("tokens") if unit == "tokens" else unit
     return f"{value:,.{0 if value == int(value) else 2}f} {unit}".strip()
 
 

@@ -89,7 +89,7 @@ def _columns(trace: Trace, texts: list[str]) -> dict[str, list[Cell]]:
         helper, cells = columns[first]
         heading = _("requests {first}–{last}") if later else _("request {first}")
         heading = heading.format(first=first + 1, last=max([first, *later]) + 1)
-        merged[f"{heading}\n({helper})" if helper else heading] = cells
+        merged[f"{heading}\n" + _("({remark})").format(remark=helper) if helper else heading] = cells
     return merged
 
 

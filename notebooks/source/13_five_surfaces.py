@@ -107,7 +107,8 @@ RULES = {
 
 # %%
 SURFACES = json.loads(data.read("surfaces.json"))
-table({"surface": name, "controls": facts["controls"]} for name, facts in SURFACES.items())
+offered = {name: facts["controls"] for name, facts in SURFACES.items()}
+table({"surface": name, "controls": controls} for name, controls in offered.items())
 
 # %% [markdown]
 # ## A contract for each surface
