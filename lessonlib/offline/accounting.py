@@ -329,7 +329,7 @@ def doubts_about_step(
         yield Doubt(_against_the_step(scene, intent, topic), scene.request)
 
 
-def _against_the_step(scene: Scene, intent: Intent, topic: set[str]) -> list[str]:
+def _against_the_step(scene: Scene, intent: Intent, topic: frozenset[str]) -> list[str]:
     """Words that show that the request is for something other than this change."""
     request, opening = scene.request, opening_word(scene.request)
     used = set(_spellings([intent.arguments, *(call.arguments for call in scene.calls)]))

@@ -5,6 +5,7 @@ from typing import Any
 
 import httpx2
 
+from lessonlib.i18n import _
 from lessonlib.offline.cache import Cache, Clock
 from lessonlib.offline.diagnostics import Diagnostics
 from lessonlib.offline.editing import Edited, edited, left_undone, model_input
@@ -34,7 +35,8 @@ class OfflineAPI:
         model: Callable[[Json], Reply] = respond,
     ) -> None:
         if isinstance(script, str | tuple | dict):
-            raise TypeError('A script is a list of replies, such as [("read_file", {"path": "a.txt"}), "Done."].')
+            example = '[("read_file", {"path": "a.txt"}), "Done."]'
+            raise TypeError(_("A script is a list of replies, such as {example}.").format(example=example))
         self.clock, self._model = clock or Clock(), model
         self._cache = Cache(self.clock)
         self._script = None if script is None else list(script)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from lessonlib.i18n import _
+from lessonlib.i18n import _, join_names
 from lessonlib.offline.chinese import gloss
 from lessonlib.offline.consent import ASK
 from lessonlib.offline.words import COMMON, past_verb, sentences, spellings, stem, terms
@@ -27,7 +27,7 @@ class Score:
         if self.named:
             return _("{skill} is named in the request").format(skill=self.name)
         scored = _("{skill} scores {score} ({words})") if self.weights else _("{skill} scores {score}")
-        return scored.format(skill=self.name, score=f"{self.value:g}", words=", ".join(list(self.weights)[:6]))
+        return scored.format(skill=self.name, score=f"{self.value:g}", words=join_names(list(self.weights)[:6]))
 
 
 def score(catalog: dict[str, str], request: str) -> list[Score]:
@@ -80,4 +80,4 @@ def choose(scores: list[Score]) -> list[Score]:
 
 def explain_choice(scores: list[Score]) -> str:
     shown = scores[: max(2, min(4, len(choose(scores)) + 1))]
-    return _("{scores}. A skill needs {needed}.").format(scores="; ".join(map(str, shown)), needed=f"{THRESHOLD:g}")
+    return _("{scores}. A skill needs {needed}.").format(scores=_("; ").join(map(str, shown)), needed=f"{THRESHOLD:g}")

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import groupby
 
+from lessonlib.i18n import _
 from lessonlib.offline.signatures import on_mismatch, unbound
 from lessonlib.wire.blocks import Block, input_tokens, request_blocks, text_block
 from lessonlib.wire.models import facts
@@ -67,7 +68,7 @@ def model_input(body: Json, request: Edited) -> Json:
         return body
     messages = []
     history = [block for block in request.seen if block.section == "messages"]
-    for (_, is_summary), group in groupby(history, _message_of):
+    for (_index, is_summary), group in groupby(history, _message_of):
         blocks = [*group]
         if not is_summary:
             messages.append({"role": blocks[0].role, "content": [block.data for block in blocks]})
@@ -84,8 +85,8 @@ def left_undone(body: Json, tokens: int) -> str:
     """Said after the model's reason, where the real server might have done more."""
     notes = ""
     if any(str(tool.get("type")).startswith("tool_search_tool") for tool in body.get("tools", [])):
-        notes += " The server's own tool search is not simulated."
+        notes += " " + _("The server's own tool search is not simulated.")
     threshold = edit_asked_for(body, "compact_20260112")
     if threshold and tokens > as_dict(threshold.get("trigger")).get("value", DEFAULT_THRESHOLD):
-        notes += " Compaction at a threshold is not simulated."
+        notes += " " + _("Compaction at a threshold is not simulated.")
     return notes

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from lessonlib.i18n import _
+from lessonlib.i18n import _, join_names
 from lessonlib.offline import english
 from lessonlib.offline.arguments import field_in, fill, fit
 from lessonlib.offline.holds import hold_on
@@ -57,7 +57,7 @@ class Shaper:
 
     @property
     def admission(self) -> str:
-        names = ", ".join(list(dict.fromkeys(self.placeholders))[:6])
+        names = join_names(list(dict.fromkeys(self.placeholders))[:6])
         return " " + _("It found no value for {names}, and gives a placeholder.").format(names=names) if names else ""
 
 

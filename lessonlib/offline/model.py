@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from lessonlib.i18n import _
+from lessonlib.i18n import _, join_names
 from lessonlib.offline import accounting, answers, english, omissions
 from lessonlib.offline.accounting import Doubt
 from lessonlib.offline.arguments import Intent, fill
@@ -214,8 +214,9 @@ def _attempt(scene: Scene, batch: list[Intent], doubts: Iterable[Doubt], rules: 
             text = scene.as_written(text)
             ranked = sorted(words, key=lambda word: word not in GUARDS and word.isascii())
             weightiest = list(dict.fromkeys(word_behind(word, text) for word in ranked[:20]))[:3]
-            named, text = ", ".join(f"“{shorten(word, 40)}”" for word in weightiest), shorten(text, 160)
-            reason = _("Cannot account for {words} in “{text}”").format(words=named, text=text)
+            quoted, text = [f"“{shorten(word, 40)}”" for word in weightiest], shorten(text, 160)
+            reason = _("Cannot account for {words} in “{text}”").format(words=join_names(quoted), text=text)
+            named = ", ".join(quoted)
             return _held(f"I did not call {name}, because I cannot account for {named} in “{text}”", reason)
     if "ask" in told and name not in scene.consent:
         shown = (", ".join(f"{slot}={dump(value)}" for slot, value in each.arguments.items()) for each in batch)

@@ -135,9 +135,11 @@ def _unserved(scene: Scene, steps: list[Step], clauses: list[Clause]) -> list[st
     return [clause.text for clause in edges if not _is_served(scene, steps, clause)]
 
 
-def _quoted(scene: Scene, texts: list[str], most: int = 3, with_more: str = "{quotes} and {n} more") -> str:
+def _quoted(
+    scene: Scene, texts: list[str], most: int = 3, with_more: str = "{quotes} and {n} more", comma: str = ", "
+) -> str:
     texts = list(dict.fromkeys(texts))
-    quotes = ", ".join(f"“{shorten(scene.as_written(text).rstrip('.。'), 60)}”" for text in texts[:most])
+    quotes = comma.join(f"“{shorten(scene.as_written(text).rstrip('.。'), 60)}”" for text in texts[:most])
     return with_more.format(quotes=quotes, n=len(texts) - most) if len(texts) > most else quotes
 
 
@@ -177,7 +179,11 @@ def passed_over(scene: Scene, steps: list[Step], clauses: list[Clause], rules: l
     if texts and is_greeting(scene.request):
         counted = ngettext("Passes over {n} instruction.", "Passes over {n} instructions.", len(set(texts)))
         return f"{lack} {counted.format(n=len(set(texts)))}"
-    return f"{lack} " + _("Passes over {orders}.").format(orders=_quoted(scene, texts, 2, with_more)) if texts else lack
+    return (
+        f"{lack} " + _("Passes over {orders}.").format(orders=_quoted(scene, texts, 2, with_more, _(", ")))
+        if texts
+        else lack
+    )
 
 
 def left_to_a_gate(scene: Scene, tool: str) -> str:

@@ -1,8 +1,9 @@
 """How the offline model cuts up a text: sentences, word stems, list items and file names."""
 
 import re
-from collections.abc import Iterable
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache, wraps
+from typing import TypeVar
 
 from lessonlib.offline import english
 from lessonlib.offline.chinese import HAN
@@ -22,6 +23,8 @@ NAME_WORD = r"(?:[^\s`*:]|:(?=\S))+"  # a plugin's skill has a colon inside its 
 CATALOG_LINE = re.compile(rf"^[ \t]*[-*] +[`*]*({NAME_WORD}(?: {NAME_WORD}){{0,5}})[`*]*: +(\S.*)$", re.M)
 ADDRESS = r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
 POLITE = re.compile(rf"\W*(?:(?:{english.POLITE})\b\W*){{0,6}}", re.I)
+LONGEST_SENTENCE = 1000
+Reading = TypeVar("Reading")
 CHINESE_STOP = "的 了 我 你 请 把 一下 这个 一个 帮我 请帮 可以 什么 我的"
 
 
@@ -38,6 +41,12 @@ WORDY = LOOKING | listed(english.REPORTING)
 LEAVING = listed(english.LEAVING)
 ALTERING = listed(f"{english.CHANGING} {english.WRITING} {english.DOING}")
 VERBS = WORDY | ALTERING | LEAVING
+
+
+def _remembered(read: Callable[[str], Reading]) -> Callable[[str], Reading]:
+    """Each request brings the same sentences again. A long text is not kept, so memory stays small."""
+    cached = lru_cache(maxsize=4096)(read)
+    return wraps(read)(lambda text: cached(text) if len(text) <= LONGEST_SENTENCE else read(text))
 
 
 def says(pattern: str, text: str) -> re.Match[str] | None:
@@ -79,11 +88,13 @@ def has_any(words: Iterable[str], among: str) -> bool:
     return not listed(among).isdisjoint(words)
 
 
+@_remembered
 def plain(clause: str) -> str:
     """Without "please", "can you", "if you don't mind" and the like."""
     return POLITE.sub("", without(english.IDIOMS, clause), count=1)
 
 
+@_remembered
 def opening_word(clause: str) -> str:
     return next(iter(words_in(plain(clause[:400]))), "")
 
@@ -104,6 +115,7 @@ def is_statement(clause: str) -> bool:
     return bool(re.match(english.STATEMENT, plain(clause), re.I)) and opening_word(clause) not in VERBS
 
 
+@_remembered
 def is_greeting(text: str) -> bool:
     """With no more than a name or a short remark beside it."""
     rest = plain(text)
@@ -132,8 +144,9 @@ def spellings(text: str) -> dict[str, str]:
     return found
 
 
-def terms(text: str) -> set[str]:
-    return set(spellings(text))
+@_remembered
+def terms(text: str) -> frozenset[str]:
+    return frozenset(spellings(text))
 
 
 def name_words(name: str) -> list[str]:

@@ -675,7 +675,8 @@ with check("permit", points=2):
     for tool_name, yes, due, questions in trials:
         its_owner = Mock(return_value=yes, name="ask_owner")
         got = my_permit(tool_name, its_owner)
-        story = f"For {tool_name}, with an owner who would say {'yes' if yes else 'no'},"
+        whose = "an owner who would say yes" if yes else "an owner who would say no"
+        story = f"For {tool_name}, with {whose},"
         assert questions in (None, its_owner.call_count), (
             f"{story} you called ask_owner() {its_owner.call_count} time(s). Expected {questions}."
         )

@@ -465,7 +465,8 @@ def cleared_with(**more):
 excluding = cleared_with(exclude_tools=["load_skill"])
 waiting = cleared_with(clear_at_least={"type": "input_tokens", "value": 5000})
 table([cleared_with(), excluding, waiting])
-if not excluding["tokens cleared"]:
+*_, tokens_cleared = excluding.values()
+if not tokens_cleared:
     print("⚠ The text below expects the delivery notes to be cleared. Put CLEAR back as it was.")
 
 # %% [markdown]
