@@ -4,13 +4,14 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import accuracy, grading, long_traces, serving, skill_scan, word_matching, workbook
+from benchmarks import accuracy, grading, long_traces, serving, skill_scan, transcripts, word_matching, workbook
 
 BENCHMARKS = {
     "workbook": workbook.measure,
     "accuracy": accuracy.measure,
     "skills": skill_scan.measure,
     "traces": long_traces.measure,
+    "transcripts": transcripts.measure,
     "serve": serving.measure,
     "words": word_matching.measure,
     "nbgrader": grading.measure_compatibility,

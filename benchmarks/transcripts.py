@@ -1,22 +1,25 @@
 """A 50 MB transcript of Claude Code's as a page, against claude-code-log, and the memory that it takes."""
 
-import gc
 import random
 import shutil
 import subprocess
 import sys
 import sysconfig
-import tracemalloc
 from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.figures import Figure, best_of
 from benchmarks.rivals import rival_program
-from lessonlib import open_trace
 from tests.transcribing import Transcriber
 
 MEGABYTES = 50
 REQUESTS_BETWEEN_COMPACTIONS = 100
+# A child's peak counts the memory of the process that started it, so a small one stands in between.
+PEAK_OF_COMMAND = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+"""
 
 
 def passages(size: int) -> Iterator[str]:
@@ -52,45 +55,52 @@ def transcript(folder: Path, hashed: bool, megabytes: float, repeats: bool = Fal
     return day.write(folder), sum(map(len, read))
 
 
-def race(scratch: Path, hashed: bool) -> Figure:
-    kind = "with hashes" if hashed else "without"
-    path, _ = transcript(scratch / kind, hashed, MEGABYTES)
-    program = rival_program("claude-code-log")
+def peak_memory(command: list[str | Path], env: dict[str, str] | None = None) -> float:
+    """Runs it, and gives the most megabytes that its process held."""
+    done = subprocess.run([sys.executable, "-c", PEAK_OF_COMMAND, *command], capture_output=True, check=True, env=env)
+    return int(done.stdout) / 1e6
+
+
+def view(path: Path) -> float:
+    return peak_memory([sys.executable, "-m", "lessonlib", "view", path, "--html", path.parent.with_suffix(".html")])
+
+
+def race(path: Path, kind: str) -> tuple[Figure, float, float]:
+    """The figure for time, then our peak memory and theirs."""
+    program, home = rival_program("claude-code-log"), path.parent.with_name("theirs")
+    peaks = {}
 
     def ours() -> None:
-        command = [sys.executable, "-m", "lessonlib", "view", path, "--html", scratch / "ours.html"]
-        subprocess.run(command, capture_output=True, check=True)
+        peaks["ours"] = view(path)
 
     def theirs() -> None:
-        shutil.rmtree(scratch / "theirs", ignore_errors=True)  # it would keep a page that is up to date
-        (scratch / "theirs").mkdir()
-        command = [program, path, "--no-cache", "--output", scratch / "theirs/page.html"]
-        subprocess.run(command, capture_output=True, check=True, env={"HOME": str(scratch / "theirs")})
+        shutil.rmtree(home, ignore_errors=True)  # it would keep a page that is up to date
+        home.mkdir()
+        command: list[str | Path] = [program, path, "--no-cache", "--output", home / "page.html"]
+        peaks["theirs"] = peak_memory(command, {"HOME": str(home)})
 
     our_time, their_time = best_of(2, ours, theirs)
-    sizes = [file.stat().st_size / 1e6 for file in (path, scratch / "ours.html", scratch / "theirs/page.html")]
+    sizes = [file.stat().st_size / 1e6 for file in (path, path.parent.with_suffix(".html"), home / "page.html")]
     detail = (
         f"{their_time:.1f} s and {our_time:.1f} s; {sizes[0]:.0f} MB, pages of {sizes[2]:.0f} and {sizes[1]:.0f} MB"
     )
-    return Figure(f"claude-code-log ÷ `view --html`, a transcript {kind}", their_time / our_time, 2, detail, True)
-
-
-def peak_memory(path: Path) -> float:
-    gc.collect()
-    tracemalloc.start()
-    open_trace(path)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
+    figure = Figure(f"claude-code-log ÷ `view --html`, a transcript {kind}", their_time / our_time, 2, detail, True)
+    return figure, peaks["ours"], peaks["theirs"]
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
-    yield race(scratch, hashed=True)
-    yield race(scratch, hashed=False)
-    path, distinct = transcript(scratch / "distinct", True, MEGABYTES)
-    peak = peak_memory(path)
-    detail = f"{peak:.0f} MB and {distinct / 1e6:.0f} MB"
-    yield Figure("Peak memory to open it ÷ its distinct text", peak * 1e6 / distinct, 4, detail)
-    repeating = peak_memory(transcript(scratch / "repeating", True, MEGABYTES, repeats=True)[0])
-    detail = f"{repeating:.0f} MB and {peak:.0f} MB"
-    yield Figure("The same, when 20 texts are read over and over ÷ when none is", repeating / peak, 0.7, detail)
+    path, distinct = transcript(scratch / "hashed", True, MEGABYTES)
+    figure, peak, their_peak = race(path, "with hashes")
+    yield figure
+    yield race(transcript(scratch / "plain", False, MEGABYTES)[0], "without")[0]
+    detail = f"{their_peak:.0f} MB and {peak:.0f} MB"
+    yield Figure("Peak memory, claude-code-log ÷ `view --html`", their_peak / peak, 2, detail, True)
+    idle = view(transcript(scratch / "tiny", True, 0)[0])
+    used = peak - idle
+    detail = f"{peak:.0f} MB, less {idle:.0f} MB, and {distinct / 1e6:.0f} MB"
+    yield Figure("Our peak, over that for one request ÷ the distinct text", used * 1e6 / distinct, 7, detail)
+    repeating = view(transcript(scratch / "repeating", True, MEGABYTES, repeats=True)[0]) - idle
+    detail = f"{repeating:.0f} MB and {used:.0f} MB"
+    yield Figure("The same, when 20 texts are read over and over ÷ when none is", repeating / used, 0.7, detail)
+    doubled = view(transcript(scratch / "doubled", True, 2 * MEGABYTES)[0]) - idle
+    yield Figure("The same, for twice the transcript", doubled / used, 2.2, f"{doubled:.0f} MB and {used:.0f} MB")

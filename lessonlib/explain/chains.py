@@ -15,6 +15,8 @@ State = TypeVar("State")
 
 def fold(tail: Link | None, known: dict[Link | None, State], step: Callable[[State, Link], State]) -> State:
     """The state after `tail`. `known` holds the first state under None, and keeps every one that is worked out."""
+    if tail in known:
+        return known[tail]
     for link in reversed([*takewhile(lambda each: each not in known, backwards(tail))]):
         known[link] = step(known[link.parent], link)
     return known[tail]

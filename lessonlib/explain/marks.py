@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from lessonlib.explain.chains import fold, is_whole, removals
+from lessonlib.explain.chains import Search, fold, is_whole, removals
 from lessonlib.trace.events import Exchange
 from lessonlib.wire.blocks import REPLY_OPENING, SECTIONS, tool_overhead
 from lessonlib.wire.prefixes import OVERHEAD_BEFORE_SYSTEM, Prompt
@@ -16,12 +16,12 @@ def mark_shares(exchanges: list[Exchange]) -> list[list[float]]:
     """For each request, the share of its input that each breakpoint covers. Empty where that is not known."""
     known: dict[int, dict[Link | None, Ends]] = {0: {None: ()}, 1: {None: ()}}  # by tokenizer
     shares: list[list[float]] = []
-    edited = removals(exchanges)
+    edited, referring = removals(exchanges), Search(lambda block: block.references)
     for exchange in exchanges:
         request = exchange.request
         if not is_whole(exchange) or not exchange.usage.total:
             shares.append([])
-        elif exchange in edited or any(block.references for block in request.blocks()):
+        elif exchange in edited or referring.finds_in(exchange):
             prompt = Prompt(request.settings, request.blocks(), exchange.response)
             shares.append([prompt.sizes[n] / (prompt.sizes[-1] + REPLY_OPENING) for n in prompt.all_marks])
         else:

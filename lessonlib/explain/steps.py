@@ -54,7 +54,8 @@ def _answered(sent: Step) -> Step:
     reply = sent.exchange.reply
     seen = sent.seen.after(reply)
     entered = tuple(seen.since(sent.seen)[1])
-    return replace(sent.at_rest(), kind="reply", seen=seen, stored=tuple(reply), moved=tuple(reply), entered=entered)
+    blocks = tuple(reply)
+    return Step("reply", sent.exchange, sent.number, sent.request, seen, stored=blocks, moved=blocks, entered=entered)
 
 
 def _stored(before: Step, blocks: list[Block]) -> Step:

@@ -64,13 +64,20 @@ Finish = Callable[[Folded, str], Folded]  # gets a fold with its whole text, and
 class Shape(NamedTuple):
     """What a card has in common with many others."""
 
-    colours: tuple[str, ...]
-    bylines: tuple[str, ...]
+    authors: tuple[Author, ...]
     is_tool: bool
     is_message: bool
     is_marked: bool
     is_unseen: bool
     is_out: bool
+
+    @property
+    def colours(self) -> list[str]:
+        return [Card.colour(author) for author in self.authors]
+
+    @property
+    def bylines(self) -> list[str]:
+        return [_("by {author}").format(author=_(AUTHORS[author][0])) for author in self.authors]
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -84,10 +91,6 @@ class Card:
     @staticmethod
     def colour(author: Author) -> str:
         return AUTHORS[author][1]
-
-    @staticmethod
-    def byline(author: Author) -> str:
-        return _("by {author}").format(author=_(AUTHORS[author][0]))
 
     @property
     def kind(self) -> str:
@@ -136,15 +139,14 @@ class Card:
 
     def fragment(self, look: Look, finish: Finish | None = None, id: str = "") -> Fragment:
         block, is_out, templates = self.block, self.is_out, macros("cards")
-        colours, bylines, texts = [], [], []
+        authors, texts = [], []
         for position, (author, text) in enumerate(self.passages):
             is_aside = is_out or (position > 0 and (author == "skill file" or bool(self.definitions)))
             folded = self._folded(text.strip(), look._replace(brief=True) if is_aside else look)
             texts.append(Fragment(templates.text, (), finish(folded, text) if finish else folded))
-            colours.append(self.colour(author))
-            bylines.append(self.byline(author))
+            authors.append(author)
         is_tool, is_message = block.kind == "tool", block.section == "messages"
-        shape = Shape(tuple(colours), tuple(bylines), is_tool, is_message, bool(block.marks), bool(self.unseen), is_out)
+        shape = Shape(tuple(authors), is_tool, is_message, bool(block.marks), bool(self.unseen), is_out)
         badge = _(BADGES[look.mark]) if look.mark else ""
         name = shorten(block.name, 60) if is_tool else shorten(block.role, 20)
         kind = "" if block.kind == "text" or look.brief else self.kind

@@ -10,7 +10,7 @@ import json
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import count
 from typing import Any
 
 from markupsafe import Markup
@@ -29,7 +29,7 @@ from lessonlib.wire.plain import Json, digest
 
 SHARED_LENGTH = 80  # a text from this length on goes into the table, so that a card and its JSON share it
 POINTER = "\0"  # in raw JSON, opens a string that stands for a text in the table, or for a request's list
-BATCH = 100  # entries that are written at a time
+BATCH = 100  # parts that are written at a time
 Entry = str | int | tuple[Any, ...]
 _compact = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
@@ -37,10 +37,12 @@ _compact = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators
 class Feed:
     def __init__(self, deck: Deck) -> None:
         self.deck = deck
-        self._table: list[Entry] = [""]  # so that no piece's number is 0, which would count as empty
-        self._ids: dict[Entry, int] = {"": 0}
+        self._table: dict[int, Entry] = {}
+        self._numbers = count(1)  # a piece that is 0 would count as empty
+        self._ids: dict[str, int] = {}
         self._forms: dict[object, int] = {}
         self._drawn: dict[Look, dict[int, int]] = defaultdict(dict)
+        self._requests = [index for index, step in enumerate(deck.steps) if step.kind == "request"]
         self._pictures = Pictures(deck, self._card, self._keep)
 
     def index(self, start: int, lane: int | None = None) -> Json:
@@ -68,33 +70,44 @@ class Feed:
 
     def answer(self, kind: str, ids: list[int]) -> Json:
         """The parts of one kind that the script asks for, with the entries of the table that they need."""
-        parts = {id: getattr(self, f"_{kind}_part")(id) for id in ids}
+        parts = self._parts(kind, ids)
         table = {id: self._table[id] for id in self._needed(parts.values())}
         return json.loads(as_json({"parts": {kind: parts}, "table": table}))
 
-    def with_all_parts(self, index: Json) -> Iterator[str]:
-        """The index and every part as JSON, a little at a time, for where there is no kernel to ask."""
+    def with_all_parts(self, index: str) -> Iterator[str]:
+        """The index with every answer, for where there is no kernel to ask. What it has given out, it forgets."""
         deck = self.deck
         sizes = {"step": len(deck.steps), "json": len(deck.steps), "node": len(deck.nodes), "card": len(deck.cards)}
-        yield as_json(index).removesuffix("}") + ',"parts":{"text":[]'
+        yield index.removesuffix("}") + ',"answers":[{}'
         for kind, size in sizes.items():
-            yield f',"{kind}":'
-            yield from _in_batches(map(getattr(self, f"_{kind}_part"), range(size)))
-        yield '},"table":'
-        yield from _in_batches(iter(self._table))
-        yield "}"
+            for start in range(0, size, BATCH):
+                yield "," + as_json({"parts": {kind: self._parts(kind, range(size)[start : start + BATCH])}})
+                yield from self._emptying_table()
+        yield "]}"
 
     def place(self, number: int, block: Block | None) -> str:
         """For a link to a request, or to one of its blocks."""
-        index = next(n for n, step in enumerate(self.deck.steps) if step.number == number)
+        index = self._requests[number - 1]
         cards = dict(self.deck.sent(self.deck.steps[index], block.section)) if block else {}
         return f"{index} {cards[block]}" if block in cards and block else str(index)
 
-    def _id(self, entry: Entry) -> int:
-        id = self._ids.setdefault(entry, len(self._table))
-        if id == len(self._table):
-            self._table.append(entry)
+    def _parts(self, kind: str, ids: Iterable[int]) -> dict[int, Any]:
+        return {id: getattr(self, f"_{kind}_part")(id) for id in ids}
+
+    def _emptying_table(self) -> Iterator[str]:
+        entries, self._table = [*self._table.items()], {}
+        for start in range(0, len(entries), BATCH):
+            yield "," + as_json({"table": dict(entries[start : start + BATCH])})
+
+    def _add(self, entry: Entry) -> int:
+        id = next(self._numbers)
+        self._table[id] = entry
         return id
+
+    def _id(self, text: str) -> int:
+        if text not in self._ids:
+            self._ids[text] = self._add(text)
+        return self._ids[text]
 
     def _needed(self, entries: Iterable[Any]) -> Iterator[int]:
         for entry in entries:
@@ -117,7 +130,7 @@ class Feed:
         return id, *map(self._encoded, filter(None, piece.values))
 
     def _keep(self, fragment: Fragment) -> int:
-        return self._id(self._encoded(fragment))
+        return self._add(self._encoded(fragment))
 
     def _card(self, id: int, look: Look) -> int:
         drawn = self._drawn[look]
@@ -224,16 +237,6 @@ def as_json(data: object) -> str:
     return encodable(_compact(data))
 
 
-def _in_batches(entries: Iterator[object]) -> Iterator[str]:
-    """One list of JSON."""
-    yield "["
-    comma = ""
-    while batch := list(islice(entries, BATCH)):
-        yield comma + as_json(batch)[1:-1]
-        comma = ","
-    yield "]"
-
-
 def packed(data: Json) -> Markup:
     """A script element that holds the JSON in a fifth of the room."""
     text = as_json(data)
@@ -241,9 +244,9 @@ def packed(data: Json) -> Markup:
     return Markup('<script type="application/json" data-digest="{}">"packed:{}"</script>').format(digest(text), content)
 
 
-def embedded(pieces: Iterable[str]) -> Iterator[str]:
+def embedded(pieces: Iterable[str]) -> Iterator[bytes]:
     """A script element that its JSON cannot end. No piece may stop in the middle of a string."""
-    yield '<script type="application/json">'
+    yield b'<script type="application/json">'
     for piece in pieces:
-        yield piece.replace("<!--", "\\u003c!--").replace("</", "<\\/")
-    yield "</script>"
+        yield piece.encode().replace(b"<!--", b"\\u003c!--").replace(b"</", b"<\\/")
+    yield b"</script>"

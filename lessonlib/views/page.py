@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -12,22 +13,23 @@ from lessonlib.i18n import _
 from lessonlib.trace.events import Exchange, Lane
 from lessonlib.trace.trace import Trace
 from lessonlib.views.deck import Deck
-from lessonlib.views.feed import Feed, embedded
+from lessonlib.views.feed import Feed, as_json, embedded
 from lessonlib.views.findings import Findings, findings_html
-from lessonlib.views.markup import encodable, macros
+from lessonlib.views.markup import macros
 from lessonlib.views.remarks import about
 from lessonlib.views.stepper import viewer_html, viewer_script
 from lessonlib.views.strip import strip_html
 from lessonlib.wire.blocks import Block
 
-DATA = Markup("<!--data-->")  # captured text is escaped, so it cannot hold this
+# Places in the page for its two large parts. Captured text is escaped, so it cannot hold them.
+DATA, STRIP = Markup("<!--data-->"), Markup("<!--strip-->")
 
 
 def page(trace: Trace, findings: Findings, name: str) -> str:
-    return "".join(page_pieces(trace, findings, name))
+    return b"".join(page_pieces(trace, findings, name)).decode()
 
 
-def page_pieces(trace: Trace, findings: Findings, name: str) -> Iterator[str]:
+def page_pieces(trace: Trace, findings: Findings, name: str) -> Iterator[bytes]:
     """A little at a time, so that a large page is never in memory whole."""
     deck = Deck(trace)
     feed = Feed(deck)
@@ -36,30 +38,30 @@ def page_pieces(trace: Trace, findings: Findings, name: str) -> Iterator[str]:
         label = _("Go to {path}").format(path=block.path) if block else _("Go to request {n}").format(n=number)
         return macros("reports").jump(feed.place(number, block), label)
 
+    misses = findings.misses
+    if misses is None or len(misses) != len(trace.exchanges):  # it has grown since the audit
+        misses = cache_misses(trace.exchanges)
+    strip = strip_html(trace, misses, jump).encode(errors="replace")
     viewer = macros("parts").callout(_("No request has been sent yet."))
-    data: Iterable[str] = ()
+    data: Iterable[bytes] = ()
     if deck.steps:
         main = _main_lane(trace)
         start = next(index for index, step in enumerate(deck.steps) if step.lane.root is main)
         has_others = any(lane.root is not main for lane in deck.names)
         chosen = list(deck.names).index(main) if has_others and main in deck.names else None
-        data = embedded(feed.with_all_parts(feed.index(start, chosen)))
+        data = embedded(feed.with_all_parts(as_json(feed.index(start, chosen))))
         viewer = viewer_html(deck, start, DATA)
-    misses = findings.misses
-    if misses is None or len(misses) != len(trace.exchanges):  # it has grown since the audit
-        misses = cache_misses(trace.exchanges)
     html = macros("reports").page(
         name,
         about(trace, for_sharing=True),
         findings_html(findings, jump, in_notebook=False),
         viewer,
-        strip_html(trace, misses, jump),
+        STRIP,
         base64.b64encode(hashlib.sha256(viewer_script().encode()).digest()).decode(),
     )
-    before, _place, after = encodable(html).partition(DATA)
-    yield before
-    yield from data
-    yield after
+    places = {DATA.encode(): data, STRIP.encode(): [strip]}
+    for piece in re.split(f"({DATA}|{STRIP})".encode(), html.encode(errors="replace")):
+        yield from places.get(piece, [piece])
 
 
 def _main_lane(trace: Trace) -> Lane:

@@ -60,6 +60,10 @@ def _more(node: Node | None, start: int, end: int, label: str) -> Piece:
     return Fragment(macros("stepper").more, (), values)
 
 
+def _unsent(look: Look) -> Look:
+    return Look(look.mark, True, look.brief)
+
+
 def _looks(step: Step) -> dict[Block, Look]:
     """Of the blocks that the step is about."""
     looks = dict.fromkeys(step.moved, Look(MARKS.get(step.kind, "new")))
@@ -137,7 +141,7 @@ class Pictures:
             _more(node, 0, start, _("{blocks} before these, sent too")),
             [self._draw(id, looks.get(block, usual)) for block, id in sent],
             _more(node, start + len(sent), total, _("{blocks} more, sent too")),
-            [self._draw(id, looks.get(block, usual)._replace(unsent=True)) for block, id in stored],
+            [self._draw(id, _unsent(looks.get(block, usual))) for block, id in stored],
             [self._draw(id, Look("dropped", brief=True)) for id in deck.ids(step, dropped[-MAX_DROPPED:], dropped)],
         )
         shape = section, is_narrow, is_busy, max(0, len(dropped) - MAX_DROPPED)

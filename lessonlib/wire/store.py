@@ -57,6 +57,8 @@ class Link:
 
     def tokens(self, tokenizer: int) -> int:
         """Up to and including itself. Counted only when asked, so that a request too large to send costs nothing."""
+        if self._sizes:
+            return self._sizes[tokenizer]
         for link in reversed([*takewhile(lambda each: not each._sizes, backwards(self))]):
             before = link.parent._sizes if link.parent else (0, 0)
             link._sizes = tuple(before[n] + sum(block.sizes[n] for block in link.blocks) for n in (0, 1))

@@ -32,7 +32,7 @@ GAPS_AND_DIGITS = _table({BLANKS: "t", " ": "s", digits: "0"})
 
 
 @lru_cache(maxsize=1024)
-def _word_tokens(word: bytes) -> float:
+def _word_tokens(word: str) -> float:
     """Common words are whole tokens; long ones and capitals split."""
     return 1 + max(0, len(word) - 2) / 4 if word.isupper() else 1 + max(0, len(word) - 7) / 6
 
@@ -55,13 +55,13 @@ def _piece_tokens(kind: str | None, piece: str) -> float:
 
 
 @lru_cache(maxsize=4096)
-def _marks_tokens(marks: bytes) -> float:
-    return _piece_tokens("marks", marks.decode())
+def _marks_tokens(marks: str) -> float:
+    return _piece_tokens("marks", marks)
 
 
 @lru_cache(maxsize=1024)
-def _gap_tokens(shape: bytes) -> float:
-    gap = shape.translate(bytes.maketrans(b"snt", b" \n\t")).decode()
+def _gap_tokens(shape: str) -> float:
+    gap = shape.translate(str.maketrans("snt", " \n\t"))
     return 0 if gap in (" ", "\t") else _piece_tokens("gap", gap)
 
 
@@ -73,8 +73,8 @@ def _tokens_between_words(text: str, data: bytes) -> float:
     numbers, spaced = data.translate(DIGITS) + b" ", data.translate(GAPS_AND_DIGITS)
     threes = numbers.count(b"000") + numbers.replace(b"000", b"").count(b"0 ")
     spaces = spaced.count(b"s0") - spaced.count(b"ss0") - spaced.count(b"ts0")
-    marks = sum(map(_marks_tokens, data.translate(MARKS).split()))
-    gaps = sum(map(_gap_tokens, data.translate(GAPS).split()))
+    marks = sum(map(_marks_tokens, data.translate(MARKS).decode().split()))
+    gaps = sum(map(_gap_tokens, data.translate(GAPS).decode().split()))
     return threes + spaces + marks + gaps + sum(_piece_tokens("symbol", symbol) for symbol in rare)
 
 
@@ -83,6 +83,6 @@ def text_tokens(text: str) -> tuple[int, int]:
     """The estimate for the older and for the newer tokenizer."""
     data = text.encode(errors="surrogatepass")
     shapes = data.translate(LETTERS).replace(b"aA", b"a A").replace(b"AAa", b"A Aa")  # parseHTMLPage is three words
-    words = reduce(add, map(_word_tokens, shapes.split()), 0.0)  # sum() rounds differently from Python 3.12 on
+    words = reduce(add, map(_word_tokens, shapes.decode().split()), 0.0)  # sum() rounds differently from Python 3.12 on
     rest = _tokens_between_words(text, data)
     return round(words + rest), round(words * NEWER_TOKENIZER + rest)

@@ -34,16 +34,18 @@ function tiled(pen, colour, points) {
 class Source {
   constructor(data, askKernel) {
     Object.assign(this, { parts: {}, table: {} }, data, { askKernel });
+    for (const answer of data.answers ?? []) this.take(answer);
+  }
+
+  take({ parts = {}, table }) {
+    for (const kind in parts) Object.assign((this.parts[kind] ??= {}), parts[kind]);
+    Object.assign(this.table, table);
   }
 
   async load(kind, ids) {
     const known = kind === "text" ? this.table : (this.parts[kind] ??= {});
     const missing = [...new Set(ids)].filter(id => known[id] === undefined);
-    if (missing.length) {
-      const answer = await this.askKernel(kind, missing);
-      Object.assign(known, kind === "text" ? {} : answer.parts[kind]);
-      Object.assign(this.table, answer.table);
-    }
+    if (missing.length) this.take(await this.askKernel(kind, missing));
     return ids.map(id => known[id]);
   }
 
