@@ -74,11 +74,14 @@ class Feed:
         table = {id: self._table[id] for id in self._needed(parts.values())}
         return json.loads(as_json({"parts": {kind: parts}, "table": table}))
 
-    def with_all_parts(self, index: str) -> Iterator[str]:
-        """The index with every answer, for where there is no kernel to ask. What it has given out, it forgets."""
+    def with_all_parts(self, index: Json) -> Iterator[str]:
+        """The index and every answer as JSON, for where there is no kernel. Index and table are emptied on the way."""
         deck = self.deck
         sizes = {"step": len(deck.steps), "json": len(deck.steps), "node": len(deck.nodes), "card": len(deck.cards)}
-        yield index.removesuffix("}") + ',"answers":[{}'
+        yield "{"
+        for name in list(index):
+            yield f'"{name}":{as_json(index.pop(name))},'
+        yield '"answers":[{}'
         for kind, size in sizes.items():
             for start in range(0, size, BATCH):
                 yield "," + as_json({"parts": {kind: self._parts(kind, range(size)[start : start + BATCH])}})

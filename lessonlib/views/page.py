@@ -13,7 +13,7 @@ from lessonlib.i18n import _
 from lessonlib.trace.events import Exchange, Lane
 from lessonlib.trace.trace import Trace
 from lessonlib.views.deck import Deck
-from lessonlib.views.feed import Feed, as_json, embedded
+from lessonlib.views.feed import Feed, embedded
 from lessonlib.views.findings import Findings, findings_html
 from lessonlib.views.markup import macros
 from lessonlib.views.remarks import about
@@ -49,7 +49,7 @@ def page_pieces(trace: Trace, findings: Findings, name: str) -> Iterator[bytes]:
         start = next(index for index, step in enumerate(deck.steps) if step.lane.root is main)
         has_others = any(lane.root is not main for lane in deck.names)
         chosen = list(deck.names).index(main) if has_others and main in deck.names else None
-        data = embedded(feed.with_all_parts(as_json(feed.index(start, chosen))))
+        data = embedded(feed.with_all_parts(feed.index(start, chosen)))
         viewer = viewer_html(deck, start, DATA)
     html = macros("reports").page(
         name,

@@ -47,7 +47,7 @@ def show_steps(trace: Trace, step: int | None) -> None:
     data = feed.index(start)  # this also makes the deck's cards
     characters = sum(len(passage.text) for card in deck.cards for passage in card.passages)
     if is_saved := total <= MAX_SAVED_STEPS and characters <= MAX_SAVED_CHARACTERS:
-        data = json.loads("".join(feed.with_all_parts(as_json(data))))
+        data = json.loads("".join(feed.with_all_parts(data)))
     saved = packed(data | {"script": viewer_script()}) if is_saved else None
     twin = viewer_html(deck, total - 1 if step is None else start, saved, Markup(asset("unpack.js")))
     return present(twin, _as_text(deck), partial(_widget, feed, data))

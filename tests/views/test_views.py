@@ -1,3 +1,4 @@
+import json
 import re
 from html.parser import HTMLParser
 
@@ -10,6 +11,7 @@ from lessonlib import Agent, Tool, connect, scan_skills
 from lessonlib.views import prediction, stepper, workbench
 from lessonlib.views.deck import Deck
 from lessonlib.views.feed import Feed, as_json
+from lessonlib.views.page import page_pieces
 from lessonlib.views.tables import text_grid
 
 HOSTILE = '<img src=x onerror="alert(1)"></div><script>alert(1)</script>'
@@ -172,6 +174,17 @@ def test_no_step_of_a_long_conversation_sends_more_than_50_kb(filler, tmp_path):
     feed = Feed(Deck(lessonlib.open_trace(conversation(tmp_path / "log.jsonl", 40, filler * 3000))))
     for index in (0, len(feed.deck.steps) // 2, len(feed.deck.steps) - 2):
         assert len(as_json(feed.answer("step", [index])).encode()) <= 50_000
+
+
+def test_the_page_comes_in_small_pieces_and_holds_a_long_text_once(tmp_path):
+    sent = [user("Read them all.")]
+    for n in range(400):
+        sent += [assistant(call(f"c{n}")), user(result(f"c{n}", f"{prose(1000)} File {n % 300} ends."))]
+    (tmp_path / "log.jsonl").write_text(json.dumps(body(*sent)))
+    trace = lessonlib.open_trace(tmp_path / "log.jsonl")
+    pieces = list(page_pieces(trace, lessonlib.audit(trace), "log"))
+    assert b"".join(pieces).count(b"File 7 ends.") == 1  # for two cards, their JSON and the search
+    assert max(map(len, pieces)) < sum(map(len, pieces)) / 3
 
 
 def test_a_step_that_does_not_exist_opens_the_last_with_a_warning(shown):
