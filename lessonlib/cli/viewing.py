@@ -1,6 +1,7 @@
 """The command that audits recorded traffic."""
 
 import argparse
+import atexit
 import gc
 import json
 import math
@@ -34,6 +35,7 @@ def view(options: argparse.Namespace) -> int:
             _("--html names the capture itself, or another file of JSON: {out}. Choose another file.").format(out=out)
         )
     gc.set_threshold(200_000)  # a trace is many small objects that stay alive, and sweeping them often is slow
+    atexit.register(gc.freeze)  # and so is sweeping them up at the end
     size = path.stat().st_size if path.is_file() else None
     with tqdm(
         desc=_("Reading"), total=size, unit="B", unit_scale=True, leave=False, disable=(size or 0) < QUICK_BYTES

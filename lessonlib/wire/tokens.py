@@ -74,7 +74,7 @@ def _tokens_between_words(text: str, data: bytes) -> float:
     threes = numbers.count(b"000") + numbers.replace(b"000", b"").count(b"0 ")
     spaces = spaced.count(b"s0") - spaced.count(b"ss0") - spaced.count(b"ts0")
     marks = sum(map(_marks_tokens, data.translate(MARKS).decode().split()))
-    gaps = sum(map(_gap_tokens, data.translate(GAPS).decode().split()))
+    gaps = sum(map(_gap_tokens, data.translate(GAPS).replace(b" s ", b" ").decode().split()))  # a lone space is free
     return threes + spaces + marks + gaps + sum(_piece_tokens("symbol", symbol) for symbol in rare)
 
 
