@@ -169,7 +169,10 @@ STATEMENT = (
     rf"{FINITE}\b)"
 )
 DESCRIBING = r"^\W*(?:i|my|we|our|the|this|that|these|there|it|you|a|an|each)\b|^(?:\S+ ){1,4}(?:is|are|was|were|has)\b"
-QUESTION = r"[?？]|^\W*(what|which|who|when|where|why|how|is|are|does|tell me|explain|describe|remind me)\b"
+QUESTION = (
+    rf"[?？]|^\W*(?:(?:{GREETING})\W+)?"
+    r"((?:what|who|when|where|how)s?|which|why|is|are|does|tell me|explain|describe|remind me)\b"
+)
 ASKS_YOU = r"\byou\b"
 ASKING = r"\b(what|which|whether|how|tell me|remind me)\b"
 ASKS_OF_THE_PAST = r"^(did|was|were|has|why)\b"

@@ -19,7 +19,19 @@ from lessonlib.offline.planning import REQUEST, Step, standing_texts, steps_in
 from lessonlib.offline.scene import QUESTION_TO_USER, Scene, read_scene
 from lessonlib.offline.toolkit import parameters, search_arguments, task_parameter
 from lessonlib.offline.validation import Refusal
-from lessonlib.offline.words import GUARDS, LIST_ITEM, QUOTED, VETOES, files_in, guards_in, says, sentences
+from lessonlib.offline.words import (
+    GUARDS,
+    LIST_ITEM,
+    QUOTED,
+    VERBS,
+    VETOES,
+    files_in,
+    guards_in,
+    says,
+    sentences,
+    stem,
+    verb_of,
+)
 from lessonlib.wire.plain import Json, as_dict, dump, shorten
 from lessonlib.wire.tags import ASKS_FOR_SUMMARY
 
@@ -181,9 +193,12 @@ def _follow(scene: Scene, steps: list[Step], clauses: list[Clause], rules: list[
             doubts = accounting.doubts_about_clause(scene, clause, clauses)
             reason = _("The request plainly matches {tool}.").format(tool=batch[0].tool)
             reply = _attempt(scene, batch, doubts, rules, reason)
-            if reply.calls or reply.asks_user or not _would_follow(scene, steps, rules, batch[0].tool):
+            is_wish = clause.kind == "question" or clause.verb in VERBS or stem(clause.verb) == verb_of(batch[0].tool)
+            if reply.calls or reply.asks_user or not is_wish or not _would_follow(scene, steps, rules, batch[0].tool):
                 return reply
-            return replace(reply, text=reply.text + answers.wording_for(scene, batch[0].tool))
+            wording = answers.wording_for(scene, batch[0].tool)
+            stop = "." if wording and not reply.text.rstrip("”").endswith(tuple(".?!。？！")) else ""
+            return replace(reply, text=reply.text + stop + wording)
         if clause.intents and task_parameter(scene.tools[clause.intents[0].tool]):
             break  # the helper was given the rest
     return None

@@ -64,7 +64,7 @@ def instructions_in(scene: Scene, text: str, steps: list[Step]) -> list[str]:
     prose = re.sub(r"</?system-reminder>|(?m:^#.*)", "", LIST_ITEM.sub(unlisted, text))
     return [
         sentence
-        for sentence in sentences(prose)
+        for sentence in dict.fromkeys(sentences(prose))
         if not (scene.loader and scene.loader in sentence)
         and (_orders(scene, sentence) or (guards_in(sentence) and not is_understood(scene, sentence)))
     ]

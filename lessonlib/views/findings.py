@@ -57,7 +57,7 @@ class Finding:
 
     def __str__(self) -> str:
         words = _("Request {n}: {message} (lesson {lesson})")
-        return words.format(n=self.request, message=self.message, lesson=self.lesson[:2])
+        return words.format(n=self.request, message=self.message, lesson=int(self.lesson[:2]))
 
 
 class Findings(list[Finding]):

@@ -95,7 +95,7 @@ def test_shuffled_lines_are_read_or_refused_with_a_line_number(tmp_path, moves):
     ("call", "message"),
     [
         ('"double it"', "'double it' cannot name an exercise"),
-        ('"加倍"', "'加倍' cannot name an exercise"),
+        ('"加倍？"', "'加倍？' cannot name an exercise"),
         ("1", "1 cannot name an exercise"),
         ('"double", points="2"', "points is '2'. Give a number"),
         ('"double", -1', "points is -1. Give a number"),

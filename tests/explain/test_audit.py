@@ -283,7 +283,7 @@ def test_clearing_a_result_loses_its_skill(findings):
         return [user("Go."), assistant(call("a", "load_skill", name="tides")), user(result("a", body))]
 
     [lost] = findings(history("Mind the tide."), history("[cleared]"), system="Be kind.")
-    assert str(lost) == f"Request 2: {lost.message} (lesson 08)" and "tides" in lost.message
+    assert str(lost) == f"Request 2: {lost.message} (lesson 8)" and "tides" in lost.message
 
 
 @pytest.mark.parametrize(

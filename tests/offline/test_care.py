@@ -489,3 +489,14 @@ def test_the_users_own_step_loads_no_skill():
 def test_a_sign_off_is_no_veto_of_the_step():
     system = "Ask before you refund.\n1. Call `get_order`.\n2. Call `refund`."
     assert run("Refund order A-1 if a person signs off.", system=system).answer.startswith("May I call refund")
+
+
+@pytest.mark.parametrize("wording", ["hey whats the weather like in Tokyo today", "hi, how's the weather in Tokyo"])
+def test_a_sloppy_question_that_a_call_answered_is_not_said_to_be_undone(wording):
+    finished = run(wording)
+    assert [each.name for each in finished.calls] == ["get_weather"] and "I did not do" not in finished.answer
+
+
+def test_a_remark_about_a_change_draws_no_advice_on_how_to_make_it():
+    assert "Call `delete_file`" not in run("Bob deleted a.txt yesterday and now things are broken.").answer
+    assert "stale”. I do follow" in run("Delete a.txt if stale").answer
