@@ -33,3 +33,7 @@ def test_a_wheel_gives_a_working_course(tmp_path):
     assert "def chat" in python("-c", "import lessonlib; lessonlib.solution(1, 'chat')", cwd=folder / "work")[1]
     status, said = python("-m", "lessonlib", "new", "17_mine")
     assert status == 2 and "adopt" in said
+    assert python("-m", "lessonlib", "init", "--lang", "zh")[0] == 0
+    assert "模型看到了什么" in (folder / "work/01_what_the_model_sees.ipynb").read_text(encoding="utf-8")
+    status, said = python("-m", "lessonlib", "status")
+    assert status == 0 and "练习" in said

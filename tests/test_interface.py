@@ -74,17 +74,17 @@ def test_the_public_members():
 @pytest.mark.parametrize(
     ("name", "flags"),
     {
-        "lab": "--course",
-        "init": "--course",
+        "lab": "--course --lang",
+        "init": "--course --lang",
         "reset": "--dir",
         "status": "--dir",
         "skills": "--try --json",
-        "view": "--html",
+        "view": "--html --json --fail-over --lang",
         "serve": "--port --save --call-tools",
         "adopt": "DIR",
         "new": "--course",
-        "build": "--check --solved --handout --course",
-        "grade": "--out --timeout --memory --course",
+        "build": "--check --solved --handout --course --lang",
+        "grade": "--out --timeout --memory --course --lesson --roster --gradebook --feedback",
     }.items(),
 )
 def test_the_commands_and_their_flags(name, flags):

@@ -20,9 +20,10 @@ NOTEBOOKS = stock_course() / "notebooks"
 SOURCES = source_paths(stock_course())
 
 
+@pytest.mark.parametrize("edition", ["", "zh"])
 @pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.stem[:2])
-def test_the_handed_out_notebook(source):
-    lesson, path = read_lesson(source), NOTEBOOKS / f"{source.stem}.ipynb"
+def test_the_handed_out_notebook(source, edition):
+    lesson, path = read_lesson(source), NOTEBOOKS / edition / f"{source.stem}.ipynb"
     raw = path.read_text(encoding="utf-8")
     cells = [cell for cell in json.loads(raw)["cells"] if cell["cell_type"] == "code"]
     assert path.stat().st_size <= 400_000
@@ -49,7 +50,7 @@ def test_the_handed_out_notebook(source):
     visible = [line for cell in cells if "jupyter" not in cell["metadata"] for line in cell["source"]]
     assert [line for line in visible if len(line.rstrip()) > 104] == []
     for link in re.findall(r"\]\((\w+\.ipynb)\)", raw):
-        assert (NOTEBOOKS / link).exists(), link
+        assert (path.parent / link).exists(), link
 
 
 @pytest.mark.parametrize("source", SOURCES[1:], ids=lambda path: path.stem[:2])
