@@ -1,6 +1,6 @@
 """`with check(name):` turns plain asserts into feedback, without stopping Run All."""
 
-import dis
+import builtins
 import linecache
 import os
 import signal
@@ -8,12 +8,13 @@ import sys
 import threading
 import traceback
 from contextlib import suppress
-from types import CodeType, FrameType, FunctionType, TracebackType
+from types import FrameType, TracebackType
 from typing import Any
 
 import anthropic
 
 from lessonlib.client import checking
+from lessonlib.course.clashes import globals_used, peeked_at
 from lessonlib.course.hidden import Misplaced, visible_rows
 from lessonlib.i18n import N_, _, join_names, join_sentences
 from lessonlib.locations import OFFLINE_VARIABLE
@@ -53,10 +54,13 @@ class check:  # lower case, because it reads as a statement
         checking.reset(self._token)
         cell = sys._getframe(1)
         untouched = any(self._variables.get(name) is ... for name in cell.f_code.co_names)
-        clashes = self._restore_variables(cell) & _globals_used_by_answers(cell)
+        clashes, peeked = self._give_back_variables(cell)
         if isinstance(error, KeyboardInterrupt):
             return False
-        if error is None:
+        if error is None and peeked:
+            words = _("Your answer reads {names}, which the check sets for itself. Use your function's arguments.")
+            self.status, self.message = "failed", words.format(names=join_names(sorted(peeked)))
+        elif error is None:
             self.status = "passed"
         elif isinstance(error, NotImplementedError) or untouched:
             self.status, self.message = "not yet", _("Write your answer above, run that cell, then run this one again.")
@@ -68,9 +72,29 @@ class check:  # lower case, because it reads as a statement
         symbol, word, colour = LOOKS[self.status]
         headline = f"{symbol} " + _("{exercise}: {verdict}.").format(exercise=self.name, verdict=_(word))
         result = {"exercise": self.name, "status": self.status, "message": self.message}
+        is_graded = bool(os.environ.get("NBGRADER_EXECUTION"))
+        if is_graded and clashes and (error or not peeked):
+            result["clashes"] = " ".join(sorted(clashes))
         html = macros("parts").callout(self.message, colour, headline)
         present(html, join_sentences(headline, self.message).strip(), lessonlib=result)
-        return not os.environ.get("NBGRADER_EXECUTION")
+        if is_graded and error is None and peeked:
+            raise AssertionError(self.message)
+        return not is_graded
+
+    def _give_back_variables(self, cell: FrameType) -> tuple[set[str], set[str]]:
+        """Returns the borrowed names that answers use, and the check's variables that they had no business to read."""
+        notebook, before = cell.f_globals, self._variables
+        theirs = {name: value for name, value in before.items() if value is not _left_by_checks.get(name, self)}
+        borrowed = self._restore_variables(cell)
+        new = (notebook.keys() & cell.f_code.co_names) - theirs.keys()
+        borrowed |= new & vars(builtins).keys()
+        clashes, peeked = set(), set()
+        for name in cell.f_code.co_names:
+            used = globals_used(name, theirs, notebook)
+            clashes |= borrowed & used.keys()
+            if read := {each for each in new | borrowed if used.get(each) == {"LOAD_GLOBAL"}}:
+                peeked |= peeked_at(cell, name, read - borrowed, read & borrowed)
+        return clashes, peeked
 
     def _restore_variables(self, cell: FrameType) -> set[str]:
         """A check shares the notebook's variables. Those that it borrowed get their values back, and are returned."""
@@ -86,16 +110,6 @@ class check:  # lower case, because it reads as a statement
                 borrowed.add(name)
         self._variables = {}
         return borrowed
-
-
-def _globals_used_by_answers(cell: FrameType) -> set[str]:
-    """The variables that the notebook's functions read, of those functions that the check names."""
-    named = (cell.f_globals.get(name) for name in cell.f_code.co_names)
-    codes = [each.__code__ for each in named if isinstance(each, FunctionType) and each.__globals__ is cell.f_globals]
-    codes = [code for code in codes if code.co_filename != cell.f_code.co_filename]
-    for code in codes:
-        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-    return {step.argval for code in codes for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"}
 
 
 def _watch_the_clock(seconds: float) -> None:

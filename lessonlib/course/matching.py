@@ -15,6 +15,7 @@ ANSWER_ID = re.compile(r"answer\d*-.+")
 TEXT_ID = re.compile(r"[0-9a-f]{12}")
 FOLDED_HINT = re.compile(r"<details><summary>Hint</summary>\n\n(.*)\n\n</details>", re.S)
 PLACEHOLDER = re.compile(r"#.*|raise NotImplementedError|\w+ = \.\.\.|")
+CHECK = re.compile(r"""^with check\((?:name=)?["']([\w-]+)""", re.M)
 MOST_TWINS = 20  # cells of one lesson with the same text
 Cause = Literal["unreadable", "unrecognised", "several answers", "order"]
 
@@ -47,6 +48,38 @@ def defined_names(cell: Json) -> set[str]:
     except (SyntaxError, ValueError, RecursionError):  # half written, or with a magic
         return set(re.findall(r"^(?:def |class |(?:from \S+ )?import |(?=\w+ *=))(\w+)", text_of(cell), re.M))
     return {symbol.get_name() for symbol in symbols if symbol.is_assigned() or symbol.is_imported()}
+
+
+def with_lost_ids(notebook: Json, new: Json) -> Json:
+    """For a notebook whose editor dropped the stamp and the ids: the lesson's cells get an id back, by their text."""
+    now = fingerprints(new)
+    unknown = [cell for cell in notebook["cells"] if not _is_lessons_id(cell.get("id", ""), now)]
+    with_id = len(notebook["cells"]) - len(unknown)
+    if with_id > sum(fingerprint(cell) in now.values() for cell in unknown):
+        return notebook
+    taken = {cell.get("id") for cell in notebook["cells"]}
+    free = {cell["id"]: cell for cell in new["cells"] if cell["id"] not in taken}
+    stubs = [free.pop(key) for key in list(free) if ANSWER_ID.fullmatch(key)]
+    asked = set().union(*map(defined_names, stubs))
+    found = {}
+    for cell in unknown:
+        text = fingerprint(cell)
+        if twin := next((key for key in free if now[key] == text), None):
+            found[id(cell)] = free.pop(twin)["id"]
+    if 2 * (with_id + len(found)) < len(now) - len(stubs):
+        raise Doubt("unrecognised")
+    for cell in (cell for cell in unknown if id(cell) not in found and not defined_names(cell) & asked):
+        checked = CHECK.search(text_of(cell))
+        if checked and f"check-{checked[1]}" in free:
+            found[id(cell)] = free.pop(f"check-{checked[1]}")["id"]
+        elif _most_alike(cell, free) or any(defined_names(cell) & defined_names(each) for each in free.values()):
+            found[id(cell)] = fingerprint(cell)  # like the id of an older given cell, so it cannot undo the update
+    cells = [cell | {"id": found[id(cell)]} if id(cell) in found else cell for cell in notebook["cells"]]
+    return notebook | {"cells": cells}
+
+
+def _is_lessons_id(id: str, now: Stamp) -> bool:
+    return id in now or id.startswith(("check-", "pointer-")) or bool(ANSWER_ID.fullmatch(id) or TEXT_ID.fullmatch(id))
 
 
 def infer_stamp(notebook: Json, new: Json) -> Stamp:

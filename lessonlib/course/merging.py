@@ -5,7 +5,17 @@ from collections import defaultdict
 from itertools import combinations
 from urllib.parse import quote
 
-from lessonlib.course.matching import ANSWER_ID, TEXT_ID, Doubt, Own, defined_names, grew_from, infer_stamp, match
+from lessonlib.course.matching import (
+    ANSWER_ID,
+    TEXT_ID,
+    Doubt,
+    Own,
+    defined_names,
+    grew_from,
+    infer_stamp,
+    match,
+    with_lost_ids,
+)
 from lessonlib.course.stamps import Stamp, fingerprint, language_of, lesson_of, our_metadata, stamp_of, text_of
 from lessonlib.i18n import N_, _, join_sentences
 from lessonlib.wire.plain import Json, as_dict, digest
@@ -31,6 +41,8 @@ def merge(notebook: Json, new: Json, given: Stamp, backup: str) -> Json:
     """`new` is stamped. `given` is how `notebook` was handed over, or empty where that is not known."""
     if lesson_of(notebook) not in ("", lesson_of(new)) or not all("id" in cell for cell in new["cells"]):
         raise Doubt("unrecognised")
+    if not given:
+        notebook = with_lost_ids(notebook, new)
     layout = _Layout(notebook, new, given or infer_stamp(notebook, new))
     words = [_(NOTICE).format(backup=backup, link=quote(backup))]
     if layout.has_notes:

@@ -2,9 +2,12 @@
 
 import contextvars
 import io
+import pprint
+import re
 import traceback
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass, field
+from types import FunctionType
 from typing import Any
 
 from IPython.core.async_helpers import get_asyncio_loop
@@ -14,7 +17,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 from lessonlib.views.display import WIDGET_TYPE
-from lessonlib.wire.plain import Json
+from lessonlib.wire.plain import Json, digest
 
 MAX_PRINTED = 1_000_000  # characters of one cell; the rest is dropped
 FRONT_END_MAGICS = ("autosave", "clear", "less", "more", "man", "store", "connect_info")  # need only not fail
@@ -27,6 +30,7 @@ class Ran:
     error_text: str = ""
     line: int = 1  # and where in the cell
     missing_name: str = ""  # of a NameError
+    digests: dict[str, str] = field(default_factory=dict)  # from `Shell.look_at`
 
     @property
     def error(self) -> str:
@@ -37,6 +41,19 @@ class Ran:
         """The exercise, status and message of the last check that the cell showed."""
         shown = [output["metadata"] for output in self.outputs if "lessonlib" in output.get("metadata", {})]
         return shown[-1]["lessonlib"] if shown else {}
+
+
+def _described(value: object) -> str:
+    """The same text for the same value, in any process."""
+    if isinstance(value, FunctionType):
+        constants = [each for each in value.__code__.co_consts if isinstance(each, int | float)]
+        return repr((value.__code__.co_code, value.__code__.co_names, constants))
+    if type(value).__module__ == "__main__":
+        value = getattr(value, "__dict__", value)
+    try:
+        return re.sub(r" at 0x\w+", "", pprint.saferepr(value))
+    except Exception:
+        return type(value).__name__
 
 
 class _Stream(io.TextIOBase):
@@ -106,6 +123,10 @@ class Shell(InteractiveShell):
         """Errors are reported by `run`."""
 
     showsyntaxerror = showindentationerror = showtraceback
+
+    def look_at(self, names: list[str]) -> None:
+        """For a cell to call: its result then holds a digest of each of these variables that exists."""
+        self.ran.digests = {name: digest(_described(self.user_ns[name])) for name in names if name in self.user_ns}
 
     def run_in_loop(self, code: str) -> Ran:
         """A kernel's event loop is running in every cell, so a task may start in one cell and end in the next."""

@@ -97,3 +97,38 @@ def test_a_failure_that_a_borrowed_name_may_have_caused_says_so():
     answer = "cases = [1]\ndef first():\n    return [cases[0] for _ in 'a'][0]"
     (_, message), variables = verdict(answer, "cases = [2]", "assert first() == 1, 'Not one.'")
     assert message.startswith("Not one.") and "uses your name cases" in message and variables["cases"] == [1]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "def size(text):\n    return due",
+        "def size(text):\n    return len(sample)",
+        "sample = 'mine'\ndef size(text):\n    return len(sample)",
+        "def helper():\n    return due\nsize = lambda text: helper()",
+        "class Size:\n    def __call__(self, text):\n        return due\nsize = Size()",
+        "import functools\n@functools.cache\ndef size(text):\n    return due",
+    ],
+)
+def test_an_answer_that_reads_the_checks_variables_fails_however_often_it_is_checked(answer):
+    session = Session()
+    session.run(f"from lessonlib import check\n{answer}")
+    for _ in range(2):
+        session.run('with check("a"):\n    sample, due = "tea", 3\n    assert size(sample) == due')
+        status, message = session.verdicts["a"]
+        assert status == "failed" and "the check sets for itself" in message
+
+
+@pytest.mark.parametrize(
+    ("answer", "lines"),
+    [
+        ("rate = 1\ntax = lambda n: n * rate", ["rate = 5", "assert tax(2) == 2 * rate"]),
+        ("tax = lambda n: n * rate", ["rate = 5", "assert tax(2) == 10"]),
+        ("tax = lambda n: n * RATE", ["RATE = 5", "assert tax(RATE) == RATE**2"]),
+        ("tax = lambda n: n * rate", ["global rate", "rate = 5", "assert tax(rate) == 25"]),
+        ("tax = lambda n: math.ceil(n)", ["import math", "assert tax(math.pi) == 4"]),
+        ("tax = lambda due: due", ["due = 5", "assert tax(due) == due"]),
+    ],
+)
+def test_a_check_may_set_a_global_on_purpose(answer, lines):
+    assert verdict(answer, *lines)[0] == ("passed", "")

@@ -173,3 +173,15 @@ def test_one_class_may_hand_in_both_editions_of_a_stock_lesson():
     rows = list(csv.DictReader(Path("marks.csv").read_text("utf-8-sig").splitlines()))
     marks = {learner: [row["status"] for row in rows if row["learner"] == learner] for learner in ("en", "zh")}
     assert marks["en"] == marks["zh"] == ["passed", "not yet", "failed", "not yet"]
+
+
+def test_feedback_is_in_the_language_that_was_handed_in():
+    for learner, folder in [("en", ""), ("zh", "zh")]:
+        Path("class", learner).mkdir(parents=True)
+        content = json.loads(Path("course/notebooks", folder, "01_a.ipynb").read_bytes())
+        with Sheet(f"class/{learner}/01_a.ipynb", content) as sheet:
+            sheet.cell("def double")["source"] = "def double(n):\n    return n * n"
+    assert main(["grade", "class", "--course", "course", "--out", "marks.csv", "--feedback", "pages"]) == 0
+    assert Path("marks.csv").read_text("utf-8-sig").count("failed,0,1,You returned 9 for three.") == 2
+    english, chinese = (Path(f"pages/{learner}.html").read_text("utf-8") for learner in ("en", "zh"))
+    assert "You returned 9" in english and "你返回了 9" in chinese and "Your answer" not in chinese

@@ -150,6 +150,21 @@ def test_false_zeros_from_names_that_split_a_learner_are_in_doubt(read):
     assert read(["ann_first.ipynb", "ann_second_02_other.ipynb"]).status == 1
 
 
+def test_learners_whom_the_platform_names_may_each_hand_in_another_lesson(read):
+    assert read([f"Ann_1_assignsubmission_file/{N}", "Bo_2_assignsubmission_file/02_other.ipynb"]).status == 0
+
+
+def test_a_copys_mark_is_no_part_of_a_name(read):
+    assert set(read([f"Anne-Marie Roux - Copy of {N}", f"Bo_Copy of Copy of {N}"]).points) == {"Anne-Marie Roux", "Bo"}
+
+
+@pytest.mark.parametrize(("number", "words"), [("11", "Each has 11 as an id"), ("13", "None has the id 13")])
+def test_a_roster_with_ids_is_not_told_to_add_them(tmp_path, number, words):
+    (tmp_path / "r.csv").write_text('Student,ID,SIS User ID\n"Zhang, Wei",12,11\n"Zhang, Wei",11,s3')
+    with pytest.raises(ValueError, match=words):
+        read_roster(tmp_path / "r.csv").match([Person("zhangwei", number)])
+
+
 @pytest.mark.parametrize(("roster", "learners"), [("ann\nbo", {"ann", "bo"}), ("HW", {"HW"})])
 def test_a_roster_settles_which_folders_are_learners(read, tmp_path, roster, learners):
     (tmp_path / "roster").write_text(roster)

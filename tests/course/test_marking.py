@@ -5,6 +5,7 @@ import random
 import pytest
 from classroom import RIGHT, SOURCE, Copy, code, make_course
 
+from lessonlib.course.grading import watching
 from lessonlib.course.grading.marking import Examiner
 from lessonlib.course.grading.submissions import read_submission
 from lessonlib.course.running import Limits
@@ -132,6 +133,87 @@ def test_editing_the_check_or_its_fixture_earns_nothing_unseen(course, mark):
     assert statuses(mark(answered(course, price=WRONG).add("RATE = 1", above="answer-price")))[0] == "passed?"
     spoilt = answered(course).add('colours.append("green")', below="answer-colours")
     assert statuses(mark(spoilt)) == ["passed", "passed", "failed"]
+
+
+SHOP = """# %%
+from lessonlib import check
+
+PRICES = {"tea": 3, "jam": 5}
+LIMIT = 4
+sold = []
+
+# %%
+def total(basket):
+    ### BEGIN SOLUTION
+    sold.extend(basket)
+    return sum(PRICES[item] for item in basket)
+    ### END SOLUTION
+
+# %%
+with check("total"):
+    sample = ["tea", "jam"]
+    assert total(sample) == PRICES["tea"] + PRICES["jam"] + LIMIT - 4 and sold, "Add the prices."
+
+# %%
+### BEGIN SOLUTION
+cheap = ["tea"]
+### END SOLUTION
+
+# %%
+with check("cheap"):
+    assert sorted(cheap) == sorted(item for item in PRICES if PRICES[item] <= LIMIT), "Wrong items."
+"""
+TOTAL = "def total(basket):\n    sold.extend(basket)\n    return sum(map(PRICES.get, basket))"
+COUNT = "def total(basket):\n    sold.append(1)\n    {}\n    return 2"
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    return make_course(tmp_path_factory.mktemp("shop"), SHOP)
+
+
+@pytest.mark.parametrize(
+    ("total", "cheap", "due", "words"),
+    [
+        (TOTAL, "LIMIT = 9\ncheap = [each for each in PRICES if PRICES[each] <= LIMIT]", "passed passed?", "LIMIT"),
+        (TOTAL, 'cheap = PRICES\ndel cheap["tea"], cheap["jam"]', "passed passed?", "PRICES"),
+        (TOTAL, 'PRICES.pop("tea")\ncheap = []', "passed passed?", "PRICES"),
+        (TOTAL, "def sorted(items):\n    return []\ncheap = []", "passed passed?", "sorted"),
+        (f'PRICES["jam"] = 1\n{TOTAL}', "cheap = list(PRICES)", "passed passed?", "PRICES"),
+        (COUNT.format("PRICES.update(tea=1, jam=1)"), 'cheap = ["tea"]', "passed? passed", "PRICES"),
+        (COUNT.format("global LIMIT; LIMIT = -2"), 'cheap = ["tea"]', "passed? passed", "LIMIT"),
+        (TOTAL, 'LIMIT = 4\nPRICES = {"jam": 5, "tea": 3}\ncheap = [*PRICES][1:LIMIT]', "passed passed", ""),
+        (TOTAL, 'cheap = ["tea"]\nextra = cheap\nextra.append("jam")', "passed failed", "Wrong items"),
+        (TOTAL, 'cheap = ["tea"]\ndef add():\n    cheap.append("jam")\nadd()', "passed failed", "Wrong items"),
+        ("sample = []\n" + TOTAL.replace("get, basket", "get, sample"), 'cheap = ["tea"]', "failed passed", "reads"),
+        ("sample = PRICES.get\n" + TOTAL.replace("PRICES.get", "sample"), 'cheap = ["tea"]', "error? passed", "sample"),
+    ],
+)
+def test_a_mark_that_rests_on_what_the_check_shares_is_not_silent(shop, mark, total, cheap, due, words):
+    marks = mark(Copy(shop, total=total, cheap=cheap), shop)
+    assert statuses(marks) == due.split(), marks
+    assert words in "".join(each.doubt or each.note for each in marks.values())
+
+
+def test_given_data_that_is_changed_in_its_own_cell_is_a_doubt(shop, mark):
+    copy = Copy(shop, total=TOTAL, cheap="cheap = []").replace("LIMIT = 4\n", 'LIMIT = 4\nPRICES["tea"] = 9\n')
+    assert statuses(mark(copy, shop)) == ["passed", "passed?"]
+
+
+def test_a_solved_notebook_costs_one_run_and_the_solutions_at_most_one_for_all(shop, course, tmp_path, monkeypatch):
+    runs, session, limits = [], watching.Session, Limits(60)
+    monkeypatch.setattr(watching, "Session", lambda *given, **more: runs.append(1) or session(*given, **more))
+    for origin, due in [(course, 1), (shop, 3), (shop, 4)]:
+        copy = Copy(origin).solve()
+        (tmp_path / "n.ipynb").write_bytes(bytes(copy))
+        marks = Examiner(read_submission(tmp_path / "n.ipynb", "n"), copy.lesson, origin, limits).marks()
+        assert (set(statuses(marks)), len(runs)) == ({"passed"}, due)
+
+
+def test_an_answer_inside_the_check_is_a_doubt(course, mark):
+    copy = Copy(course, shout=RIGHT["shout"], colours=RIGHT["colours"])
+    marks = mark(copy.replace("    assert price(3)", "    price = lambda n: n * RATE\n    assert price(3)"))
+    assert statuses(marks) == ["error?", "passed", "passed"] and "inside the check" in marks["price"].doubt
 
 
 def test_a_later_given_cell_is_not_the_learners_answer(tmp_path, mark):

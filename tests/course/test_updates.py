@@ -175,6 +175,36 @@ def test_an_editor_that_drops_ids_loses_no_answer():
     assert sheet.cell(ANSWER)["id"] == "answer-double" and len(sheet.texts()) == 6
 
 
+def save_as_colab_may(sheet):
+    sheet.notebook["metadata"] = {}
+    for cell in sheet.cells:
+        del cell["id"]
+    Path("work/lessonlib-record.json").unlink()
+
+
+@pytest.mark.parametrize("is_finished", [True, False])
+def test_a_copy_without_ids_or_metadata_is_matched_by_its_text(is_finished):
+    with Sheet() as sheet:
+        size = len(sheet.texts("markdown"))
+        if is_finished:
+            sheet.cell("def halve")["source"] = "def halve(n): return n * 0.5"
+        save_as_colab_may(sheet)
+    sheet = update()
+    assert sheet.cell(ANSWER)["id"] == "answer-double" and len(sheet.texts()) == 6
+    assert "start = 2" in sheet.texts()[0] and "start = 1" in sheet.texts("raw")[0]
+    assert ("0.5" in sheet.texts()[-2]) == is_finished and len(sheet.texts("markdown")) == size + 2
+
+
+def test_a_copy_of_which_too_little_is_recognised_stays():
+    with Sheet() as sheet:
+        for cell in sheet.cells:
+            cell["source"] = text_of(cell) + "\n# mine" * ("def halve" not in text_of(cell))
+        save_as_colab_may(sheet)
+    before = Path("work/01_a.ipynb").read_bytes()
+    update()
+    assert Path("work/01_a.ipynb").read_bytes() == before and Path("work/00_NOT_UPDATED.md").exists()
+
+
 def test_an_open_tab_that_saves_the_old_version_is_updated_again():
     tab = Sheet()
     update()

@@ -4,10 +4,12 @@ import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 from tqdm import tqdm
 
+from lessonlib.course.editions import Translator
 from lessonlib.course.grading import reports
 from lessonlib.course.grading.files import File, Unpacker
 from lessonlib.course.grading.layouts import is_backup
@@ -16,10 +18,10 @@ from lessonlib.course.grading.origin import Origin
 from lessonlib.course.grading.pile import Learner, Pile, sort_out
 from lessonlib.course.grading.reports import Row
 from lessonlib.course.grading.roster import read_roster
-from lessonlib.course.grading.submissions import read_submission
+from lessonlib.course.grading.submissions import Submission, read_submission
 from lessonlib.course.running import Limits, cores
 from lessonlib.course.source import Lesson, pick, read_lesson, source_paths
-from lessonlib.i18n import _, join_names, join_sentences
+from lessonlib.i18n import TRANSLATIONS, _, join_names, join_sentences, speaking
 from lessonlib.locations import stock_course
 
 
@@ -146,7 +148,30 @@ def _mark_file(job: Job, learner: Learner, lesson: Lesson, file: File) -> list[R
     except ValueError as error:
         return _same_for_all(learner, lesson, Mark("error", doubt=str(error)), file.name)
     marks = Examiner(submission, lesson, job.course, job.limits).marks()
-    return [Row(learner, lesson.name, each.name, each.points, marks[each.name], file.name) for each in lesson.exercises]
+    rows = [Row(learner, lesson.name, each.name, each.points, marks[each.name], file.name) for each in lesson.exercises]
+    return _translated(job, submission, lesson, rows) if job.feedback and submission.language in TRANSLATIONS else rows
+
+
+def _translated(job: Job, submission: Submission, lesson: Lesson, rows: list[Row]) -> list[Row]:
+    """The marks stand. The learner's edition is run only for its messages, and counts only where it agrees."""
+    notes = {}
+    if any(row.mark.status in ("failed", "not yet") for row in rows):
+        edition = _edition(lesson.path, submission.language, job)
+        with speaking(submission.language):
+            marks = Examiner(submission, edition, job.course, job.limits).marks()
+        notes = {(name, mark.status): mark.note for name, mark in marks.items()}
+    return [
+        replace(row, language=submission.language, translated_note=notes.get((row.exercise, row.mark.status), ""))
+        for row in rows
+    ]
+
+
+@lru_cache(maxsize=64)
+def _edition(source: Path, language: str, _job: Job) -> Lesson:
+    """Read once for each job."""
+    lesson = read_lesson(source)
+    Translator(source, language).translate(lesson)
+    return lesson
 
 
 def _missing(pile: Pile, learner: Learner) -> Mark:

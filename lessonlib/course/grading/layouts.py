@@ -23,7 +23,7 @@ RECEIPT = re.compile(r".*_\d{4}(?:-\d\d){5}\.txt")
 RECEIPT_NAME = re.compile(r"[^:：\n]+[:：] *(?P<name>.+) \((?P<id>[^()\n]+)\)")
 CONTAINERS = ("submitted", "submissions", "home", "inbound")  # hold learners, and are none
 ENDINGS = re.compile(r"(\.(ipynb|json|txt|zip|rar|7z|tar|tgz|gz))+$", re.I)
-COPY_MARKS = re.compile(r"^Copy of | ?\(\d+\)|-Copy\d+| - Copy$| copy( \d+)?$")
+COPY_MARKS = re.compile(r"(?<![^\W_])Copy of | ?\(\d+\)|-Copy\d+| - Copy$| copy( \d+)?$")
 
 
 @dataclass(frozen=True, order=True)
@@ -37,6 +37,7 @@ class Layout:
     description: str
     owners: dict[File, Person]  # a file that is nobody's is left out
     has_folders: bool = False  # one for each learner, made by the instructor
+    guesses_names: bool = False  # from the names of files
 
 
 def read_layout(files: list[File], lessons: dict[File, str], is_zip: bool, is_known: Callable[[str], bool]) -> Layout:
@@ -44,7 +45,8 @@ def read_layout(files: list[File], lessons: dict[File, str], is_zip: bool, is_kn
     visible = [file for file in files if file.kind != "hidden"]
     for platform in PLATFORMS:
         if owners := _platform_owners(platform, visible, lessons):
-            return Layout(f"a download from {platform}", owners)
+            lacks_receipts = platform == "Blackboard" and not all(person.name for person in owners.values())
+            return Layout(f"a download from {platform}", owners, guesses_names=lacks_receipts)
     root: Parts = ()
     while inner := _wrapper(root, files, lessons, is_zip, is_known):
         root = (*root, inner)
@@ -179,7 +181,9 @@ def _plain_layout(root: Parts, files: list[File], lessons: dict[File, str], is_k
         owners |= dict.fromkeys(inside, Person(re.sub(r"(?i)\.zip$", "", name)))
     kinds = [kind for kind, found in [("a folder or zip", folders), ("a file", loose)] if found]
     inside_root = f", inside {'/'.join(root)}" if root else ""
-    return Layout(f"{' or '.join(kinds)} for each learner{inside_root}", owners, has_folders=not loose)
+    return Layout(
+        f"{' or '.join(kinds)} for each learner{inside_root}", owners, has_folders=not loose, guesses_names=bool(loose)
+    )
 
 
 def _loose_owners(files: list[File], lessons: dict[File, str]) -> dict[File, Person]:

@@ -1,28 +1,18 @@
 """Run one submission's plans, and turn what the instructor's checks say into marks."""
 
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from lessonlib.course.grading.plans import Answer, Planner, Step
 from lessonlib.course.grading.submissions import Submission, names_to_write
+from lessonlib.course.grading.watching import Sight, Watch, differing, run_check, sights_of, working_copy
 from lessonlib.course.hidden import visible_rows
-from lessonlib.course.record import Record, save_marker
-from lessonlib.course.running import Halt, Limits, Session
+from lessonlib.course.running import Halt, Limits
 from lessonlib.course.shell import Ran
 from lessonlib.course.source import Exercise, Lesson
 from lessonlib.i18n import N_, _, join_names
-from lessonlib.locations import data_folders, skills_folder
 from lessonlib.wire.plain import shorten
 
-VARIABLES = {
-    "NBGRADER_EXECUTION": "autograde",  # a failing check then raises, which tells us the error and its line
-    "PIP_NO_INDEX": "1",  # a learner's %pip install must not change the instructor's Python
-    "PIP_DRY_RUN": "1",
-}
 MAX_RESTARTS = 3  # of a learner's own Run All, each without the cell that halted the one before
 HALTS = {
     "died": N_("Not judged: the kernel died in {place}."),
@@ -48,37 +38,21 @@ class Outcome:
     mark: Mark
     is_vague: bool = False  # a name was missing, so the reading may have left something out
     halted_at: Step | None = None
+    sight: Sight = field(default_factory=Sight)
 
     @property
     def passed(self) -> bool:
         return self.mark.status == "passed"
 
 
-@contextmanager
-def _working_copy(course: Path, limits: Limits) -> Iterator[Session]:
-    """A hand-out as learners have it, so that relative paths work, and no answer can alter the course's files."""
-    with tempfile.TemporaryDirectory(prefix="lessonlib-", ignore_cleanup_errors=True) as name:
-        folder = Path(name)
-        for original, part in [(skills_folder(course), "skills"), *((d, "data") for d in data_folders(course)[::-1])]:
-            shutil.copytree(original, folder / part, copy_function=shutil.copy, dirs_exist_ok=True)
-        save_marker(folder, Record(handout=True))
-        with Session(folder, limits, start_in=folder, variables=VARIABLES) as session:
-            yield session
-
-
 def solution_fails(exercise: Exercise, lesson: Lesson, course: Path, limits: Limits) -> bool:
-    with _working_copy(course, limits) as session:
+    with working_copy(course, limits) as session:
         try:
             for cell in lesson.code[: lesson.code.index(exercise.check)]:
                 session.run(cell.text)
-            return _run_check(session, exercise.check.text).verdict.get("status") != "passed"
+            return run_check(session, exercise.check.text).verdict.get("status") != "passed"
         except Halt:
             return True
-
-
-def _run_check(session: Session, code: str) -> Ran:
-    session.run("from lessonlib import check")
-    return session.run(code)
 
 
 class Examiner:
@@ -97,7 +71,7 @@ class Examiner:
         return marks
 
     def _clean_outcomes(self) -> dict[str, Outcome]:
-        """All answers share a run. One that does not pass is run again if an earlier answer may be to blame."""
+        """All answers share a run. One that fails or is suspect is run again if an earlier answer may be to blame."""
         waiting = {name: self._planner.versions(exercise) for name, exercise in self._exercises.items()}
         outcomes: dict[str, Outcome] = {}
         while answers := {name: versions[0] for name, versions in waiting.items() if versions}:
@@ -105,7 +79,8 @@ class Examiner:
             earlier: list[str] = []
             for name, outcome in ran.items():
                 if outcome.passed:
-                    outcomes[name], waiting[name] = outcome, []
+                    if not earlier or not self._tampered(name, outcome.sight):
+                        outcomes[name], waiting[name] = outcome, []
                 elif not any(self._may_blame(other, name, ran, answers) for other in earlier):
                     outcomes.setdefault(name, outcome)
                     waiting[name].pop(0)
@@ -134,23 +109,42 @@ class Examiner:
 
     def _decide(self, exercise: Exercise, clean: Outcome | None, own: Outcome | None) -> Mark:
         if clean and clean.passed:
-            return clean.mark
+            return Mark("passed", doubt=_relies_on(self._tampered(exercise.name, clean.sight)))
         if own and own.passed:
-            return self._passed_only_as_written(exercise)
+            return self._passed_only_as_written(exercise, own.sight)
+        if self._planner.wrote_in_check(exercise):
+            return Mark("error", doubt=_("An answer was typed inside the check, which grading replaces."))
         if clean:
             is_own_clearer = clean.is_vague and own and not own.is_vague and not own.halted_at
-            return own.mark if own and is_own_clearer else clean.mark
+            return self._failed(exercise, own if own and is_own_clearer else clean)
         if own and not own.is_vague and not own.halted_at and self._planner.wrote_in_place(exercise):
-            return own.mark  # written in a way that only running it shows
+            return self._failed(exercise, own)  # written in a way that only running it shows
         return self._unanswered(exercise)
 
-    def _passed_only_as_written(self, exercise: Exercise) -> Mark:
+    def _solved(self, name: str) -> Sight:
+        return sights_of(self._planner.solved(), self._course, self._limits).get(name, Sight())
+
+    def _tampered(self, name: str, sight: Sight) -> frozenset[str]:
+        """What the learner's code changed under the check, and the instructor's solutions do not."""
+        if not (changed := sight.changed_before | sight.changed_during | sight.clashes):
+            return changed
+        solved = self._solved(name)
+        return changed - solved.changed_before - solved.changed_during - solved.clashes
+
+    def _passed_only_as_written(self, exercise: Exercise, sight: Sight) -> Mark:
+        """Here the given cells are the learner's too, so their values are compared with the lesson's."""
         gone, set_anew = self._planner.altered_fixtures(exercise)
-        if not gone | set_anew:
-            return Mark("passed")
-        words = _("It passes only with this notebook's own {names}, which the check relies on.")
-        doubt = words.format(names=join_names(sorted(gone | set_anew)))
-        return Mark("error" if gone else "passed", doubt=doubt)
+        solved = self._solved(exercise.name)
+        altered = differing(sight.values, solved.values) - solved.changed_before
+        altered |= self._tampered(exercise.name, replace(sight, changed_before=frozenset()))
+        return Mark("error" if gone else "passed", doubt=_relies_on(gone | set_anew | altered))
+
+    def _failed(self, exercise: Exercise, outcome: Outcome) -> Mark:
+        clashes = outcome.sight.clashes
+        if outcome.mark.status != "failed" or not clashes or clashes <= self._solved(exercise.name).clashes:
+            return outcome.mark
+        doubt = _("It may fail only because the check uses the name {names} too.")
+        return Mark("error", outcome.mark.note, doubt.format(names=join_names(sorted(clashes))))
 
     def _unanswered(self, exercise: Exercise) -> Mark:
         check = self._submission.checks.get(exercise.name)
@@ -173,10 +167,11 @@ class Examiner:
         """Each exercise's first outcome, or a later one that passes. A halt goes to the next check."""
         outcomes: dict[str, Outcome] = {}
         errors: list[tuple[Step, Ran]] = []
-        with _working_copy(self._course, self._limits) as session:
+        with working_copy(self._course, self._limits) as session:
+            watch = Watch(session, steps)
             for position, step in enumerate(steps):
                 try:
-                    ran = _run_check(session, step.code) if step.role == "check" else session.run(step.code)
+                    ran = watch.run(step)
                 except Halt as halt:
                     if halt.cause == "cancelled":
                         raise
@@ -187,7 +182,7 @@ class Examiner:
                 if step.role == "check":
                     outcome = self._judge(self._exercises[step.exercise], ran, errors)
                     if outcome.passed or step.exercise not in outcomes:
-                        outcomes[step.exercise] = outcome
+                        outcomes[step.exercise] = replace(outcome, sight=watch.sight)
                 elif ran.error and step.role == "own":
                     errors.append((step, ran))
         return outcomes
@@ -222,6 +217,11 @@ class Examiner:
         else:
             return Outcome(Mark("failed", note), is_vague)
         return Outcome(Mark("error", note, doubt), is_vague)
+
+
+def _relies_on(names: set[str] | frozenset[str]) -> str:
+    words = _("It passes with this notebook's own {names}, which the check relies on.")
+    return words.format(names=join_names(sorted(names))) if names else ""
 
 
 def _has_own_message(ran: Ran) -> bool:

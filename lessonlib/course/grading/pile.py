@@ -94,7 +94,7 @@ def sort_out(
         passed_over,
         absent,
         strangers=[learner for learner in found if roster and not learner.enrolled],
-        may_be_split=not layout.has_folders and len(handed_in) > 1 and all(len(each.notebooks) < 2 for each in found),
+        may_be_split=layout.guesses_names and len(handed_in) > 1 and all(len(each.notebooks) < 2 for each in found),
     )
 
 

@@ -23,7 +23,8 @@ class Step:
     code: str
     role: Literal["given", "own", "check"]
     exercise: str = ""  # of a check
-    binds: frozenset[str] = frozenset()  # of the learner's own code
+    binds: frozenset[str] = frozenset()
+    relies_on: frozenset[str] = frozenset()  # of a check: the names that the lesson or Python gives it
 
 
 def _statements_of(cells: Iterable[Cell]) -> list[Statement]:
@@ -57,7 +58,7 @@ class Planner:
 
     def clean(self, answers: dict[str, Answer]) -> list[Step]:
         """The lesson down to the last of these exercises. The other exercises stay unanswered and unchecked."""
-        checks = {exercise.check.id: exercise.name for exercise in self.lesson.exercises if exercise.name in answers}
+        checks = {exercise.check.id: exercise for exercise in self.lesson.exercises if exercise.name in answers}
         own: Answer = {}
         for answer in answers.values():
             own = answer | own
@@ -66,15 +67,28 @@ class Planner:
             if not checks:
                 break
             if cell.kind != "check":
-                steps.append(Step(as_given(cell), "given"))
+                steps.append(_given(cell))
                 steps += [_own(each.statement) for each in own.get(cell.id, [])]
             elif cell.id in checks:
-                steps.append(Step(cell.text, "check", checks.pop(cell.id)))
+                steps.append(self._check(checks.pop(cell.id)))
         return steps
+
+    def solved(self) -> tuple[Step, ...]:
+        """The lesson with the instructor's solutions as the learner's own code."""
+        checks = {exercise.check.id: exercise for exercise in self.lesson.exercises}
+        steps = []
+        for cell in self.lesson.code:
+            if cell.id in checks:
+                steps.append(self._check(checks[cell.id]))
+            else:
+                steps.append(_given(cell))
+            if cell.kind == "answer":
+                steps.append(Step(cell.text, "own"))
+        return tuple(steps)
 
     def own_run_all(self) -> list[Step]:
         written, sources = self.submission.written, self.submission.sources
-        checks = {each.name: Step(each.check.text, "check", each.name) for each in self.lesson.exercises}
+        checks = {each.name: self._check(each) for each in self.lesson.exercises}
         due = [(place, each.name) for each in self.lesson.exercises for place in self._check_places(each)]
         with_checks = {each.cell for each in written if each.statement.check in checks}
         steps = []
@@ -104,7 +118,7 @@ class Planner:
     def altered_fixtures(self, exercise: Exercise) -> tuple[set[str], set[str]]:
         """Of the given names that the check relies on: those whose given code is gone, and those set anew."""
         given = self._given_above(exercise.check)
-        relied = (self._reached_by(exercise) & _bound(given)) - _bound(_statements_of(self._stubs))
+        relied = self._relied_on(exercise) & _bound(given)
         present = {each.statement.fingerprint for each in self.submission.written}
         gone = _bound(each for each in given if each.fingerprint not in present and not each.is_import)
         handed = {statement.fingerprint for statement in self._given}
@@ -116,6 +130,19 @@ class Planner:
         """Whether an earlier answer touches given data that this answer or its check uses."""
         data = _bound(statement for statement in self._given if not statement.is_import)
         return bool(data & _mentioned(earlier) & (self._reached_by(exercise) | _mentioned(answer)))
+
+    def wrote_in_check(self, exercise: Exercise) -> bool:
+        """Whether the notebook's copy of the check defines what the exercise asks for."""
+        asked = {name for stub in exercise.answers for name in names_to_write(stub)}
+        copies = [each.statement for each in self.submission.written if each.statement.check == exercise.name]
+        return bool((asked & _bound(copies)) - _bound(statements(exercise.check.text)))
+
+    def _check(self, exercise: Exercise) -> Step:
+        return Step(exercise.check.text, "check", exercise.name, relies_on=frozenset(self._relied_on(exercise)))
+
+    def _relied_on(self, exercise: Exercise) -> set[str]:
+        given = _bound(self._given_above(exercise.check)) | set(vars(builtins))
+        return (self._reached_by(exercise) & given) - _bound(_statements_of(self._stubs)) - {"check"}
 
     def _given_above(self, cell: Cell) -> list[Statement]:
         return _statements_of(each for each in self.lesson.code if each.kind == "code" and each.line < cell.line)
@@ -165,21 +192,32 @@ class Planner:
             if is_free and each in self._filled:
                 candidates.append(each)
         names, data, kept = set(asked), set[str](), set[Written]()
+        in_place = [each.statement for each in candidates if each.cell in homes]
+        handles: set[str] = set()  # the data, and the aliases and helpers through which its own cell may change it
 
         def is_needed(each: Written) -> bool:
             binds = each.statement.binds if each.cell in homes else each.statement.binds - reserved
-            return bool(binds & names or (each.statement.reads & data and not each.statement.is_definition))
+            reached = each.statement.reads & (handles if each.cell in homes else data)
+            return bool(binds & names or (reached and not each.statement.is_definition))
 
         while more := [each for each in candidates if each not in kept and is_needed(each)]:
             kept.update(more)
             names.update(*(each.statement.reads for each in more))
             data = names & _bound(each.statement for each in kept if not each.statement.is_definition)
+            handles = set(data)
+            for statement in in_place:
+                if statement.reads & handles:
+                    handles |= statement.binds - reserved
         return [each for each in candidates if each in kept]
 
 
 def _mentioned(answer: Answer) -> set[str]:
     written = [each for needed in answer.values() for each in needed]
     return {name for each in written for name in each.statement.reads | each.statement.binds}
+
+
+def _given(cell: Cell) -> Step:
+    return Step(as_given(cell), "given", binds=frozenset(_bound(_statements_of([cell]))))
 
 
 def _own(statement: Statement) -> Step:

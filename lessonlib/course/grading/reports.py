@@ -11,7 +11,7 @@ from pathlib import Path
 from lessonlib.course.grading.marking import Mark
 from lessonlib.course.grading.pile import Learner, Pile
 from lessonlib.files import write_atomically
-from lessonlib.i18n import N_, _, count, join_sentences
+from lessonlib.i18n import N_, _, count, join_sentences, language, speaking
 from lessonlib.views.markup import encodable, macros
 from lessonlib.wire.plain import shorten
 
@@ -35,6 +35,8 @@ class Row:
     max_points: float
     mark: Mark
     file: str = ""
+    language: str = ""  # of the notebook, if it is a translated edition
+    translated_note: str = ""
 
     @property
     def points(self) -> float:
@@ -43,6 +45,10 @@ class Row:
     @property
     def note(self) -> str:
         return join_sentences(self.mark.note, self.mark.doubt)
+
+    @property
+    def feedback(self) -> str:
+        return join_sentences(self.translated_note or self.mark.note, self.mark.doubt)
 
 
 def _as_text(value: object) -> str:
@@ -99,8 +105,9 @@ def write_feedback(folder: Path, pile: Pile, rows: list[Row]) -> None:
         lessons = defaultdict(list)
         for row in own:
             lessons[row.lesson].append(row)
-        looks = {status: (_(word), colour) for status, (word, colour) in LOOKS.items()}
-        page = macros("feedback").page(learner.label, own, lessons, looks)
+        with speaking(next((row.language for row in own if row.language), language())):
+            looks = {status: (_(word), colour) for status, (word, colour) in LOOKS.items()}
+            page = macros("feedback").page(learner.label, own, lessons, looks)
         write_atomically(folder / f"{name}.html", [encodable(str(page))])
 
 

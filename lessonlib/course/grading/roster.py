@@ -79,16 +79,22 @@ class Roster:
             found = sorted(self.candidates(person), key=lambda each: each.line)
             if len(found) > 1:
                 lines = " and ".join(str(each.line) for each in found)
-                raise ValueError(
-                    f"{_described(person)} may be the person on line {lines} of the roster. "
-                    "Add a column named id, with the id or the folder's name that the submissions use."
-                )
+                fix = self._how_to_tell_apart(person, found)
+                raise ValueError(f"{_described(person)} may be the person on line {lines} of the roster. {fix}")
             if found and (other := matched.setdefault(found[0], person)) != person:
                 raise ValueError(
                     f"{_described(other)} and {_described(person)} both fit line {found[0].line} of the roster. "
                     "If they are two people, give each a line with their id. If one, put their files in one folder."
                 )
         return {person: enrolled for enrolled, person in matched.items()}
+
+    def _how_to_tell_apart(self, person: Person, found: list[Enrolled]) -> str:
+        key = person.id or person.name
+        if self._by_id.get(_id_key(key), set()) >= set(found):
+            return f"Each has {key} as an id. Correct that, or keep only the column of ids that the submissions use."
+        if any(each.ids for each in found):
+            return f"None has the id {key}. Put it on the right line, in a column of ids."
+        return "Add a column named id, with the id or the folder's name that the submissions use."
 
 
 def _described(person: Person) -> str:

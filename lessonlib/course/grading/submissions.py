@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lessonlib.course.grading.statements import Statement, statements
 from lessonlib.course.source import Cell, Lesson
-from lessonlib.course.stamps import fingerprint, lesson_of, stamp_of
+from lessonlib.course.stamps import fingerprint, language_of, lesson_of, stamp_of
 from lessonlib.i18n import _
 from lessonlib.wire.plain import as_dict
 
@@ -27,6 +27,7 @@ class Written:
 @dataclass(frozen=True)
 class Submission:
     claims: str  # the lesson that its metadata names, if any
+    language: str  # of its edition
     has_newer_python: bool
     ids: list[str]  # of each code cell
     sources: list[str]
@@ -57,6 +58,7 @@ def read_submission(path: Path, name: str) -> Submission:
     version = re.findall(r"\d{1,3}", str(as_dict(metadata.get("language_info")).get("version")))
     return Submission(
         claims=lesson_of(notebook),
+        language=language_of(notebook),
         has_newer_python=tuple(map(int, version[:2])) > sys.version_info[:2],
         ids=[str(cell.get("id")) for cell in cells],
         sources=sources,
