@@ -54,7 +54,8 @@ def peeked_at(cell: FrameType, function: str, new: set[str], borrowed: set[str])
     """Of the check's variables that a function reads, those that were not set for it to read.
 
     A new one does not exist outside the check. A borrowed one may be a setting, unless the function gets it as an
-    argument. A name that is in capitals, imported, declared global or never read by the check is taken for a setting.
+    argument or ignores its arguments. A name that is in capitals, imported, declared global or never read by the check
+    is taken for a setting.
     """
     try:
         nodes = list(ast.walk(ast.parse("".join(linecache.getlines(cell.f_code.co_filename)))))
@@ -72,4 +73,17 @@ def peeked_at(cell: FrameType, function: str, new: set[str], borrowed: set[str])
             case ast.Call(func=ast.Name(id=called)) if called == function:
                 arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
                 passed.update(each.id for each in arguments if isinstance(each, ast.Name))
-    return (new | (borrowed & passed)) & (assigned & read) - declared
+    if not _ignores_its_arguments(cell.f_globals.get(function)):
+        borrowed = borrowed & passed
+    return ((new | borrowed) & assigned & read) - declared
+
+
+def _ignores_its_arguments(function: object) -> bool:
+    if not isinstance(function, FunctionType):
+        return False
+    code = function.__code__
+    parameters, used = set(code.co_varnames[: code.co_argcount]), set(code.co_cellvars)
+    for step in dis.get_instructions(code):
+        if "FAST" in step.opname:  # from Python 3.13, one instruction may name two variables
+            used.update(step.argval if isinstance(step.argval, tuple) else [step.argval])
+    return bool(parameters) and not parameters & used

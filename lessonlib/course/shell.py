@@ -46,10 +46,12 @@ class Ran:
 def _described(value: object) -> str:
     """The same text for the same value, in any process."""
     if isinstance(value, FunctionType):
-        constants = [each for each in value.__code__.co_consts if isinstance(each, int | float)]
+        constants = [each for each in value.__code__.co_consts if isinstance(each, int | float | str)]
+        constants = [each for each in constants if each != value.__doc__]
         return repr((value.__code__.co_code, value.__code__.co_names, constants))
-    if type(value).__module__ == "__main__":
-        value = getattr(value, "__dict__", value)
+    kind = value if isinstance(value, type) else type(value)
+    if kind.__module__ == "__main__":  # the notebook's own classes seldom have a repr
+        value = (value, {name: part for name, part in getattr(value, "__dict__", {}).items() if name[:1] != "_"})
     try:
         return re.sub(r" at 0x\w+", "", pprint.saferepr(value))
     except Exception:

@@ -105,6 +105,7 @@ def test_a_failure_that_a_borrowed_name_may_have_caused_says_so():
         "def size(text):\n    return due",
         "def size(text):\n    return len(sample)",
         "sample = 'mine'\ndef size(text):\n    return len(sample)",
+        "due = 0\ndef size(text):\n    return due",
         "def helper():\n    return due\nsize = lambda text: helper()",
         "class Size:\n    def __call__(self, text):\n        return due\nsize = Size()",
         "import functools\n@functools.cache\ndef size(text):\n    return due",

@@ -1,5 +1,6 @@
 import pytest
 
+from lessonlib.course.grading.watching import LOOK, differing
 from lessonlib.course.running import Halt, Limits, Session
 
 
@@ -52,3 +53,22 @@ def test_magics_and_tasks_behave_as_under_a_kernel(tmp_path):
             assert (ran.error, values) == ("", [value] if value else []), code
         assert session.run("len?").outputs == []
         assert session.run("asyncio.run(task)").error_kind == "RuntimeError"
+
+
+@pytest.mark.parametrize(
+    ("change", "changed"),
+    [
+        ("Shop.rate = 3", {"Shop"}),
+        ("shop.open = False", {"shop"}),
+        ("shop = Shop()", set()),
+        ("def greet(): return 'ho'", {"greet"}),
+        ("def greet():\n    return 'hi'", set()),
+    ],
+)
+def test_a_digest_follows_the_value_and_not_the_object(tmp_path, change, changed):
+    look = LOOK.format(names=["Shop", "shop", "greet"])
+    with Session(tmp_path, Limits(60)) as session:
+        session.run("class Shop:\n    rate = 2\nshop = Shop()\ndef greet(): return 'hi'")
+        before = session.run(look).digests
+        session.run(change)
+        assert differing(before, session.run(look).digests) == changed
