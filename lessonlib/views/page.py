@@ -18,11 +18,11 @@ from lessonlib.views.findings import Findings, findings_html
 from lessonlib.views.markup import macros
 from lessonlib.views.remarks import about
 from lessonlib.views.stepper import viewer_html, viewer_script
-from lessonlib.views.strip import strip_html
+from lessonlib.views.strip import strip_html, strip_rows
 from lessonlib.wire.blocks import Block
 
-# Places in the page for its two large parts. Captured text is escaped, so it cannot hold them.
-DATA, STRIP = Markup("<!--data-->"), Markup("<!--strip-->")
+# Places in the page for its data, and for each row of the strip. Captured text is escaped, so it cannot hold them.
+DATA, ROW = Markup("<!--data-->"), Markup("<!--row-->")
 
 
 def page(trace: Trace, findings: Findings, name: str) -> str:
@@ -41,7 +41,6 @@ def page_pieces(trace: Trace, findings: Findings, name: str) -> Iterator[bytes]:
     misses = findings.misses
     if misses is None or len(misses) != len(trace.exchanges):  # it has grown since the audit
         misses = cache_misses(trace.exchanges)
-    strip = strip_html(trace, misses, jump).encode(errors="replace")
     viewer = macros("parts").callout(_("No request has been sent yet."))
     data: Iterable[bytes] = ()
     if deck.steps:
@@ -56,12 +55,15 @@ def page_pieces(trace: Trace, findings: Findings, name: str) -> Iterator[bytes]:
         about(trace, for_sharing=True),
         findings_html(findings, jump, in_notebook=False),
         viewer,
-        STRIP,
+        strip_html(trace, [ROW] * len(misses)),
         base64.b64encode(hashlib.sha256(viewer_script().encode()).digest()).decode(),
     )
-    places = {DATA.encode(): data, STRIP.encode(): [strip]}
-    for piece in re.split(f"({DATA}|{STRIP})".encode(), html.encode(errors="replace")):
-        yield from places.get(piece, [piece])
+    rows = strip_rows(trace, misses, jump)
+    for piece in re.split(f"({DATA}|{ROW})", html):
+        if piece == DATA:
+            yield from data
+        else:
+            yield (next(rows) if piece == ROW else piece).encode(errors="replace")
 
 
 def _main_lane(trace: Trace) -> Lane:

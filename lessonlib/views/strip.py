@@ -1,5 +1,6 @@
 """The cache strip: one bar a request, split into read, written and uncached."""
 
+from collections.abc import Iterator
 from itertools import groupby, pairwise
 from os.path import commonprefix
 from typing import Any
@@ -127,16 +128,17 @@ def _ticks(shares: list[float], length: float) -> list[float]:
     return [100 * length * (end - start) for start, end in pairwise([0, *shares])]
 
 
-def strip_html(trace: Trace, misses: list[Miss | None], point_at: Pointer) -> Markup:
+def strip_rows(trace: Trace, misses: list[Miss | None], point_at: Pointer) -> Iterator[Markup]:
     longest = max([1, *(exchange.usage.total for exchange in trace.exchanges)])
-    rows, shares = [], mark_shares(trace.exchanges)
+    shares = mark_shares(trace.exchanges)
     for number, (exchange, miss) in enumerate(zip(trace.exchanges, misses, strict=True), 1):
         is_loss = bool(exchange.error or (miss and miss.lost_tokens))
         culprit = point_at(number, exchange, miss.block if miss else None) if is_loss else ""
         label, ticks = request_label(number, exchange), _ticks(shares[number - 1], exchange.usage.total / longest)
-        rows.append(
-            macros("strip").row(label, exchange.usage, longest, ticks, _remark(exchange, miss), is_loss, culprit)
-        )
+        yield macros("strip").row(label, exchange.usage, longest, ticks, _remark(exchange, miss), is_loss, culprit)
+
+
+def strip_html(trace: Trace, rows: list[Markup]) -> Markup:
     return macros("strip").strip(rows, {part: _(name) for part, name in PARTS.items()}, _notes(trace), UNFOLDED_ROWS)
 
 
@@ -148,4 +150,4 @@ def cache_strip(source: Any) -> None:
         usage = exchange.usage
         rows.append([number, usage.read, usage.written, usage.uncached, f"${usage.cost:.4f}", _remark(exchange, miss)])
     table = text_grid([_("request"), *map(_, PARTS.values()), _("cost"), ""], rows)
-    present(strip_html(trace, misses, once_each()), "\n".join([table, *_notes(trace)]))
+    present(strip_html(trace, [*strip_rows(trace, misses, once_each())]), "\n".join([table, *_notes(trace)]))

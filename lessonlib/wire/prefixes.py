@@ -1,5 +1,6 @@
 """Breakpoints and prefixes: what the cache compares."""
 
+from functools import cached_property
 from itertools import accumulate
 
 from lessonlib.wire.blocks import SECTIONS, Block, tool_overhead
@@ -92,16 +93,24 @@ class Prompt:
     def __init__(self, body: Json, blocks: list[Block], reply: Json | None = None) -> None:
         self.sight, self.model = sight(body, blocks, reply), facts(body.get("model"))
         self.blocks, self._hidden = _in_place(blocks, self.sight)
-        self.settings = _settings(body, self.sight.blocks)
+        self._body = body
         self.sizes = _running_sizes(body, self.blocks, self._hidden)
         self.all_marks = {n: ttl for n, ttl in breakpoints(body, blocks).items() if blocks[n] not in self._hidden}
         self.marks = {n: ttl for n, ttl in self.all_marks.items() if self.sizes[n] >= self.model.cache_minimum}
+
+    @cached_property
+    def settings(self) -> dict[str, Json]:
+        return _settings(self._body, self.sight.blocks)
+
+    @cached_property
+    def keys(self) -> list[int]:
+        """For each block, a name for the whole prefix that ends with it."""
         salts = {section: dump([*self.settings.values()][: n + 1]) for n, section in enumerate(SECTIONS)}
-        self.keys: list[int] = []  # for each block, a name for the whole prefix that ends with it
-        key = 0
+        keys, key = [], 0
         for block in self.blocks:
             key = key if self.passes_over(block) else hash((key, block.key, salts[block.section]))
-            self.keys.append(key)
+            keys.append(key)
+        return keys
 
     def passes_over(self, block: Block) -> bool:
         return block in self._hidden or is_outside(block)

@@ -55,6 +55,12 @@ approval(waiting, watch=lambda: f"Programs started: {len(yours.processes)}")
 warn_unless(str(waiting.pending) == "run_main()", "the agent to wait at run_main")
 
 # %% [markdown]
+# The stepper shows where that run stands. Run this cell again after you have pressed a button.
+
+# %%
+show(waiting, step=-1)
+
+# %% [markdown]
 # ## Break it: no gate
 #
 # Now take the gate away. `run_main` is marked `needs_approval`, so the host would still ask, and we turn that off too. Only the user's sentence is left. The model is well behaved: it asks by itself, in words.

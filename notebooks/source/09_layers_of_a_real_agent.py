@@ -607,7 +607,7 @@ print(tidy.answer)
 # %%
 actions, fragments = ["Read a text file"], ["- output-check:", "line by line"]
 reminded, memory = ["How to use skills", PARTS["date"]], ["Memory index", "Jam went up"]
-where(tidy, *actions, *fragments, *reminded, TASK[:40], *memory)
+where(tidy, *actions, *fragments, *reminded, TASK[:26], *memory)
 
 # %% [markdown]
 # ### Exercise 3: slim the start-up context

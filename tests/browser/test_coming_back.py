@@ -38,7 +38,10 @@ def test_a_learner_stops_half_way_comes_back_and_finishes(browser, tmp_path):
         tab.command("notebook:run-all-above")
         tab.run('check("pair"')
         solve(others[1])
+        tab.select(others[2].answers[0].stub)
+        tab.command("notebook:run-all-above")
+        solve(others[2])
         tab.save()
         tab.close()
     status = lessonlib("status", "--dir", work).stdout
-    assert "✓ loader, ✓ pair, ✓ repair" in status and "Go on with 04_subagent_boundaries." in status
+    assert "✓ loader, ✓ pair, ✓ repair, ✓ own-skills" in status and "Go on with 04_subagent_boundaries." in status

@@ -71,7 +71,7 @@ def test_the_map_is_to_scale_and_a_long_one_still_goes_to_a_block(browser, page_
 
 
 def test_raw_json_is_as_it_was_sent_and_no_text_passes_for_a_blank_or_a_pointer(browser, page_of):
-    blanks = "<!--0--> <!--data--> <!--strip--> $& $1"
+    blanks = "<!--0--> <!--data--> <!--row--> $& $1"
     odd = {"b": 1.0, "2": 10**30, "1": [[], {}, [{}]], "\0text 1": "\0text 1", 'a":\\': ["\0list 0", ",", blanks * 9]}
     request = body(user(blanks), assistant(call("c1", **odd)), user(result("c1", "Done.")), system=blanks * 9, odd=odd)
     with offline_page(browser, page_of(request)) as page:

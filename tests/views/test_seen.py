@@ -18,6 +18,7 @@ from lessonlib.views.stepper import viewer_html
 from lessonlib.wire.blocks import SECTIONS
 from lessonlib.wire.sight import sight
 
+FOUND = "tools (seen at its reference)"
 DEFERRED, CLEARED = "(sent, not in the context: deferred)", "(sent, not in the context: cleared by the server)"
 
 
@@ -40,7 +41,7 @@ def still(trace, index):
 
 def test_a_deferred_tool_enters_the_context_when_a_reference_names_it(shown, places):
     trace = managed.searching()
-    assert places(trace, "Ring harbour 1") == [f"tools {DEFERRED}", "tools", "tools"]
+    assert places(trace, "Ring harbour 1") == [f"tools {DEFERRED}", FOUND, FOUND]
     assert places(trace, "Ring harbour 2") == [f"tools {DEFERRED}"] * 3
     assert places(trace, "PORT_2")[0] == f"tools {DEFERRED} (other letter case)"
     assert trace.places("Ring harbour 2") == [["tools"]] * 3
@@ -83,7 +84,7 @@ def test_a_tool_that_the_apis_own_search_finds_is_seen_in_that_reply(places):
     trace = managed.logged(body(tools=[definition(), definition("ring", "Ring up.") | {"defer_loading": True}]))
     found = {"tool_references": [{"type": "tool_reference", "tool_name": "ring"}]}
     trace.exchanges[0].response = {"content": [{"type": "tool_search_tool_result", "content": found}]}
-    assert places(trace, "Ring up") == ["tools"] and "NOW IN" in still(trace, 1) and "by tool" in still(trace, 1)
+    assert places(trace, "Ring up") == [FOUND] and "NOW IN" in still(trace, 1) and "by tool" in still(trace, 1)
 
 
 def test_thinking_a_system_message_and_the_bill_are_put_in_words(shown):
