@@ -170,7 +170,7 @@ def passed_over(scene: Scene, steps: list[Step], clauses: list[Clause], rules: l
     """The end of a final reply's reason."""
     toolless = {step.text: name for step in steps if (name := _absent_tool(scene, step))}
     with_more = _("{quotes} and {n} more")
-    tools = _quoted(scene, list(toolless.values()), 2, with_more)
+    tools = _quoted(scene, list(toolless.values()), 2, with_more, _(", "))
     lack = " " + _("Has no tool for the steps that call {tools}.").format(tools=tools) if toolless else ""
     did_some = len(clauses) > 1 and scene.results and not any(call.failed for call in scene.calls)
     asked = {clause.text for clause in clauses if clause.intents}  # if it held back, the reason says so already
