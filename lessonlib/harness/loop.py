@@ -2,6 +2,7 @@
 
 The history is its only memory. To pause is to leave the loop, and to resume is to enter it again from the top.
 A call that has its result in the history is never run again, so the first one without is where it left off.
+The user's decision covers that one call, and is dropped once it has its result.
 A subagent runs this loop inside its parent's `execute`. The parent keeps it until that call has its result,
 so on the way back in, the call is not judged again, and the subagent goes on from its own history.
 """
@@ -34,7 +35,7 @@ def loop(agent: Harness, decision: Decision | None = None) -> None:
                 raise Waiting(call)
             result = agent.execute(call, decision) if ruling.verdict == "allow" else ruling.denial
             agent.store(call, result)
-            decision = None  # it covered that one call
+            decision = None
         if not agent.ask_model():
             return
 

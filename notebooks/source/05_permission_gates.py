@@ -957,12 +957,20 @@ import anthropic
 
 HERE = Path(__file__).resolve().parent
 """
+ASKING = "Allow {}? [y/n] "
 ENDING = f"""if __name__ == "__main__":
     client = anthropic.Anthropic()
     client.model = {client.model!r}
     text = " ".join(sys.argv[1:]) or {TASK!r}
-    print(my_agent(client, text, lambda call: input(f"Allow {{call.name}}? [y/n] ") == "y"))
+    print(my_agent(client, text, lambda call: input({ASKING!r}.format(call.name)) == "y"))
 """
+
+
+# %%
+def say_yes(call):
+    print(ASKING.format(call.name) + "y")
+    return True
+
 
 # %%
 functions = [describe, execute, loop, policy, read_file, run_main, my_agent]
@@ -972,7 +980,7 @@ finished = "raise NotImplementedError" not in program
 if finished:
     mine = record(client)
     saved = runpy.run_path(str(HERE / "agent.py"))
-    print(saved["my_agent"](client, TASK, lambda call: print(f"Allow {call.name}? y") or True))
+    print(saved["my_agent"](client, TASK, say_yes))
     show(mine, step=-1)
 else:
     print("The file still raises NotImplementedError. Finish exercises 1 and 4, then come back.")

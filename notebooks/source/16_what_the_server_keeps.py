@@ -434,7 +434,7 @@ if "march.csv" in office.files():
     print("⚠ The text below expects the guide to be cleared. Put CLEAR back as it was.")
 
 # %% [markdown]
-# The rule was **sent**, but not **seen**. A log of your requests would tell you that the model ignored it. The only sign is in the reply, which says how many results went, but not which. The stepper works that out, and draws them striped. Unfold the earlier blocks to find the guide.
+# The rule was **sent**, but not **seen**. A log of your requests would tell you that the model ignored it. The only sign is in the reply, which says how many results went, but not which. The stepper works that out, and draws them striped. Unfold the earlier blocks to find the guide. (The reply's count of tokens is a little lower than the stepper's, because each placeholder takes some room.)
 
 # %%
 print(cleared.trace.exchanges[-1].response["context_management"])
