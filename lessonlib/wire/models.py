@@ -68,11 +68,13 @@ MODELS = {
     ),
 }
 UNLISTED = replace(MODELS["sonnet-4-6"], refuses_prefill=False, refuses_system_role=False, listed=False)
-# Ids whose rules are known, though their prices are not.
 _OLD = replace(UNLISTED, refuses_system_role=True, refuses_thinking=("adaptive",), compacts=False, window=200_000)
-UNPRICED = {
-    r"opus-4-5": _OLD,
-    r"3-.+|(opus|sonnet)-4(-[015])?": replace(_OLD, keeps_thinking=False),
+# Older models, which people's transcripts still name, and ids whose rules are known though their prices are not.
+FAMILIES = {
+    r"opus-4-5": replace(_OLD, listed=True, input_price=5, output_price=25, cache_minimum=4096),
+    r"opus-4(-[01])?": replace(_OLD, listed=True, input_price=15, output_price=75, keeps_thinking=False),
+    r"sonnet-4(-[05])?": replace(_OLD, listed=True, keeps_thinking=False),
+    r"3-.+": replace(_OLD, keeps_thinking=False),
     r"mythos-5-[12]": replace(
         UNLISTED, refuses_prefill=True, thinks_by_default=True, refuses_thinking=("enabled",), binds_thinking="always"
     ),
@@ -92,4 +94,4 @@ def facts(model_id: object) -> Model:
 def _row(model_id: str) -> Model:
     named = re.fullmatch(r"claude-(.+?)(-\d{8}|-latest)?", model_id)
     name = named[1] if named else ""
-    return MODELS.get(name) or next((row for ids, row in UNPRICED.items() if re.fullmatch(ids, name)), UNLISTED)
+    return MODELS.get(name) or next((row for ids, row in FAMILIES.items() if re.fullmatch(ids, name)), UNLISTED)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support import HOUR, MARK, assistant, body, call, definition, prose, result, text, user
 from traffic import captured, sent, tool_loop, usage
 
-from lessonlib import audit
+from lessonlib import audit, connect
 from lessonlib.wire.models import AS_OF
 
 LONG = prose(22_000)
@@ -215,3 +215,14 @@ def test_unused_tools_are_a_note_until_the_run_is_long_enough(requests):
     assert [(each.kind, each.is_note) for each in findings] == [("unused-tools", not is_judged)]
     assert bool(findings) == bool(findings.saving) == is_judged
     assert "almanac" in repr(findings) and repr(findings).startswith("No findings.") != is_judged
+
+
+@pytest.mark.parametrize(
+    ("model", "dollars"),
+    [("sonnet-4-20250514", 3), ("sonnet-4-5-20250929", 3), ("opus-4-1-20250805", 15), ("opus-4-5-20251101", 5)],
+)
+def test_the_models_of_older_transcripts_have_their_own_prices(model, dollars):
+    client = connect(script=["Hi."])
+    client.messages.create(model=f"claude-{model}", max_tokens=9, messages=[{"role": "user", "content": "Hello"}])
+    usage = client.trace.exchanges[0].usage
+    assert audit(client).cost == pytest.approx(dollars * (usage.total + 5 * usage.output) / 1e6)
