@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from itertools import groupby, zip_longest
 
-from lessonlib.i18n import N_, _
+from lessonlib.i18n import N_, _, join_names
 from lessonlib.offline import english
 from lessonlib.offline.chinese import gloss, unknown_words
 from lessonlib.offline.consent import ASK, FORBID, lifts
@@ -220,7 +220,7 @@ def answer(scene: Scene, may_suggest: Callable[[str], bool]) -> tuple[str, str]:
     if is_greeting(request):
         thanked = says(english.THANKING, request)
         return "You are welcome." if thanked else "Hello! What shall we work on?", _("A greeting.")
-    words = ", ".join(list(spellings("\n".join(typed)).values())[:6]) or "none"
+    words = list(spellings("\n".join(typed)).values())[:6] or ["none"]
     nearest = best_tool(scene, request)[0]
     wording = wording_for(scene, nearest) if nearest and may_suggest(nearest) else ""
     if question and scene.earlier_request and says(english.ABOUT_THE_USER, gloss(question)):
@@ -229,7 +229,7 @@ def answer(scene: Scene, may_suggest: Callable[[str], bool]) -> tuple[str, str]:
     if question:
         return (
             "I cannot see an answer: I found no sentence or tool that fits your words." + wording,
-            _("No sentence or tool shares enough of its words ({words}).").format(words=words),
+            _("No sentence or tool shares enough of its words ({words}).").format(words=join_names(words)),
         )
     if says(english.YES, request) and not terms(request) - terms(english.AGREEING):
         return "I did nothing: I was not waiting for a yes. Give me the whole order.", _(
@@ -241,6 +241,6 @@ def answer(scene: Scene, may_suggest: Callable[[str], bool]) -> tuple[str, str]:
         )
     return (
         "I did not understand that, and did nothing. "
-        f"I match words, and found no tool or skill that fits enough of these: {words}.{wording}",
+        f"I match words, and found no tool or skill that fits enough of these: {', '.join(words)}.{wording}",
         _("Nothing matched well enough."),
     )

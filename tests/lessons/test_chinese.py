@@ -20,7 +20,7 @@ from lessonlib.wire.plain import strings
 
 LESSONS = [path.stem[:2] for path in source_paths(stock_course())]
 SENTENCE = re.compile(r"[A-Za-z][A-Za-z']*(?:,? [A-Za-z][A-Za-z']*){3,}")
-FROM_JSONSCHEMA = ["is a required property", "Additional properties are not allowed", "is not of type"]
+FROM_JSONSCHEMA = re.compile("is a required property|Additional properties are not allowed|is not of type")
 CHINESE = re.compile(r"[一-鿿]")
 
 
@@ -62,7 +62,7 @@ def letters(text):
 
 def not_ours(played):
     """What travelled, the files that lessons read, and the loop's code, which lesson 5 prints."""
-    texts = set(FROM_JSONSCHEMA)
+    texts = set()
     for body in {*played.requests, *played.replies}:
         with suppress(ValueError):  # a stream
             texts.update(strings(json.loads(body)))
@@ -80,7 +80,8 @@ def test_both_editions_send_the_same_requests_and_no_english_of_ours_is_shown(nu
     assert translated.statuses == {exercise.name: "passed" for exercise in lesson.exercises}
     allowed = not_ours(translated)
     prose = [re.sub(r"(?s)```.*?```|`.*?`|\]\(.*?\)", "|", c.text) for c in lesson.cells if c not in lesson.code]
-    on_screen = SENTENCE.findall("\n".join([*translated.shown, *prose]).replace("\\n", "\n"))
+    shown = FROM_JSONSCHEMA.sub("|", "\n".join(translated.shown))
+    on_screen = SENTENCE.findall("\n".join([shown, *prose]).replace("\\n", "\n"))
     assert sorted({sentence for sentence in on_screen if letters(sentence) not in allowed}) == []
 
 
