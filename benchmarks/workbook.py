@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from statistics import median
+from time import perf_counter
 
 import nbformat
 from nbclient import NotebookClient
@@ -40,10 +41,12 @@ TIME_A_CLICK = """async (button) => {
 }"""
 
 
-def run_all(notebook: nbformat.NotebookNode, folder: Path) -> None:
-    NotebookClient(notebook, kernel_name="python3", resources={"metadata": {"path": folder}}).execute(
-        stderr=subprocess.DEVNULL
-    )
+def run_all(notebook: nbformat.NotebookNode, folder: Path, finishes: list[float]) -> None:
+    """From a kernel's start to its end, as in Restart and Run All. `finishes` gets the time up to the last cell."""
+    start = perf_counter()
+    client = NotebookClient(notebook, kernel_name="python3", resources={"metadata": {"path": folder}})
+    client.on_notebook_complete = lambda notebook: finishes.append(perf_counter() - start)
+    client.execute(stderr=subprocess.DEVNULL)
 
 
 def heavy_imports(*arguments: str) -> list[str]:
@@ -78,13 +81,22 @@ def measure(scratch: Path) -> Iterator[Figure]:
         new_notebook(cells=[new_code_cell("import anthropic, ipywidgets")]),
         *(nbformat.read(path, 4) for path in paths),
     ]
-    bare, *lessons = best_of(3, *(partial(run_all, notebook, scratch) for notebook in notebooks))
+    finishes: list[list[float]] = [[] for _ in notebooks]
+    runs = [partial(run_all, notebook, scratch, times) for notebook, times in zip(notebooks, finishes, strict=True)]
+    bare, *lessons = best_of(3, *runs)
     slowest = paths[lessons.index(max(lessons))].stem[:2]
     yield Figure(
         "Run All, median lesson ÷ bare imports",
         median(lessons) / bare,
-        1.5,
+        1.3,
         f"{median(lessons):.1f} s and {bare:.1f} s",
+    )
+    bare_finish, *lesson_finishes = map(min, finishes)
+    yield Figure(
+        "The same, only up to the last cell",
+        median(lesson_finishes) / bare_finish,
+        None,
+        f"{median(lesson_finishes):.1f} s and {bare_finish:.1f} s",
     )
     yield Figure(
         "Run All, slowest lesson ÷ bare imports", max(lessons) / bare, 2.5, f"lesson {slowest}, {max(lessons):.1f} s"

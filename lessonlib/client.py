@@ -1,9 +1,12 @@
 """connect(): the real SDK, wired to the recorder and to the offline API or a real one."""
 
+import gc
 import os
+import sys
 from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import anthropic
@@ -97,7 +100,15 @@ def connect(
     else:
         client = _offline_client(OfflineAPI(script, window, max_request_bytes))
     client.model = model
+    _set_imports_aside()
     return client
+
+
+@cache
+def _set_imports_aside() -> None:
+    """The SDK's thousands of modules stay for good, yet each full garbage collection and each restart walks them."""
+    if "ipykernel" in sys.modules:  # other programs keep their own settings
+        gc.freeze()
 
 
 class _RepeatGuard:

@@ -1,13 +1,15 @@
 """A tool's JSON Schema: made from a function's signature, and held against a call's arguments."""
 
 import inspect
+import json
 import typing
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NoReturn
 
 import fastjsonschema
 
-from lessonlib.wire.plain import Json
+from lessonlib.wire.plain import Json, dump
 
 JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array", dict: "object"}
 
@@ -38,11 +40,16 @@ def _no_fetching(address: str) -> NoReturn:
     raise ValueError(f"it refers to {address}, and nothing is fetched")
 
 
+@lru_cache(maxsize=256)
+def _validator(schema: str) -> Callable[[Json], object]:
+    handlers = dict.fromkeys(("http", "https", "ftp", "file"), _no_fetching)
+    return fastjsonschema.compile(json.loads(schema), handlers, use_default=False, use_formats=False)
+
+
 def violation(schema: Json, arguments: Json) -> str:
     """How the arguments break the schema, if they do. Any exception means that the schema is at fault."""
-    handlers = dict.fromkeys(("http", "https", "ftp", "file"), _no_fetching)
     try:
-        fastjsonschema.validate(schema, arguments, handlers, use_default=False, use_formats=False)
+        _validator(dump(schema))(arguments)
     except fastjsonschema.JsonSchemaValueException as error:
         return error.message.replace("data", "input", 1)
     return ""
