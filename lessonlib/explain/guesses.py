@@ -33,8 +33,7 @@ def undelegated_rules(numbered: Numbered) -> Iterator[Fault]:
     known: dict[Link | None, tuple[str, ...]] = {None: ()}
 
     def step(phrases: tuple[str, ...], link: Link) -> tuple[str, ...]:
-        calls = [block for block in link.parent.blocks if block.kind == "tool_use"] if link.parent else []
-        return phrases + tuple(_phrases_for_helpers([*calls, *link.blocks]))
+        return phrases + tuple(_phrases_for_helpers([*link.calls_before, *link.blocks]))
 
     def phrases_in(exchange: Exchange) -> Iterator[str]:
         for tail in exchange.request.tails.values():

@@ -4,12 +4,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from lessonlib.explain.chains import fold
 from lessonlib.trace.events import Exchange
 from lessonlib.wire.blocks import Block
 from lessonlib.wire.models import facts
 from lessonlib.wire.plain import Json, as_dict, as_list
 from lessonlib.wire.sight import CLEAR_THINKING, Unseen, sight
-from lessonlib.wire.store import Link, Request, backwards
+from lessonlib.wire.store import Link, Request
 from lessonlib.wire.usage import Usage, billed
 
 
@@ -69,6 +70,13 @@ class _Outline(NamedTuple):
     has_thinking: bool = False
     hides_blocks: bool = False
 
+    def extended(self, link: Link) -> "_Outline":
+        return _Outline(
+            self.references + tuple(block for block in link.blocks if block.references),
+            self.has_thinking or any(block.is_thinking for block in link.blocks),
+            self.hides_blocks or any(block.affects_sight for block in link.blocks),
+        )
+
 
 class Sights:
     """Reads a whole history only where the server may have edited it, so that a long trace is read once."""
@@ -86,7 +94,7 @@ class Sights:
         return Seen(seen.fates | doubts)
 
     def of_request(self, request: Request, response: Json) -> Seen:
-        outline = self._outline(request.tails["messages"])
+        outline = fold(request.tails["messages"], self._outlines, _Outline.extended)
         loses_thinking = outline.has_thinking and not facts(request.settings.get("model")).keeps_thinking
         if outline.hides_blocks or loses_thinking or _may_be_edited(request.settings, response):
             return _seen(request.settings, request.blocks(), response)
@@ -96,21 +104,6 @@ class Sights:
             is_plain = not any(tool.is_deferred for tool in tools)
             self._unedited[key] = Seen() if is_plain else _seen_tools(tools, outline.references)
         return self._unedited[key]
-
-    def _outline(self, tail: Link | None) -> _Outline:
-        unread = []
-        for link in backwards(tail):
-            if link in self._outlines:
-                break
-            unread.append(link)
-        for link in reversed(unread):
-            before = self._outlines[link.parent]
-            self._outlines[link] = _Outline(
-                before.references + tuple(block for block in link.blocks if block.references),
-                before.has_thinking or any(block.is_thinking for block in link.blocks),
-                before.hides_blocks or any(block.affects_sight for block in link.blocks),
-            )
-        return self._outlines[tail]
 
 
 def _may_be_edited(settings: Json, response: Json) -> bool:
@@ -150,10 +143,6 @@ def reported_tokens(exchange: Exchange) -> int:
     """The size of the context, which the bill counts again for each further pass."""
     listed = passes(exchange)
     return listed[0][1].total if listed else exchange.usage.total
-
-
-def has_gaps(exchange: Exchange) -> bool:
-    return bool(exchange.unknown) or exchange.fidelity == "partial"
 
 
 def unknown_tokens(exchange: Exchange, seen: Seen) -> int:

@@ -102,11 +102,10 @@ class _Cutter:
         return found
 
     def _step(self, bill: Bill, stretch: Stretch, link: Link) -> Stretch:
-        calls = [block for block in link.parent.blocks if block.kind == "tool_use"] if link.parent else []
-        return self._extended(bill, stretch, calls, link.blocks, link.skills)
+        return self._extended(bill, stretch, link.calls_before, link.blocks, bool(link.skills))
 
     def _extended(
-        self, bill: Bill, stretch: Stretch, calls: list[Block], blocks: list[Block], has_skills: object = True
+        self, bill: Bill, stretch: Stretch, calls: list[Block], blocks: list[Block], has_skills: bool = True
     ) -> Stretch:
         bodies: dict[Block, list[Body]] = defaultdict(list)
         for body in skill_bodies([*calls, *blocks]) if has_skills else ():

@@ -9,13 +9,14 @@ import html
 import json
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from typing import Any
 
 from markupsafe import Markup
 
-from lessonlib.explain.seen import has_gaps, unknown_tokens
+from lessonlib.explain.chains import is_whole
+from lessonlib.explain.seen import unknown_tokens
 from lessonlib.explain.steps import Step
 from lessonlib.i18n import _
 from lessonlib.views import contextmap
@@ -95,7 +96,14 @@ class Feed:
         return f"{index} {cards[block]}" if block in cards and block else str(index)
 
     def _parts(self, kind: str, ids: Iterable[int]) -> dict[int, Any]:
-        return {id: getattr(self, f"_{kind}_part")(id) for id in ids}
+        makers: dict[str, Callable[[int], Any]] = {
+            "text": lambda id: id,  # it is in the table
+            "step": lambda index: self._encoded(self._pictures.fragment(index)),
+            "card": lambda id: self._card(id, BRIEF),
+            "node": lambda id: self._raw(self.deck.nodes[id].link.value),
+            "json": self._json_part,
+        }
+        return {id: makers[kind](id) for id in ids}
 
     def _emptying_table(self) -> Iterator[str]:
         entries, self._table = [*self._table.items()], {}
@@ -154,7 +162,7 @@ class Feed:
             "tails": [node.id if node else None for node in nodes],
             "marksEnd": int(step.request.settings.get("cache_control") is not None),
         }
-        if has_gaps(step.exchange):
+        if not is_whole(step.exchange):
             row |= {"unknown": step.unknown, "unknownTokens": unknown_tokens(step.exchange, step.seen)}
         return row
 
@@ -170,18 +178,6 @@ class Feed:
         if card.is_out:
             entry["out"] = [authors.index(card.passages[0].author), card.sent_tokens]
         return entry
-
-    def _text_part(self, id: int) -> int:
-        return id
-
-    def _step_part(self, index: int) -> Entry:
-        return self._encoded(self._pictures.fragment(index))
-
-    def _card_part(self, id: int) -> int:
-        return self._card(id, BRIEF)
-
-    def _node_part(self, id: int) -> str:
-        return self._raw(self.deck.nodes[id].link.value)
 
     def _json_part(self, index: int) -> tuple[tuple[str, Entry], ...]:
         """Headed pieces of raw JSON. The request's own lists are left for the script to fill from their nodes."""

@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from lessonlib.explain.seen import has_gaps, passes, reported_tokens
+from lessonlib.explain.chains import is_whole
+from lessonlib.explain.seen import passes, reported_tokens
 from lessonlib.explain.steps import Step
 from lessonlib.harness.events import Halted, Judged, Stored
 from lessonlib.i18n import N_, _, count, join_names, join_sentences
@@ -142,7 +143,7 @@ def _what_goes_out(step: Step) -> str:
         return _("Request {n} starts the {role}'s own history.").format(n=step.number, role=_(ROLES[step.lane.role]))
     if not previous and step.lane.role == "side":
         return _("Request {n} is the client's own errand, outside the conversation.").format(n=step.number)
-    if not previous and (step.seen.fates or has_gaps(step.exchange)):
+    if not previous and (step.seen.fates or not is_whole(step.exchange)):
         return _("Request {n} goes out.").format(n=step.number)
     if not previous:
         return _("Request {n} goes out. The model sees this, and no more.").format(n=step.number)
@@ -150,7 +151,7 @@ def _what_goes_out(step: Step) -> str:
         words = _("Request 1 resends a conversation from before this trace, with {added}.")
     elif step.dropped:
         words = _("Request {n} goes out with {added}, and without {dropped} old.")
-    elif has_gaps(step.exchange):  # what is missing may have changed
+    elif not is_whole(step.exchange):  # what is missing may have changed
         words = _("Request {n} goes out with {added}, as far as the file shows.")
     elif step.moved:
         words = _("Request {n} sends everything again, plus {added}.")
@@ -201,9 +202,7 @@ def _stored(step: Step) -> str:
         return _("The harness stores one line under the call's id, and the skill's body after it, as text.")
     if name in LOADERS and FORKED.match(result.text):
         return _("The skill ran in a context of its own. Only its conclusion is stored here.")
-    if name in LOADERS and step.lane.inferred:  # where another harness keeps its skills does not show
-        return _("The harness runs {tool}, and stores the result under the call's id.").format(tool=name)
-    if name in LOADERS:
+    if name in LOADERS and not step.lane.inferred:  # where another harness keeps its skills does not show
         return _("The harness reads one file from disk, and stores its text under the call's id.")
     if name in step.lane.subagents:
         return _("The subagent is done. Only its conclusion is stored in the parent's history.")

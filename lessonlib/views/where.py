@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from lessonlib.explain.seen import Seen, Sights, has_gaps
+from lessonlib.explain.chains import is_whole
+from lessonlib.explain.seen import Seen, Sights
 from lessonlib.i18n import _
 from lessonlib.trace.events import Exchange
 from lessonlib.trace.trace import Trace, trace_of
@@ -52,7 +53,7 @@ def _place(name: str, exchange: Exchange, seen: Seen, holds: Callable[[Block], b
     hidden = [unseen for block, unseen in seen.unseen.items() if block.section == name and holds(block)]
     if not hidden:
         tools = filter(holds, exchange.request.blocks("tools")) if name == "tools" else ()
-        is_deferred = {bool(tool.data.get("defer_loading")) for tool in tools} == {True}
+        is_deferred = {tool.is_deferred for tool in tools} == {True}
         return Place(_("tools (seen at its reference)") if is_deferred else name)
     for block in filter(holds, exchange.request.blocks(name)):
         fate = seen.fates.get(block)
@@ -70,7 +71,7 @@ def _cells(trace: Trace, text: str, sights: list[Seen]) -> list[Cell]:
         if places and exchange.lane.parent:
             unseen = places[0].unseen if all(place.unseen for place in places) else None
             places = [Place(_(ROLES[exchange.lane.role]), unseen)]
-        cells.append(Cell(tuple(places), bool(exact), not places and has_gaps(exchange)))
+        cells.append(Cell(tuple(places), bool(exact), not places and not is_whole(exchange)))
     return cells
 
 

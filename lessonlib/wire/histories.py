@@ -40,9 +40,10 @@ def cut(text: str, limit: int) -> str:
 def halved(messages: list[Json]) -> list[Json] | None:
     """A copy in which no text is over half as long as the longest was. None if they are all short already."""
     copy = [message | {"content": as_list(message["content"])} for message in plain_json(without_thinking(messages))]
-    blocks = [block for block in request_blocks({"messages": copy}) if block.kind in ("text", "tool_result")]
+    everything = request_blocks({"messages": copy})
+    blocks = [block for block in everything if block.kind in ("text", "tool_result")]
     limit = max((len(block.text) for block in blocks), default=0) // 2
-    carriers = {body.carrier.path for body in skill_bodies(request_blocks({"messages": copy}))}
+    carriers = {body.carrier.path for body in skill_bodies(everything)}
     for block in (block for block in blocks if len(block.text) > limit):
         # Half a procedure looks like a whole one, so a skill's body goes whole.
         text = "[removed by the harness to make room]" if block.path in carriers else cut(block.text, limit)

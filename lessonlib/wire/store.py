@@ -55,6 +55,11 @@ class Link:
     def value(self) -> Any:
         return self.element.value
 
+    @property
+    def calls_before(self) -> list[Block]:
+        """Those that its results answer."""
+        return [block for block in self.parent.blocks if block.kind == "tool_use"] if self.parent else []
+
     def tokens(self, tokenizer: int) -> int:
         """Up to and including itself. Counted only when asked, so that a request too large to send costs nothing."""
         if self._sizes:

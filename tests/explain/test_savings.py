@@ -221,6 +221,7 @@ def test_unused_tools_are_a_note_until_the_run_is_long_enough(requests):
     ("model", "dollars"),
     [("sonnet-4-20250514", 3), ("sonnet-4-5-20250929", 3), ("opus-4-1-20250805", 15), ("opus-4-5-20251101", 5)],
 )
+@pytest.mark.filterwarnings("ignore:The model .* is deprecated")
 def test_the_models_of_older_transcripts_have_their_own_prices(model, dollars):
     client = connect(script=["Hi."])
     client.messages.create(model=f"claude-{model}", max_tokens=9, messages=[{"role": "user", "content": "Hello"}])
