@@ -11,6 +11,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from lessonlib.course.hidden import blocks_by_row
 from lessonlib.course.source import HINT, Cell, Exercise, Lesson, id_part
+from lessonlib.course.syntax import lone_call
 from lessonlib.i18n import ENGLISH, _
 from lessonlib.views.prediction import seal
 from lessonlib.wire.plain import Json
@@ -23,12 +24,14 @@ PREDICTION = re.compile(r"(#.*\n)*(?=predict\()")
 def as_given(cell: Cell) -> str:
     """A code cell as the learner gets it: an answer as its stub, a check without its hidden tests, and a prediction
     with its answer sealed."""
+    if cell.stub:
+        return cell.stub
     if comments := PREDICTION.match(cell.visible):
         with suppress(SyntaxError, ValueError, TypeError, AttributeError):  # then it is not one call of plain values
-            call: Any = ast.parse(cell.visible, mode="eval").body
-            named = {keyword.arg: ast.literal_eval(keyword.value) for keyword in call.keywords}
-            return cell.stub or comments[0] + _sealed_call(*map(ast.literal_eval, call.args), **named)
-    return cell.stub or cell.visible
+            call = lone_call(cell.visible)
+            named = {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in call.keywords}
+            return comments[0] + _sealed_call(*map(ast.literal_eval, call.args), **named)
+    return cell.visible
 
 
 def _sealed_call(question: str, choices: dict[str, str], answer: str) -> str:

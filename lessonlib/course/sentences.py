@@ -14,6 +14,8 @@ from string import Formatter
 
 from wcwidth import wcswidth
 
+from lessonlib.course.syntax import parse
+
 COLUMNS = 100
 WORD, WORDS = re.compile(r"[A-Za-z]{2}"), re.compile(r"[A-Za-z]{2}\S*\s.*[A-Za-z]|[A-Za-z]\S*\s.*[A-Za-z]{2}", re.S)
 
@@ -81,7 +83,7 @@ def _strings(text: str) -> Iterator[Sentence]:
     def column(row: int, byte: int) -> int:
         return len(lines[row - 1].encode()[:byte].decode())
 
-    for node in _literals(ast.parse(text)):
+    for node in _literals(parse(text)):
         template, fields = _template(node)
         words = re.sub(r"\{\w+\}", "x", template) if fields else template
         if not WORD.search(words):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from lessonlib.course.hidden import Misplaced, blocks_by_row, visible_rows
+from lessonlib.course.syntax import lone_call, parse
 from lessonlib.i18n import ENGLISH, _, count, join_names, speaking
 from lessonlib.wire.plain import digest
 
@@ -188,7 +189,7 @@ def _require_tests_inside_check(cell: Cell) -> None:
         if rows[number][:1] not in ("", " ", "\t", "#"):
             raise Misplaced(number, "This hidden line is outside the check. Indent it under with check(...):")
     try:
-        ast.parse(cell.visible)
+        parse(cell.visible)
     except SyntaxError:
         fix = "Put the markers around whole statements, and leave at least one assert that learners see."
         raise Misplaced(hidden[0], f"Without its hidden tests this check is not valid Python. {fix}") from None
@@ -226,7 +227,7 @@ def stub_of(lesson: Lesson, text: str, first_line: int) -> str:
 def _blanks(lesson: Lesson, solution: str, line: int) -> list[str]:
     """Outside a function a raise would stop Run All, so each name that the solution sets becomes `...`."""
     try:
-        statements = ast.parse(solution).body
+        statements = parse(solution).body
     except SyntaxError as error:
         raise lesson.mistake(
             line + (error.lineno or 1), f"{error.msg}. Put the markers around whole statements."
@@ -251,13 +252,12 @@ def _exercise(lesson: Lesson, cell: Cell, answers: list[Cell]) -> Exercise:
     header = CHECK.search(cell.text)
     line = cell.line + (cell.text.count("\n", 0, header.start()) if header else 0)
     try:
-        call = ast.parse(header[1] if header else "", mode="eval").body
-        assert isinstance(call, ast.Call)
-        given = dict(zip(("name", "points"), call.args, strict=False)) | {
-            str(word.arg): word.value for word in call.keywords
-        }
-        name, points = ast.literal_eval(given["name"]), ast.literal_eval(given.get("points", "1"))
-    except (AssertionError, KeyError, SyntaxError, TypeError, ValueError):
+        call = lone_call(header[1] if header else "")
+        given = dict(zip(("name", "points"), call.args, strict=False))
+        given |= {str(word.arg): word.value for word in call.keywords}
+        name = ast.literal_eval(given["name"])
+        points = ast.literal_eval(given["points"]) if "points" in given else 1
+    except (KeyError, SyntaxError, TypeError, ValueError):
         raise lesson.mistake(line, 'Begin a check with one line like: with check("short-name", points=2):') from None
     if not isinstance(name, str) or not EXERCISE_NAME.fullmatch(name):
         rule = 'Use 1 to 40 letters, digits, _ and -, in quotes, as in "double-it".'

@@ -12,6 +12,7 @@ from types import CodeType
 
 from IPython.core.inputtransformer2 import TransformerManager
 
+from lessonlib.course.syntax import parse
 from lessonlib.wire.plain import digest
 
 PYTHON_CELL_MAGIC = re.compile(r"\A\s*%%(?:time|capture|prun)\b.*")  # these run their body in the notebook's names
@@ -19,7 +20,7 @@ LOOKS_BOUND = re.compile(r"^\s*(?:(?:async +)?def|class)\s+(\w+)|^(\w+) *=", re.
 LOOKS_CHECKED = re.compile(r"""^with check\((?:name=)?["']([\w-]+)""", re.M)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
-_parsing = threading.Lock()  # Python 3.11 miscounts its depth when two threads parse at once
+_silencing = threading.Lock()  # the filters of warnings are shared by all threads
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Statement:
 @lru_cache(maxsize=1024)
 def statements(source: str) -> tuple[Statement, ...]:
     """A cell that Python cannot read is one statement, with the names that it seems to set."""
-    with _parsing, warnings.catch_warnings(action="ignore"):
+    with _silencing, warnings.catch_warnings(action="ignore"):
         try:
             return tuple(_split(TransformerManager().transform_cell(PYTHON_CELL_MAGIC.sub("#", source))))
         except Exception:  # IPython's transformers raise more than SyntaxError
@@ -57,7 +58,7 @@ def statements(source: str) -> tuple[Statement, ...]:
 
 def _split(python: str) -> Iterator[Statement]:
     groups: list[list[ast.stmt]] = []
-    for node in ast.parse(python).body:
+    for node in parse(python).body:
         if groups and groups[-1][-1].end_lineno == node.lineno:  # a; b
             groups[-1].append(node)
         else:
