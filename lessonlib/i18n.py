@@ -43,13 +43,20 @@ def language_for(folder: Path) -> str:
     """The one that the environment names, else that of the working copy or built edition that holds this folder."""
     if named := os.environ.get(LANGUAGE_VARIABLE):
         return named[:2] if named[:2] in LANGUAGES else ENGLISH
-    with suppress(OSError, ValueError, AttributeError):
+    with suppress(OSError):
         for place in (folder.resolve(), *folder.resolve().parents):
             if place.name in TRANSLATIONS and (place.parent / "source").is_dir():
                 return place.name
-            for record in filter(os.path.isfile, [place / MARKER, place / RECORD]):
-                stored = json.loads(record.read_text(encoding="utf-8-sig")).get("language")
-                return stored if stored in LANGUAGES else ENGLISH
+            if records := [path for path in (place / MARKER, place / RECORD) if os.path.isfile(path)]:
+                return _stored_language(records)
+    return ENGLISH
+
+
+def _stored_language(records: list[Path]) -> str:
+    for record in records:
+        with suppress(OSError, ValueError, AttributeError):  # if one is damaged, the other will do
+            stored = json.loads(record.read_text(encoding="utf-8-sig")).get("language")
+            return stored if stored in LANGUAGES else ENGLISH
     return ENGLISH
 
 

@@ -50,15 +50,16 @@ def reset(options: argparse.Namespace) -> int:
 
     folder = _existing_copy(options)
     lessons, skills = resetting.original_notebooks(folder), resetting.original_skills(folder)
-    try:
-        lesson = pick([Path(name) for name in lessons], options.lesson).name
-    except ValueError as error:
-        if (name := Path(options.lesson).name) not in skills:
-            names = join_names(skills) or _("there is none to restore")
-            raise ValueError(join_sentences(str(error), _("Or name a skill: {names}.").format(names=names))) from None
+    name = Path(options.name).name
+    if name in skills and f"{name}.ipynb" not in lessons:  # a skill's whole name goes before part of a lesson's
         say(resetting.reset_skill(folder, name, skills[name]))
-    else:
-        say(resetting.reset_lesson(folder, lesson, lessons[lesson]))
+        return 0
+    try:
+        lesson = pick([Path(each) for each in lessons], options.name).name
+    except ValueError as error:
+        names = join_names(skills) or _("there is none to restore")
+        raise ValueError(join_sentences(str(error), _("Or name a skill: {names}.").format(names=names))) from None
+    say(resetting.reset_lesson(folder, lesson, lessons[lesson]))
     return 0
 
 
@@ -78,7 +79,7 @@ def add_commands(commands: Commands) -> None:
         offer_language(parser, _("the language of the lessons, which the copy then remembers"))
         parser.set_defaults(find_copy=_copy_folder)
     restoring = command(commands, reset, _("restore one lesson or skill, keeping yours in backups/"))
-    restoring.add_argument("lesson", metavar="NAME", help=_("a lesson's number or name, or a skill's name"))
+    restoring.add_argument("name", metavar="NAME", help=_("a lesson's number or name, or a skill's name"))
     reporting = command(commands, status, _("show which exercises have passed, and where to go on"))
     for parser in (restoring, reporting):
         parser.add_argument("--dir", type=Path, help=_("the working copy; default: the nearest"))

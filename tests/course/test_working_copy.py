@@ -5,6 +5,7 @@ import pytest
 
 from lessonlib import scan_skills
 from lessonlib.cli import main
+from lessonlib.i18n import language_for
 from lessonlib.locations import stock_course
 
 
@@ -94,3 +95,19 @@ def test_a_skill_is_reset_from_any_subfolder_and_the_learners_is_kept(course, tm
     assert (tmp_path / "work/backups/sql-style.1/notes.md").read_text() == "mine" and not scan_skills().problems
     assert main(["reset", "1"]) == 0 and "not saved are only in that tab" in capsys.readouterr().out
     assert main(["reset", "nope"]) == 2 and "Or name a skill: output-check" in capsys.readouterr().err
+
+
+def test_a_skill_is_reset_and_not_a_lesson_whose_name_holds_the_skills(course, tmp_path):
+    (course / "03_sql-style.ipynb").write_text("first")
+    assert main(["init"]) == 0
+    lesson, skill = tmp_path / "work/03_sql-style.ipynb", tmp_path / "work/skills/sql-style/SKILL.md"
+    lesson.write_text("mine")
+    skill.write_text("mine")
+    assert main(["reset", "sql-style"]) == 0
+    assert lesson.read_text() == "mine" and skill.read_text() != "mine"
+
+
+def test_a_copy_keeps_its_language_when_one_record_is_damaged(course, tmp_path):
+    assert main(["init", "--lang", "zh"]) == 0
+    (tmp_path / "work/.lessonlib.json").write_text("{")
+    assert language_for(tmp_path / "work") == "zh"
