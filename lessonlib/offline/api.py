@@ -60,9 +60,10 @@ class OfflineAPI:
             raise Refusal(f"Request exceeds the maximum size of {self._max_bytes:,} bytes", 413, "request_too_large")
         body = parse(content)
         betas = request.headers.get("anthropic-beta", "").replace(",", " ").split()
-        validate(body, counting=path != "/v1/messages", betas=betas)
-        prompt = edited(body, betas)
-        if path != "/v1/messages":
+        counting = path.endswith("/count_tokens")
+        blocks = validate(body, counting=counting, betas=betas)
+        prompt = edited(body, blocks, betas)
+        if counting:
             return httpx2.Response(200, json=_count(body, prompt))
         message, reason = self._message(body, prompt)
         if not body.get("stream"):
@@ -122,7 +123,7 @@ def _refused(refusal: Refusal) -> httpx2.Response:
 def _count(body: Json, prompt: Edited) -> Json:
     count: Json = {"input_tokens": input_tokens(body, prompt.seen)}
     if "context_management" in prompt.report:
-        unedited = edited(body | {"context_management": {"edits": []}}, ())
+        unedited = edited(body | {"context_management": {"edits": []}}, prompt.sent, ())
         count["context_management"] = {"original_input_tokens": input_tokens(body, unedited.seen)}
     return count
 

@@ -61,10 +61,9 @@ REORDERINGS = {
 HAN = "\u3400-\u9fff"
 RUN = re.compile(f"[{HAN}]+")
 QUOTE = r"``.+?``|`[^`\n]+`|[“「『‘][^“”「」『』‘’\n]*[”」』’]|\"[^\"\n]*\"|(?<![A-Za-z])'[^'\n]*'"
-PIECE = re.compile(rf"(?P<quote>{QUOTE})|(?P<run>[{HAN}]+)(?P<ending>\.[A-Za-z]\w*)?|[^\s{HAN}`“「『‘\"']+|\S", re.A)
-ENDS = re.compile(
-    rf"{QUOTE}|(?P<end>[，。；：！？\n]+|[,;:!?.](?=[\s{HAN}]|$)|(?<=[^\s不别別要先])\s?(?=然后|接着|并|再|但))"
-)
+# These are slow to compile, so that waits until there is Chinese to read.
+PIECE = rf"(?a)(?P<quote>{QUOTE})|(?P<run>[{HAN}]+)(?P<ending>\.[A-Za-z]\w*)?|[^\s{HAN}`“「『‘\"']+|\S"
+ENDS = rf"{QUOTE}|(?P<end>[，。；：！？\n]+|[,;:!?.](?=[\s{HAN}]|$)|(?<=[^\s不别別要先])\s?(?=然后|接着|并|再|但))"
 MARKS = str.maketrans("，。；：！？、（）", ",.;:!?,()")
 
 
@@ -74,13 +73,13 @@ def _table(entries: str) -> dict[str, str]:
 
 VERB_GLOSSES, ANSWER_GLOSSES = _table(VERBS), _table(ANSWERS)
 GLOSSES = _table(OTHERS) | VERB_GLOSSES
-KNOWN = re.compile("(" + "|".join(sorted([*GLOSSES, *OBJECT_FIRST], key=len, reverse=True)) + ")")
+KNOWN = "(" + "|".join(sorted([*GLOSSES, *OBJECT_FIRST], key=len, reverse=True)) + ")"
 
 
 def phrases(text: str) -> Iterator[tuple[str, str]]:
     """Each stretch up to a mark or a word such as "then", and that mark."""
     start = 0
-    for found in ENDS.finditer(text):
+    for found in re.finditer(ENDS, text):
         if found["end"] is not None:
             yield text[start : found.start()], found["end"]
             start = found.end()
@@ -89,11 +88,12 @@ def phrases(text: str) -> Iterator[tuple[str, str]]:
 
 def _words(phrase: str) -> list[str]:
     words = []
-    for piece in PIECE.finditer(re.sub(r"(?<![当目提之以])前(?=先|请|要|必须|务必|问|询问|$)", "之前", phrase)):
+    phrase = re.sub(r"(?<![当目提之以])前(?=先|请|要|必须|务必|问|询问|$)", "之前", phrase)  # 前 alone is "before"
+    for piece in re.finditer(PIECE, phrase):
         if not piece["run"]:
             words.append(re.sub(r"(?s)^[「『‘](.*).$", r"“\1”", piece["quote"] or piece[0].translate(MARKS)))
             continue
-        cut = list(filter(None, KNOWN.split(piece["run"])))
+        cut = list(filter(None, re.split(KNOWN, piece["run"])))
         if piece["ending"]:  # a file's name may begin anywhere after the verb
             start = next((n + 1 for n, word in enumerate(cut[:-1]) if word in (*VERB_GLOSSES, *OBJECT_FIRST)), 0)
             cut[start:] = ["".join(cut[start:]) + piece["ending"]]
@@ -141,6 +141,6 @@ def unknown_words(glossed: str) -> list[str]:
 
 def word_behind(english: str, typed: str) -> str:
     """The word of a typed text that was read as this one."""
-    read = [(word, GLOSSES.get(word, "")) for word in KNOWN.findall(typed)]
+    read = [(word, GLOSSES.get(word, "")) for word in re.findall(KNOWN, typed)]
     read += [(word, ANSWER_GLOSSES.get(word, "")) for word in RUN.findall(typed)]
     return next((word for word, meaning in read if english in meaning.lower().split()), english)

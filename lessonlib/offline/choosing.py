@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from lessonlib.i18n import _, join_names
 from lessonlib.offline.chinese import gloss
 from lessonlib.offline.consent import ASK
-from lessonlib.offline.words import COMMON, past_verb, sentences, spellings, stem, terms
+from lessonlib.offline.words import COMMON, past_verb, remembered, sentences, spellings, stem, terms
 
 THRESHOLD = 1.5
 RUNNER_UP = 0.75  # a second skill needs this share of the best score, or words of its own
@@ -39,12 +39,17 @@ def score(catalog: dict[str, str], request: str) -> list[Score]:
     return in_english if choose(in_english) and in_english[0].value > scores[0].value else scores
 
 
+@remembered
+def _first_term(description: str) -> str | None:
+    return next(iter(spellings(description)), None)
+
+
 def _scores(catalog: dict[str, str], request: str) -> list[Score]:
-    described = {name: spellings(description) for name, description in catalog.items()}
+    described = {name: terms(description) for name, description in catalog.items()}
     titled = {name: terms(name) for name in catalog}
     sharers = Counter(term for name in catalog for term in {*described[name], *titled[name]})
     # "I checked the output" reports a job, and does not ask for it.
-    jobs = {term for description in described.values() for term in list(description)[:1]}
+    jobs = {_first_term(description) for description in catalog.values()}
     parts = (part for sentence in sentences(request) for part in re.split(r"(?<=[,;]) | and ", sentence))
     asked = spellings("\n".join(part for part in parts if stem(past_verb(part)) not in jobs))
     order, lowered = {term: n for n, term in enumerate(asked)}, request.lower()

@@ -4,14 +4,25 @@ import re
 
 from lessonlib.offline import english
 from lessonlib.offline.chinese import RUN, gloss, unknown_words
-from lessonlib.offline.words import CATALOG_LINE, GUARDS, QUOTED, says, sentences, stem, verb_of, without, words_in
+from lessonlib.offline.words import (
+    CATALOG_LINE,
+    GUARDS,
+    QUOTED,
+    remembered,
+    says,
+    sentences,
+    stem,
+    verb_of,
+    without,
+    words_in,
+)
 from lessonlib.wire.blocks import Block
 
 FORBID = re.compile(english.FORBID, re.I)
 ASK = re.compile(english.ASK, re.I)
 
 
-def instructions(text: str) -> list[str]:
+def instructions(text: str) -> tuple[str, ...]:
     """A text's sentences. Catalog lines and backticked phrases are data, not instructions."""
     text = CATALOG_LINE.sub(_keep_rules, without(english.ROSTER, text))
     return sentences(QUOTED.sub(lambda value: "…" if " " in value[0] else value[0].strip("`"), text))
@@ -30,9 +41,17 @@ def mentions(phrase: str, tool: str) -> bool:
     return any(word == tool or stem(word) == verb_of(tool) for word in re.findall(r"[\w-]+", phrase))
 
 
+@remembered
 def lifts(sentence: str) -> bool:
     is_unasked = says(english.UNASKED, sentence) and not says(english.NEGATION, sentence)
     return bool(says(english.LIFT, sentence) or is_unasked) and not says(english.KEEPS_A_HOLD, sentence)
+
+
+@remembered
+def held_phrases(sentence: str) -> tuple[str, ...]:
+    """The words, each ending in a verb, for what it forbids or wants asked about."""
+    asks = ASK.search(sentence)
+    return (*FORBID.findall(sentence), *([asks[1] or asks[2]] if asks else []))
 
 
 def forbids(sentence: str, tool: str) -> bool:

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from lessonlib.i18n import _
 from lessonlib.offline.signatures import on_mismatch, unbound
-from lessonlib.wire.blocks import Block, input_tokens, request_blocks, text_block
+from lessonlib.wire.blocks import Block, input_tokens, text_block
 from lessonlib.wire.models import facts
 from lessonlib.wire.plain import Json, as_dict
 from lessonlib.wire.sight import CLEAR_RESULTS, CLEAR_THINKING, as_seen, edit_asked_for, old_thinking, old_uses, sight
@@ -23,8 +23,8 @@ class Edited:
     report: Json  # the fields of the reply that tell of it
 
 
-def edited(body: Json, betas: Collection[str]) -> Edited:
-    sent, report = request_blocks(body), Json()
+def edited(body: Json, sent: list[Block], betas: Collection[str]) -> Edited:
+    report: Json = {}
     if body.get("context_management") is not None:
         report |= _report(_applied_edits(body, sent))
     if BINDING_BETA in betas or as_dict(body.get("thinking")).get("block_binding") is not None:

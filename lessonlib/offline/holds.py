@@ -8,7 +8,17 @@ from lessonlib.offline import consent, english
 from lessonlib.offline.chinese import gloss, unknown_words
 from lessonlib.offline.scene import Scene, is_system_message
 from lessonlib.offline.toolkit import acts
-from lessonlib.offline.words import files_in, guards_in, has_any, is_greeting, opening_word, says, sentences, words_in
+from lessonlib.offline.words import (
+    files_in,
+    guards_in,
+    has_any,
+    is_greeting,
+    opening_word,
+    remembered,
+    says,
+    sentences,
+    words_in,
+)
 from lessonlib.wire.blocks import Block
 from lessonlib.wire.plain import Json, dump
 
@@ -27,10 +37,8 @@ def hold_on(scene: Scene, tool: str, arguments: Json) -> Hold | None:
     spelled = dump(arguments)
     takes_files = bool(files_in(spelled))
     banned_in = None
-    heard = [(block, sentence) for block in scene.heard for sentence in consent.instructions(block.text)]
-    for block, written in heard:
-        written = re.sub(r'"[]}]+$', "", written)  # it may end a JSON result
-        sentence = consent.in_english(written)
+    heard = [(block, *rule) for block in scene.heard for rule in _possible_holds(block.text)]
+    for block, written, sentence in heard:
         files, words = files_in(sentence), words_in(sentence)
         names_its_files = takes_files and 0 < len(files) <= MOST_FILES and not has_any(words, english.EXCEPTION)
         if names_its_files and not any(file in spelled for file in files):
@@ -49,6 +57,18 @@ def hold_on(scene: Scene, tool: str, arguments: Json) -> Hold | None:
         elif consent.asks_before(sentence, tool) or (acts(scene.tools[tool]) and _says_ask_first(block, sentence)):
             hold = Hold("ask", written)
     return None if hold and hold.kind == "ask" and host_asks(scene, tool) else hold
+
+
+@remembered
+def _possible_holds(text: str) -> tuple[tuple[str, str], ...]:
+    """Each sentence that may set or lift a hold on some tool: as it was written, and in English."""
+    found = []
+    for instruction in consent.instructions(text):
+        written = re.sub(r'"[]}]+$', "", instruction)  # it may end a JSON result
+        sentence = consent.in_english(written)
+        if consent.lifts(sentence) or consent.held_phrases(sentence) or "first" in sentence.lower():
+            found.append((written, sentence))
+    return tuple(found)
 
 
 def _says_ask_first(block: Block, sentence: str) -> bool:
@@ -70,10 +90,15 @@ def host_asks(scene: Scene, tool: str) -> bool:
 
 def is_understood(scene: Scene, sentence: str) -> bool:
     """Is this a sentence that `hold_on` acts on, an opening for the answer, or courtesy and no more?"""
-    is_courtesy = is_greeting(sentence) and len(words_in(sentence)) <= 3 and not guards_in(sentence)
-    if is_courtesy or not opening_word(sentence) or says(english.OPENING, sentence):
+    if _is_courtesy_or_opening(sentence):
         return True
     if consent.lifts(sentence):
         return bool(says(english.NO_ASKING, sentence)) or any(consent.mentions(sentence, tool) for tool in scene.tools)
-    about_a_tool = any(consent.forbids(sentence, tool) or consent.asks_before(sentence, tool) for tool in scene.tools)
+    about_a_tool = any(consent.mentions(held, tool) for held in consent.held_phrases(sentence) for tool in scene.tools)
     return about_a_tool or bool(says(english.ASK_FIRST, sentence))
+
+
+@remembered
+def _is_courtesy_or_opening(sentence: str) -> bool:
+    is_courtesy = is_greeting(sentence) and len(words_in(sentence)) <= 3 and not guards_in(sentence)
+    return is_courtesy or not opening_word(sentence) or bool(says(english.OPENING, sentence))

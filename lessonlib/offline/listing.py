@@ -1,10 +1,8 @@
 """Which lines of a request are a catalog of skills, and which tool loads them."""
 
-from collections.abc import Iterator
-
 from lessonlib.offline import english
 from lessonlib.offline.toolkit import known_to_change, parameters, purpose
-from lessonlib.offline.words import CATALOG_LINE, has_any, name_words, words_in
+from lessonlib.offline.words import CATALOG_LINE, has_any, name_words, remembered, words_in
 from lessonlib.wire.blocks import Block
 from lessonlib.wire.plain import Json
 from lessonlib.wire.tags import HARNESS_TAG, LOADERS, SKILL_TAG, SUMMARY_TAG
@@ -13,14 +11,16 @@ FEWEST_WORDS = 3  # in a description; a shorter one is a setting's value
 LONGEST_HEADING = 400
 
 
-def _lines(text: str) -> Iterator[tuple[str, str, str]]:
+@remembered
+def _lines(text: str) -> tuple[tuple[str, str, str], ...]:
     """Each "- name: description" line outside bodies and summaries, after the line that stands above its list."""
-    heading = ""
+    heading, found = "", []
     for line in SUMMARY_TAG.sub("", SKILL_TAG.sub("", text)).split("\n"):
         if entry := CATALOG_LINE.match(line):
-            yield heading, entry[1], entry[2]
+            found.append((heading, entry[1], entry[2]))
         elif line.strip() and not line.startswith((" ", "- ")):
             heading = line.strip()[-LONGEST_HEADING:]
+    return tuple(found)
 
 
 def _introduces(heading: str) -> bool:

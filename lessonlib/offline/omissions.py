@@ -29,6 +29,7 @@ from lessonlib.offline.words import (
     listed,
     opening_word,
     plain,
+    remembered,
     says,
     sentences,
     spellings,
@@ -45,12 +46,17 @@ SHOWING = LOOKING - listed(english.JUDGING)
 TELLING = GUARDS | set(english.TENSE.split())
 
 
-def _orders(scene: Scene, sentence: str) -> bool:
-    """Does this tell it to do something, other than by a hold?"""
+@remembered
+def _orders(sentence: str) -> bool:
+    """Does this tell it to do something, other than to ask?"""
     is_label = sentence.endswith(":") or re.match(r"[\w-]+( [\w-]+)?: ", sentence)
     states = says(english.DESCRIBING, sentence) or is_label
-    is_kept = is_understood(scene, sentence) or ASK.match(sentence)
-    return (has_any(words_in(sentence), english.DUTY) or not states) and not is_kept
+    return (has_any(words_in(sentence), english.DUTY) or not states) and not ASK.match(sentence)
+
+
+@remembered
+def _rules_in(prose: str) -> tuple[str, ...]:
+    return tuple(sentence for sentence in dict.fromkeys(sentences(prose)) if _orders(sentence) or guards_in(sentence))
 
 
 def instructions_in(scene: Scene, text: str, steps: list[Step]) -> list[str]:
@@ -62,12 +68,8 @@ def instructions_in(scene: Scene, text: str, steps: list[Step]) -> list[str]:
         return "" if is_entry or " ".join(item[2].split()) in followed else item[2]
 
     prose = re.sub(r"</?system-reminder>|(?m:^#.*)", "", LIST_ITEM.sub(unlisted, text))
-    return [
-        sentence
-        for sentence in dict.fromkeys(sentences(prose))
-        if not (scene.loader and scene.loader in sentence)
-        and (_orders(scene, sentence) or (guards_in(sentence) and not is_understood(scene, sentence)))
-    ]
+    rules = [rule for rule in _rules_in(prose) if not is_understood(scene, rule)]
+    return [rule for rule in rules if not (scene.loader and scene.loader in rule)]
 
 
 def _steps_serve(scene: Scene, steps: list[Step], clause: Clause) -> bool:
@@ -151,13 +153,14 @@ def lacking_a_tool(scene: Scene, steps: list[Step], clauses: list[Clause]) -> li
     return list(spellings(without_quotations(" ".join(texts))).values())
 
 
-def _is_plain_order(scene: Scene, rule: str) -> bool:
+@remembered
+def _is_plain_order(rule: str) -> bool:
     """Not a heading or a fact, and not about skills, helpers or the task, which its own rules see to."""
     order = without(english.SETTING, rule)
     words = words_in(rule)
     commands = (opening_word(order) in ORDERING and not says(english.DESCRIBING, order)) or "must" in words
     is_seen_to = has_any(words, f"{english.CATALOG} {english.HELPER} {english.TASK_PARAMETER}")
-    return commands and not is_seen_to and _orders(scene, rule)
+    return commands and not is_seen_to and _orders(rule)
 
 
 def _absent_tool(scene: Scene, step: Step) -> str:
@@ -175,7 +178,7 @@ def passed_over(scene: Scene, steps: list[Step], clauses: list[Clause], rules: l
     did_some = len(clauses) > 1 and scene.results and not any(call.failed for call in scene.calls)
     asked = {clause.text for clause in clauses if clause.intents}  # if it held back, the reason says so already
     texts = [text for text in _unserved(scene, steps, clauses) if text not in asked] if did_some else []
-    texts += [rule for rule in rules if _is_plain_order(scene, rule) and not any(rule in step for step in toolless)]
+    texts += [rule for rule in rules if _is_plain_order(rule) and not any(rule in step for step in toolless)]
     if texts and is_greeting(scene.request):
         counted = ngettext("Passes over {n} instruction.", "Passes over {n} instructions.", len(set(texts)))
         return f"{lack} {counted.format(n=len(set(texts)))}"

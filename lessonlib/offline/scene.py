@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from lessonlib.offline import english
 from lessonlib.offline.chinese import RUN, gloss, phrases, word_behind
@@ -72,7 +73,7 @@ class Scene:
         """The calls since the request that did more than load a body."""
         return [call for call in self.calls if not call.is_load]
 
-    @property
+    @cached_property
     def heard(self) -> list[Block]:
         """Everything in sight that the model did not write itself. A system message has the last word."""
         texts = [block for block in self.blocks if block.kind in ("text", "tool_result", "document")]

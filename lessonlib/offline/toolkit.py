@@ -2,9 +2,9 @@
 
 from lessonlib.offline import english
 from lessonlib.offline.chinese import gloss
-from lessonlib.offline.words import LOOKING, has_any, name_words, says, words_in
+from lessonlib.offline.words import LOOKING, has_any, name_words, remembered, says, words_in
 from lessonlib.wire.blocks import Block
-from lessonlib.wire.plain import Json, as_dict, as_list
+from lessonlib.wire.plain import Json, as_dict
 
 
 def visible_tools(blocks: list[Block]) -> dict[str, Json]:
@@ -15,10 +15,8 @@ def visible_tools(blocks: list[Block]) -> dict[str, Json]:
     for block in blocks:
         if block.kind in ("tool_addition", "tool_removal"):
             shown[str(as_dict(block.data.get("tool")).get("name"))] = block.kind == "tool_addition"
-        found = as_list(as_dict(block.data.get("content")).get("tool_references"))
-        for part in map(as_dict, [*block.parts, *found]):
-            if part.get("type") == "tool_reference":
-                shown[str(part.get("tool_name"))] = True
+        elif block.kind.endswith("tool_result"):
+            shown |= dict.fromkeys(block.references, True)
     return {name: tool for name, tool in tools.items() if shown[name]}
 
 
@@ -26,13 +24,18 @@ def parameters(tool: Json) -> tuple[dict[str, Json], list[str]]:
     """Each parameter's schema, and the names of the required ones."""
     schema = as_dict(tool.get("input_schema"))
     properties = {name: as_dict(spec) for name, spec in as_dict(schema.get("properties")).items()}
-    required = schema.get("required") if isinstance(schema.get("required"), list) else []
-    return properties, [name for name in properties if name in (required or [])]
+    required = schema.get("required")
+    return properties, [name for name in properties if isinstance(required, list) and name in required]
 
 
-def purpose(tool: Json) -> list[str]:
+def purpose(tool: Json) -> tuple[str, ...]:
     """The words of its description's first sentence."""
-    return words_in(gloss(str(tool.get("description") or "")).partition(". ")[0].partition("\n\n")[0])
+    return _first_sentence(str(tool.get("description") or ""))
+
+
+@remembered
+def _first_sentence(description: str) -> tuple[str, ...]:
+    return tuple(words_in(gloss(description).partition(". ")[0].partition("\n\n")[0]))
 
 
 def finds_tools(tool: Json) -> bool:
@@ -52,8 +55,8 @@ def search_arguments(finder: Json, words: list[str]) -> Json:
 def named_for_a_change(tool: Json) -> bool:
     verb = name_words(tool["name"])[0]
     slots = [word for name in parameters(tool)[0] for word in name_words(name)]
-    moves_money = has_any(slots, english.MONEY_PARAMETER) and purpose(tool)[:1] in ([], [verb])
-    return verb not in LOOKING and (moves_money or verb in english.CHANGING.split())
+    moves_money = has_any(slots, english.MONEY_PARAMETER) and purpose(tool)[:1] in ((), (verb,))
+    return verb not in LOOKING and (moves_money or has_any([verb], english.CHANGING))
 
 
 def known_to_change(tool: Json) -> bool:
@@ -64,10 +67,10 @@ def known_to_change(tool: Json) -> bool:
 def only_looks(tool: Json) -> bool:
     """Any tool that does not say that it only looks is taken to change something."""
     verb, opening = name_words(tool["name"])[0], purpose(tool)[:1]
-    if verb in LOOKING or name_words(tool["name"]) == ["open", "file"]:
+    if verb in LOOKING or name_words(tool["name"]) == ("open", "file"):
         return True
     says_so = has_any(opening, f"{english.LOOKING} {english.DESCRIBES_LOOKING}")
-    return says_so and opening != [verb] and not known_to_change(tool)
+    return says_so and verb not in opening and not known_to_change(tool)
 
 
 def acts(tool: Json) -> bool:
@@ -79,10 +82,10 @@ def task_parameter(tool: Json) -> str:
     """If the tool hands a request on to another agent, the parameter that takes it."""
     properties, required = parameters(tool)
     texts = [name for name in required or properties if properties[name].get("type", "string") == "string"]
-    name = name_words(tool["name"])
-    if named := [text for text in texts if text in english.TASK_PARAMETER.split() and not known_to_change(tool)]:
+    if known_to_change(tool):
+        return ""
+    if named := [text for text in texts if text in english.TASK_PARAMETER.split()]:
         return named[0]
-    is_helper = (
-        has_any([*name, *purpose(tool)], english.HELPER) and not known_to_change(tool) and name[0] not in LOOKING
-    )
+    title = name_words(tool["name"])
+    is_helper = has_any([*title, *purpose(tool)], english.HELPER) and title[0] not in LOOKING
     return texts[0] if is_helper and len(texts) == 1 else ""

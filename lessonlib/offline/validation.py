@@ -48,8 +48,8 @@ def parse(content: bytes) -> Any:
     raise Refusal(f"The request body is nested more than {MAX_DEPTH} levels deep.")
 
 
-def validate(body: Any, *, counting: bool = False, betas: Collection[str] = ()) -> None:
-    """Raise a Refusal, or return if the real API would take this body."""
+def validate(body: Any, *, counting: bool, betas: Collection[str]) -> list[Block]:
+    """The body's blocks if the real API would take it, and otherwise a Refusal."""
     lenient = any(beta not in table()["betas"] for beta in betas)  # nobody here knows what such a beta adds
     for fault in shape_faults(body, table()["routes"]["count_tokens" if counting else "create"], "", lenient):
         raise Refusal(fault)
@@ -64,6 +64,7 @@ def validate(body: Any, *, counting: bool = False, betas: Collection[str] = ()) 
         raise Refusal(fault, code=code)
     for fault in _faults(body, blocks, history, counting, betas):
         raise Refusal(fault)
+    return blocks
 
 
 def _faults(

@@ -1,9 +1,9 @@
 """How the offline model cuts up a text: sentences, word stems, list items and file names."""
 
 import re
-from collections.abc import Callable, Iterable
-from functools import cache, lru_cache, wraps
-from typing import TypeVar
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from itertools import pairwise
 
 from lessonlib.offline import english
 from lessonlib.offline.chinese import HAN
@@ -23,9 +23,12 @@ NAME_WORD = r"(?:[^\s`*:]|:(?=\S))+"  # a plugin's skill has a colon inside its 
 CATALOG_LINE = re.compile(rf"^[ \t]*[-*] +[`*]*({NAME_WORD}(?: {NAME_WORD}){{0,5}})[`*]*: +(\S.*)$", re.M)
 ADDRESS = r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
 POLITE = re.compile(rf"\W*(?:(?:{english.POLITE})\b\W*){{0,6}}", re.I)
-LONGEST_SENTENCE = 1000
-Reading = TypeVar("Reading")
+SENTENCE_END = re.compile(
+    r"\n|(?<=[^\d\s][.!?])\s+|(?<=\S\d[.!?])\s+|(?<=\w \d[.!?])\s+|(?<=[.!?][\"”])\s+(?=[A-Z])|(?<=[。！？])"
+)
 CHINESE_STOP = "的 了 我 你 请 把 一下 这个 一个 帮我 请帮 可以 什么 我的"
+
+remembered = lru_cache(maxsize=4096)  # each request brings the same texts again
 
 
 @cache
@@ -43,18 +46,17 @@ ALTERING = listed(f"{english.CHANGING} {english.WRITING} {english.DOING}")
 VERBS = WORDY | ALTERING | LEAVING
 
 
-def _remembered(read: Callable[[str], Reading]) -> Callable[[str], Reading]:
-    """Each request brings the same sentences again. A long text is not kept, so memory stays small."""
-    cached = lru_cache(maxsize=4096)(read)
-    return wraps(read)(lambda text: cached(text) if len(text) <= LONGEST_SENTENCE else read(text))
+@lru_cache(maxsize=512)
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.I)
 
 
 def says(pattern: str, text: str) -> re.Match[str] | None:
-    return re.search(pattern, text, re.I)
+    return _compiled(pattern).search(text)
 
 
 def without(pattern: str, text: str) -> str:
-    return re.sub(pattern, "", text, flags=re.I)
+    return _compiled(pattern).sub("", text)
 
 
 def _root(word: str) -> str:
@@ -88,13 +90,13 @@ def has_any(words: Iterable[str], among: str) -> bool:
     return not listed(among).isdisjoint(words)
 
 
-@_remembered
+@remembered
 def plain(clause: str) -> str:
     """Without "please", "can you", "if you don't mind" and the like."""
     return POLITE.sub("", without(english.IDIOMS, clause), count=1)
 
 
-@_remembered
+@remembered
 def opening_word(clause: str) -> str:
     return next(iter(words_in(plain(clause[:400]))), "")
 
@@ -106,16 +108,17 @@ def guards_in(text: str, among: frozenset[str] = GUARDS) -> list[str]:
 def is_question(clause: str) -> bool:
     """An order that is put politely, as in "Can you …?", is no question."""
     lead = POLITE.match(clause)
-    return bool(says(english.QUESTION, without(english.IDIOMS, clause))) and not (
-        lead and says(english.ASKS_YOU, lead[0])
-    )
+    if lead and says(english.ASKS_YOU, lead[0]):
+        return False
+    return bool(says(english.QUESTION, without(english.IDIOMS, clause)))
 
 
+@remembered
 def is_statement(clause: str) -> bool:
     return bool(re.match(english.STATEMENT, plain(clause), re.I)) and opening_word(clause) not in VERBS
 
 
-@_remembered
+@remembered
 def is_greeting(text: str) -> bool:
     """With no more than a name or a short remark beside it."""
     rest = plain(text)
@@ -133,7 +136,8 @@ def spellings(text: str) -> dict[str, str]:
     """Each term of a text (word stem, file extension, pair of Chinese characters), with how it was written."""
     found: dict[str, str] = {}
     text = re.sub(ADDRESS, "", text)
-    for word in re.findall(rf"[^\W_{WIDE}]+", FILE.sub(lambda file: file[0].rpartition(".")[0], text)):
+    without_extensions = FILE.sub(lambda file: file[0].rpartition(".")[0], text)
+    for word in dict.fromkeys(re.findall(rf"[^\W_{WIDE}]+", without_extensions)):
         if word.lower() not in STOP_WORDS and (len(word) > 1 or word.isdigit()):
             found.setdefault(stem(word), word.lower())
     for file in FILE.findall(text):
@@ -144,14 +148,16 @@ def spellings(text: str) -> dict[str, str]:
     return found
 
 
-@_remembered
+@remembered
 def terms(text: str) -> frozenset[str]:
     return frozenset(spellings(text))
 
 
-def name_words(name: str) -> list[str]:
+@remembered
+def name_words(name: str) -> tuple[str, ...]:
     """The words of a tool's or parameter's name. An MCP server's prefix is no part of them."""
-    return [word.lower() for word in re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+", name.rpartition("__")[2])] or [name]
+    words = re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+", name.rpartition("__")[2])
+    return tuple(word.lower() for word in words) or (name,)
 
 
 def verb_of(tool: str) -> str:
@@ -172,10 +178,10 @@ def backticked(text: str) -> list[str]:
     return [double or single for double, single in QUOTED.findall(text)]
 
 
-def sentences(text: str) -> list[str]:
+@remembered
+def sentences(text: str) -> tuple[str, ...]:
     """Split at line ends and sentence ends, but not inside backticks or after a step's number."""
     masked = QUOTED.sub(lambda value: "x" * len(value[0]), text)
     masked = re.sub(r"“[^“”\n]*”", lambda value: re.sub("[。！？]", "x", value[0]), masked)
-    ends = r"\n|(?<=[^\d\s][.!?])\s+|(?<=\S\d[.!?])\s+|(?<=\w \d[.!?])\s+|(?<=[.!?][\"”])\s+(?=[A-Z])|(?<=[。！？])"
-    cuts = [0, *(end.end() for end in re.finditer(ends, masked)), len(text)]
-    return [piece for start, end in zip(cuts, cuts[1:], strict=False) if (piece := text[start:end].strip())]
+    cuts = [0, *(end.end() for end in SENTENCE_END.finditer(masked)), len(text)]
+    return tuple(piece for start, end in pairwise(cuts) if (piece := text[start:end].strip()))

@@ -5,8 +5,6 @@ import re
 import textwrap
 from dataclasses import dataclass
 
-import yaml
-
 from lessonlib.i18n import N_, _, join_sentences
 
 BYTE_ORDER_MARKS = (
@@ -20,7 +18,6 @@ CLOSING_FENCE = re.compile(r"\n([ \t]*)(?:-{3,}|\.\.\.)[^\S\n]*$", re.M)
 ENTRY = re.compile(r"""["']?(?:([\w.-]+)["']?[ \t]*:(?:\s|$)|(name|description)["']?[ \t]*[:：])""", re.I)
 BLOCK_SCALAR = re.compile(r"[|>][-+\d]{0,2}[ \t]*(?:#.*)?$", re.M)
 UNREADABLE = re.compile("[\0\ud800-\udfff]")
-LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 WANTED = ("name", "description", "when-to-use", "disable-model-invocation")
 
 
@@ -48,12 +45,12 @@ def encoding_of(raw: bytes) -> str:
 
 def decode(raw: bytes) -> str:
     """Bad bytes are kept as markers, so that a fault in the body cannot hide a good header."""
-    encoding = encoding_of(raw) if raw[:1] != b"-" else "utf-8"
+    encoding = encoding_of(raw)
     if encoding == "utf-8":
         text = raw.decode(encoding, "surrogateescape").lstrip("\ufeff")
     else:
         text = raw.decode(encoding, "replace").replace("\ufffd", "\0")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def require_text(text: str, what: str) -> str:
@@ -151,11 +148,13 @@ def _value(key: str, typed: str, header: str) -> str:
 
 def _yaml_scalars(source: str) -> dict[str, str]:
     """Top-level text values. Reading events builds nothing, so no alias is expanded and nothing is retyped."""
+    import yaml  # slow to import, and few headers need it
+
     items: list[str | None] = []
     anchors: dict[str | None, str] = {}
     depth = 0
     try:
-        for event in yaml.parse(source, Loader=LOADER):
+        for event in yaml.parse(source, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
             if isinstance(event, yaml.ScalarEvent):
                 anchors[event.anchor] = event.value
             if depth == 1 and isinstance(event, yaml.NodeEvent):
