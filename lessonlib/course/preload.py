@@ -1,8 +1,18 @@
 """Importing this does the slow work that every lesson would repeat. The process that lessons are forked from does."""
 
-import lessonlib
-from lessonlib.course import running  # noqa: F401
+import gc
+from importlib import import_module
 
+gc.disable()  # all that the imports make stays, so looking for garbage in it only takes time
+
+import lessonlib  # noqa: E402
+
+SHELL_PARTS = ["application", "completer", "completerlib", "logger", "magics", "oinspect"]  # imported as a shell starts
+
+for name in ["lessonlib.course.running", *(f"IPython.core.{part}" for part in SHELL_PARTS)]:
+    import_module(name)
 for name in lessonlib.__all__:
     getattr(lessonlib, name)
 lessonlib.Agent(lessonlib.connect()).run("Hello")  # the SDK builds its models at their first use
+gc.freeze()  # a collection in a fork would copy every page that it shares
+gc.enable()
