@@ -1,3 +1,8 @@
+import warm_kernels
+
+warm_kernels.install()
+
+
 def pytest_collectstart(collector):
     # nbval compares each view's text twin. `lessonlib build --check` catches stale HTML.
     if hasattr(collector, "skip_compare"):

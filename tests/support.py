@@ -1,15 +1,18 @@
 """Small builders that several tests share."""
 
+import io
 import json
 import os
 import shutil
 import subprocess
 import sys
+from contextlib import chdir, redirect_stderr, redirect_stdout
 
 import httpx2
 from hypothesis import strategies as st
 
 from lessonlib import Agent, Workspace, connect, scan_skills
+from lessonlib.cli import main
 from lessonlib.locations import stock_course
 
 TASK = "Does the output of main.py match expected.txt? Ask me before you run it."
@@ -72,18 +75,24 @@ def full_run(variant="project", **settings):
     return Agent(connect(), skills=scan_skills(), tools=project.tools(), **settings).run(TASK), project
 
 
-def lessonlib(*arguments, **options):
-    command = [sys.executable, "-m", "lessonlib", *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False, **options)
-    assert "Traceback" not in done.stderr, done.stderr
-    return done
+def lessonlib(*arguments, cwd="."):
+    """Run a command in this process, which has made the imports. The installed wheel's test starts real ones."""
+    with chdir(cwd), redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as errors:
+        try:
+            status = main(list(map(str, arguments)))
+        except SystemExit as end:
+            status = end.code
+    assert "Traceback" not in errors.getvalue(), errors.getvalue()
+    return subprocess.CompletedProcess(arguments, status, out.getvalue(), errors.getvalue())
 
 
 def nbval(folder, *arguments):
     """Run strict nbval in a folder of notebooks, apart from the pytest that is running now."""
     shutil.copy(stock_course() / "conftest.py", folder)
+    shutil.copy(stock_course() / "tests/warm_kernels.py", folder)
     command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "--nbval-cell-timeout=60", *arguments]
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST")}
+    environment |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": "nbval.plugin"}
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
 
 
