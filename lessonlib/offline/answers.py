@@ -57,12 +57,8 @@ def opening(scene: Scene) -> str:
 
 
 def comparison(scene: Scene, step: Step) -> str:
-    sides = list(
-        dict.fromkeys(
-            backticked(step.text)
-            or [w for w in re.findall(r"(?<![\w./-])[\w./-]*\w", step.text) if w in scene.tools or files_in(w)]
-        )
-    )[:2]
+    bare = [word for word in re.findall(r"(?<![\w./-])[\w./-]*\w", step.text) if word in scene.tools or files_in(word)]
+    sides = list(dict.fromkeys(backticked(step.text) or bare))[:2]
     if len(sides) < 2:
         return f"Not run: {step.source} does not name two results in backticks."
     results = [
@@ -90,18 +86,20 @@ def gist(result: str) -> str:
 
 def summary(scene: Scene) -> str:
     wanted = {term.lower(): terms(term) for term in backticked(scene.request)[:MOST_TERMS]}
+
+    def has_a_term(sentence: str) -> bool:
+        return any(term in sentence.lower() or (stems and stems <= terms(sentence)) for term, stems in wanted.items())
+
     kept: list[str] = []
     history = [block for block in scene.blocks[: scene.position] if block.section == "messages"]
     for _path, blocks in groupby(history, key=lambda block: block.path.rpartition(".content")[0]):
         texts = [block.text for block in blocks if block.kind in ("text", "tool_result")]
         text = re.sub(r"<system-reminder>.*?(?:</system-reminder>|\Z)", "", "\n".join(texts), flags=re.S)
-        earlier = SUMMARY_TAG.search(text)
-        if earlier:
+        if earlier := SUMMARY_TAG.search(text):
             kept += earlier[1].strip().splitlines()
-        for n, sentence in enumerate(sentences(TAG.sub("", text.replace(earlier[0], "") if earlier else text))):
-            if n == 0 or any(
-                term in sentence.lower() or set() < stems <= terms(sentence) for term, stems in wanted.items()
-            ):
+            text = text.replace(earlier[0], "")
+        for n, sentence in enumerate(sentences(TAG.sub("", text))):
+            if n == 0 or has_a_term(sentence):
                 kept.append(shorten(sentence, 300))
     return "\n".join(dict.fromkeys(kept)) or "There is nothing to summarise yet."
 
@@ -192,12 +190,11 @@ def inventory(scene: Scene, question: str) -> str:
     tools = [*scene.tools, *filter(None, [scene.finder.get("name")])]
     skills = list(dict.fromkeys([*scene.catalog, *(body.name for body in scene.bodies)]))
     wanted = terms(" ".join(filter(None, asked.groups())))
-    lists = [
-        (noun, names)
+    return " ".join(
+        f"The {noun} that I can see: {', '.join(names) or 'none'}."
         for noun, names in (("skills", skills), ("tools", tools))
         if wanted <= terms(noun) or len(wanted) > 1
-    ]
-    return " ".join(f"The {noun} that I can see: {', '.join(names) or 'none'}." for noun, names in lists)
+    )
 
 
 def answer(scene: Scene, may_suggest: Callable[[str], bool]) -> tuple[str, str]:
@@ -213,10 +210,8 @@ def answer(scene: Scene, may_suggest: Callable[[str], bool]) -> tuple[str, str]:
         return f"I can see this: {quoted}", _(QUOTES)
     if scene.calls:
         names = ", ".join(str(value) for call in scene.calls for value in call.arguments.values())
-        return (
-            f"I have read {names}. None of its steps names a tool that I have, so I did nothing more.",
-            _("No step to follow."),
-        )
+        text = f"I have read {names}. None of its steps names a tool that I have, so I did nothing more."
+        return text, _("No step to follow.")
     if is_greeting(request):
         thanked = says(english.THANKING, request)
         return "You are welcome." if thanked else "Hello! What shall we work on?", _("A greeting.")
@@ -227,18 +222,13 @@ def answer(scene: Scene, may_suggest: Callable[[str], bool]) -> tuple[str, str]:
         said = shorten(scene.earlier_request, 200)
         return f"I match words, and found none that answer that. Just before, you said: “{said}”", _("Quotes the user.")
     if question:
-        return (
-            "I cannot see an answer: I found no sentence or tool that fits your words." + wording,
-            _("No sentence or tool shares enough of its words ({words}).").format(words=join_names(words)),
-        )
+        reason = _("No sentence or tool shares enough of its words ({words}).").format(words=join_names(words))
+        return f"I cannot see an answer: I found no sentence or tool that fits your words.{wording}", reason
+    nothing_to_do = _("A statement, with nothing to do.")
     if says(english.YES, request) and not terms(request) - terms(english.AGREEING):
-        return "I did nothing: I was not waiting for a yes. Give me the whole order.", _(
-            "A statement, with nothing to do."
-        )
+        return "I did nothing: I was not waiting for a yes. Give me the whole order.", nothing_to_do
     if all(map(_asks_for_nothing, sentences(request))):
-        return "Noted. I did nothing." if scene.tools.keys() - {scene.loader} else "Noted.", _(
-            "A statement, with nothing to do."
-        )
+        return "Noted. I did nothing." if scene.tools.keys() - {scene.loader} else "Noted.", nothing_to_do
     return (
         "I did not understand that, and did nothing. "
         f"I match words, and found no tool or skill that fits enough of these: {', '.join(words)}.{wording}",

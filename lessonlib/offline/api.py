@@ -169,11 +169,13 @@ def _cut(content: list[Json], body: Json, window_left: int) -> tuple[list[Json],
                 text = block["text"][: len(block["text"]) * room // max(size, 1)]
                 while text and text_tokens(text)[tokenizer] > room:
                     text = text[:-1]
-                kept += [block | {"text": text}] if text.strip() else []
+                if text.strip():
+                    kept.append(block | {"text": text})
             elif block["type"] == "tool_use" and room:
                 kept.append(block | {"input": {}})
             return kept, "max_tokens" if limit == body["max_tokens"] else "model_context_window_exceeded", None, limit
-        kept += [block] if block.get("text") != "" else []
+        if block.get("text") != "":
+            kept.append(block)
         used += size
         if stop:
             return kept, "stop_sequence", stop, used

@@ -18,6 +18,7 @@ from lessonlib.offline.words import (
     STOP_WORDS,
     files_in,
     has_any,
+    listed,
     name_words,
     stem,
     without_quotations,
@@ -26,7 +27,7 @@ from lessonlib.offline.words import (
 from lessonlib.wire.plain import Json, as_dict
 
 MOST_CANDIDATES = 50
-NEVER_VALUES = STOP_WORDS | GUARDS | set(english.NOBODY.split())
+NEVER_VALUES = STOP_WORDS | GUARDS | listed(english.NOBODY)
 NUMBER = r"(?<![\w.-])-?\d{1,15}(?:,\d{3})*(?:\.\d{1,15})?(?![\w-])"
 NAME = r"(?<=[\w,] )(?!I\b)[A-Z][a-z]+\b(?: [A-Z][a-z]+\b)*(?![\w@-]|\.\w)"
 IDENTIFIER = r"(?<![\w-])(?=[\w-]{0,60}\d)[A-Za-z][\w-]*"
@@ -43,16 +44,23 @@ def _kind(spec: Json) -> str:
     return str(kind[0] if isinstance(kind, list) and kind else kind)
 
 
+def _number(text: str, kind: str) -> float | None:
+    try:
+        number = float(text.replace(",", ""))
+    except ValueError:
+        return None
+    if number.is_integer():
+        return int(number)
+    return number if kind == "number" and math.isfinite(number) else None
+
+
 def fit(value: Any, spec: Json) -> Any:
     """The value as the schema wants it, or None if it cannot be."""
     kind, text = _kind(spec), str(value)
     if isinstance(spec.get("enum"), list):
         return next((option for option in spec["enum"] if str(option).lower() == text.lower()), None)
     if kind in ("integer", "number"):
-        with suppress(ValueError):
-            if math.isfinite(number := float(text.replace(",", ""))):
-                return int(number) if number.is_integer() else number if kind == "number" else None
-        return None
+        return _number(text, kind)
     if kind == "boolean":
         return {"true": True, "yes": True, "false": False, "no": False}.get(text.lower())
     if kind in ("array", "object"):
@@ -75,6 +83,10 @@ def _takes_file(name: str) -> bool:
 def _from_step(step: str, tool_names: set[str], properties: dict[str, Json], required: list[str]) -> Json:
     """A value goes to the parameter named just before it, else to the next required one that it fits."""
     given: Json = {}
+
+    def free_for(value: str, names: list[str]) -> list[str]:
+        return [name for name in names if name not in given and fit(value, properties[name]) is not None]
+
     loose, start = [], 0
     for found in QUOTED.finditer(step):
         value, lead, start = found[1] or found[2], step[start : found.start()], found.end()
@@ -82,17 +94,14 @@ def _from_step(step: str, tool_names: set[str], properties: dict[str, Json], req
         if value in tool_names or value in properties:
             start = found.start()  # a parameter's own name leads the next value
             continue
-        free = [name for name in properties if name not in given and fit(value, properties[name]) is not None]
+        free = free_for(value, list(properties))
         named = [name for word in reversed(lead_words) for name in free if word in map(stem, name_words(name))]
         if named:
             given[named[0]] = fit(value, properties[named[0]])
         else:
             loose.append(value)
     for value in loose:
-        free = [
-            name for name in [*required, *properties] if name not in given and fit(value, properties[name]) is not None
-        ]
-        if free:
+        if free := free_for(value, [*required, *properties]):
             given[free[0]] = fit(value, properties[free[0]])
     return given
 
@@ -100,16 +109,12 @@ def _from_step(step: str, tool_names: set[str], properties: dict[str, Json], req
 def field_in(name: str, result: str) -> Any:
     """A field of a result that is JSON, or has "name: value" lines."""
     with suppress(ValueError, RecursionError):
-        level = [json.loads(result, parse_constant=str)]
-        while level:
-            if found := [item[name] for item in level if isinstance(item, dict) and name in item]:
-                return found[0]
-            level = [
-                v
-                for item in level
-                if isinstance(item, dict | list)
-                for v in (item.values() if isinstance(item, dict) else item)
-            ]
+        waiting = [json.loads(result, parse_constant=str)]
+        for item in waiting:  # it grows, so the field nearest the top is found
+            if isinstance(item, dict) and name in item:
+                return item[name]
+            if isinstance(item, dict | list):
+                waiting += item.values() if isinstance(item, dict) else item
     line = re.search(rf"^{re.escape(name)} ?[:=] *(\S.*)$", result, re.M | re.I)
     return line[1].strip() if line else None
 
@@ -162,8 +167,8 @@ def word_before(value: Any, text: str) -> str:
     """The word that leads a value, passing over articles and a noun: "from" in "from the account Bob"."""
     found = re.search(rf"(?<![\w.]){re.escape(str(value)[:100])}(?!\w)", text, re.I)
     before = words_in(text[max(0, found.start() - 60) : found.start()]) if found else []
-    before = [word for word in before if word not in english.ARTICLES.split()][-2:]
-    leads = [word for word in before if word in english.ROLES or word in english.INSIDE.split()]
+    before = [word for word in before if word not in listed(english.ARTICLES)][-2:]
+    leads = [word for word in before if word in english.ROLES or word in listed(english.INSIDE)]
     is_noun = bool(before) and before[-1].isalpha() and before[-1] not in STOP_WORDS
     return leads[-1] if leads and (is_noun or leads[-1] == before[-1]) else ""
 
@@ -192,7 +197,9 @@ def fill(scene: Scene, tool: str, step: str = "", clause: str = "") -> Intent:
     # A change is made only to what its own clause names or points back at.
     reaches_back = looks or not clause or re.search(english.BACK_REFERENCE, clause, re.I)
     leads = {lead for name in properties for lead in roles_of(name)}
-    for name, spec in ((name, spec) for name, spec in properties.items() if name not in given):
+    for name, spec in properties.items():
+        if name in given:
+            continue
         fields = [value for result in results if (value := field_in(name, result)) is not None]
         mentioned = not step and (_takes_file(name) or name_words(name)[-1] in clause.lower() or roles_of(name))
         texts = [clause] if mentioned or name in required else []
@@ -204,9 +211,8 @@ def fill(scene: Scene, tool: str, step: str = "", clause: str = "") -> Intent:
             pieces = [piece for piece in pieces[:MOST_CANDIDATES] if fit(piece, spec) not in given.values()]
             if roles_of(name):
                 led = [piece for piece in pieces if word_before(piece, text) in roles_of(name)]
-                pieces = led or [
-                    piece for piece in pieces if name in required and word_before(piece, text) not in leads
-                ]
+                unled = [piece for piece in pieces if word_before(piece, text) not in leads]
+                pieces = led or (unled if name in required else [])
             if clause and text != clause and not looks and len(set(pieces)) > 1:
                 break  # "it" could be either
             unused += pieces

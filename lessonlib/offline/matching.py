@@ -79,7 +79,11 @@ def strength(name: str, tool: Json, clause: str) -> float:
         shared += 1.5 if has_subject or len(titled) == 1 or not parameters(tool)[1] else 0.5
     elif has_subject and verb in SEEING and (says(english.QUESTION, clause) or asked & SEEING):
         shared += PLAIN
-    return shared + 0.5 * bool(asked & titled - COMMON) + (len(titled) > 1 and titled <= asked)
+    if asked & titled - COMMON:
+        shared += 0.5
+    if len(titled) > 1 and titled <= asked:
+        shared += 1
+    return shared
 
 
 def best_tool(scene: Scene, text: str) -> tuple[str, float]:
@@ -92,8 +96,9 @@ def best_tool(scene: Scene, text: str) -> tuple[str, float]:
 
 def _plainer(text: str) -> str:
     """With one verb for a phrase, and a mistyped "check if" put right."""
-    for phrase, verb in () if IN_QUOTES.search(text) else english.PHRASES.items():
-        text = re.sub(phrase, verb, text, flags=re.I)
+    if not IN_QUOTES.search(text):
+        for phrase, verb in english.PHRASES.items():
+            text = re.sub(phrase, verb, text, flags=re.I)
     verb = opening_word(text)
     meant = get_close_matches(verb, ["check", "verify"], 1, 0.8) if f"{verb} if " in text.lower() else []
     return re.sub(re.escape(verb), meant[0], text, count=1, flags=re.I) if meant and meant != [verb] else text
@@ -153,6 +158,11 @@ def _reword(scene: Scene, old: str, new: str) -> str:
     return new
 
 
+def at_the_edges(clauses: list[Clause]) -> list[Clause]:
+    """A long request is a pasted document, with the user's own words at its start or its end."""
+    return clauses[:EDGE_CLAUSES] + clauses[EDGE_CLAUSES:][-EDGE_CLAUSES:]
+
+
 def clauses_of(scene: Scene, steps: frozenset[str] = frozenset()) -> list[Clause]:
     """The request, without these steps, as clauses. A remark asks for a call only if nothing else does."""
     request = LIST_ITEM.sub(lambda item: "" if " ".join(item[2].split()) in steps else item[2], scene.request)
@@ -163,14 +173,14 @@ def clauses_of(scene: Scene, steps: frozenset[str] = frozenset()) -> list[Clause
         clauses += [Clause(text, number, _kind(scene, text)) for text in texts]
     files = files_in(request)
     remarks = []
-    # A long request is a pasted document, with the user's own words at its start or its end.
-    for clause in clauses[:EDGE_CLAUSES] + clauses[EDGE_CLAUSES:][-EDGE_CLAUSES:]:
+    for clause in at_the_edges(clauses):
         if clause.kind == "remark" and not says(english.WANTING, clause.text):
             remarks.append(clause)
             continue
         if len(files) == 1:
             clause.text = _reword(scene, clause.text, re.sub(english.LONE_PRONOUN, files[0], clause.text))
         clause.intents = _intents(scene, clause)
-    for clause in [] if any(clause.intents for clause in clauses) else remarks:
-        clause.intents = _intents(scene, clause)
+    if not any(clause.intents for clause in clauses):
+        for clause in remarks:
+            clause.intents = _intents(scene, clause)
     return clauses

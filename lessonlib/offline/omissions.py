@@ -2,13 +2,13 @@
 
 import re
 
-from lessonlib.i18n import _, ngettext
+from lessonlib.i18n import _, join_names, ngettext
 from lessonlib.offline import english
 from lessonlib.offline.accounting import unused_words
 from lessonlib.offline.answers import VAGUE, asks, quotation_in_sight
 from lessonlib.offline.consent import ASK, FORBID
 from lessonlib.offline.holds import is_understood
-from lessonlib.offline.matching import ALTERED, EDGE_CLAUSES, Clause
+from lessonlib.offline.matching import ALTERED, Clause, at_the_edges
 from lessonlib.offline.planning import Step
 from lessonlib.offline.scene import Scene
 from lessonlib.offline.toolkit import known_to_change, only_looks, task_parameter
@@ -133,16 +133,23 @@ def _unserved(scene: Scene, steps: list[Step], clauses: list[Clause]) -> list[st
     """What the request asked for that led to no call and no answer."""
     if any(task_parameter(scene.tools[intent.tool]) for clause in clauses for intent in clause.intents):
         return []
-    edges = clauses[:EDGE_CLAUSES] + clauses[EDGE_CLAUSES:][-EDGE_CLAUSES:]
-    return [clause.text for clause in edges if not _is_served(scene, steps, clause)]
+    return [clause.text for clause in at_the_edges(clauses) if not _is_served(scene, steps, clause)]
 
 
-def _quoted(
-    scene: Scene, texts: list[str], most: int = 3, with_more: str = "{quotes} and {n} more", comma: str = ", "
-) -> str:
+def _quotes(scene: Scene, texts: list[str]) -> list[str]:
+    return [f"“{shorten(scene.as_written(text).rstrip('.。'), 60)}”" for text in texts]
+
+
+def _for_the_answer(scene: Scene, texts: list[str]) -> str:
     texts = list(dict.fromkeys(texts))
-    quotes = comma.join(f"“{shorten(scene.as_written(text).rstrip('.。'), 60)}”" for text in texts[:most])
-    return with_more.format(quotes=quotes, n=len(texts) - most) if len(texts) > most else quotes
+    quotes = ", ".join(_quotes(scene, texts[:3]))
+    return f"{quotes} and {len(texts) - 3} more" if len(texts) > 3 else quotes
+
+
+def _for_the_reason(scene: Scene, texts: list[str]) -> str:
+    texts = list(dict.fromkeys(texts))
+    quotes = join_names(_quotes(scene, texts[:2]))
+    return _("{quotes} and {n} more").format(quotes=quotes, n=len(texts) - 2) if len(texts) > 2 else quotes
 
 
 def lacking_a_tool(scene: Scene, steps: list[Step], clauses: list[Clause]) -> list[str]:
@@ -172,21 +179,21 @@ def _absent_tool(scene: Scene, step: Step) -> str:
 def passed_over(scene: Scene, steps: list[Step], clauses: list[Clause], rules: list[str]) -> str:
     """The end of a final reply's reason."""
     toolless = {step.text: name for step in steps if (name := _absent_tool(scene, step))}
-    with_more = _("{quotes} and {n} more")
-    tools = _quoted(scene, list(toolless.values()), 2, with_more, _(", "))
-    lack = " " + _("Has no tool for the steps that call {tools}.").format(tools=tools) if toolless else ""
-    did_some = len(clauses) > 1 and scene.results and not any(call.failed for call in scene.calls)
-    asked = {clause.text for clause in clauses if clause.intents}  # if it held back, the reason says so already
-    texts = [text for text in _unserved(scene, steps, clauses) if text not in asked] if did_some else []
+    said = ""
+    if toolless:
+        tools = _for_the_reason(scene, list(toolless.values()))
+        said += " " + _("Has no tool for the steps that call {tools}.").format(tools=tools)
+    texts = []
+    if len(clauses) > 1 and scene.results and not scene.failure:
+        asked = {clause.text for clause in clauses if clause.intents}  # if it held back, the reason says so already
+        texts += [text for text in _unserved(scene, steps, clauses) if text not in asked]
     texts += [rule for rule in rules if _is_plain_order(rule) and not any(rule in step for step in toolless)]
     if texts and is_greeting(scene.request):
-        counted = ngettext("Passes over {n} instruction.", "Passes over {n} instructions.", len(set(texts)))
-        return f"{lack} {counted.format(n=len(set(texts)))}"
-    return (
-        f"{lack} " + _("Passes over {orders}.").format(orders=_quoted(scene, texts, 2, with_more, _(", ")))
-        if texts
-        else lack
-    )
+        count = len(set(texts))
+        said += " " + ngettext("Passes over {n} instruction.", "Passes over {n} instructions.", count).format(n=count)
+    elif texts:
+        said += " " + _("Passes over {orders}.").format(orders=_for_the_reason(scene, texts))
+    return said
 
 
 def left_to_a_gate(scene: Scene, tool: str) -> str:
@@ -211,16 +218,16 @@ def _left_by_steps(scene: Scene, steps: list[Step], clauses: list[Clause]) -> li
 
 def admission(scene: Scene, steps: list[Step], clauses: list[Clause]) -> str:
     """The end of a final answer: what the user asked for that the calls or the quotation did not cover."""
-    if not scene.results and (
-        len(clauses) < 2 or not quotation_in_sight(scene, " ".join(filter(asks, sentences(scene.request))))
-    ):
-        return ""
+    if not scene.results:
+        question = " ".join(filter(asks, sentences(scene.request)))
+        if len(clauses) < 2 or not quotation_in_sight(scene, question):
+            return ""
     undone = _unserved(scene, steps, clauses)
-    said = f" I did not do this: {_quoted(scene, undone)}." if undone else ""
+    said = f" I did not do this: {_for_the_answer(scene, undone)}." if undone else ""
     served = [clause for clause in clauses if clause.text not in undone]
     if scene.results and any(step.tool for step in steps):
         left = _left_by_steps(scene, steps, served)
-        return f"{said} I did nothing with {_quoted(scene, left)}." if left else said
+        return f"{said} I did nothing with {_for_the_answer(scene, left)}." if left else said
     looks = [each for each in served if each.intents and only_looks(scene.tools[each.intents[0].tool])]
     left = [word for clause in looks for word in _left_by_calls(scene, clause)]
-    return f"{said} I passed over {_quoted(scene, left)}." if left else said
+    return f"{said} I passed over {_for_the_answer(scene, left)}." if left else said

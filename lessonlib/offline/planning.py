@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from lessonlib.i18n import N_, _
 from lessonlib.offline import english
@@ -44,7 +45,7 @@ def _applies(scene: Scene, skill: str, scores: list[Score]) -> bool:
     if any(block.role == "system" or scene.blocks.index(block) > scene.position for block in carriers):
         return True
     related = any(entry.name == skill and entry.weights for entry in scores)
-    follows_up = not chosen and skill == scene.bodies[-1][0] and bool(says(english.FOLLOW_UP, scene.request))
+    follows_up = not chosen and skill == scene.bodies[-1].name and bool(says(english.FOLLOW_UP, scene.request))
     return follows_up and (related or not any(clause.intents for clause in clauses_of(scene)))
 
 
@@ -64,24 +65,26 @@ def steps_in(scene: Scene, standing: list[tuple[str, str]]) -> list[Step]:
     steps = []
     for origin, text in [*standing, (REQUEST, scene.request)]:
         for place, (number, item) in enumerate(LIST_ITEM.findall(text), 1):
-            idle, item = says(english.CALLS_NOTHING, item), " ".join(item.split())
-            tool = "" if idle else named_tool(item, scene.tools)
+            item = " ".join(item.split())
+            tool = "" if says(english.CALLS_NOTHING, item) else _named_tool(item, scene.tools)
             # Bullets also list and explain tools, so one is a step only if it opens as an order.
             verb = opening_word(without(english.OPENS_AN_ORDER, item))
             orders = verb in [*english.CALLING.split(), name_words(tool)[0]] and not says(english.EXPLAINS_A_TOOL, item)
-            tool, compares = tool if number or orders else "", bool(says(english.COMPARES, item))
+            if not (number or orders):
+                tool = ""
+            compares = bool(says(english.COMPARES, item))
             steps.append(Step(origin, number or str(place), item, tool, compares, bool(number)))
     return steps
 
 
-def named_tool(step: str, tools: dict[str, Json]) -> str:
+def _named_tool(step: str, tools: dict[str, Json]) -> str:
     if quoted := [value.partition("(")[0] for value in backticked(step) if value.partition("(")[0] in tools]:
         return quoted[0]
     words = re.findall(r"[\w-]+", re.sub(r"`[^`]*`", "", step))
     # A one-word name is also an ordinary word, so it counts only where a command would stand.
-    commands = [word.lower() for word in words[:1]] + [
-        b for a, b in zip(words, words[1:], strict=False) if a.lower() in ("call", "use")
-    ]
-    return next(
-        (word for word in words + commands if word in tools and (len(name_words(word)) > 1 or word in commands)), ""
-    )
+    commands = [word.lower() for word in words[:1]]
+    commands += [word for before, word in pairwise(words) if before.lower() in ("call", "use")]
+    for word in words + commands:
+        if word in tools and (len(name_words(word)) > 1 or word in commands):
+            return word
+    return ""

@@ -73,6 +73,11 @@ class Scene:
         """The calls since the request that did more than load a body."""
         return [call for call in self.calls if not call.is_load]
 
+    @property
+    def failure(self) -> Call | None:
+        """The first call since the request that failed or was denied."""
+        return next((call for call in self.calls if call.failed), None)
+
     @cached_property
     def heard(self) -> list[Block]:
         """Everything in sight that the model did not write itself. A system message has the last word."""

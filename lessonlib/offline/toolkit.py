@@ -44,18 +44,20 @@ def finds_tools(tool: Json) -> bool:
 
 
 def search_arguments(finder: Json, words: list[str]) -> Json:
-    """The server's two searches have no schema, and take 200 characters at the least."""
     properties, required = parameters(finder)
     texts = [name for name in [*required, *properties] if properties[name].get("type", "string") == "string"]
-    slot = [*texts, "pattern" if "regex" in str(finder.get("type")) else "query"][0]
+    slot = texts[0] if texts else "query"
     words = [word[:24] for word in words[:8]]
     return {slot: "|".join(words) if slot in ("pattern", "regex") else " ".join(words)}
 
 
+def takes_money(tool: Json) -> bool:
+    return any(has_any(name_words(name), english.MONEY_PARAMETER) for name in parameters(tool)[0])
+
+
 def named_for_a_change(tool: Json) -> bool:
     verb = name_words(tool["name"])[0]
-    slots = [word for name in parameters(tool)[0] for word in name_words(name)]
-    moves_money = has_any(slots, english.MONEY_PARAMETER) and purpose(tool)[:1] in ((), (verb,))
+    moves_money = takes_money(tool) and purpose(tool)[:1] in ((), (verb,))
     return verb not in LOOKING and (moves_money or has_any([verb], english.CHANGING))
 
 

@@ -40,11 +40,15 @@ def parse(content: bytes) -> Any:
         raise Refusal(f"The request body is not valid JSON: {cause}") from None
     level = [body]
     for _ in range(MAX_DEPTH):
-        holders = (
-            value.values() if isinstance(value, dict) else value for value in level if isinstance(value, dict | list)
-        )
-        if not (level := [item for holder in holders for item in holder]):
+        deeper: list[Any] = []
+        for value in level:
+            if isinstance(value, dict):
+                deeper += value.values()
+            elif isinstance(value, list):
+                deeper += value
+        if not deeper:
             return body
+        level = deeper
     raise Refusal(f"The request body is nested more than {MAX_DEPTH} levels deep.")
 
 

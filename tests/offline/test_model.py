@@ -247,13 +247,17 @@ def test_it_does_not_search_without_need(asked):
     assert "rummage" not in dict(reply(asked, FINDER, WEATHER, tool("read_file", "", "path")).calls)
 
 
-@pytest.mark.parametrize(
-    ("kind", "arguments"), [("regex", {"pattern": "weather|rome"}), ("bm25", {"query": "weather rome"})]
-)
-def test_it_uses_the_servers_search(kind, arguments):
+def test_a_search_by_pattern_gets_the_words_as_alternatives():
+    finder = tool("finder", "Search for tools.", "pattern")
+    assert reply("What is the weather in Rome?", finder, WEATHER).calls == [("finder", {"pattern": "weather|rome"})]
+
+
+@pytest.mark.parametrize("kind", ["regex", "bm25"])
+def test_it_reads_the_result_of_the_servers_search_and_says_when_it_has_none(kind):
     finder, asked = {"type": f"tool_search_tool_{kind}_20251119", "name": "finder"}, "What is the weather in Rome?"
-    assert reply(asked, finder, WEATHER).server_calls == [("finder", arguments)]
-    search = {"type": "server_tool_use", "id": "s", "name": "finder", "input": arguments}
+    alone = reply(asked, finder, WEATHER)
+    assert (alone.text, alone.calls) == ("No tool in sight fits, and I have no result from finder.", [])
+    search = {"type": "server_tool_use", "id": "s", "name": "finder", "input": {"query": "weather rome"}}
     for references, calls in ([REFERENCE], [("get_weather", {"city": "Rome"})]), ([], []):
         found = {"type": "tool_search_tool_result", "tool_use_id": "s", "content": {"tool_references": references}}
         assert reply(asked, finder, WEATHER, history=[assistant(search, found)]).calls == calls
