@@ -75,8 +75,12 @@ class Catalog:
     def edit(self, name: str, *, description: str | None = None, body: str | None = None) -> "Catalog":
         """A catalog in which one skill reads differently. No file changes."""
         skill = self._find(name)
-        skills = self.skills | ({} if description is None else {name: replace(skill, description=description)})
-        return replace(self, skills=skills, edited_bodies=self.edited_bodies | ({} if body is None else {name: body}))
+        skills, bodies = dict(self.skills), dict(self.edited_bodies)
+        if description is not None:
+            skills[name] = replace(skill, description=description)
+        if body is not None:
+            bodies[name] = body
+        return replace(self, skills=skills, edited_bodies=bodies)
 
     def load(self, name: str) -> str:
         """The skill's body, read from disk now. Too large a body is refused whole, never cut."""
@@ -140,9 +144,12 @@ class Catalog:
     @staticmethod
     def _files_beside(skill_file: Path) -> Iterator[str]:
         for folder, subfolders, files in os.walk(skill_file.parent):
-            is_another_skill = Path(folder) != skill_file.parent and "skill.md" in map(str.lower, files)
-            subfolders[:] = [] if is_another_skill else sorted(filter(_is_content, subfolders))
-            for path in (Path(folder, name) for name in sorted(filter(_is_content, files)) if not is_another_skill):
+            if Path(folder) != skill_file.parent and "skill.md" in map(str.lower, files):
+                subfolders.clear()  # it is another skill's
+                continue
+            subfolders[:] = sorted(filter(_is_content, subfolders))
+            for name in sorted(filter(_is_content, files)):
+                path = Path(folder, name)
                 if path != skill_file and _is_inside(path, skill_file.parent):
                     yield os.fsencode(path.relative_to(skill_file.parent).as_posix()).decode(errors="replace")
 

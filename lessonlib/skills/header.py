@@ -119,12 +119,8 @@ def read_fields(header: str, limits: Limits) -> dict[str, str]:
 def _value(key: str, typed: str, header: str) -> str:
     # YAML is asked only about its own quoting. Plain text it would cut at " #", or refuse at ": ".
     block, alias = BLOCK_SCALAR.match(typed), re.fullmatch(r"\*([\w-]+)", typed)
-    if (
-        block
-        or alias
-        or typed.startswith(('"', "'", "!!str "))
-        or (typed[:1] == "&" and f"*{typed[1:].partition(' ')[0]}" in header)
-    ):
+    is_anchored = typed.startswith("&") and f"*{typed[1:].partition(' ')[0]}" in header
+    if block or alias or is_anchored or typed.startswith(('"', "'", "!!str ")):
         for source in (f"{key}: {typed}\n", header):
             if key in (values := _yaml_scalars(source)):
                 return values[key].strip()

@@ -7,8 +7,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from lessonlib.i18n import _, join_names
 from lessonlib.skills.header import UNREADABLE, decode
 
@@ -85,14 +83,23 @@ def _file_rows(path: Path) -> Rows:
             _("{name} is not UTF-8 text. Save it as UTF-8 (in a spreadsheet: CSV UTF-8).").format(name=path.name)
         )
     try:
-        if path.suffix.lower() in (".yaml", ".yml"):
-            return _data_rows(yaml.load(text, yaml.BaseLoader) or [])
-        return _csv_rows(text, path.name)
-    except (yaml.YAMLError, csv.Error, RecursionError) as error:
-        why = " ".join(str(error).split())
-        raise ValueError(
-            _("{name} cannot be read: {why}. Check its quotes and indents.").format(name=path.name, why=why)
-        ) from None
+        return _yaml_rows(text, path.name) if path.suffix.lower() in (".yaml", ".yml") else _csv_rows(text, path.name)
+    except (csv.Error, RecursionError) as error:
+        raise _unreadable(path.name, error) from None
+
+
+def _unreadable(name: str, error: Exception) -> ValueError:
+    why = " ".join(str(error).split())
+    return ValueError(_("{name} cannot be read: {why}. Check its quotes and indents.").format(name=name, why=why))
+
+
+def _yaml_rows(text: str, name: str) -> Rows:
+    import yaml  # slow to import
+
+    try:
+        return _data_rows(yaml.load(text, yaml.BaseLoader) or [])
+    except yaml.YAMLError as error:
+        raise _unreadable(name, error) from None
 
 
 def _csv_rows(text: str, name: str) -> Rows:
@@ -115,11 +122,8 @@ def _rows_below(lines: list[str], first: int, separator: str, headings: list[str
     rest = [f"{line}\n" for line in [*lines[first:], ""]]
     reader, start = csv.reader(rest, delimiter=separator, skipinitialspace=True), 0
     for cells in reader:
-        place, spanned, start = (
-            _("line {n}").format(n=first + start + 1),
-            rest[start : reader.line_num],
-            reader.line_num,
-        )
+        place, spanned = _("line {n}").format(n=first + start + 1), rest[start : reader.line_num]
+        start = reader.line_num
         if len(spanned) > 1 and not _is_well_quoted(spanned, separator):
             raise ValueError(_("{name}, {place}: a quote is never closed. Close it.").format(name=name, place=place))
         if "".join(cells[len(headings) :]).strip():
@@ -160,7 +164,7 @@ def _data_rows(data: Any) -> Rows:
             unlabelled = len(fields) > 1 and fields.keys().isdisjoint(SKILL_COLUMNS)
             item = (None if unlabelled else request, label)
         request, label = item if isinstance(item, list | tuple) and len(item) == 2 else (None, None)
-        rows.append(
-            (_("entry {number}").format(number=number), request, [label] if isinstance(label, Mapping) else label)
-        )
+        if isinstance(label, Mapping):
+            label = [label]  # so that it is refused, and not read as text
+        rows.append((_("entry {number}").format(number=number), request, label))
     return rows

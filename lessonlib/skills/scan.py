@@ -14,6 +14,7 @@ PASSED_OVER = {".git", "node_modules", ".ipynb_checkpoints"}
 FIRST_READ = 4096
 FIRST_LINE_LENGTH = 100
 ADD_DESCRIPTION = N_("Add a description: line that says when to use it.")
+NO_DESCRIPTION = N_("The frontmatter has no description, so the body's first line is used."), ADD_DESCRIPTION
 SPEC_NAME = re.compile(r"[^\W_]+(?:-[^\W_]+)*")
 SPEC_NAME_LENGTH, SPEC_DESCRIPTION_LENGTH = 64, 1024
 UNSAFE_IN_NAME = re.compile(r'[<>"`*\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]+|:(?=\s)')
@@ -76,27 +77,20 @@ class _Scan:
                 with os.scandir(folder) as listing:
                     entries = sorted(listing, key=lambda entry: entry.name)
             except OSError as error:
-                self.report(
-                    folder,
-                    N_("The folder cannot be read: {why}.").format(why=error.strerror),
-                    N_("Check its permissions."),
-                )
+                cause = N_("The folder cannot be read: {why}.").format(why=error.strerror)
+                self.report(folder, cause, N_("Check its permissions."))
                 continue
             for entry in entries:
                 if entry.name in PASSED_OVER:
                     continue
                 if entry.is_symlink() and not os.path.exists(entry.path):
-                    self.report(
-                        entry.path,
-                        N_("The link leads nowhere."),
-                        N_("Point it at something that exists, or remove it."),
-                    )
+                    fix = N_("Point it at something that exists, or remove it.")
+                    self.report(entry.path, N_("The link leads nowhere."), fix)
                 elif entry.is_dir() and entry.is_symlink():
                     target = os.path.realpath(entry.path)
                     if (real + os.sep).startswith(target.rstrip(os.sep) + os.sep):
-                        self.report(
-                            entry.path, N_("The link loops back to a folder above it."), N_("Remove it."), warning=True
-                        )
+                        cause = N_("The link loops back to a folder above it.")
+                        self.report(entry.path, cause, N_("Remove it."), warning=True)
                     else:
                         links.append((entry.path, target))
                 elif entry.is_dir():
@@ -106,11 +100,8 @@ class _Scan:
                 elif entry.name.lower() == "skill.md":
                     self.report(entry.path, N_("It is not a regular file."), N_("Replace it with a text file."))
                 elif MISNAMED.fullmatch(entry.name) and not any(other.name.lower() == "skill.md" for other in entries):
-                    self.report(
-                        entry.path,
-                        N_("It is not read, because of its name."),
-                        N_("If it is a skill, rename it SKILL.md."),
-                    )
+                    fix = N_("If it is a skill, rename it SKILL.md.")
+                    self.report(entry.path, N_("It is not read, because of its name."), fix)
 
     def read(self, file: str) -> Skill | None:
         try:
@@ -124,58 +115,24 @@ class _Scan:
             self.report(file, error.cause, error.fix)
             return None
         except OSError as error:
-            self.report(
-                file,
-                N_("The file cannot be read: {why}.").format(why=error.strerror),
-                N_("Check its permissions."),
-            )
+            cause = N_("The file cannot be read: {why}.").format(why=error.strerror)
+            self.report(file, cause, N_("Check its permissions."))
             return None
         folder, typed = _folder_name(file), fields.get("name", "")
         name = " ".join(UNSAFE_IN_NAME.sub(" ", typed or folder).split()) or "unnamed"
-        warnings = []
-        if not described:
-            warnings.append(
-                (N_("The frontmatter has no description, so the body's first line is used."), ADD_DESCRIPTION)
-            )
-        if not typed:
-            warnings.append(
-                (
-                    N_("The frontmatter has no name, so the folder's is used: {name}.").format(name=name),
-                    N_("Add a name: line."),
-                )
-            )
-        elif not SPEC_NAME.fullmatch(typed) or typed != typed.lower() or len(typed) > SPEC_NAME_LENGTH:
-            fix = N_("Use at most {limit} lower-case letters, digits and single hyphens.").format(
-                limit=SPEC_NAME_LENGTH
-            )
-            warnings.append((N_("The name {name!r} breaks the Agent Skills spec.").format(name=typed[:80]), fix))
-        if typed and name != folder:
-            warnings.append(
-                (
-                    N_("The name {name!r} differs from its folder's.").format(name=name[:80]),
-                    N_("The spec wants them the same."),
-                )
-            )
+        warnings = [] if described else [NO_DESCRIPTION]
+        warnings += _name_warnings(typed, name, folder)
         if len(description) > SPEC_DESCRIPTION_LENGTH:
             cause = N_("The description has {n:,} characters.").format(n=len(description))
-            warnings.append(
-                (
-                    cause,
-                    N_("Shorten it: the spec allows {limit:,}.").format(limit=SPEC_DESCRIPTION_LENGTH),
-                )
-            )
+            warnings.append((cause, N_("Shorten it: the spec allows {limit:,}.").format(limit=SPEC_DESCRIPTION_LENGTH)))
         if body_bytes > self.limits.max_body_bytes:
             refusal = too_large(N_("The body"), self.limits)
             warnings.append((refusal.cause, refusal.fix))
         flag = fields.get("disable-model-invocation", "false").lower()
         manual_only = flag not in ("false", "no", "off", "0", "")
         if manual_only and flag not in ("true", "yes", "on", "1"):
-            warnings.append(
-                (
-                    N_("disable-model-invocation is {flag!r}, which is taken as true.").format(flag=flag[:40]),
-                    N_("Write true or false."),
-                )
-            )
+            cause = N_("disable-model-invocation is {flag!r}, which is taken as true.").format(flag=flag[:40])
+            warnings.append((cause, N_("Write true or false.")))
         for cause, fix in warnings:
             self.report(file, cause, fix, warning=True)
         return Skill(name, " - ".join(filter(None, [description, when])), file, self.shown(file), manual_only)
@@ -205,6 +162,20 @@ class _Scan:
             return found[0], 0
         width = {"utf-16": 2, "utf-32": 4}.get(encoding_of(raw), 1)
         return found[0], size // width - len(found[0].encode(errors="replace")) - len("---\n\n---\n\n\n")
+
+
+def _name_warnings(typed: str, name: str, folder: str) -> Iterator[tuple[str, str]]:
+    """Each cause, with its fix. `name` is what is left of the typed one, or of the folder's, once it is made safe."""
+    if not typed:
+        cause = N_("The frontmatter has no name, so the folder's is used: {name}.").format(name=name)
+        yield cause, N_("Add a name: line.")
+        return
+    if not SPEC_NAME.fullmatch(typed) or typed != typed.lower() or len(typed) > SPEC_NAME_LENGTH:
+        fix = N_("Use at most {limit} lower-case letters, digits and single hyphens.").format(limit=SPEC_NAME_LENGTH)
+        yield N_("The name {name!r} breaks the Agent Skills spec.").format(name=typed[:80]), fix
+    if name != folder:
+        cause = N_("The name {name!r} differs from its folder's.").format(name=name[:80])
+        yield cause, N_("The spec wants them the same.")
 
 
 def _folder_name(file: str) -> str:

@@ -6,9 +6,9 @@ from pathlib import Path
 from lessonlib.i18n import _
 from lessonlib.trace.captures import answer
 from lessonlib.trace.keys import with_keys_masked
-from lessonlib.trace.lanes import Log, without_keys
+from lessonlib.trace.lanes import Log
 from lessonlib.trace.lines import Progress, as_object, noting, seconds, values_in
-from lessonlib.trace.providers import own_name
+from lessonlib.trace.providers import as_sent, own_name
 from lessonlib.trace.trace import Trace
 from lessonlib.wire.blocks import Block, element_blocks
 from lessonlib.wire.plain import Json
@@ -41,8 +41,10 @@ def read_bodies(files: list[Path], progress: Progress) -> Trace:
                     index.append(body)
                 elif file.name.endswith(RESPONSE):
                     replies[file.name] = body, file.stat().st_mtime
+                elif "messages" in body:
+                    calls[file.name] = _Call(store.add(as_sent(body)), file.stat().st_mtime)
                 else:
-                    calls[file.name] = _Call(store.add(_as_sent(body)), file.stat().st_mtime)
+                    raise ValueError(_("it holds no request with messages"))
     has_replies = bool(replies)
     for line in index:
         call, name = calls.get(str(line.get("request_file"))), str(line.get("response_file"))
@@ -63,13 +65,6 @@ def read_bodies(files: list[Path], progress: Progress) -> Trace:
         answer(exchange, with_keys_masked(call.reply or {}, {}, {}))
         trace.events.append(exchange)
     return trace
-
-
-def _as_sent(body: Json) -> Json:
-    if "messages" not in body:
-        raise ValueError(_("it holds no request with messages"))
-    sent = {name: value for name, value in without_keys(body).items() if name != "betas"}  # they travel in a header
-    return sent | {"model": own_name(sent["model"])} if "model" in sent else sent
 
 
 def _gist(blocks: list[Block]) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from lessonlib.wire.usage import whole
 
 BUNDLE, BUNDLED_RECORD, BLOB = (f"__claude_tap_{name}__" for name in ("compact_trace", "compact_record", "blob_ref"))
 BESIDE_BODY = ("response", "turn", "timestamp", "duration_ms")  # in a line that holds both the request and its reply
+BESIDE_REPLY = ("status", "status_code", "headers", "timestamp")
 BODY_NAMES = ("body", "body_raw", "sse_events", "events")
 
 
@@ -41,9 +42,8 @@ class CaptureReader:
         if body is line and "response" in line:
             body = {name: value for name, value in line.items() if name not in BESIDE_BODY and value is not None}
         reply = with_keys_masked(_reply(line), as_dict(request.get("headers")), body)
-        if model := own_name(
-            body.get("model") or route.model or (is_abridged and reply.get("model")), reply.get("model")
-        ):
+        named = body.get("model") or route.model or (is_abridged and reply.get("model"))
+        if model := own_name(named, reply.get("model")):
             body = body | {"model": model}
         exchange = self._log.begin(body)
         exchange.time = seconds(request.get("timestamp") or line.get("timestamp"))
@@ -81,9 +81,7 @@ def _holds_reply(line: Json) -> bool:
     response = line.get("response")
     if not isinstance(response, dict):
         return bool(response)
-    return any(
-        value for name, value in response.items() if name not in ("status", "status_code", "headers", "timestamp")
-    )
+    return any(value for name, value in response.items() if name not in BESIDE_REPLY)
 
 
 def bundled_records(bundle: Json) -> list[Any]:

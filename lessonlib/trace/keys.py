@@ -12,6 +12,14 @@ SHORTEST = 8
 SHORTEST_IN_CONTENT = 20  # a local server takes any word for a key, and the model may well use that word
 
 
+def without_keys(body: Json) -> Json:
+    """`mcp_servers` is the one place where a body carries a key."""
+    if not isinstance(servers := body.get("mcp_servers"), list):
+        return body
+    keyless = [{k: v for k, v in as_dict(server).items() if k != "authorization_token"} for server in servers]
+    return body | {"mcp_servers": keyless}
+
+
 def with_keys_masked(reply: Json, headers: Mapping[str, Any], body: Json) -> Json:
     """The reply to a request that had these headers and this body. Escapes and deltas can hide a key until parsed."""
     values = [value for name, value in headers.items() if SECRET_HEADER.search(name)]
@@ -20,7 +28,7 @@ def with_keys_masked(reply: Json, headers: Mapping[str, Any], body: Json) -> Jso
     keys = sorted({word for word in words if len(word) >= SHORTEST}, key=len, reverse=True)
     long_keys = [key for key in keys if len(key) >= SHORTEST_IN_CONTENT]
     return {
-        name: _masked(value, long_keys, False) if name == "content" else _masked(value, keys, True)
+        name: _masked(value, long_keys, by_form=False) if name == "content" else _masked(value, keys, by_form=True)
         for name, value in reply.items()
     }
 

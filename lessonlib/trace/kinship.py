@@ -1,8 +1,5 @@
 """The signs that one request goes on from another."""
 
-from collections.abc import Iterator
-from itertools import islice
-
 from lessonlib.trace import claude_code
 from lessonlib.trace.events import Exchange
 from lessonlib.wire.blocks import Block
@@ -26,7 +23,10 @@ def opening(request: Request) -> list[Block]:
 
 
 def kinship(request: Request, last: Exchange) -> tuple[int, ...]:
-    """How surely `request` continues the conversation of `last`. Empty if it does not."""
+    """How surely `request` continues the conversation of `last`. Empty if it does not.
+
+    The first number ranks the kind of sign, and the others settle a tie.
+    """
     tail, old_tail = request.tails["messages"], last.request.tails["messages"]
     if not tail or not old_tail:
         return ()
@@ -90,13 +90,11 @@ def _sameness(one: Request, other: Request) -> tuple[bool, bool]:
 
 
 def _in_thread(reply_id: object, last: Exchange, same_setup: int) -> tuple[int, ...]:
-    def earlier(exchange: Exchange | None) -> Iterator[Exchange]:
-        while exchange:
-            yield exchange
-            exchange = exchange.previous
-
-    if any(exchange.response.get("id") == reply_id for exchange in islice(earlier(last), THREAD_DEPTH)):
-        return (5,)
+    earlier: Exchange | None = last
+    for _ in range(THREAD_DEPTH):
+        if earlier and earlier.response.get("id") == reply_id:
+            return (5,)
+        earlier = earlier and earlier.previous
     may_be_its_reply = last.request.settings.get("thread") and "id" not in last.response
     return (4, same_setup) if may_be_its_reply else ()
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from lessonlib.trace import claude_code
 from lessonlib.trace.events import Exchange, Lane
+from lessonlib.trace.keys import without_keys
 from lessonlib.trace.kinship import distant_kinship, kinship, opening, shared_blocks
 from lessonlib.wire.blocks import Block
 from lessonlib.wire.pieces import SUMMARY_REQUEST
@@ -13,14 +14,6 @@ from lessonlib.wire.tags import asks_for_summary, users_words
 
 RECENT_LANES = 50  # older conversations are taken to be over
 RECENT_SIDE_CALLS = 3  # a client makes so many that they would push the conversations out
-
-
-def without_keys(body: Json) -> Json:
-    """`mcp_servers` is the one place where a body carries a key."""
-    if not isinstance(servers := body.get("mcp_servers"), list):
-        return body
-    keyless = [{k: v for k, v in as_dict(server).items() if k != "authorization_token"} for server in servers]
-    return body | {"mcp_servers": keyless}
 
 
 def join_lane(exchange: Exchange) -> None:

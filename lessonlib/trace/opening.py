@@ -170,8 +170,8 @@ def _read(files: list[tuple[Path, Values]], endpoint: str) -> tuple[Trace, bool]
 
 def _unbundled(file: Path, values: Values, problems: list[str]) -> Values:
     for number, value in values:
-        records = [] if BUNDLE in as_dict(value) else [value]
-        if not records:
-            with noting(problems, file, number):
-                records = bundled_records(value)
-        yield from ((number, record) for record in records)
+        if BUNDLE not in as_dict(value):
+            yield number, value
+            continue
+        with noting(problems, file, number):
+            yield from [(number, record) for record in bundled_records(value)]

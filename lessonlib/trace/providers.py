@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
+from lessonlib.trace.keys import without_keys
 from lessonlib.wire.plain import Json, as_dict
 from lessonlib.wire.replies import assemble, parse_reply
 
@@ -44,6 +45,14 @@ def own_name(model: Any, answering: Any = None) -> Any:
     if vertex := VERTEX_MODEL.fullmatch(model):
         return f"{vertex[1]}-{vertex[2]}" if vertex[2].isdigit() else vertex[1]
     return own_name(answering) if answering and model.startswith("arn:") else model
+
+
+def as_sent(params: Json) -> Json:
+    """The body for a call's parameters, as Claude Code notes them down. `betas` travel in a header."""
+    body = {name: value for name, value in without_keys(params).items() if name != "betas"}
+    if "model" in body:
+        body["model"] = own_name(body["model"])
+    return body
 
 
 def reply_in(body: Any) -> Json:

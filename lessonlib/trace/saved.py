@@ -131,10 +131,8 @@ def _from_version_1(line: Json) -> Json:
             return line | {"kind": "judged", "data": data | {"call_id": data["id"]}}
         case "result":
             is_notice = str(as_dict(data["content"][0]).get("content")).startswith(VERSION_1_NOTICES)
-            return line | {
-                "kind": "stored",
-                "data": {"blocks": data["content"], "author": "harness" if is_notice else None},
-            }
+            author = "harness" if is_notice else None
+            return line | {"kind": "stored", "data": {"blocks": data["content"], "author": author}}
         case "compaction":
             return line | {"kind": "compacted"}
     return line | {"kind": "halted", "data": {"cause": "quoted", "detail": data["message"]}}

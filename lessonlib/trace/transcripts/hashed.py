@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from lessonlib.trace.lanes import without_keys
-from lessonlib.trace.providers import own_name
+from lessonlib.trace.providers import as_sent
 from lessonlib.trace.transcripts.rows import Reply, Said, Sent, Sheet, results_first
 from lessonlib.wire.blocks import SECTIONS
 from lessonlib.wire.plain import Json, as_list
@@ -139,9 +138,7 @@ class HashedRequests:
 
 
 def request_of(params: Json, tails: dict[str, Link | None]) -> Request:
-    settings = {name: value for name, value in without_keys(params).items() if name not in ("betas", *SECTIONS)}
-    if "model" in settings:
-        settings["model"] = own_name(settings["model"])
+    settings = {name: value for name, value in as_sent(params).items() if name not in SECTIONS}
     settings |= {section: [] for section in SECTIONS if tails[section] or section == "messages"}
     return Request(settings, tails)
 
@@ -186,9 +183,10 @@ def _messages_in(sheets: list[Sheet]) -> Iterator[Json]:
     for turn in turns:
         yield from (_user_message([said]) for said in turn)
     for turn in turns:
-        for cut in range(1, len(turn) + 1) if len(turn) <= LONGEST_SPLIT_TURN else ():
-            yield _user_message(turn[:cut])
-            yield _user_message(turn[cut:])
+        if len(turn) <= LONGEST_SPLIT_TURN:
+            for cut in range(1, len(turn) + 1):
+                yield _user_message(turn[:cut])
+                yield _user_message(turn[cut:])
 
 
 def _user_message(turn: list[Said]) -> Json:

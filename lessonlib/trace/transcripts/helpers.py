@@ -53,9 +53,8 @@ class Helpers:
         waiting = {name: call for name, call in waiting.items() if not _resumes(call)}
         uncalled = 0  # any of these may answer a call that is still waiting
         origins = {lane: call or agent_calls.get(agent, "") for lane, (agent, call) in self._origins.items()}
-        for lane in sorted(
-            firsts.keys() & origins.keys(), key=lambda lane: (not origins[lane], firsts[lane].time or 0)
-        ):
+        subagents = firsts.keys() & origins.keys()
+        for lane in sorted(subagents, key=lambda lane: (not origins[lane], firsts[lane].time or 0)):
             words = first_words(firsts[lane].request)
             call = origins[lane] or next((name for name in waiting if hands_over(waiting[name], words, True)), "")
             waiting.pop(call, None)
@@ -63,7 +62,8 @@ class Helpers:
                 lane.parent = calls[call][0]
             else:
                 self._place_uncalled(lane, words, has_main=self._main in firsts)
-                uncalled += lane.role == "subagent" and not call
+                if lane.role == "subagent" and not call:
+                    uncalled += 1
         return max(0, len(waiting.keys() & answered) - uncalled)
 
     def _place_uncalled(self, lane: Lane, words: list[str], has_main: bool) -> None:
@@ -71,7 +71,8 @@ class Helpers:
         if words == [WARM_UP] or agent.startswith(SIDE_IDS):
             lane.role = "side"
         elif has_main:
-            lane.role, lane.parent = "summariser" if agent.startswith(SUMMARISER_ID) else "subagent", self._main
+            lane.role = "summariser" if agent.startswith(SUMMARISER_ID) else "subagent"
+            lane.parent = self._main
 
 
 def _resumes(call: Block) -> bool:

@@ -139,7 +139,8 @@ class Sheet:
         for said in dict.fromkeys(row.item for row in self.rows if isinstance(row.item, Said)):
             if reply := self.callers.get(said.follows_call):
                 calls = {_text(block.get("tool_use_id")) for block in said.blocks} - {""}
-                reply.results += [] if calls & seen else said.blocks
+                if not calls & seen:
+                    reply.results += said.blocks
                 seen |= calls
         for reply in self.callers.values():
             reply.results = results_first(reply.results)
@@ -218,9 +219,8 @@ class Sheet:
         attachment = as_dict(row.get("attachment"))
         if attachment.get("type") == "model_call" and "sent" in attachment:
             params = dict(attachment["sent"])
-            runs = [
-                run for run in as_list(as_dict(params.get("from")).get("runs")) if run.get("agentId") != "model-calls"
-            ]
+            runs = as_list(as_dict(params.get("from")).get("runs"))
+            runs = [run for run in runs if run.get("agentId") != "model-calls"]
             params = {name: params[name] for name in params if name not in ("turns", "from", "digest")}
             return SideCall(attachment.get("source") == "compact", params, _text(runs[-1]["last"]) if runs else "")
         if attachment.get("type") == "model_call":

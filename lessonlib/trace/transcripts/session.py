@@ -46,8 +46,11 @@ def read_session(files: list[tuple[Path, Iterable[tuple[int, Any]]]]) -> Trace:
     for exchange in trace.exchanges:
         exchange.real = is_real
         join_lane(exchange)
-    lacking = {"subagent": session.helpers.link(trace.exchanges), "compaction": _unrecorded_compactions(trace)}
-    trace.remarks += [Unrecorded(kind, lacking[kind]) for kind in ("compaction", "subagent") if lacking[kind]]
+    subagents = session.helpers.link(trace.exchanges)
+    if compactions := _unrecorded_compactions(trace):
+        trace.remarks.append(Unrecorded("compaction", compactions))
+    if subagents:
+        trace.remarks.append(Unrecorded("subagent", subagents))
     return trace
 
 
@@ -92,12 +95,12 @@ class _Session:
                 spot = tree.add(row, lane, start) if not isinstance(row.item, Sent) else Spot(row, lane, start)
                 if row.item not in self._done:
                     self._done.add(row.item)
-                    self._take(row, spot, start, parent.row.time if parent else None, sheet)
+                    self._take(spot, start, parent.row.time if parent else None, sheet)
         self._spots = tree.originals | self._spots
         return self._entries
 
-    def _take(self, row: Row, spot: Spot, start: Point, asked_at: float | None, sheet: Sheet) -> None:
-        lane, side_call = spot.lane, self._side_calls.get(spot.lane)
+    def _take(self, spot: Spot, start: Point, asked_at: float | None, sheet: Sheet) -> None:
+        row, lane, side_call = spot.row, spot.lane, self._side_calls.get(spot.lane)
         match row.item:
             case Sent():
                 self._hashed_exchange(row, lane)
@@ -165,7 +168,8 @@ class _Session:
         if rebuilt.lacks_messages:  # the ordinary rows tell more than the messages that were found
             self._set_messages(exchange, start)
         elif "messages" not in rebuilt.unknown and spot.point.latest:
-            start.sent, start.has_gap, spot.point.latest.has_gap = rebuilt.unmarked, False, False
+            start.sent = rebuilt.unmarked
+            start.has_gap = spot.point.latest.has_gap = False
         return exchange
 
     def _answer(self, exchange: Exchange, response: Json, status: int = 200) -> None:
