@@ -9,7 +9,8 @@ from types import SimpleNamespace
 
 from lessonlib.cli import main
 from lessonlib.course.notebooks import notebook
-from lessonlib.course.source import BEGIN, END, read_lesson
+from lessonlib.course.source import read_lesson
+from lessonlib.course.stubs import is_marker
 
 LESSON = "01_sample"
 SOURCE = """# %%
@@ -97,7 +98,7 @@ class Copy:
 
     def solve(self):
         for answer in (cell for cell in self.lesson.code if cell.kind == "answer"):
-            rows = [row for row in answer.text.split("\n") if not (BEGIN.match(row) or END.match(row))]
+            rows = [row for row in answer.text.split("\n") if not is_marker(row)]
             self.cell(answer.id)["source"] = "\n".join(rows)
         return self
 

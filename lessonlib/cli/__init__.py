@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any, NoReturn
 
-from lessonlib.cli import folders, grading, learning, serving, teaching, viewing
+from lessonlib.cli import folders, learning, serving, teaching, viewing
 from lessonlib.i18n import _, language_for, speaking
 
 LAB_OPTION = re.compile("-h$|--help$|--course|--lang")
@@ -34,26 +34,32 @@ def parser() -> argparse.ArgumentParser:
     top: argparse.ArgumentParser = Parser(prog="lessonlib", description=purpose)
     top.add_argument("--version", action=Version, nargs=0, help=_("show the version and exit"))
     commands = top.add_subparsers(required=True, metavar="COMMAND")
-    for group in (learning, folders, viewing, serving, teaching, grading):
+    for group in (learning, folders, viewing, serving, teaching):
         group.add_commands(commands)
     return top
+
+
+def _ours_and_jupyters(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """For `lab`, everything from the first option that is not ours is JupyterLab's."""
+    if arguments[:1] == ["lab"]:
+        for n, word in enumerate(arguments):
+            if word.startswith("-") and not LAB_OPTION.match(word):
+                return arguments[:n], [each for each in arguments[n:] if each != "--"]
+    return arguments, []
 
 
 def main(arguments: list[str] | None = None) -> int:
     if arguments is None and sys.getfilesystemencoding() == "ascii":
         # Python could not even import from a folder with a Chinese name, so start again in its UTF-8 mode.
         os.execve(sys.executable, [sys.executable, "-m", "lessonlib", *sys.argv[1:]], os.environ | {"PYTHONUTF8": "1"})
-    arguments, rest = list(sys.argv[1:] if arguments is None else arguments), []
-    if arguments[:1] == ["lab"]:  # from the first option that is not ours, everything is JupyterLab's
-        foreign = (n for n, word in enumerate(arguments) if word[:1] == "-" and not LAB_OPTION.match(word))
-        first = next(foreign, len(arguments))
-        arguments, rest = arguments[:first], [word for word in arguments[first:] if word != "--"]
+    arguments, rest = _ours_and_jupyters(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     with speaking(language_for(Path())):
         options = parser().parse_args(arguments, argparse.Namespace(rest=rest, lang=None, find_copy=None))
     try:
-        with speaking(options.lang or language_for(options.find_copy(options) if options.find_copy else Path())):
+        folder = options.find_copy(options) if options.find_copy else Path()
+        with speaking(options.lang or language_for(folder)):
             return options.action(options)
     except BrokenPipeError:  # the reader, such as head, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

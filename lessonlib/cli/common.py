@@ -26,13 +26,6 @@ def offer_course(parser: argparse.ArgumentParser, purpose: str = "an instructor'
     parser.add_argument("--course", type=Path, metavar="DIR", help=purpose)
 
 
-def chosen_course(options: argparse.Namespace) -> Path:
-    from lessonlib.course.record import course_of
-    from lessonlib.locations import home
-
-    return options.course or course_of(home())
-
-
 def say(text: object) -> None:
     """Print text from users' files without the control characters that could steer a terminal."""
     print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", str(text)), flush=True)

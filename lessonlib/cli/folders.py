@@ -5,6 +5,7 @@ import json
 import os
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from lessonlib.cli.common import Commands, command, say
 from lessonlib.i18n import N_, _, join_sentences
@@ -18,36 +19,36 @@ WORD_MATCHING = N_(
 def skills(options: argparse.Namespace) -> int:
     from lessonlib.explain.folder import report_on, trial
     from lessonlib.locations import scan_skills
-    from lessonlib.offline.choosing import THRESHOLD
     from lessonlib.views.folders import folder_text
 
     if not os.access(options.dir.expanduser(), os.R_OK):
-        raise ValueError(
-            _("{dir} does not exist or cannot be read. Give a folder that holds SKILL.md files.").format(
-                dir=options.dir
-            )
-        )
+        words = _("{dir} does not exist or cannot be read. Give a folder that holds SKILL.md files.")
+        raise ValueError(words.format(dir=options.dir))
     catalog = scan_skills(options.dir)
     report = report_on(catalog)
     tried = [] if options.request is None else trial(catalog, options.request)
     if options.json:
         attempt = {} if options.request is None else {"try": tried, "caveat": WORD_MATCHING}
         print(json.dumps(asdict(report) | attempt, indent=1))
+    elif report.skills or report.problems:
+        say(folder_text(report))
     else:
-        say(
-            folder_text(report)
-            if report.skills or report.problems
-            else _("There is no SKILL.md under {dir}.").format(dir=options.dir)
-        )
+        say(_("There is no SKILL.md under {dir}.").format(dir=options.dir))
     if options.request is not None and not options.json:
-        say(f"\n{_(WORD_MATCHING)}")
-        say(_("A skill needs {score:g}. For this request:").format(score=THRESHOLD))
-        for entry in tried:
-            words = _("loads: {why}") if entry["loads"] else _("stays on disk: {why}")
-            say("  " + words.format(why=entry["why"]))
-        if not any(entry["loads"] for entry in tried):
-            say("  " + _("Nothing would load: no description shares enough of its words."))
+        _say_what_loads(tried)
     return 1 if report.problems or not report.skills else 0
+
+
+def _say_what_loads(tried: list[dict[str, Any]]) -> None:
+    from lessonlib.offline.choosing import THRESHOLD
+
+    say(f"\n{_(WORD_MATCHING)}")
+    say(_("A skill needs {score:g}. For this request:").format(score=THRESHOLD))
+    for entry in tried:
+        words = _("loads: {why}") if entry["loads"] else _("stays on disk: {why}")
+        say("  " + words.format(why=entry["why"]))
+    if not any(entry["loads"] for entry in tried):
+        say("  " + _("Nothing would load: no description shares enough of its words."))
 
 
 def add_commands(commands: Commands) -> None:

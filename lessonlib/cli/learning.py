@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from lessonlib.cli.common import Commands, command, offer_course, offer_language, say
-from lessonlib.i18n import _, join_names, join_sentences
+from lessonlib.i18n import _, join_names, join_sentences, language_for, speaking
 
 DEFAULT_COPY = Path("work")
 
@@ -21,7 +21,8 @@ def init(options: argparse.Namespace) -> int:
     folder = _copy_folder(options)
     for notice in make_working_copy(folder, options.course or default_course(folder), options.lang):
         say(notice)
-    say(_("Your working copy is in {folder}.").format(folder=folder if folder.name else folder.resolve()))
+    with speaking(options.lang or language_for(folder)):  # a new copy takes its hand-out's language
+        say(_("Your working copy is in {folder}.").format(folder=folder if folder.name else folder.resolve()))
     return 0
 
 

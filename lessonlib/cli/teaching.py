@@ -1,10 +1,17 @@
-"""The commands for changing the course."""
+"""The commands for an instructor."""
 
 import argparse
 from pathlib import Path
 
-from lessonlib.cli.common import Commands, chosen_course, command, offer_course, offer_language, say
+from lessonlib.cli.common import Commands, command, offer_course, offer_language, say
 from lessonlib.i18n import ENGLISH, _, speaking
+
+
+def _chosen_course(options: argparse.Namespace) -> Path:
+    from lessonlib.course.record import course_of
+    from lessonlib.locations import home
+
+    return options.course or course_of(home())
 
 
 def adopt(options: argparse.Namespace) -> int:
@@ -18,17 +25,37 @@ def adopt(options: argparse.Namespace) -> int:
 def new(options: argparse.Namespace) -> int:
     from lessonlib.course.authoring import new_lesson
 
-    say(f"Started {new_lesson(chosen_course(options), options.name)}. Edit it, then run lessonlib build.")
+    say(f"Started {new_lesson(_chosen_course(options), options.name)}. Edit it, then run lessonlib build.")
     return 0
 
 
 def build(options: argparse.Namespace) -> int:
     from lessonlib.course import authoring
 
-    course, language = chosen_course(options), options.lang or ENGLISH
+    course, language = _chosen_course(options), options.lang or ENGLISH
     with speaking(ENGLISH):  # here --lang is for the learners
         faults = authoring.build(course, options.lesson, options.check, options.solved, options.handout, language)
     return 1 if faults else 0
+
+
+def grade(options: argparse.Namespace) -> int:
+    from lessonlib.course.grading import grade as grading
+    from lessonlib.course.running import Limits
+
+    if not (options.timeout > 0 and options.memory > 0):
+        raise ValueError("--timeout and --memory must be above 0.")
+    job = grading.Job(
+        options.dir,
+        options.out,
+        _chosen_course(options),
+        is_course_named=bool(options.course),
+        limits=Limits(options.timeout, options.memory),
+        lesson=options.lesson,
+        roster=options.roster,
+        gradebook=options.gradebook,
+        feedback=options.feedback,
+    )
+    return 1 if any(row.mark.doubt for row in grading.grade(job, say)) else 0
 
 
 def add_commands(commands: Commands) -> None:
@@ -45,4 +72,15 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--solved", type=Path, metavar="DIR", help="also write solved notebooks there")
     parser.add_argument("--handout", type=Path, metavar="DIR", help="also write a working copy with no solutions")
     offer_language(parser, "the language of --solved, and the one in which --handout opens")
+    offer_course(parser)
+
+    parser = command(commands, grade, _("grade a platform's download, or a folder for each learner, into a CSV file"))
+    parser.add_argument("dir", type=Path, metavar="DIR_OR_ZIP")
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE.csv", help="a row for each learner's exercise")
+    parser.add_argument("--lesson", metavar="N", help="only this lesson; default: each that someone handed in")
+    parser.add_argument("--roster", type=Path, metavar="FILE", help="the class list, as CSV or a name on each line")
+    parser.add_argument("--gradebook", type=Path, metavar="FILE.csv", help="also write one row for each learner")
+    parser.add_argument("--feedback", type=Path, metavar="DIR", help="also write a page for each learner")
+    parser.add_argument("--timeout", type=float, default=30, metavar="SECONDS", help="for one cell; default: 30")
+    parser.add_argument("--memory", type=int, default=2048, metavar="MB", help="for one kernel; default: 2048")
     offer_course(parser)

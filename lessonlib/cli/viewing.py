@@ -37,9 +37,8 @@ def view(options: argparse.Namespace) -> int:
     gc.set_threshold(200_000)  # a trace is many small objects that stay alive, and sweeping them often is slow
     atexit.register(gc.freeze)  # and so is sweeping them up at the end
     size = path.stat().st_size if path.is_file() else None
-    with tqdm(
-        desc=_("Reading"), total=size, unit="B", unit_scale=True, leave=False, disable=(size or 0) < QUICK_BYTES
-    ) as bar:
+    is_quick = (size or 0) < QUICK_BYTES
+    with tqdm(desc=_("Reading"), total=size, unit="B", unit_scale=True, leave=False, disable=is_quick) as bar:
         trace = read_trace(path, MAX_CAPTURE_BYTES, bar.update)
     findings = audit(trace)
     has_failed, verdict = _verdict(findings, options.fail_over)
@@ -58,7 +57,8 @@ def view(options: argparse.Namespace) -> int:
         head = {"format": JSON_FORMAT, "status": status, "requests": len(trace.exchanges), "skipped": trace.skipped}
         report = {**head, "problems": trace.problems, "remarks": remarks, **findings_json(findings)}
         print(json.dumps(report, indent=2), flush=True)
-        print(verdict.strip(), end="\n" if verdict else "", file=sys.stderr)
+        if verdict:
+            print(verdict.strip(), file=sys.stderr)
     return status
 
 

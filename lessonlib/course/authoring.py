@@ -70,21 +70,20 @@ def _require_place_for_solutions(solved: Path, course: Path, handout: Path | Non
 
 def new_lesson(course: Path, name: str) -> Path:
     _require_own(course)
-    if not re.fullmatch(r"\w[\w -]*", name := name.removesuffix(".py")):
+    name = name.removesuffix(".py")
+    if not re.fullmatch(r"\w[\w -]*", name):
         raise ValueError(f"{name!r} cannot name a lesson. Use letters, digits, _ and -, as in 17_tides.")
     path = course / "notebooks" / "source" / f"{name.replace(' ', '_')}.py"
     if path.exists():
         raise ValueError(f"{path} exists already. Choose another name.")
-    path.parent.mkdir(parents=True, exist_ok=True)
     title = re.sub(r"^\d+[_ -]", "", name).replace("_", " ").capitalize()
-    write_atomically(
-        path, [Path(__file__).with_name("template.txt").read_text(encoding="utf-8").replace("TITLE", title)]
-    )
+    template = Path(__file__).with_name("template.txt").read_text(encoding="utf-8")
+    put(path, template.replace("TITLE", title).encode())
     return path
 
 
 def build(
-    course: Path, wanted: str | None, check: bool, solved: Path | None, handout: Path | None, language: str = ENGLISH
+    course: Path, wanted: str | None, check: bool, solved: Path | None, handout: Path | None, language: str
 ) -> int:
     """Build each edition of each lesson, or with `check` compare it with its notebook. Returns how many had a fault.
 
@@ -112,7 +111,8 @@ def build(
             name = f"{path.stem}.ipynb" if edition == ENGLISH else f"{edition}/{path.stem}.ipynb"
             is_current = _write(course, name, built.learner, check)
             _mention_stale(catalog_path(path, edition), stale)
-            faults += check and (not is_current or bool(stale and course.resolve() == stock_course()))
+            if check and (not is_current or (stale and course.resolve() == stock_course())):
+                faults += 1
             if solved and edition in (ENGLISH, language):  # a translation comes later, and replaces the English
                 write_atomically(solved / f"{path.stem}.ipynb", [built.solved])
             handed[name] = built.handout.encode()

@@ -1,6 +1,5 @@
 """`with check(name):` turns plain asserts into feedback, without stopping Run All."""
 
-import builtins
 import linecache
 import os
 import signal
@@ -9,12 +8,11 @@ import threading
 import traceback
 from contextlib import suppress
 from types import FrameType, TracebackType
-from typing import Any
 
 import anthropic
 
 from lessonlib.client import checking
-from lessonlib.course.clashes import globals_used, peeked_at
+from lessonlib.course.clashes import give_back_variables
 from lessonlib.course.hidden import Misplaced, visible_rows
 from lessonlib.i18n import N_, _, join_names, join_sentences
 from lessonlib.locations import OFFLINE_VARIABLE
@@ -29,7 +27,6 @@ LOOKS = {
 }
 MAX_MESSAGE = 2000
 MAX_BUSY_SECONDS = 20  # of processor time, so that neither a slow machine nor the debugger uses it up
-_left_by_checks: dict[str, Any] = {}
 
 
 class _Endless(BaseException):
@@ -54,7 +51,8 @@ class check:  # lower case, because it reads as a statement
         checking.reset(self._token)
         cell = sys._getframe(1)
         untouched = any(self._variables.get(name) is ... for name in cell.f_code.co_names)
-        clashes, peeked = self._give_back_variables(cell)
+        clashes, peeked = give_back_variables(cell, self._variables)
+        self._variables = {}
         if isinstance(error, KeyboardInterrupt):
             return False
         if error is None and peeked:
@@ -80,36 +78,6 @@ class check:  # lower case, because it reads as a statement
         if is_graded and error is None and peeked:
             raise AssertionError(self.message)
         return not is_graded
-
-    def _give_back_variables(self, cell: FrameType) -> tuple[set[str], set[str]]:
-        """Returns the borrowed names that answers use, and the check's variables that they had no business to read."""
-        notebook, before = cell.f_globals, self._variables
-        theirs = {name: value for name, value in before.items() if value is not _left_by_checks.get(name, self)}
-        borrowed = self._restore_variables(cell)
-        new = (notebook.keys() & cell.f_code.co_names) - theirs.keys()
-        borrowed |= new & vars(builtins).keys()
-        clashes, peeked = set(), set()
-        for name in cell.f_code.co_names:
-            used = globals_used(name, theirs, notebook)
-            clashes |= borrowed & used.keys()
-            if read := {each for each in new | borrowed if used.get(each) == {"LOAD_GLOBAL"}}:
-                peeked |= peeked_at(cell, name, read - borrowed, read & borrowed)
-        return clashes, peeked
-
-    def _restore_variables(self, cell: FrameType) -> set[str]:
-        """A check shares the notebook's variables. Those that it borrowed get their values back, and are returned."""
-        borrowed = set()
-        for name in cell.f_globals.keys() & cell.f_code.co_names:
-            before, now = self._variables.get(name, self), cell.f_globals[name]
-            if now is before or now is self:
-                continue
-            if before is self or before is _left_by_checks.get(name, self):
-                _left_by_checks[name] = now
-            else:
-                cell.f_globals[name] = before
-                borrowed.add(name)
-        self._variables = {}
-        return borrowed
 
 
 def _watch_the_clock(seconds: float) -> None:

@@ -1,6 +1,7 @@
 """A check's variables are the notebook's too. Find where an answer meets them."""
 
 import ast
+import builtins
 import dis
 import linecache
 from collections.abc import Iterator
@@ -8,8 +9,32 @@ from functools import partial
 from types import CodeType, FrameType, FunctionType, MethodType
 from typing import Any
 
+_UNSET = object()
+_left_by_checks: dict[str, Any] = {}
 
-def globals_used(name: str, variables: dict[str, Any], notebook: dict[str, Any]) -> dict[str, set[str]]:
+
+def give_back_variables(cell: FrameType, before: dict[str, Any]) -> tuple[set[str], set[str]]:
+    """After a check, the notebook's variables that it borrowed get their values back.
+
+    Returns the borrowed names that answers use, and the check's variables that they had no business to read.
+    """
+    notebook, mentioned = cell.f_globals, cell.f_code.co_names
+    theirs = {name: value for name, value in before.items() if value is not _left_by_checks.get(name, _UNSET)}
+    new = (notebook.keys() & mentioned) - theirs.keys()
+    borrowed = {name for name in (notebook.keys() & mentioned) - new if notebook[name] is not theirs[name]}
+    _left_by_checks.update({name: notebook[name] for name in new})
+    notebook.update({name: theirs[name] for name in borrowed})
+    borrowed |= new & vars(builtins).keys()
+    clashes, peeked = set(), set()
+    for name in mentioned:
+        used = _globals_used(name, theirs, notebook)
+        clashes |= borrowed & used.keys()
+        if read := {each for each in new | borrowed if used.get(each) == {"LOAD_GLOBAL"}}:
+            peeked |= _peeked_at(cell, name, read - borrowed, read & borrowed)
+    return clashes, peeked
+
+
+def _globals_used(name: str, variables: dict[str, Any], notebook: dict[str, Any]) -> dict[str, set[str]]:
     """How the notebook's code behind this name, helpers included, uses each global: LOAD_GLOBAL or STORE_GLOBAL."""
     used: dict[str, set[str]] = {}
     waiting, seen = [variables.get(name)], {}
@@ -50,7 +75,7 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
             yield from _instructions(constant)
 
 
-def peeked_at(cell: FrameType, function: str, new: set[str], borrowed: set[str]) -> set[str]:
+def _peeked_at(cell: FrameType, function: str, new: set[str], borrowed: set[str]) -> set[str]:
     """Of the check's variables that a function reads, those that were not set for it to read.
 
     A new one does not exist outside the check. A borrowed one may be a setting, unless the function gets it as an

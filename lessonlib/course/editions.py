@@ -4,7 +4,9 @@ from pathlib import Path
 from string import Formatter
 
 from lessonlib.course.sentences import Sentence, in_code, in_prose, reworded
-from lessonlib.course.source import Lesson, stub_of
+from lessonlib.course.source import Lesson, read_lesson
+from lessonlib.course.stubs import stub_of
+from lessonlib.i18n import ENGLISH, speaking
 from lessonlib.wire.plain import shorten
 
 Key = tuple[str, str | None]  # a sentence and its context
@@ -13,6 +15,13 @@ EXPECTED = "EXPECT"  # the context of what a check must say to a wrong answer
 
 def catalog_path(source: Path, language: str) -> Path:
     return source.parent / language / f"{source.stem}.po"
+
+
+def read_edition(source: Path, language: str) -> Lesson:
+    lesson = read_lesson(source)
+    if language != ENGLISH:
+        Translator(source, language).translate(lesson)
+    return lesson
 
 
 class Translator:
@@ -30,7 +39,8 @@ class Translator:
             sentences = in_prose(cell.text) if cell.kind in ("markdown", "hint") else in_code(cell.text)
             cell.text = reworded(cell.text, sentences, self._say)
             if cell.stub:
-                cell.stub = stub_of(lesson, cell.text, cell.line)
+                with speaking(self._language):
+                    cell.stub = stub_of(cell.text)
         for exercise in lesson.exercises:
             for wrong in exercise.wrong:
                 wrong.expected = self._say(Sentence(wrong.expected, 0, 0, context=EXPECTED))

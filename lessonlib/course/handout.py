@@ -50,7 +50,10 @@ def make_handout(folder: Path, course: Path, notebooks: Files, language: str = E
     notices = _clear(folder, earlier, checksums)
     for name, content in delivered.items():
         put(folder / name, content)
-    save_record(folder, Record("", True, checksums, to_go_back_to(files), withdrawn, language))
+    record = Record(
+        handout=True, files=checksums, originals=to_go_back_to(files), withdrawn=withdrawn, language=language
+    )
+    save_record(folder, record)
     gone = [name for name in withdrawn if name in earlier.files and is_lesson(name)]
     return notices + [f"Took {name} out of the hand-out." for name in gone]
 

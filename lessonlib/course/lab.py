@@ -14,14 +14,13 @@ SETTINGS = Path(__file__).with_name("jupyter")
 
 
 def start(folder: Path, arguments: list[str]) -> int:
-    defaults = {"ip": "--ip=127.0.0.1"}
-    if (folder / START_PAGE).exists():
-        defaults["default_url"] = f"--LabApp.default_url=/lab/tree/{START_PAGE}"
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        defaults["allow.root"] = "--allow-root"
-    for name in list(defaults):
-        if any(re.match(rf"--(\w+\.)?{name}\b", given) for given in arguments):
-            del defaults[name]
+    defaults = []
+    if not _is_given("ip", arguments):
+        defaults.append("--ip=127.0.0.1")
+    if (folder / START_PAGE).exists() and not _is_given("default_url", arguments):
+        defaults.append(f"--LabApp.default_url=/lab/tree/{START_PAGE}")
+    if hasattr(os, "geteuid") and os.geteuid() == 0 and not _is_given("allow[-_]root", arguments):
+        defaults.append("--allow-root")
     _prepend("PATH", Path(sys.executable).parent)  # for !lessonlib
     _prepend("JUPYTER_CONFIG_PATH", SETTINGS)
     if (language := language_for(folder)) != ENGLISH:
@@ -29,10 +28,14 @@ def start(folder: Path, arguments: list[str]) -> int:
     os.environ.setdefault(OWN_STARTUP_VARIABLE, os.environ.get("PYTHONSTARTUP", ""))
     os.environ["PYTHONSTARTUP"] = str(SETTINGS / "startup.py")
     os.chdir(folder)
-    command = [sys.executable, "-m", "jupyterlab", *defaults.values(), *arguments]
+    command = [sys.executable, "-m", "jupyterlab", *defaults, *arguments]
     if os.name == "posix":
         os.execv(sys.executable, command)
     return subprocess.call(command)
+
+
+def _is_given(option: str, arguments: list[str]) -> bool:
+    return any(re.match(rf"--(\w+\.)?{option}\b", given) for given in arguments)
 
 
 def _prepend(variable: str, folder: Path) -> None:

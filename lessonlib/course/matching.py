@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Literal
 
-from lessonlib.course.source import text_id
+from lessonlib.course.source import CHECK_NAME, text_id
 from lessonlib.course.stamps import Stamp, fingerprint, fingerprints, text_of
 from lessonlib.wire.plain import Json
 
@@ -15,7 +15,6 @@ ANSWER_ID = re.compile(r"answer\d*-.+")
 TEXT_ID = re.compile(r"[0-9a-f]{12}")
 FOLDED_HINT = re.compile(r"<details><summary>Hint</summary>\n\n(.*)\n\n</details>", re.S)
 PLACEHOLDER = re.compile(r"#.*|raise NotImplementedError|\w+ = \.\.\.|")
-CHECK = re.compile(r"""^with check\((?:name=)?["']([\w-]+)""", re.M)
 MOST_TWINS = 20  # cells of one lesson with the same text
 Cause = Literal["unreadable", "unrecognised", "several answers", "order"]
 
@@ -68,8 +67,10 @@ def with_lost_ids(notebook: Json, new: Json) -> Json:
             found[id(cell)] = free.pop(twin)["id"]
     if 2 * (with_id + len(found)) < len(now) - len(stubs):
         raise Doubt("unrecognised")
-    for cell in (cell for cell in unknown if id(cell) not in found and not defined_names(cell) & asked):
-        checked = CHECK.search(text_of(cell))
+    for cell in unknown:
+        if id(cell) in found or defined_names(cell) & asked:
+            continue
+        checked = CHECK_NAME.search(text_of(cell))
         if checked and f"check-{checked[1]}" in free:
             found[id(cell)] = free.pop(f"check-{checked[1]}")["id"]
         elif _most_alike(cell, free) or any(defined_names(cell) & defined_names(each) for each in free.values()):
@@ -137,7 +138,7 @@ def _origins(notebook: Json, given: Stamp) -> list[Own]:
             cells.append(Own(cell, cell["id"], fingerprint(cell) != unclaimed.pop(cell["id"])))
         else:
             cells.append(Own(cell, "", True))
-    for own in (own for own in cells if not own.began_as):
+    for own in [own for own in cells if not own.began_as]:
         text = fingerprint(own.cell)
         if twin := next((id for id in unclaimed if unclaimed[id] == text), None):
             own.began_as, own.is_typed = twin, False
@@ -161,7 +162,7 @@ def _match_answers(cells: list[Own], given: Stamp, stubs: dict[str, Json]) -> No
         if found:
             found[0].successor = id
     taken = {own.successor for own in cells}
-    for id in stubs.keys() & by_id.keys() - taken:
+    for id in (stubs.keys() & by_id.keys()) - taken:
         by_id[id].successor = by_id[id].successor or id
 
 
@@ -170,6 +171,7 @@ def _most_alike(cell: Json, candidates: dict[str, Json]) -> str:
     matcher = SequenceMatcher(b=re.findall(r"\w+", text_of(cell)), autojunk=False)
     for id, candidate in candidates.items():
         matcher.set_seq1(re.findall(r"\w+", text_of(candidate)))
-        if candidate["cell_type"] == cell["cell_type"] and matcher.quick_ratio() > best_ratio < matcher.ratio():
+        may_be_closer = candidate["cell_type"] == cell["cell_type"] and matcher.quick_ratio() > best_ratio
+        if may_be_closer and matcher.ratio() > best_ratio:
             best, best_ratio = id, matcher.ratio()
     return best

@@ -77,10 +77,9 @@ def from_course(course: Path, notebooks: Files) -> Files:
     for folder in reversed(data_folders(course)):
         found |= files_under(folder, "data/")
     for content in notebooks.values():
-        for cell in (parse(content) or {"cells": []})["cells"]:
-            for name in links(text_of(cell)) if cell["cell_type"] == "markdown" else []:
-                if path := linked_file(course, name):
-                    found[name] = path.read_bytes()
+        for name in _linked_names(content):
+            if path := linked_file(course, name):
+                found[name] = path.read_bytes()
     return found
 
 
@@ -107,6 +106,11 @@ def _target(link: re.Match[str]) -> str:
 
 def links(text: str) -> list[str]:
     return list(filter(None, map(_target, LINK.finditer(text))))
+
+
+def _linked_names(content: bytes) -> list[str]:
+    cells = notebook["cells"] if (notebook := parse(content)) else []
+    return [name for cell in cells if cell["cell_type"] == "markdown" for name in links(text_of(cell))]
 
 
 def linked_file(course: Path, name: str) -> Path | None:

@@ -86,8 +86,10 @@ class _Layout:
             elif not own.began_as:
                 place.append(self._place(own, id=""))
             else:
-                place = waiting if own.is_code else place
-                place += self._set_aside(own) if own.is_typed else []
+                if own.is_code:
+                    place = waiting
+                if own.is_typed:
+                    place += self._set_aside(own)
         for id, cell in self._slots.items():
             cells += [*before[id], cell, *after[id]]
         return cells + waiting

@@ -102,7 +102,7 @@ def _pointer(lesson: Lesson, exercise: Exercise) -> Any:
 
 def _exercise_ending_at(lesson: Lesson, position: int) -> Exercise | None:
     """An exercise ends with its check, or with the last of the hints right after it."""
-    if [cell.kind for cell in lesson.cells[position + 1 : position + 2]] == ["hint"]:
+    if position + 1 < len(lesson.cells) and lesson.cells[position + 1].kind == "hint":
         return None
     last = next((cell for cell in reversed(lesson.cells[: position + 1]) if cell.kind != "hint"), None)
     return next((exercise for exercise in lesson.exercises if exercise.check is last), None)

@@ -2,21 +2,19 @@
 
 import json
 import os
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
+from lessonlib.course.record import HELD_BACK
 from lessonlib.course.resetting import original_notebooks
-from lessonlib.course.source import id_part
-from lessonlib.course.working_copy import HELD_BACK
+from lessonlib.course.source import CHECK_NAME, id_part
 from lessonlib.i18n import N_, _
 from lessonlib.locations import home, is_copy
 from lessonlib.views.display import present
 from lessonlib.views.markup import macros
 from lessonlib.views.tables import text_grid
 
-CHECK_NAME = re.compile(r"""^with check\((?:name=)?["']([\w-]+)["']""", re.M)
 LOOKS = {"passed": ("✓", "green"), "failed": ("✗", "red"), "not tried": ("○", "grey")}
 KEY = N_("✓ passed, ✗ failed, ○ not tried, as each notebook was last saved.")
 
@@ -28,6 +26,10 @@ class Standing:
     is_readable: bool
 
     @property
+    def is_begun(self) -> bool:
+        return any(status != "not tried" for status in self.statuses.values())
+
+    @property
     def open_exercises(self) -> list[str]:
         return [name for name, status in self.statuses.items() if status != "passed"]
 
@@ -35,7 +37,9 @@ class Standing:
 def _statuses(content: bytes) -> dict[str, str] | None:
     statuses: dict[str, str] = {}
     try:
-        for cell in (cell for cell in json.loads(content)["cells"] if cell["cell_type"] == "code"):
+        for cell in json.loads(content)["cells"]:
+            if cell["cell_type"] != "code":
+                continue
             for name in CHECK_NAME.findall("".join(cell["source"])):
                 statuses.setdefault(name, "not tried")
             for output in cell.get("outputs", []):
@@ -59,11 +63,10 @@ def standings(folder: Path) -> list[Standing]:
 
 def _next_step(lessons: list[Standing]) -> tuple[str, str]:
     """Where to go on, and the link to there. An exercise that was skipped in an earlier lesson comes last."""
-    begun = [n for n, lesson in enumerate(lessons) if set(lesson.statuses.values()) != {"not tried"}]
-    start = max(begun, default=0)
+    start = max((n for n, lesson in enumerate(lessons) if lesson.is_begun), default=0)
     for lesson in lessons[start:] + lessons[:start]:
         link = quote(f"{lesson.name}.ipynb")
-        if set(lesson.statuses.values()) == {"not tried"}:
+        if not lesson.is_begun:
             return _("Go on with {lesson}.").format(lesson=lesson.name), link
         if exercises := lesson.open_exercises:
             words = _("Go on with {lesson}, at the exercise “{exercise}”.")
@@ -87,10 +90,11 @@ def progress() -> None:
     """Show each lesson's exercises as passed, failed or not tried, with a link to where to go on."""
     if not is_copy(home()):
         words = _("Your progress shows here once you open the lessons with: lessonlib lab")
-        return present(macros("parts").callout(words), words)
+        present(macros("parts").callout(words), words)
+        return
     if (home() / HELD_BACK).is_file():
         words = _("Some updates have not reached your copy. Open {file} to see why.").format(file=HELD_BACK)
         present(macros("parts").callout(words, "amber"), words)
     lessons = standings(home())
     rows = [(lesson.name, quote(f"{lesson.name}.ipynb"), _marks(lesson)) for lesson in lessons]
-    return present(macros("reports").progress(rows, *_next_step(lessons), _(KEY)), progress_text(lessons))
+    present(macros("reports").progress(rows, *_next_step(lessons), _(KEY)), progress_text(lessons))

@@ -5,6 +5,7 @@ import json
 import os
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 
 from lessonlib.files import write_atomically
@@ -14,6 +15,7 @@ from lessonlib.markers import MARKER, RECORD
 
 VERSION = 1
 OLD_ORIGINALS = ".originals"  # where a hand-out of release 1 has them
+HELD_BACK = "00_NOT_UPDATED.md"  # a hub shows no terminal, so this file stands at the top of the file list
 
 
 class Unbound(ValueError):
@@ -49,6 +51,11 @@ def put(path: Path, content: bytes) -> None:
     write_atomically(path, [content])
 
 
+def free_backup(folder: Path, path: Path) -> Path:
+    names = (folder / "backups" / f"{path.stem}.{n}{path.suffix}" for n in count(1))
+    return next(name for name in names if not os.path.lexists(name))
+
+
 def _read(path: Path) -> Record | None:
     with suppress(FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError, AttributeError):
         stored = json.loads(path.read_text(encoding="utf-8-sig"))
@@ -68,22 +75,26 @@ def _read(path: Path) -> Record | None:
 def read_record(folder: Path) -> Record:
     """A folder that was never a copy has an empty record."""
     hidden, visible = _read(folder / MARKER), _read(folder / RECORD)
-    record = visible or hidden
     if hidden and visible and (hidden.handout or not visible.handout):  # the hidden one is written first
         visible.course, visible.handout, visible.language = hidden.course, hidden.handout, hidden.language
-    if not record and (folder / OLD_ORIGINALS).is_dir():
-        record = Record(handout=True)
-    if not record and (is_copy(folder) or holds_lessons(folder)):
+    record = visible or hidden or _without_record(folder)
+    if record.handout and not record.originals:
+        for path in sorted((folder / OLD_ORIGINALS).rglob("*")):
+            if path.is_file():
+                record.originals[path.relative_to(folder / OLD_ORIGINALS).as_posix()] = path.read_bytes()
+    return record
+
+
+def _without_record(folder: Path) -> Record:
+    if (folder / OLD_ORIGINALS).is_dir():
+        return Record(handout=True)
+    if is_copy(folder) or holds_lessons(folder):
         words = _(
             "{folder} has lost the record of its course, or that record is damaged. Name the course or hand-out that it"
             " came from, and your work will be kept: lessonlib init {folder} --course DIR. The stock course is {stock}"
         )
         raise Unbound(words.format(folder=folder, stock=stock_course()))
-    if record and record.handout and not record.originals:
-        for path in sorted((folder / OLD_ORIGINALS).rglob("*")):
-            if path.is_file():
-                record.originals[path.relative_to(folder / OLD_ORIGINALS).as_posix()] = path.read_bytes()
-    return record or Record()
+    return Record()
 
 
 def save_marker(folder: Path, record: Record) -> None:

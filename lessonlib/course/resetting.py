@@ -12,8 +12,7 @@ from lessonlib.course.materials import (
     from_handout,
     is_lesson,
 )
-from lessonlib.course.record import checksum, put, read_record, save_record
-from lessonlib.course.working_copy import free_backup
+from lessonlib.course.record import checksum, free_backup, put, read_record, save_record
 from lessonlib.i18n import _
 from lessonlib.locations import is_copy, skills_folder, stock_course
 
@@ -77,7 +76,8 @@ def _restore(folder: Path, path: Path, originals: Files, is_changed: bool) -> st
 
 def reset_lesson(folder: Path, name: str, content: bytes) -> str:
     path = folder / name
-    return _restore(folder, path, {name: content}, not path.is_file() or path.read_bytes() != content) + _(
+    is_changed = not path.is_file() or path.read_bytes() != content
+    return _restore(folder, path, {name: content}, is_changed) + _(
         " If it is open, edits that you have not saved are only in that tab. Keep them with File > Save Notebook As,"
         " or drop them with File > Reload Notebook from Disk."
     )

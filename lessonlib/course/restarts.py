@@ -15,10 +15,11 @@ def watch(variables: dict[str, Any]) -> None:
 
     def after_cell(result: Any) -> None:
         has_run.add(result.info.cell_id)
-        error, above = result.error_in_exec, None
-        if isinstance(error, Exception):
-            above = _cells_above(result.info.cell_id)
-        if (above and above - has_run) or (above is None and isinstance(error, NameError)):
+        if not isinstance(error := result.error_in_exec, Exception):
+            return
+        above = _cells_above(result.info.cell_id)
+        may_need_them = isinstance(error, NameError) if above is None else bool(above - has_run)
+        if may_need_them:
             _advise()
 
     if "IPython" in sys.modules and (shell := sys.modules["IPython"].get_ipython()):

@@ -17,7 +17,8 @@ from wcwidth import wcswidth
 from lessonlib.course.syntax import parse
 
 COLUMNS = 100
-WORD, WORDS = re.compile(r"[A-Za-z]{2}"), re.compile(r"[A-Za-z]{2}\S*\s.*[A-Za-z]|[A-Za-z]\S*\s.*[A-Za-z]{2}", re.S)
+WORD = re.compile(r"[A-Za-z]{2}")
+WORDS = re.compile(r"[A-Za-z]{2}\S*\s.*[A-Za-z]|[A-Za-z]\S*\s.*[A-Za-z]{2}", re.S)
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
 """The worked solution, one deliberate step away. It is read from the source, and no notebook holds it."""
 
-from lessonlib.course.editions import Translator
+from lessonlib.course.editions import read_edition
 from lessonlib.course.record import course_of, read_record
-from lessonlib.course.source import BEGIN, END, pick, read_lesson, source_paths
-from lessonlib.i18n import ENGLISH, _, join_names, language
+from lessonlib.course.source import pick, source_paths
+from lessonlib.course.stubs import is_marker
+from lessonlib.i18n import _, join_names, language
 from lessonlib.locations import home, is_copy
 
 
@@ -12,16 +13,10 @@ def solution(lesson: str | int, exercise: str) -> None:
     if is_copy(home()) and read_record(home()).handout:
         print(_("This copy was handed out without solutions. Ask your instructor."))
         return
-    source = read_lesson(pick(source_paths(course_of(home())), lesson))
-    if language() != ENGLISH:
-        Translator(source.path, language()).translate(source)
+    source = read_edition(pick(source_paths(course_of(home())), lesson), language())
     exercises = {each.name: each for each in source.exercises}
     if exercise not in exercises:
-        names = join_names(exercises) or _("none")
-        raise ValueError(
-            _("Lesson {lesson} has no exercise {exercise!r}. It has: {names}.").format(
-                lesson=lesson, exercise=exercise, names=names
-            )
-        )
+        words = _("Lesson {lesson} has no exercise {exercise!r}. It has: {names}.")
+        raise ValueError(words.format(lesson=lesson, exercise=exercise, names=join_names(exercises) or _("none")))
     for cell in exercises[exercise].answers:
-        print("\n".join(row for row in cell.visible.split("\n") if not (BEGIN.match(row) or END.match(row))))
+        print("\n".join(row for row in cell.visible.split("\n") if not is_marker(row)))

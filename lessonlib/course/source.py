@@ -3,19 +3,22 @@
 import ast
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from lessonlib.course.hidden import Misplaced, blocks_by_row, visible_rows
+from lessonlib.course.stubs import is_marker, stub_of
 from lessonlib.course.syntax import lone_call, parse
-from lessonlib.i18n import ENGLISH, _, count, join_names, speaking
+from lessonlib.i18n import ENGLISH, _, join_names, speaking
 from lessonlib.wire.plain import digest
 
-BEGIN, END = (re.compile(rf"\s*(?:#|=|<!--)[#=\s]*{word}[ _-]+SOLUTION", re.I) for word in ("BEGIN", "END"))
-WRONG, EXPECT = (re.compile(rf"^#{{2,}} *{word}\b:? *(.*)\n?", re.I | re.M) for word in ("WRONG ANSWER", "EXPECT"))
+WRONG = re.compile(r"^#{2,} *WRONG ANSWER\b:? *(.*)", re.I | re.M)
+EXPECT = re.compile(r"^#{2,} *EXPECT\b:? *(.*)", re.I | re.M)
 RIGHT = re.compile(r"^(?:#+ *RIGHT[ _]ANSWER|#{2,} *(?i:right[ _]answer) *\d* *(?::|$))", re.M)
 CHECK = re.compile(r"^with (check\(.*\))(?: as \w+)?: *(?:#.*)?$", re.M)
+CHECK_NAME = re.compile(r"""^with check\((?:name=)?["']([\w-]+)""", re.M)
 EXERCISE_NAME = re.compile(r"[\w-]{1,40}")
 # Hint:, **Hint:**, *Hint 2*:, > Hint: or a heading that says only Hint
 HINT = re.compile(
@@ -23,11 +26,12 @@ HINT = re.compile(
     r"(?:[:：.](?P=stress)|(?P=stress) ?[:：]|(?P=stress)(?= *\n))\s*",
     re.I,
 )
+Kind = Literal["markdown", "hint", "code", "answer", "check", "wrong", "right"]
 
 
 @dataclass
 class Cell:
-    kind: Literal["markdown", "hint", "code", "answer", "check", "wrong", "right", "learner"]
+    kind: Kind
     text: str  # as the instructor wrote it, with any hidden tests and mark scheme
     line: int
     id: str = ""
@@ -86,10 +90,11 @@ def source_paths(course: Path) -> list[Path]:
 def pick(paths: list[Path], wanted: str | int) -> Path:
     """The lesson meant by a number, a name, part of a name or a path."""
     word = Path(str(wanted)).name.removesuffix(".ipynb").removesuffix(".py")
-    prefix = f"{int(word):02}_" if word.isdecimal() else None
-    found = [path for path in paths if path.stem == word] or [
-        path for path in paths if (path.stem.startswith(prefix) if prefix else word.lower() in path.stem.lower())
-    ]
+    found = [path for path in paths if path.stem == word]
+    if not found and word.isdecimal():
+        found = [path for path in paths if path.stem.startswith(f"{int(word):02}_")]
+    elif not found:
+        found = [path for path in paths if word.lower() in path.stem.lower()]
     if len(found) != 1:
         words = _("No lesson matches {wanted!r}. Choose from: {names}.")
         if found:
@@ -108,74 +113,84 @@ def id_part(exercise: str) -> str:
 
 
 def read_lesson(path: Path) -> Lesson:
-    import jupytext  # slow to import, and a learner's commands never read a source
-
     lesson = Lesson(path)
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        raw_cells = jupytext.reads(text, fmt="py:percent").cells
-    except UnicodeDecodeError:
-        raise lesson.mistake(1, "The file is not UTF-8. Save it as UTF-8.") from None
-    except Exception as error:  # jupytext passes on whatever its YAML and JSON readers raise
-        raise lesson.mistake(
-            1, f"jupytext cannot read it ({' '.join(str(error).split())}). Check its header."
-        ) from None
-    lines, position = text.split("\n"), 0
     answers: list[Cell] = []
     seen: Counter[str] = Counter()
-    for raw in (raw for raw in raw_cells if raw.source.strip() and raw.cell_type != "raw"):
-        source = raw.source.strip("\n")
-        first = source.split("\n")[0].strip()
-        position = next(
-            (n for n in range(position, len(lines)) if first in (lines[n].strip(), lines[n][1:].strip())), position
-        )
-        try:
-            cell = _cell(lesson, raw.cell_type, source, position + 1)
-            _require_tests_inside_check(cell)
-        except Misplaced as error:
-            raise lesson.mistake(position + 1 + error.row, str(error)) from None
-        position += source.count("\n") + 1
+    for cell in _read_cells(lesson):
+        if cell.kind in ("wrong", "right"):
+            _add_other_answer(lesson, cell)
+            continue
         if cell.kind == "answer":
             answers.append(cell)
         elif cell.kind == "check":
             lesson.exercises.append(_exercise(lesson, cell, answers))
             answers = []
-        if cell.kind == "wrong":
-            _add_wrong_answer(lesson, cell)
-        elif cell.kind == "right":
-            if not lesson.exercises:
-                raise lesson.mistake(cell.line, "This right answer comes before any check. Move it below its check.")
-            lesson.exercises[-1].right.append(cell)
-        else:
-            # Ids come from the text, so that a rebuild changes no id, and grading can recognise the cell.
-            cell.id = cell.id or text_id(cell.visible, seen[cell.visible])
-            seen[cell.visible] += 1
-            lesson.cells.append(cell)
+        # Ids come from the text, so that a rebuild changes no id, and grading can recognise the cell.
+        cell.id = cell.id or text_id(cell.visible, seen[cell.visible])
+        seen[cell.visible] += 1
+        lesson.cells.append(cell)
     if answers:
-        raise lesson.mistake(
-            answers[0].line, 'This solution has no check. Add a cell after it: with check("name"): ...'
-        )
+        fix = 'Add a cell after it: with check("name"): ...'
+        raise lesson.mistake(answers[0].line, f"This solution has no check. {fix}")
     return lesson
 
 
-def _cell(lesson: Lesson, cell_type: str, text: str, line: int) -> Cell:
-    marked = any(BEGIN.match(row) or END.match(row) for row in visible_rows(text).values())
+def _read_cells(lesson: Lesson) -> Iterator[Cell]:
+    import jupytext  # slow to import, and a learner's commands never read a source
+
+    try:
+        text = lesson.path.read_text(encoding="utf-8-sig")
+        raw_cells = jupytext.reads(text, fmt="py:percent").cells
+    except UnicodeDecodeError:
+        raise lesson.mistake(1, "The file is not UTF-8. Save it as UTF-8.") from None
+    except Exception as error:  # jupytext passes on whatever its YAML and JSON readers raise
+        cause = " ".join(str(error).split())
+        raise lesson.mistake(1, f"jupytext cannot read it ({cause}). Check its header.") from None
+    lines, line = text.split("\n"), 1
+    for raw in raw_cells:
+        if raw.cell_type == "raw" or not raw.source.strip():
+            continue
+        source = raw.source.strip("\n")
+        line = _first_line_of(source, lines, line)
+        try:
+            cell = Cell(_kind(raw.cell_type, source), source, line)
+            if cell.kind == "answer":
+                with speaking(ENGLISH):
+                    cell.stub = stub_of(source)
+            _require_tests_inside_check(cell)
+        except Misplaced as error:
+            raise lesson.mistake(line + error.row, str(error)) from None
+        yield cell
+        line += source.count("\n") + 1
+
+
+def _first_line_of(cell: str, lines: list[str], start: int) -> int:
+    """jupytext does not tell. In the file, a line of prose stands after a #."""
+    first = cell.partition("\n")[0].strip()
+    for number, line in enumerate(lines[start - 1 :], start):
+        if first in (line.strip(), line[1:].strip()):
+            return number
+    return start
+
+
+def _kind(cell_type: str, text: str) -> Kind:
+    has_solution = any(map(is_marker, visible_rows(text).values()))
     if cell_type == "markdown":
-        if marked or WRONG.search(text) or re.search("^#+ *RIGHT ANSWER:", text, re.M):
-            raise lesson.mistake(line, "A marker stands in a text cell, where learners would see all. Use a code cell.")
-        return Cell("hint" if HINT.match(text) else "markdown", text, line)
+        if has_solution or WRONG.search(text) or re.search("^#+ *RIGHT ANSWER:", text, re.M):
+            raise Misplaced(0, "A marker stands in a text cell, where learners would see all. Use a code cell.")
+        return "hint" if HINT.match(text) else "markdown"
     checks = len(re.findall(r"^\s*with check\(", text, re.M))
-    if checks + marked + bool(WRONG.search(text) or RIGHT.search(text)) > 1:
-        raise lesson.mistake(line, "Give each solution, check and wrong answer a cell of its own.")
-    if marked:
-        return Cell("answer", text, line, stub=stub_of(lesson, text, line))
+    if checks + has_solution + bool(WRONG.search(text) or RIGHT.search(text)) > 1:
+        raise Misplaced(0, "Give each solution, check and wrong answer a cell of its own.")
+    if has_solution:
+        return "answer"
     if RIGHT.search(text):
-        return Cell("right", text, line)
-    if EXPECT.search(text) and not WRONG.search(text):
-        raise lesson.mistake(line, "This cell has an EXPECT line but no ### WRONG ANSWER: line. Add one above it.")
+        return "right"
     if WRONG.search(text):
-        return Cell("wrong", text, line)
-    return Cell("check" if checks else "code", text, line)
+        return "wrong"
+    if EXPECT.search(text):
+        raise Misplaced(0, "This cell has an EXPECT line but no ### WRONG ANSWER: line. Add one above it.")
+    return "check" if checks else "code"
 
 
 def _require_tests_inside_check(cell: Cell) -> None:
@@ -193,59 +208,6 @@ def _require_tests_inside_check(cell: Cell) -> None:
     except SyntaxError:
         fix = "Put the markers around whole statements, and leave at least one assert that learners see."
         raise Misplaced(hidden[0], f"Without its hidden tests this check is not valid Python. {fix}") from None
-
-
-def stub_of(lesson: Lesson, text: str, first_line: int) -> str:
-    kept: list[str] = []
-    hidden: list[str] = []
-    opened = 0
-    for offset, row in visible_rows(text).items():
-        number = first_line + offset
-        if BEGIN.match(row) and opened:
-            break
-        if BEGIN.match(row):
-            opened, hidden = number, []
-        elif END.match(row) and not opened:
-            raise lesson.mistake(number, "END SOLUTION closes nothing. Add ### BEGIN SOLUTION above it.")
-        elif END.match(row):
-            if not hidden:
-                raise lesson.mistake(opened, "The solution is empty. Write it between the markers.")
-            indent = hidden[0][: len(hidden[0]) - len(hidden[0].lstrip())]
-            with speaking(lesson.language):
-                kept.append(indent + _("# Your code here (about {lines})").format(lines=count(len(hidden), "line")))
-            kept += [f"{indent}raise NotImplementedError"] if indent else _blanks(lesson, "\n".join(hidden), opened)
-            opened = 0
-        elif not opened:
-            kept.append(row)
-        elif row.strip():
-            hidden.append(row)
-    if opened:
-        raise lesson.mistake(opened, "BEGIN SOLUTION is never closed. Add ### END SOLUTION in the same cell.")
-    return "\n".join(kept)
-
-
-def _blanks(lesson: Lesson, solution: str, line: int) -> list[str]:
-    """Outside a function a raise would stop Run All, so each name that the solution sets becomes `...`."""
-    try:
-        statements = parse(solution).body
-    except SyntaxError as error:
-        raise lesson.mistake(
-            line + (error.lineno or 1), f"{error.msg}. Put the markers around whole statements."
-        ) from None
-    names = [node.name for node in statements if isinstance(node, ast.FunctionDef | ast.ClassDef)]
-    assignments = (
-        part
-        for node in statements
-        if isinstance(node, ast.Assign | ast.AnnAssign)
-        for part in getattr(node, "targets", [getattr(node, "target", node)])
-    )
-    names += [
-        node.id
-        for part in assignments
-        for node in ast.walk(part)
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
-    ]
-    return [f"{name} = ..." for name in dict.fromkeys(names)]
 
 
 def _exercise(lesson: Lesson, cell: Cell, answers: list[Cell]) -> Exercise:
@@ -280,10 +242,13 @@ def _exercise(lesson: Lesson, cell: Cell, answers: list[Cell]) -> Exercise:
     return Exercise(name, points, answers, cell)
 
 
-def _add_wrong_answer(lesson: Lesson, cell: Cell) -> None:
-    name, expected = WRONG.search(cell.text), EXPECT.search(cell.text)
+def _add_other_answer(lesson: Lesson, cell: Cell) -> None:
     if not lesson.exercises:
-        raise lesson.mistake(cell.line, "This wrong answer comes before any check. Move it below its check.")
+        raise lesson.mistake(cell.line, f"This {cell.kind} answer comes before any check. Move it below its check.")
+    if cell.kind == "right":
+        lesson.exercises[-1].right.append(cell)
+        return
+    name, expected = WRONG.search(cell.text), EXPECT.search(cell.text)
     if not (name and name[1].strip() and expected and expected[1].strip()):
         raise lesson.mistake(
             cell.line,

@@ -3,7 +3,6 @@
 import os
 import shutil
 from dataclasses import dataclass, field
-from itertools import count
 from pathlib import Path
 
 from lessonlib.course.matching import Cause, Doubt
@@ -19,12 +18,22 @@ from lessonlib.course.materials import (
     to_go_back_to,
 )
 from lessonlib.course.merging import merge
-from lessonlib.course.record import OLD_ORIGINALS, Record, Unbound, checksum, put, read_record, save_marker, save_record
+from lessonlib.course.record import (
+    HELD_BACK,
+    OLD_ORIGINALS,
+    Record,
+    Unbound,
+    checksum,
+    free_backup,
+    put,
+    read_record,
+    save_marker,
+    save_record,
+)
 from lessonlib.course.stamps import edition_of, fingerprints, parse, serialise, stamp_of
 from lessonlib.i18n import ENGLISH, N_, _, speaking
 from lessonlib.locations import holds_lessons, is_copy, stock_course
 
-HELD_BACK = "00_NOT_UPDATED.md"  # a hub shows no terminal, so this file stands at the top of the file list
 DOUBTS: dict[Cause, str] = {
     "unreadable": N_("It cannot be read as a notebook."),
     "unrecognised": N_("Its cells cannot be matched with the lesson's."),
@@ -47,11 +56,6 @@ def require_own_folder(folder: Path, course: Path) -> None:
         )
 
 
-def free_backup(folder: Path, path: Path) -> Path:
-    names = (folder / "backups" / f"{path.stem}.{n}{path.suffix}" for n in count(1))
-    return next(name for name in names if not os.path.lexists(name))
-
-
 def make_working_copy(folder: Path, course: Path | None, language: str | None = None) -> list[str]:
     """Create or refresh it, and return what the learner should know."""
     try:
@@ -64,35 +68,9 @@ def make_working_copy(folder: Path, course: Path | None, language: str | None = 
         record.language = read_record(course).language
     is_switching = language not in (None, record.language)
     record.language = language or record.language
+    update = _Update(folder, record, dict(record.originals), is_switching)
     with speaking(record.language):
-        return _refresh(_Update(folder, record, dict(record.originals), is_switching), course)
-
-
-def _refresh(update: "_Update", course: Path | None) -> list[str]:
-    folder, record = update.folder, update.record
-    is_unbound = course.resolve() == folder.resolve() if course else not record.course
-    is_cut_off = is_unbound or not (course or record.course_path.is_dir())
-    if record.handout and is_cut_off and update.is_switching:
-        update.from_own_originals()
-        return update.done + update.held_back
-    if record.handout and is_unbound:
-        return [_("This is a hand-out. To update it from a newer one, add: --course THAT_FOLDER")]
-    if not course and not record.course_path.is_dir():
-        words = _("The course that this copy came from is no longer at {course}, so nothing was updated.")
-        return [words.format(course=record.course)]
-    course = course or record.course_path
-    require_own_folder(folder, course)
-    if is_copy(course) and read_record(course).handout:
-        update.from_handout(course)
-    elif record.handout:
-        raise ValueError(
-            _(
-                "{folder} is a hand-out, and {course} is not. Update it from a folder made by lessonlib build "
-                "--handout."
-            ).format(folder=folder, course=course)
-        )
-    else:
-        update.from_course(course)
+        update.run(course)
     return update.done + update.held_back
 
 
@@ -111,15 +89,37 @@ class _Update:
     done: list[str] = field(default_factory=list)
     held_back: list[str] = field(default_factory=list)
 
-    def from_course(self, course: Path) -> None:
+    def run(self, named: Path | None) -> None:
+        folder, record = self.folder, self.record
+        course = named or record.course_path
+        is_unbound = named.resolve() == folder.resolve() if named else not record.course
+        is_gone = not named and not course.is_dir()
+        if record.handout and self.is_switching and (is_unbound or is_gone):
+            self._apply(record.originals, set())
+        elif record.handout and is_unbound:
+            self.done.append(_("This is a hand-out. To update it from a newer one, add: --course THAT_FOLDER"))
+        elif is_gone:
+            words = _("The course that this copy came from is no longer at {course}, so nothing was updated.")
+            self.done.append(words.format(course=record.course))
+        else:
+            require_own_folder(folder, course)
+            if is_copy(course) and read_record(course).handout:
+                self._from_handout(course)
+            else:
+                self._from_course(course)
+
+    def _from_course(self, course: Path) -> None:
+        if self.record.handout:
+            words = _(
+                "{folder} is a hand-out, and {course} is not. Update it from a folder made by lessonlib build "
+                "--handout."
+            )
+            raise ValueError(words.format(folder=self.folder, course=course))
         files = from_course(course, built_notebooks(course))
         self.record.bind(course)
         self._apply(files, self.record.files.keys() - files.keys())
 
-    def from_own_originals(self) -> None:
-        self._apply(self.record.originals, set())
-
-    def from_handout(self, handout: Path) -> None:
+    def _from_handout(self, handout: Path) -> None:
         """Hand-outs add up, as when each week has its own. Only what the instructor took out goes."""
         source, record = read_record(handout), self.record
         source.files.pop(HELD_BACK, None)
@@ -176,9 +176,11 @@ class _Update:
                 if not self._carry_over(name, content, as_built):
                     return
             except Doubt as doubt:
-                return self._hold_back(name, _(DOUBTS[doubt.cause]))
+                self._hold_back(name, _(DOUBTS[doubt.cause]))
+                return
         elif self.record.files.get(name) != checksum(content):
-            return self._hold_back(name, _("You have edited it."))
+            self._hold_back(name, _("You have edited it."))
+            return
         self.record.files[name] = checksum(content)
 
     def _carry_over(self, name: str, content: bytes, as_built: bytes) -> bool:

@@ -5,20 +5,19 @@ import os
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
 
 import httpx2
 
 from lessonlib.files import create_private
 from lessonlib.i18n import _, join_sentences
-from lessonlib.trace.events import Exchange, Lane
+from lessonlib.trace.events import Exchange
 from lessonlib.trace.lanes import Log
 from lessonlib.trace.recording import body_of
 from lessonlib.trace.saving import TraceWriter
 from lessonlib.trace.trace import Trace
 from lessonlib.wire.plain import dump
 from lessonlib.wire.replies import parse_reply
-from lessonlib.wire.store import Link, Store, backwards
+from lessonlib.wire.store import Link, backwards
 
 BATCH_BYTES = 25_000_000  # memory holds the batch that is filling, and the one before it
 OBJECT_BYTES = 500  # roughly what a block or an exchange takes besides its text
@@ -26,26 +25,16 @@ OBJECT_BYTES = 500  # roughly what a block or an exchange takes besides its text
 logger = logging.getLogger("lessonlib")
 
 
-class _ForgettingLog(Log):
-    def start_batch(self, living: set[Lane]) -> None:
-        """Share nothing with earlier requests, so that they can be freed. These conversations can still go on."""
-        self._store = Store()
-        self._recent = [lane for lane in self._recent if lane in living]
-        self._first_words = {lane: self._first_words[lane] for lane in self._recent}
-
-
 class Records:
     def __init__(self, save: str | os.PathLike[str] | None) -> None:
         self.trace = Trace()
-        self._log, self._writer = _ForgettingLog(), TraceWriter()
+        self._log, self._writer = Log(), TraceWriter()
         self._batch: list[Exchange] = []
         self._links: set[Link] = set()
         self._size = self._dropped = 0
         self._notice_of_loss = ""
         self._path = None if save is None else Path(save).expanduser()
-        self._file: BinaryIO | None = None
-        if self._path:
-            self._file = create_private(self._path, self._writer.header().encode())
+        self._file = create_private(self._path, self._writer.header().encode()) if self._path else None
 
     def add(self, request: httpx2.Request, response: httpx2.Response) -> None:
         if (body := body_of(request)) is None:
@@ -101,7 +90,7 @@ class Records:
         for exchange in leaving:
             if exchange.lane.last is exchange:
                 exchange.lane.last = None
-        self._log.start_batch({exchange.lane for exchange in self._batch})
+        self._log.forget_all_but({exchange.lane for exchange in self._batch})
         self.trace.events[:] = self._batch
         self._batch, self._links, self._size = [], set(), 0
         if leaving:
@@ -118,4 +107,5 @@ class Records:
         if not self._notice_of_loss:
             logger.warning(notice)
         others = [problem for problem in self.trace.problems if problem != self._notice_of_loss]
-        self.trace.problems[:], self._notice_of_loss = [notice, *others], notice
+        self.trace.problems[:] = [notice, *others]
+        self._notice_of_loss = notice

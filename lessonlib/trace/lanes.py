@@ -69,6 +69,12 @@ class Log:
             self._remember(exchange.lane)
         return exchange
 
+    def forget_all_but(self, living: set[Lane]) -> None:
+        """Share nothing with earlier requests, so that they can be freed. These conversations can still go on."""
+        self._store = Store()
+        self._recent = [lane for lane in self._recent if lane in living]
+        self._first_words = {lane: self._first_words[lane] for lane in self._recent}
+
     def _lane_of(self, request: Request) -> Lane:
         if _is_clients_summary_request(request):
             return self._summariser(request)

@@ -150,7 +150,7 @@ def test_switching_language_keeps_all_work_and_is_remembered(origin):
 def test_a_copy_of_a_chinese_hand_out_is_chinese(capsys):
     assert main(["init", "--course", "handout"]) == 0 and main(["status"]) == 0
     said = capsys.readouterr().out
-    assert Sheet().cell("把一个数加倍") and "加倍" in said and "Go on with" not in said
+    assert Sheet().cell("把一个数加倍") and "加倍" in said and "Go on with" not in said and "working copy" not in said
 
 
 def test_a_course_without_the_edition_says_so(capsys):

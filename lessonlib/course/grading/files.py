@@ -121,7 +121,7 @@ class Unpacker:
                     elif hidden := next((n for n, part in enumerate(parts, 1) if CLUTTER.fullmatch(part)), 0):
                         yield File(above + parts[:hidden], "hidden")
                     elif parts:
-                        yield from self._left_packed(member, above + parts)
+                        yield _left_packed(member, above + parts)
         except PastLimit:
             raise
         except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError) as error:
@@ -131,29 +131,12 @@ class Unpacker:
     def _count(self, files: int, size: int, is_inner: bool) -> None:
         """By the sizes that a zip declares, past which zipfile never reads."""
         if is_inner and (files > MAX_INNER_FILES or size > MAX_INNER_BYTES):
-            raise ValueError(
-                _("it is over the limit of {max_inner_files:,} files or {max_inner_bytes:,} bytes").format(
-                    max_inner_files=MAX_INNER_FILES, max_inner_bytes=MAX_INNER_BYTES
-                )
-            )
+            words = _("it is over the limit of {max_inner_files:,} files or {max_inner_bytes:,} bytes")
+            raise ValueError(words.format(max_inner_files=MAX_INNER_FILES, max_inner_bytes=MAX_INNER_BYTES))
         self._unpacked_bytes += size
         if self._unpacked_bytes > MAX_UNPACKED_BYTES or files > MAX_FILES:
             limit = f"{MAX_FILES:,} files or {MAX_UNPACKED_BYTES:,} bytes"
             raise PastLimit(f"Unpacked, the submissions are over the limit of {limit}. Grade them in parts.")
-
-    def _left_packed(self, member: zipfile.ZipInfo, parts: Parts) -> Iterator[File]:
-        if member.filename.endswith(("/", "\\")):
-            yield File(parts, "folder")
-        elif OTHER_ARCHIVE.search(parts[-1]):
-            yield File(parts, "unopened", problem=_("only zip archives are unpacked"))
-        elif ".ipynb" in parts[-1].lower():
-            yield File(
-                parts,
-                "unopened",
-                problem=_("it is over the limit of {limit:,} bytes").format(limit=MAX_NOTEBOOK_BYTES),
-            )
-        else:
-            yield File(parts, "other")
 
     def _extract(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo, parts: Parts, depth: int) -> Iterator[File]:
         if member.flag_bits & ENCRYPTED:
@@ -183,6 +166,17 @@ def _is_wanted(member: zipfile.ZipInfo, parts: Parts) -> bool:
         return False
     is_small = member.file_size <= MAX_NOTEBOOK_BYTES
     return parts[-1].lower().endswith(".zip") or (is_small and bool(MAYBE_NOTEBOOK.search(parts[-1])))
+
+
+def _left_packed(member: zipfile.ZipInfo, parts: Parts) -> File:
+    if member.filename.endswith(("/", "\\")):
+        return File(parts, "folder")
+    if OTHER_ARCHIVE.search(parts[-1]):
+        return File(parts, "unopened", problem=_("only zip archives are unpacked"))
+    if ".ipynb" in parts[-1].lower():
+        problem = _("it is over the limit of {limit:,} bytes").format(limit=MAX_NOTEBOOK_BYTES)
+        return File(parts, "unopened", problem=problem)
+    return File(parts, "other")
 
 
 def _looks_like_notebook(path: Path) -> bool:

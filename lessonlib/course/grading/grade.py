@@ -4,12 +4,11 @@ import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from pathlib import Path
 
 from tqdm import tqdm
 
-from lessonlib.course.editions import Translator
+from lessonlib.course.editions import read_edition
 from lessonlib.course.grading import reports
 from lessonlib.course.grading.files import File, Unpacker
 from lessonlib.course.grading.layouts import is_backup
@@ -32,10 +31,15 @@ class Job:
     course: Path
     is_course_named: bool
     limits: Limits
-    lesson: str | None = None
-    roster: Path | None = None
-    gradebook: Path | None = None
-    feedback: Path | None = None
+    lesson: str | None
+    roster: Path | None
+    gradebook: Path | None
+    feedback: Path | None
+
+    @property
+    def own_files(self) -> list[Path]:
+        """The instructor's, which may lie among the submissions."""
+        return [path.resolve() for path in (self.out, self.roster, self.gradebook, self.feedback) if path]
 
 
 def grade(job: Job, say: Callable[[str], None]) -> list[Row]:
@@ -72,7 +76,7 @@ def _check_outputs(job: Job) -> None:
             raise ValueError(f"{path} would be overwritten with CSV. Give {flag} a name that ends in .csv.")
         if path and (not path.parent.is_dir() or path.is_dir()):
             raise ValueError(f"Cannot write {path}. Give {flag} the name of a file in a folder that exists.")
-    paths = [path.resolve() for path in (job.source, job.out, job.roster, job.gradebook, job.feedback) if path]
+    paths = [job.source.resolve(), *job.own_files]
     if len(set(paths)) < len(paths):
         raise ValueError("Give the submissions, --out, --roster, --gradebook and --feedback each a path of its own.")
     if job.gradebook and job.gradebook.exists():
@@ -88,8 +92,7 @@ def _read_pile(job: Job, scratch: Path, say: Callable[[str], None]) -> Pile:
     lessons = {path.stem: read_lesson(path) for path in paths}
     only = pick(paths, job.lesson).stem if job.lesson else ""
     roster = read_roster(job.roster) if job.roster else None
-    outputs = {path.resolve() for path in (job.out, job.roster, job.gradebook, job.feedback) if path}
-    files = Unpacker(scratch, outputs).files(job.source.resolve())
+    files = Unpacker(scratch, set(job.own_files)).files(job.source.resolve())
     origin = Origin(job.course, lessons, only)
     pile = sort_out(job.source, files, lessons, only, roster, origin)
     course = f"the stock course, in {job.course}" if job.course.resolve() == stock_course() else str(job.course)
@@ -123,17 +126,15 @@ def _mark_lesson(job: Job, pile: Pile, learner: Learner, lesson: Lesson) -> list
     """Of several files the best counts, and of equals the last by name. A backup never counts, but may raise doubt."""
     files = learner.notebooks.get(lesson.name, [])
     attempts = [_mark_file(job, learner, lesson, file) for file in files if not is_backup(file)]
-    if attempts:
-        best = max(reversed(attempts), key=lambda rows: (_points(rows), -sum(bool(row.mark.doubt) for row in rows)))
-    else:
-        best = _same_for_all(learner, lesson, _missing(pile, learner))
+    best = max(reversed(attempts), key=_merit, default=_same_for_all(learner, lesson, _missing(pile, learner)))
     doubt = ""
     if _points(best) < sum(exercise.points for exercise in lesson.exercises):
         for backup in filter(is_backup, files):
             if _points(_mark_file(job, learner, lesson, backup)) > _points(best):
                 doubt = _("The backup {name} would earn more.").format(name=backup.name)
-        for other in (rows for rows in attempts if rows is not best):
-            if _points(other) + sum(row.max_points for row in other if row.mark.status == "error") > _points(best):
+        for other in attempts:
+            unjudged = sum(row.max_points for row in other if row.mark.status == "error")
+            if other is not best and _points(other) + unjudged > _points(best):
                 doubt = _("{name} could not be judged to the end, and may be better.").format(name=other[0].file)
     if learner.may_be_several and len({_points(rows) for rows in attempts}) > 1:
         doubt = _("The files of {name} may be several learners'.").format(name=learner.label)
@@ -149,14 +150,16 @@ def _mark_file(job: Job, learner: Learner, lesson: Lesson, file: File) -> list[R
         return _same_for_all(learner, lesson, Mark("error", doubt=str(error)), file.name)
     marks = Examiner(submission, lesson, job.course, job.limits).marks()
     rows = [Row(learner, lesson.name, each.name, each.points, marks[each.name], file.name) for each in lesson.exercises]
-    return _translated(job, submission, lesson, rows) if job.feedback and submission.language in TRANSLATIONS else rows
+    if job.feedback and submission.language in TRANSLATIONS:
+        return _translated(job, submission, lesson, rows)
+    return rows
 
 
 def _translated(job: Job, submission: Submission, lesson: Lesson, rows: list[Row]) -> list[Row]:
     """The marks stand. The learner's edition is run only for its messages, and counts only where it agrees."""
     notes = {}
     if any(row.mark.status in ("failed", "not yet") for row in rows):
-        edition = _edition(lesson.path, submission.language, job)
+        edition = read_edition(lesson.path, submission.language)
         with speaking(submission.language):
             marks = Examiner(submission, edition, job.course, job.limits).marks()
         notes = {(name, mark.status): mark.note for name, mark in marks.items()}
@@ -164,14 +167,6 @@ def _translated(job: Job, submission: Submission, lesson: Lesson, rows: list[Row
         replace(row, language=submission.language, translated_note=notes.get((row.exercise, row.mark.status), ""))
         for row in rows
     ]
-
-
-@lru_cache(maxsize=64)
-def _edition(source: Path, language: str, _job: Job) -> Lesson:
-    """Read once for each job."""
-    lesson = read_lesson(source)
-    Translator(source, language).translate(lesson)
-    return lesson
 
 
 def _missing(pile: Pile, learner: Learner) -> Mark:
@@ -216,6 +211,11 @@ def _same_for_all(learner: Learner, lesson: Lesson, mark: Mark, file: str = "") 
 
 def _points(rows: list[Row]) -> float:
     return sum(row.points for row in rows)
+
+
+def _merit(rows: list[Row]) -> tuple[float, int]:
+    """More points, and then fewer doubts."""
+    return _points(rows), -sum(bool(row.mark.doubt) for row in rows)
 
 
 def _with(row: Row, remark: str, doubt: str) -> Row:

@@ -94,8 +94,9 @@ def _read_receipts(owners: dict[File, Person], files: list[File]) -> None:
         if signed := RECEIPT_NAME.match(text):
             people[owners[receipt].id] = Person(signed["name"], signed["id"])
         listed = set(re.findall(r"^\s+\w+: (.+?)\s*$", text, re.M))
+        depth = len(receipt.parts) - 1
         for file in files:
-            if file not in owners and listed.intersection(file.parts[len(receipt.parts) - 1 :][:1]):
+            if file not in owners and len(file.parts) > depth and file.parts[depth] in listed:
                 owners[file] = owners[receipt]
     shared = os.path.commonprefix(prefixes).rpartition("_")[0]
     for file, person in owners.items():
@@ -151,7 +152,9 @@ def _most_copies(files: list[File], lessons: dict[File, str]) -> int:
 def seems_several_people(files: list[File], lessons: dict[File, str], names: int = 2) -> bool:
     """Whether one lesson is here in folders side by side, or under this many names that are not the lesson's."""
     folders, renamed = defaultdict(set), defaultdict(set)
-    for file in (file for file in files if file in lessons and not is_backup(file)):
+    for file in files:
+        if file not in lessons or is_backup(file):
+            continue
         folders[lessons[file], len(file.parts)].add(file.parts[:-1])
         stem = COPY_MARKS.sub("", ENDINGS.sub("", file.parts[-1]))
         if not lessons[file].startswith(stem.partition(".")[0]):
@@ -201,7 +204,8 @@ def _loose_owners(files: list[File], lessons: dict[File, str]) -> dict[File, Per
                 "Give each learner a folder."
             )
         owners[file] = Person(name or stem)
-    if len(nameless := [file for (name, _lesson), file in seen.items() if not name]) > 1:
+    nameless = [file for (name, _lesson), file in seen.items() if not name]
+    if len(nameless) > 1:
         raise ValueError(
             f"The name of {nameless[0].name} does not tell whose it is. Give each learner a folder, "
             "and grade the folder that holds those."

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from lessonlib.course.grading.plans import Answer, Planner, Step
-from lessonlib.course.grading.submissions import Submission, names_to_write
+from lessonlib.course.grading.submissions import Submission, names_asked
 from lessonlib.course.grading.watching import Sight, Watch, differing, run_check, sights_of, working_copy
 from lessonlib.course.hidden import visible_rows
 from lessonlib.course.running import Halt, Limits
@@ -74,13 +74,15 @@ class Examiner:
         """All answers share a run. One that fails or is suspect is run again if an earlier answer may be to blame."""
         waiting = {name: self._planner.versions(exercise) for name, exercise in self._exercises.items()}
         outcomes: dict[str, Outcome] = {}
-        while answers := {name: versions[0] for name, versions in waiting.items() if versions}:
+        while any(waiting.values()):
+            answers = {name: versions[0] for name, versions in waiting.items() if versions}
             ran = self._run(self._planner.clean(answers))
             earlier: list[str] = []
             for name, outcome in ran.items():
                 if outcome.passed:
                     if not earlier or not self._tampered(name, outcome.sight):
-                        outcomes[name], waiting[name] = outcome, []
+                        outcomes[name] = outcome
+                        waiting[name].clear()
                 elif not any(self._may_blame(other, name, ran, answers) for other in earlier):
                     outcomes.setdefault(name, outcome)
                     waiting[name].pop(0)
@@ -114,10 +116,11 @@ class Examiner:
             return self._passed_only_as_written(exercise, own.sight)
         if self._planner.wrote_in_check(exercise):
             return Mark("error", doubt=_("An answer was typed inside the check, which grading replaces."))
+        if own and (own.is_vague or own.halted_at):
+            own = None
         if clean:
-            is_own_clearer = clean.is_vague and own and not own.is_vague and not own.halted_at
-            return self._failed(exercise, own if own and is_own_clearer else clean)
-        if own and not own.is_vague and not own.halted_at and self._planner.wrote_in_place(exercise):
+            return self._failed(exercise, own if own and clean.is_vague else clean)
+        if own and self._planner.wrote_in_place(exercise):
             return self._failed(exercise, own)  # written in a way that only running it shows
         return self._unanswered(exercise)
 
@@ -147,21 +150,18 @@ class Examiner:
         return Mark("error", outcome.mark.note, doubt.format(names=join_names(sorted(clashes))))
 
     def _unanswered(self, exercise: Exercise) -> Mark:
-        check = self._submission.checks.get(exercise.name)
-        if self._planner.wrote_in_place(exercise) and not self._still_has_stub(exercise):
-            names = join_names(sorted(name for stub in exercise.answers for name in names_to_write(stub)))
-            note = _("The answer's cell does not define {names}, which the check needs.").format(names=names)
-            if check and not any(name in check.reads for stub in exercise.answers for name in names_to_write(stub)):
+        check, asked = self._submission.checks.get(exercise.name), names_asked(exercise)
+        still_has_stub = any(each.statement.binds & asked for each in self._submission.written)
+        if self._planner.wrote_in_place(exercise) and not still_has_stub:
+            note = _("The answer's cell does not define {names}, which the check needs.")
+            note = note.format(names=join_names(sorted(asked)))
+            if check and not asked & check.reads:
                 return Mark("error", note, _("This copy of the lesson asks for another name."))
             return Mark("failed", note)
         if not check and not self._planner.answer_cells(exercise):
             note = _("This notebook lacks the exercise. It was deleted, or the copy is an older one.")
             return Mark("not yet", note, is_lacking=True)
         return Mark("not yet", _("No answer was written."))
-
-    def _still_has_stub(self, exercise: Exercise) -> bool:
-        names = {name for stub in exercise.answers for name in names_to_write(stub)}
-        return any(each.statement.binds & names for each in self._submission.written)
 
     def _run(self, steps: list[Step]) -> dict[str, Outcome]:
         """Each exercise's first outcome, or a later one that passes. A halt goes to the next check."""
@@ -200,9 +200,9 @@ class Examiner:
         if ran.verdict["status"] == "passed":
             return Outcome(Mark("passed"))
         is_vague = ran.verdict["status"] == "not yet" or ran.error_kind == "NameError"
-        asked = {name for stub in exercise.answers for name in names_to_write(stub)}
+        needed = {*names_asked(exercise), ran.missing_name}
         kind, note = ran.error_kind, ran.verdict["message"]
-        if culprits := [failure for step, failure in errors if step.binds & {*asked, ran.missing_name}]:
+        if culprits := [failure for step, failure in errors if step.binds & needed]:
             kind = culprits[-1].error_kind
             note = _("Line {n} of your cell stops with {error}").format(n=culprits[-1].line, error=culprits[-1].error)
             note = shorten(note, 500)

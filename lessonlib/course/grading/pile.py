@@ -1,6 +1,6 @@
 """Sort a download into learners and their notebooks, and account for every other file."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -131,7 +131,7 @@ def _enrol(learners: list[Learner], roster: Roster) -> list[Learner]:
 
 def _label(learners: list[Learner]) -> None:
     sharing = Counter(learner.person.name for learner in learners)
-    taken: dict[str, int] = defaultdict(int)
+    taken: Counter[str] = Counter()
     for learner in learners:
         name, number = learner.person.name, learner.person.id
         label = f"{name} ({number})" if name and number and sharing[name] > 1 else name or number

@@ -7,15 +7,16 @@ The other is the learner's *own Run All*, with the instructor's checks.
 import builtins
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
 from lessonlib.course.grading.statements import Statement, statements
-from lessonlib.course.grading.submissions import Submission, Written, names_to_write
+from lessonlib.course.grading.submissions import Submission, Written, names_asked, names_to_write
 from lessonlib.course.notebooks import as_given
 from lessonlib.course.source import Cell, Exercise, Lesson
 
 MAX_VERSIONS = 4  # of one answer in one notebook
 Answer = dict[str, list[Written]]  # what to run after each stub, by the stub's id
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,10 @@ def _statements_of(cells: Iterable[Cell]) -> list[Statement]:
 
 def _bound(found: Iterable[Statement]) -> set[str]:
     return {name for statement in found for name in statement.binds}
+
+
+def _first_and_latest(versions: list[T]) -> list[T]:
+    return versions[:1] + versions[1:][1 - MAX_VERSIONS :]
 
 
 class Planner:
@@ -54,7 +59,7 @@ class Planner:
             answer = {stub.id: self._needed(stub, end) for stub in self._stubs_behind(exercise)}
             if answer not in found and any(answer[stub.id] for stub in exercise.answers):
                 found.append(answer)
-        return found[:1] + found[1:][1 - MAX_VERSIONS :]
+        return _first_and_latest(found)
 
     def clean(self, answers: dict[str, Answer]) -> list[Step]:
         """The lesson down to the last of these exercises. The other exercises stay unanswered and unchecked."""
@@ -95,7 +100,8 @@ class Planner:
         for place, each in enumerate(written):
             steps += [checks[name] for at, name in due if at == place]
             if each.cell in with_checks:
-                steps += [] if each.statement.check in checks else [_own(each.statement)]
+                if each.statement.check not in checks:
+                    steps.append(_own(each.statement))
             elif place == 0 or written[place - 1].cell != each.cell:
                 binds = frozenset(_bound(statements(sources[each.cell])))
                 steps.append(Step(sources[each.cell], "own", binds=binds))
@@ -133,9 +139,8 @@ class Planner:
 
     def wrote_in_check(self, exercise: Exercise) -> bool:
         """Whether the notebook's copy of the check defines what the exercise asks for."""
-        asked = {name for stub in exercise.answers for name in names_to_write(stub)}
         copies = [each.statement for each in self.submission.written if each.statement.check == exercise.name]
-        return bool((asked & _bound(copies)) - _bound(statements(exercise.check.text)))
+        return bool((names_asked(exercise) & _bound(copies)) - _bound(statements(exercise.check.text)))
 
     def _check(self, exercise: Exercise) -> Step:
         return Step(exercise.check.text, "check", exercise.name, relies_on=frozenset(self._relied_on(exercise)))
@@ -174,7 +179,7 @@ class Planner:
         """Where the notebook has this check. If it has none, right after the first cell with an answer."""
         written = self.submission.written
         if places := [place for place, each in enumerate(written) if each.statement.check == exercise.name]:
-            return places[:1] + places[1:][1 - MAX_VERSIONS :]
+            return _first_and_latest(places)
         last = max(min(self._homes(stub), default=len(self.submission.ids)) for stub in exercise.answers)
         return [sum(each.cell <= last for each in written)]
 

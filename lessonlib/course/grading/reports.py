@@ -18,6 +18,7 @@ from lessonlib.wire.plain import shorten
 BOM = "\ufeff".encode()  # Excel needs it to read UTF-8
 COLUMNS = ("learner", "lesson", "exercise", "status", "points", "max_points", "note")
 GRADEBOOK_COLUMNS = ("learner", "id", "name on roster", "total", "out of", "in doubt")
+FORMULA = re.compile(r"[\t\r]|\s*[-=+@＝＋－＠]")
 LOOKS = {
     "passed": (N_("passed"), "green"),
     "failed": (N_("failed"), "red"),
@@ -54,7 +55,7 @@ class Row:
 def _as_text(value: object) -> str:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
     text = f"{value:.10g}" if isinstance(value, int | float) else str(value).replace("\0", "")
-    return f"'{text}" if text.lstrip().startswith((*"=+-@＝＋－＠",)) or text.startswith(("\t", "\r")) else text
+    return f"'{text}" if FORMULA.match(text) else text
 
 
 def _csv(rows: Iterable[Iterable[object]]) -> bytes:
@@ -142,19 +143,21 @@ def _passed_over(pile: Pile) -> Iterator[str]:
 
 def summary(rows: list[Row]) -> Iterator[str]:
     attempts: dict[tuple[str, str], list[Row]] = defaultdict(list)
-    for row in (row for row in rows if row.exercise and row.mark.status != "missing"):
-        attempts[row.lesson, row.exercise].append(row)
-    shares = {key: sum(row.mark.status == "passed" for row in group) for key, group in attempts.items()}
+    for row in rows:
+        if row.exercise and row.mark.status != "missing":
+            attempts[row.lesson, row.exercise].append(row)
+    passes = {key: sum(row.mark.status == "passed" for row in group) for key, group in attempts.items()}
     yield f"{count(len({row.learner for row in rows}), 'learner')}. Exercises, hardest first:"
-    for key in sorted(attempts, key=lambda key: shares[key] / len(attempts[key])):
+    for key in sorted(attempts, key=lambda key: passes[key] / len(attempts[key])):
         common = Counter(row.note for row in attempts[key] if row.mark.status == "failed").most_common(1)
         remark = f"  Most common message ({common[0][1]}): {shorten(common[0][0], 100)}" if common else ""
         if lacking := sum(row.mark.is_lacking for row in attempts[key]):
             remark += f"  Copies that lack this exercise: {lacking}."
-        yield f"  {shares[key]} of {len(attempts[key])} passed  {' / '.join(key)}{remark}"
+        yield f"  {passes[key]} of {len(attempts[key])} passed  {' / '.join(key)}{remark}"
     doubts = defaultdict(list)
-    for row in (row for row in rows if row.mark.doubt):
-        doubts[row.learner.label, row.lesson, row.note].append(row.exercise)
+    for row in rows:
+        if row.mark.doubt:
+            doubts[row.learner.label, row.lesson, row.note].append(row.exercise)
     if doubts:
         yield "In doubt, so look at these yourself:"
     for (label, lesson, note), exercises in doubts.items():

@@ -144,9 +144,12 @@ def _enrolled(columns: list[str | None], row: list[str], line: int) -> Enrolled:
         row = [", ".join(row)]
     elif "".join(row[len(columns) :]).strip():
         raise csv.Error(f"line {line} has more cells than there are headings")
-    cells: dict[str | None, list[str]] = {role: [] for role in HEADINGS}
+    cells: dict[str, list[str]] = {role: [] for role in HEADINGS}
     for role, cell in zip(columns, row, strict=False):
-        cells.setdefault(role, []).extend([" ".join(cell.split())] if _key(cell) else [])
-    name = " ".join(cells["first"] + (cells["last"] or cells["name"]) if cells["first"] else cells["name"][:1])
+        if role and _key(cell):
+            cells[role].append(" ".join(cell.split()))
+    names = cells["name"][:1] or cells["last"]
+    if cells["first"]:
+        names = cells["first"] + (cells["last"] or cells["name"])
     ids = tuple(re.sub(r"^(\d+)\.0$", r"\1", each) for each in cells["id"])  # as a spreadsheet writes a number
-    return Enrolled(name or " ".join(cells["last"]), ids, line)
+    return Enrolled(" ".join(names), ids, line)

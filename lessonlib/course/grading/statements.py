@@ -12,12 +12,12 @@ from types import CodeType
 
 from IPython.core.inputtransformer2 import TransformerManager
 
+from lessonlib.course.source import CHECK_NAME
 from lessonlib.course.syntax import parse
 from lessonlib.wire.plain import digest
 
 PYTHON_CELL_MAGIC = re.compile(r"\A\s*%%(?:time|capture|prun)\b.*")  # these run their body in the notebook's names
 LOOKS_BOUND = re.compile(r"^\s*(?:(?:async +)?def|class)\s+(\w+)|^(\w+) *=", re.M)
-LOOKS_CHECKED = re.compile(r"""^with check\((?:name=)?["']([\w-]+)""", re.M)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
 _silencing = threading.Lock()  # the filters of warnings are shared by all threads
@@ -51,8 +51,8 @@ def statements(source: str) -> tuple[Statement, ...]:
             return tuple(_split(TransformerManager().transform_cell(PYTHON_CELL_MAGIC.sub("#", source))))
         except Exception:  # IPython's transformers raise more than SyntaxError
             names = frozenset(defined or assigned for defined, assigned in LOOKS_BOUND.findall(source))
-            checks = LOOKS_CHECKED.findall(source) if not re.search(r"^(def|class) ", source, re.M) else []
-            check = checks[0] if checks else ""
+            checked = CHECK_NAME.search(source)
+            check = checked[1] if checked and not re.search(r"^(def|class) ", source, re.M) else ""
             return (Statement(source, 1, names, fingerprint=digest(source), shape=digest(source), check=check),)
 
 
@@ -109,7 +109,8 @@ def _words(node: object, with_strings: bool) -> Iterator[str]:
         for item in node:
             yield from _words(item, with_strings)
     elif not isinstance(node, ast.AST):
-        yield from [] if node is None else [str(node)]
+        if node is not None:
+            yield str(node)
     elif not _is_docstring(node):
         yield type(node).__name__
         for name, value in ast.iter_fields(node):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lessonlib.course.grading.statements import Statement, statements
-from lessonlib.course.source import Cell, Lesson
+from lessonlib.course.source import Cell, Exercise, Lesson
 from lessonlib.course.stamps import fingerprint, language_of, lesson_of, stamp_of
 from lessonlib.i18n import _
 from lessonlib.wire.plain import as_dict
@@ -76,6 +76,10 @@ def names_to_write(answer: Cell) -> set[str]:
     stub = statements(answer.stub)
     gaps = [statement for statement in stub if statement.has_gap]
     return {name for statement in gaps or stub for name in statement.binds}
+
+
+def names_asked(exercise: Exercise) -> set[str]:
+    return {name for answer in exercise.answers for name in names_to_write(answer)}
 
 
 def identify(submission: Submission, file_name: str, lessons: dict[str, Lesson]) -> Lesson | None:

@@ -37,8 +37,9 @@ def working_copy(course: Path, limits: Limits) -> Iterator[Session]:
     """A hand-out as learners have it, so that relative paths work, and no answer can alter the course's files."""
     with tempfile.TemporaryDirectory(prefix="lessonlib-", ignore_cleanup_errors=True) as name:
         folder = Path(name)
-        for original, part in [(skills_folder(course), "skills"), *((d, "data") for d in data_folders(course)[::-1])]:
-            shutil.copytree(original, folder / part, copy_function=shutil.copy, dirs_exist_ok=True)
+        shutil.copytree(skills_folder(course), folder / "skills", copy_function=shutil.copy)
+        for fixtures in reversed(data_folders(course)):
+            shutil.copytree(fixtures, folder / "data", copy_function=shutil.copy, dirs_exist_ok=True)
         save_marker(folder, Record(handout=True))
         with Session(folder, limits, start_in=folder, variables=VARIABLES) as session:
             yield session
