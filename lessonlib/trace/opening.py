@@ -6,7 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from lessonlib.i18n import _
+from lessonlib.i18n import _, join_sentences
 from lessonlib.trace.bodies import REQUEST, is_body, read_bodies
 from lessonlib.trace.captures import BUNDLE, CaptureReader, bundled_records
 from lessonlib.trace.lines import Progress, as_object, no_progress, noting, values_in
@@ -67,13 +67,11 @@ def _telling_start(values: Values) -> list[tuple[int, Any]]:
 
 def _check_size(place: Path, files: list[Path], max_bytes: int) -> None:
     if sum(file.stat().st_size for file in files) > max_bytes:
-        words = _("{place} is over the limit of {limit:,} bytes for a capture. Split it, or raise max_bytes.")
+        words = _("{place} is over the limit of {limit:,} bytes for a capture.")
         if files != [place]:
-            words = _(
-                "{place}, with all {n} files that belong to it, is over the limit of {limit:,} bytes for a capture. "
-                "Split it, or raise max_bytes."
-            )
-        raise ValueError(words.format(place=place, n=len(files), limit=max_bytes))
+            words = _("{place}, with all {n} files that belong to it, is over the limit of {limit:,} bytes.")
+        remedy = _("Split it, or open it in Python with open_trace(path, max_bytes=...).")
+        raise ValueError(join_sentences(words.format(place=place, n=len(files), limit=max_bytes), remedy))
 
 
 def _read_folder(folder: Path, max_bytes: int, progress: Progress) -> Trace:

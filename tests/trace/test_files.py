@@ -158,5 +158,5 @@ def test_the_view_command(tmp_path):
     assert lessonlib("view", log, "--html", tmp_path / "a.html").returncode == 0 and (tmp_path / "a.html").exists()
     assert lessonlib("view", log, "--html", log).returncode == 2 and open_trace(log).requests == [ONE]
     assert lessonlib("view", tmp_path / "a.html", "--html", tmp_path / "b.html").returncode == 2
-    with pytest.raises(ValueError, match="limit of 10 bytes"):
+    with pytest.raises(ValueError, match=r"limit of 10 bytes.*open_trace\(path, max_bytes="):
         open_trace(log, max_bytes=10)
