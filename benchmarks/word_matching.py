@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmarks.figures import Figure, best_of
 from lessonlib import Agent, audit, connect
 from lessonlib.offline.model import respond
+from lessonlib.server.serving import _clear_text_caches
 
 SIZE, FACTOR = 3_000, 8
 MOST_GROWTH = 2  # of the time for each character; a quadratic search gives about FACTOR
@@ -55,7 +56,12 @@ def _work(text: str) -> Callable[[], object]:
         requests += json.loads(json.dumps(list(run.requests)))
         requests[-1]["messages"][-1]["content"][0]["content"] = text
         traces.append(run.trace)
-    return lambda: ([respond(request) for request in requests], [audit(trace) for trace in traces])
+
+    def work() -> object:
+        _clear_text_caches()  # or a second round would time only what was remembered
+        return [respond(request) for request in requests], [audit(trace) for trace in traces]
+
+    return work
 
 
 def measure(_scratch: Path) -> Iterator[Figure]:
