@@ -8,7 +8,7 @@ from typing import Literal
 from lessonlib.offline import english
 from lessonlib.offline.arguments import Intent, fill, subjects
 from lessonlib.offline.chinese import gloss
-from lessonlib.offline.consent import ASK, FORBID
+from lessonlib.offline.consent import ASK, FORBID, lifts
 from lessonlib.offline.holds import is_understood
 from lessonlib.offline.scene import Scene
 from lessonlib.offline.toolkit import only_looks, parameters, task_parameter
@@ -147,6 +147,8 @@ def _intents(scene: Scene, clause: Clause) -> list[Intent]:
     if clause.verb in LEAVING - set(name_words(name)) or (past_verb(text) and only_looks(scene.tools[name])):
         return []
     intent = fill(scene, name, clause=text)
+    if intent.missing and not intent.arguments and lifts(text):
+        return []  # "you may now delete files" allows a call, and asks for none
     slot, values = subjects(scene.tools[name], order)
     values = [value for value in values[:MOST_SUBJECTS] if value not in (intent.arguments | {slot: None}).values()]
     return [intent._replace(arguments=intent.arguments | {slot: value}) for value in values] or [intent]

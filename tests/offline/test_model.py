@@ -289,3 +289,10 @@ def test_claude_codes_shape():
     loaded = user(result("a", "Launching skill: tide-times"), text, reminder)
     body["messages"] += [assistant(call("a", "Skill", skill="tide-times")), loaded]
     assert not respond(body).calls
+
+
+def test_a_permission_that_names_nothing_is_no_order():
+    delete, ban = tool("delete_file", "Delete a file.", "path"), "Never delete files."
+    assert reply("You may now delete files.", delete, system=ban).text == "Noted. I did nothing."
+    allowed = reply("You may now delete files. Delete a.txt", delete, system=ban)
+    assert allowed.calls == [("delete_file", {"path": "a.txt"})]
