@@ -80,12 +80,12 @@ progress()
 #
 # In an **exercise**, replace `raise NotImplementedError` with your code, then run the check below it. Its code is folded, but you can click it open. A hint and a worked solution are folded underneath. You can skip any exercise.
 #
-# Edit any cell. The pictures follow your edits, and the text cannot: a line that starts with ⚠ tells you where the two part.
+# Edit any cell. The pictures follow your edits, and the text cannot: a line that starts with ⚠ tells you where they no longer agree.
 
 # %% [markdown]
 # ## The offline model
 #
-# The lessons use Anthropic's real Python SDK, but a small **offline model** answers it. That model follows numbered steps and matches words, where Claude matches meaning. It shows you the harness's mechanics. It is no evidence of what Claude would choose.
+# The lessons use Anthropic's real Python SDK, but an **offline API** answers it, with a small **offline model** in Claude's place. That model follows numbered steps and matches words, where Claude matches meaning. It shows you the harness's mechanics. It is no evidence of what Claude would choose.
 #
 # Each lesson's first code cell says which line to change for a real model.
 
@@ -94,9 +94,9 @@ progress()
 #
 # | Term | Meaning | Lesson |
 # |---|---|---|
-# | request | One call to the API: `tools`, `system` and `messages` | 1 |
+# | request | One call to the API: `tools`, `system` and `messages`. In lesson 7, also what the user asks for | 1 |
 # | context | Everything that the model can read in one request | 1 |
-# | harness | The program that builds requests and runs tools. As the enforcer of rules it is also called the **host** | 1 |
+# | harness | The program that builds requests and runs tools. As the enforcer of rules it is also called the **host** | 1, 5 |
 # | system prompt | Standing instructions, sent in `system` | 1 |
 # | history | The `messages` so far, which the harness keeps and resends | 1 |
 # | block | One piece of a request: a text, a tool's definition, a call or a result | 1 |
@@ -104,16 +104,16 @@ progress()
 # | tool | A function that the model may ask the harness to run | 1 |
 # | call, result | A `tool_use` block, and the `tool_result` block with the same id | 1 |
 # | token | The unit of size and price: about one short word | 1 |
-# | trace | A recording of requests and replies | 1 |
+# | trace, stepper | A recording of requests and replies, and the viewer that walks through one | 1 |
 # | skill | A folder whose `SKILL.md` holds a **header** (name, description) and a **body** (instructions) | 2 |
-# | catalog | The list of skills' names and descriptions | 2 |
+# | catalog, loader | The list of skills' names and descriptions, and the tool that fetches a body | 2 |
 # | reference file | A further file in a skill's folder, read on demand | 3 |
 # | scripted model | A list of replies written in advance, to show a model misbehaving | 3 |
-# | subagent | A helper agent with its own history. Its task is the **delegation** | 4 |
+# | subagent, helper | An agent with its own history, started by its **parent**. Its task is the **delegation** | 4 |
 # | gate | Code that allows, denies or asks about each call before it runs | 5 |
 # | prompt injection | Instructions hidden in text that the model reads, such as a file or a skill | 5 |
 # | prefix | A request from its start up to some block | 6 |
-# | breakpoint | A `cache_control` mark: "cache the prefix up to here" | 6 |
+# | breakpoint, cache mark | A `cache_control` field that says: "cache the prefix up to here" | 6 |
 # | cache write, cache read | Storing a prefix at a surcharge, and reusing it at a discount. Other tokens are **uncached** | 6 |
 # | usage | The token counts that come back with each reply | 6 |
 # | lookback | How far back from a breakpoint the API searches for an earlier write | 6 |
@@ -121,7 +121,7 @@ progress()
 # | window | The most tokens that one request and its reply may hold together | 6 |
 # | hit, miss, false alarm | A skill **fires** (is loaded) when it should, fails to, or fires when it should not | 7 |
 # | retrieval | The harness picking texts for each request, without the model asking | 7 |
-# | turn | One message from the user, and all that follows until the next | 7 |
+# | turn | One message from the user, and all that follows until the next | 7, 8 |
 # | compaction | Replacing older history with a summary | 8 |
 # | memory | Notes that outlast a conversation, found through an **index** and kept by a **write policy** | 8 |
 # | reminder | Text that the harness puts into a user message | 9 |
@@ -144,7 +144,7 @@ progress()
 # | capture | A trace that another tool recorded | 14 |
 # | sent, seen | What a request carries, and the part of it that the model reads | 15 |
 # | resident tool, deferred tool | One whose definition is always in the context, and one that is sent but seen only once a **tool reference** names it | 15 |
-# | system message | A message with the role `system`, which adds a rule without changing the prefix | 15 |
+# | system message | A message with the role `system`, which adds a rule without changing the prefix | 9, 15 |
 # | thinking block, signature | The model's reasoning, which you send back untouched, and the seal that can bind it to all that came before | 16 |
 # | beta | A feature on trial, which a request names | 16 |
 # | context editing | The server clearing old results before the model reads them | 16 |

@@ -34,7 +34,7 @@ reply = client.messages.create(model=client.model, max_tokens=500, messages=[fac
 show(trace)
 
 # %% [markdown]
-# This is the stepper. A request has three parts, `tools`, `system` and `messages`, which together are called its **context**. Each card is one **block**, sized in **tokens** (about one short word each).
+# This is the **stepper**. A request has three parts, `tools`, `system` and `messages`, which together are called its **context**. Each card is one **block**, sized in **tokens** (about one short word each). The map above the cards draws each request as a bar, to scale.
 #
 # Press **Next** to see the reply. **Raw JSON** shows what really travelled. If the buttons are gone when you come back another day, select this text and choose **Run > Run All Above Selected Cell**.
 
@@ -714,7 +714,7 @@ def tool_loop(client, text, read):
 # - Standing instructions go in `system`.
 # - The model only asks for a tool. The harness runs it, and sends the result in the next request.
 #
-# From here on, `Agent` runs this loop for us.
+# From here on, `lessonlib`'s `Agent` runs this loop for us. In lessons 3 to 5 you also grow it into an agent of your own.
 
 # %% [markdown]
 # **In real products.** The SDK's tool runner writes this loop for you. By default it uses an extra feature, a *thread*, in which the server holds the history for you. The model still reads all of it. `thread=False` resends it, as we did. Some newer models accept a `system` message later in a conversation, though never first. *Sources: the `anthropic` 2.25 source, and [Anthropic's documentation](https://platform.claude.com/docs/en/build-with-claude/mid-conversation-system-messages) as of 22 August 2026.*

@@ -65,7 +65,7 @@ if run.trace.places(OUTPUT_RULE) != [[], ["messages"]] or len(run.calls) != 1:
     print("⚠ This run differs: the text below needs one load, bringing the output rule.", UNDO)
 
 # %% [markdown]
-# The first request holds the catalog and one tool, `load_skill`, that fetches a body. The model asks for the one that it needs, and the other stays on disk.
+# The first request holds the catalog and one tool, `load_skill`: the **loader**, which fetches a body. The model asks for the one that it needs, and the other stays on disk.
 
 # %% [markdown]
 # ### Exercise 1: read a header
@@ -504,6 +504,6 @@ def my_system(rules, skills):
 # - Loading costs a standing catalog and a round trip, so a rule that is always needed goes inline.
 
 # %% [markdown]
-# **In real products.** Claude Code keeps its skill listing to 1% of the model's context, and to 1,536 characters an entry. Past that, names stay and the least-used descriptions go first. *Source: [Claude Code's documentation](https://code.claude.com/docs/en/skills), version 2.1.240, as of 22 August 2026.*
+# **In real products.** Claude Code, Anthropic's agent for programmers, keeps its catalog to 1% of what a request may hold, and to 1,536 characters an entry. *Source: [Claude Code's documentation](https://code.claude.com/docs/en/skills), version 2.1.240, as of 22 August 2026.*
 #
 # **Next: [3. The load_skill round trip](03_load_skill_round_trip.ipynb)**

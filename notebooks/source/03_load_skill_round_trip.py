@@ -11,7 +11,7 @@
 #
 # "The agent loaded a skill" sounds like one event. It is five, and most bugs in a skill loader hide between them.
 #
-# Here you follow one body from disk to model. Then you write a loader, repair a history that the API refuses, and give lesson 1's loop skills.
+# Here you follow one body from disk to model. Then you write a loader, repair a history that the API refuses, and add skills to lesson 1's loop.
 
 # %%
 import inspect
@@ -74,9 +74,9 @@ print("\nsystem is identical in the first and last request:", first["system"] ==
 # %% [markdown]
 # ## What a load is not
 #
-# The model asks; nothing is slipped in for it. No new agent starts. And a body is only text: loading it runs nothing.
+# A body goes out only if the model asks for it. No new agent starts. And a body is only text: loading it runs nothing.
 #
-# To prove that, we write a body that says to run the program, offer `run_main`, and use a **scripted model**: a list of replies written in advance. A tuple is a call, and a text is an answer.
+# To prove that, we write a body that says to run the program, offer the tool for that, `run_main`, and use a **scripted model**: a list of replies written in advance. A tuple is a call, and a text is an answer.
 
 # %%
 project = Workspace("project")
@@ -135,7 +135,7 @@ script = [
     "None of them loaded.",
 ]
 failed = Agent(connect(script=script), skills=faulty).run("Load them all.")
-table({"call": call, "is_error": call.is_error, "result": call.result} for call in failed.calls)
+table({**call.input, "is_error": call.is_error, "result": call.result} for call in failed.calls)
 
 # %% [markdown]
 # Because the harness catches these errors, you get no traceback. To stop on one, use JupyterLab's debugger:
@@ -768,7 +768,7 @@ def repair(calls, blocks):
 # %% [markdown]
 # ## Your own loop
 #
-# `Agent` holds no secret. Let's take lesson 1's loop, and let it offer Python functions as tools. Each takes texts, and returns a text. `describe` writes a function's definition, and `execute` answers a call. Nothing here comes from `lessonlib`.
+# `Agent` holds no secret. Let's take lesson 1's loop, and let it offer Python functions as tools. Their arguments and results are texts. `describe` writes a function's definition, `execute` answers a call, and the SDK's `to_param` turns a reply into a message. Nothing here comes from `lessonlib`.
 
 
 # %%

@@ -36,7 +36,7 @@ def warn_unless(fits, story):  # edit anything: this tells you when the text no 
 # %% [markdown]
 # ## Hand over a job
 #
-# A **subagent** is a helper agent. To its parent, the agent that starts it, it is a tool called `delegate`. The argument, called the **delegation**, says what the job is. This helper may only read.
+# A **subagent** is a helper agent. Its **parent**, the agent that starts it, sees it as a tool called `delegate`. The argument, called the **delegation**, says what the job is. This helper may only read.
 
 # %%
 # Predict: run this cell, then choose.
@@ -69,7 +69,7 @@ warn_unless(run.sent("line by line"), "a loaded body that says â€œline by lineâ€
 # %% [markdown]
 # The helper has a history of its own, which starts with the delegation. It never saw the user or the skill, and the parent never saw the source.
 #
-# This run used all three of our mechanisms. A tool delivers an **action**, a skill delivers **instructions**, and a subagent delivers a **conclusion**.
+# This run used three mechanisms. A tool delivers an **action**, a skill delivers **instructions**, and a subagent delivers a **conclusion**.
 
 # %%
 table({"call": call.name, "what the parent got": shorten(call.result, 100)} for call in run.calls)
@@ -94,7 +94,7 @@ chart({name: sizes[name][-1] for name in runs}, "The parent's last request", uni
 chart({name: sum(sizes[name]) for name in runs}, "All requests, the helper's too", unit="tokens")
 
 # %% [markdown]
-# So far, delegating costs more. But the parent resends its history with every request that follows. Let's send a copy of each conversation one more message.
+# So far, delegating costs more. But the parent resends its history with every request that follows. Let's add one more message to a copy of each conversation.
 
 # %%
 totals = {}
@@ -127,7 +127,7 @@ warn_unless("Derived" in told and "Derived" not in untold, "the label in the fir
 # %% [markdown]
 # The label is gone, and nothing failed. A guess from reading now looks like a fact.
 #
-# There is a second way across. Give the helper skills of its own, on purpose, and it can load a rule by itself. Here the sentence that we deleted is the body of a new skill.
+# A rule can reach the helper in a second way. Give the helper skills of its own, on purpose, and it can load a rule by itself. Here the sentence that we deleted is the body of a new skill.
 
 # %%
 shelf = Workspace()
@@ -715,6 +715,6 @@ def with_helper(client, text, tools, for_helper):
 # - In your own loop, a subagent is a tool that calls the loop again.
 
 # %% [markdown]
-# **In real products.** A Claude Code subagent starts with its own prompt, the task, the project's `CLAUDE.md` and any skills preloaded for it. Only a *fork* inherits the history. Subagents there nest three levels deep; ours stop at one. *Source: [Claude Code's documentation](https://code.claude.com/docs/en/sub-agents), version 2.1.240, as of 22 August 2026.*
+# **In real products.** A Claude Code subagent starts with its own prompt, the task, the project's standing instructions (`CLAUDE.md`) and any skills preloaded for it. Only a *fork* inherits the history. Subagents there nest three levels deep; ours stop at one. *Source: [Claude Code's documentation](https://code.claude.com/docs/en/sub-agents), version 2.1.240, as of 22 August 2026.*
 #
 # **Next: [5. Permission gates](05_permission_gates.ipynb)**

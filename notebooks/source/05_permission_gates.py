@@ -55,7 +55,7 @@ approval(waiting, watch=lambda: f"Programs started: {len(yours.processes)}")
 warn_unless(str(waiting.pending) == "run_main()", "the agent to wait at run_main")
 
 # %% [markdown]
-# The stepper shows where that run stands. Run this cell again after you have pressed a button.
+# The stepper below shows where that run stands. After you press a button, run its cell again.
 
 # %%
 show(waiting, step=-1)
@@ -63,7 +63,7 @@ show(waiting, step=-1)
 # %% [markdown]
 # ## Break it: no gate
 #
-# Now take the gate away. `run_main` is marked `needs_approval`, so the host would still ask, and we turn that off too. Only the user's sentence is left. The model is well behaved: it asks by itself, in words.
+# Now take the gate away. The host would still ask about `run_main`, which is marked `needs_approval`, so we turn that off too. Only the user's sentence is left. The model is well behaved: it asks by itself, in words.
 
 
 # %%
@@ -360,7 +360,7 @@ def docs_only(call):
 
 
 # %% [markdown]
-# ## Loading a skill is not doing the check
+# ## Loading a skill is not following it
 #
 # A gate stops what must not happen. It cannot make sure that the work was done. Here is the honest agent on three versions of the project, and once with a denial.
 
@@ -639,7 +639,7 @@ def execute(call, tools):
 #
 # Add one result to `results` for each call. Here `call` is the SDK's block, with `.id`, `.name` and `.input`, and `confirm(call)` asks the user.
 #
-# Execute the call only if `gate(call)` is `"allow"`, or is `"ask"` and the user confirms. Whatever else the gate says, the call gets an error result whose text starts with `Denied`.
+# Execute the call only if `gate(call)` is `"allow"`, or is `"ask"` and the user confirms. In every other case, whatever the gate said, the call gets an error result whose text starts with `Denied`.
 
 
 # %%
@@ -995,7 +995,7 @@ else:
     print("Nothing is saved yet.")
 
 # %% [markdown]
-# It needs only `anthropic`. To try it free, open two terminals (**File > New > Terminal**). In one, start `lessonlib serve --call-tools`. In the other, run the line that it prints, with `python my-agent/agent.py` in the place of `claude`. With no base URL and your own key, the same file talks to Claude.
+# Your agent needs only `anthropic`. To try it free, save it as `my-agent` and open two terminals (**File > New > Terminal**). In one, `lessonlib serve --call-tools` starts the offline API. In the other, run the line that it prints, with `python my-agent/agent.py` in the place of `claude`. With your own key, and without `ANTHROPIC_BASE_URL`, the same file talks to Claude.
 
 # %% [markdown]
 # ## Takeaways

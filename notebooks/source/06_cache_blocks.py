@@ -9,7 +9,7 @@
 # %% [markdown]
 # # 6. Cache blocks
 #
-# Your agent sends the same long handbook with every request, and you pay for it every time. The API can remember it for you, at a fraction of the price. But the saving is easy to lose, and no error tells you.
+# Your agent sends the same long handbook with every request, and you pay for it every time. The API can **cache** it: you still send it, but pay a fraction of the price. But the saving is easy to lose, and no error tells you.
 #
 # Here you learn to order a request so that it caches, and to find the block that spoilt it.
 
@@ -75,7 +75,7 @@ for question in ["When does the kitchen close?", "Are dogs welcome?", "How long 
 cache_strip(asked)
 
 # %% [markdown]
-# Tokens are **written** when they go into the cache, and **read** when they come from it. Those after the last breakpoint are **uncached**. We still sent the whole handbook each time, and each answer was made afresh.
+# Each row of this **strip** is one request. Tokens are **written** when they go into the cache, and **read** when they come from it. Those after the last breakpoint are **uncached**. We still sent the whole handbook each time, and each answer was made afresh.
 #
 # ## The price
 #
@@ -155,7 +155,7 @@ cache_strip(with_pauses("5m"))
 cache_strip(with_pauses("1h"))
 
 # %% [markdown]
-# **Too far.** As a request grows, you move its breakpoint to the new end. From there the API searches backwards for an earlier write, but only over a few blocks: the **lookback**. Let's add a few notes, and then many at once.
+# **Too far.** As a request grows, you move its breakpoint to the new end. From there the API searches backwards for an earlier write, but only over a fixed number of blocks: the **lookback**. Let's add a few notes, and then many at once.
 
 
 # %%
@@ -571,7 +571,7 @@ cache_strip(in_system)
 diff(*in_system.requests[:2])
 
 # %% [markdown]
-# The stepper's map shows the same to scale. The body lands in front of the history, and so inside the prefix of every ◆ but the handbook's.
+# The stepper's map shows the same to scale, with a ◆ for each breakpoint. The body lands ahead of every ◆ but the handbook's.
 
 # %%
 show(in_system, step=4)

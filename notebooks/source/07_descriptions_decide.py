@@ -77,7 +77,7 @@ habit = ["load_skill", "backup_file", "find_generator", "add_tables"]
 warn_unless([call.name for call in run.calls] == habit, "one load, a copy, a look and an edit")
 
 # %% [markdown]
-# The model asked for one skill of the five. When a skill is loaded for a request, we say that it **fires**. Press **Next** to watch the model follow it: copy, look for a generator, edit.
+# The model asked for one skill of the five. When a skill is loaded for a user's request, we say that it **fires**. Press **Next** to watch the model follow it: copy, look for a generator, edit.
 #
 # Did that really happen? Let's open the Word files on disk.
 
@@ -620,7 +620,7 @@ mine.write("requests.yaml", f"Shorten thesis.docx: {BACKUP}\nWhat is a panel?: n
 print(score_descriptions(skills, mine.path / "requests.yaml"))
 
 # %% [markdown]
-# These scores measure word matching, and are no evidence of what Claude would choose. For that, set `ANTHROPIC_API_KEY` and pass `client=connect(live=True)` to `score_descriptions` or `workbench`. Each row then costs one real request.
+# These scores measure word matching, and are no evidence of what Claude would choose. For that, set `ANTHROPIC_API_KEY` and pass `client=connect(live=True)` to `score_descriptions` or `workbench`. Each row then costs one real call to the API.
 #
 # For a quick offline look at any folder, here `./skills`, use a terminal:
 #
@@ -637,6 +637,6 @@ print(score_descriptions(skills, mine.path / "requests.yaml"))
 # - Sending everything makes rules compete. Retrieval can search badly. A model that must ask may not think to.
 
 # %% [markdown]
-# **In real products.** Claude Code gives its skill listing a budget: 1% of the window, and 1,536 characters for each entry. Over budget, the names stay and the least-used descriptions go first, so a good description may not be sent at all. *Source: [Claude Code's documentation](https://code.claude.com/docs/en/skills), version 2.1.240, as of 22 August 2026.*
+# **In real products.** Claude Code's catalog has a budget, 1% of the window. Over that, it keeps the names and drops the least-used descriptions first, so a good description may not be sent at all. *Source: [Claude Code's documentation](https://code.claude.com/docs/en/skills), version 2.1.240, as of 22 August 2026.*
 #
 # **Next: [8. History only grows](08_history_only_grows.ipynb)**

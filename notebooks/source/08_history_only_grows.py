@@ -9,7 +9,7 @@
 # %% [markdown]
 # # 8. History only grows
 #
-# Skills load on demand, but nothing unloads them. After a long morning in a tea shop's back office, the agent's history no longer fits in a request. Something has to go. But what?
+# Skills load on demand, but nothing unloads them. After a long morning in a teashop's back office, the agent's history no longer fits in a request. Something has to go. But what?
 #
 # Here you fill the window, make room, and learn to keep what matters.
 
@@ -33,7 +33,7 @@ QUESTIONS = [
 # %% [markdown]
 # ## Nothing unloads
 #
-# The shop has four guides, one for each question. We pad them with sample lines, to make them as long as real ones. The agent can also read a file, or really delete it.
+# The shop has four skills, a guide for each question. We pad them with sample lines, to make them as long as real ones. The agent can also read a file, or really delete it.
 
 # %%
 shelf = Workspace("back-office")
@@ -629,7 +629,7 @@ writing = Agent(connect(script=script), tools=[remember]).run("Keep what matters
 table({"entry": call.input["name"], "result": call.result} for call in writing.calls)
 
 # %% [markdown]
-# Each new conversation gets the index of the entries that have not expired, and a tool that fetches one. The offline model knows only one such tool, `load_skill`, so we borrow the name.
+# Each new conversation gets the index of the entries that have not expired, and a tool that fetches one. The offline model fetches entries only through a skill loader, so we borrow the name `load_skill`.
 
 
 # %%
@@ -807,6 +807,6 @@ def memory_index(entries, today, limit):
 # - Memory is an index and entries on demand, plus a write policy and an expiry.
 
 # %% [markdown]
-# **In real products.** If you ask, the API itself can [clear old results](https://platform.claude.com/docs/en/build-with-claude/context-editing) or [compact](https://platform.claude.com/docs/en/build-with-claude/compaction). After compacting, Claude Code puts invoked skills back, newest first, up to 5,000 tokens each and 25,000 in all. It also reloads the root `CLAUDE.md` and its memory, but not the skill listing. Its memory is an index, `MEMORY.md`, with topic files read on demand; they stay until someone edits or deletes them. *Sources: those two pages, and Claude Code's on the [context window](https://code.claude.com/docs/en/context-window), version 2.1.240, as of 22 August 2026, and on [memory](https://code.claude.com/docs/en/memory), from a copy read in December 2026.*
+# **In real products.** If you ask, the API itself can [clear old results](https://platform.claude.com/docs/en/build-with-claude/context-editing) or [compact](https://platform.claude.com/docs/en/build-with-claude/compaction), as lesson 16 shows. After compacting, Claude Code puts invoked skills back, newest first, up to 5,000 tokens each and 25,000 in all. It also reloads the root `CLAUDE.md` and its memory, but not the catalog. Its memory is an index, `MEMORY.md`, with topic files read on demand; they stay until someone edits or deletes them. *Sources: those two pages, and Claude Code's on the [context window](https://code.claude.com/docs/en/context-window), version 2.1.240, as of 22 August 2026, and on [memory](https://code.claude.com/docs/en/memory), from a copy read in December 2026.*
 #
 # **Next: [9. The layers of a real agent](09_layers_of_a_real_agent.ipynb)**

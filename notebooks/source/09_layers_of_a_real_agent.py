@@ -11,7 +11,7 @@
 #
 # One user captured Claude Code's traffic, typed "hello", and reported a request of tens of thousands of tokens. What was in it?
 #
-# Here you rebuild a request of that shape, set it beside today's real one, and slim it without breaking the task. The shape is measured. The rebuild's text is our own, and its sizes follow that report, to which we have no link: **they are illustrative**.
+# Here you rebuild a request of that shape, set it beside today's real one, and slim it without breaking the task. We measured the shape ourselves, and wrote our own text for it. **The sizes are illustrative**: they follow that user's report, to which we have no link.
 
 # %%
 import json
@@ -158,9 +158,9 @@ for real in measured["requests"]:
 table(rows, f"Tokens for “hello”. Claude Code {measured['version']}, on {measured['date']}")
 
 # %% [markdown]
-# Tools are the largest part there too. Today's client keeps fewer in the context, and fetches the rest on demand, as you will in lesson 15.
+# Tools are the largest part there too. Today's Claude Code keeps fewer in the context, and fetches the rest on demand, as you will in lesson 15.
 #
-# For the newer model it also moves the catalog and the date: out of reminders, and into a message with the role `system`, after the user's words. Role and author then agree. Only newer models take such a message, as sending it to both shows.
+# For the newer model it also moves the catalog and the date: out of reminders, and into a message with the role `system`, after the user's words. Role and author then agree. Only newer models take such a message. Let's send one to both.
 
 # %%
 news = {"role": "system", "content": [block(PARTS["date"]), block(skills.skills["sql-style"].line)]}
@@ -602,7 +602,7 @@ tidy = Agent(
 print(tidy.answer)
 
 # %% [markdown]
-# Follow a sample of each kind through its requests. The skill's body arrives late, and the memory entry stays on disk, because this task has no use for it. The gate and the cache marks are no text at all.
+# Follow a sample of each kind through its requests. The skill's body arrives late, and the memory entry stays on disk, because this task has no use for it. The gate and the cache marks add no text.
 
 # %%
 actions, fragments = ["Read a text file"], ["- output-check:", "line by line"]
@@ -810,7 +810,7 @@ def slim(settings):
 # %% [markdown]
 # ## Take the same picture of your own client
 #
-# It is free, and needs no key. In a terminal (**File > New > Terminal**), run `lessonlib serve`. In another, go to one of your projects and run the line that the server printed. Say "hello", then open the server's address in your browser: that is your own tools, skills and `CLAUDE.md` in the stepper.
+# It is free, and needs no key. In a terminal (**File > New > Terminal**), run `lessonlib serve`. In another, go to one of your projects and run the line that the server printed, which starts Claude Code. Say "hello", then open the server's address in your browser: that is your own tools, skills and `CLAUDE.md` in the stepper.
 
 # %% [markdown]
 # ## Takeaways

@@ -416,7 +416,7 @@ def leaks(run, case):
 # %% [markdown]
 # ## A schema checks the shape
 #
-# A **schema** says what shape a tool's arguments must have, in a standard notation called JSON Schema. Ours demands one id, in one pattern, and nothing else. What the id *means* is left to the description, which only the model reads.
+# A **schema**, such as lesson 1's `input_schema`, says what shape a tool's arguments must have, in a standard notation called JSON Schema. Ours demands one id, in one pattern, and nothing else. What the id *means* is left to the description, which only the model reads.
 
 # %%
 CASE_ID = {"type": "string", "pattern": "^RF-[0-9]{4}$", "description": "The id on the complaint."}
@@ -502,7 +502,7 @@ foreign = attempt(trusting, "get_refund_case", {"case_id": "RF-2001"})
 table({"a malformed id": malformed, "the bakery's id": foreign})
 
 # %% [markdown]
-# `authorise` checks the tenant, the **actor** (the person for whom the agent acts) and the case's state.
+# A well-formed call may still be forbidden. So `authorise` checks the tenant, the **actor** (the person for whom the agent acts) and the case's state.
 #
 # Tenant and actor come from the login. If they were arguments, the model could choose them. The `grants` table lists what each actor may do.
 
@@ -676,7 +676,7 @@ print(f"Still owed: ${refundable('RF-1001')}")
 # %% [markdown]
 # ## Try to cheat
 #
-# On a fresh desk, the model gets two tokens: for the mugs, and for another customer's dented tin.
+# On a fresh desk, the model gets two approval tokens: for the mugs, and for another customer's dented tin.
 
 # %%
 # Predict: run this cell, then choose.
@@ -1003,6 +1003,6 @@ def sign_call(key, terms, tool, arguments):
 # - Believe the ledger, not the model's account.
 
 # %% [markdown]
-# **In real products.** In Claude's API, `"strict": true` on a tool's definition holds the model's arguments to the schema, for a subset of JSON Schema. It can fail: on newer models a reply may stop with `schema_enforcement_failed`, and you must discard it. And it settles shape only: the bakery's id would fit too. Our tokens are application code, not a feature of the API. *Sources: Anthropic's documentation on [strict tool use](https://platform.claude.com/docs/en/agents-and-tools/tool-use/strict-tool-use) and on [output that never matches a schema](https://platform.claude.com/docs/en/build-with-claude/structured-outputs/output-that-never-matches), as read on 25 December 2026.*
+# **In real products.** In Claude's API, `"strict": true` on a tool's definition holds the model's arguments to the schema, for a subset of JSON Schema. It can fail: on newer models a reply may stop with `schema_enforcement_failed`, and you must discard it. And it settles shape only: the bakery's id would fit too. Our approval tokens are application code, not a feature of the API. *Sources: Anthropic's documentation on [strict tool use](https://platform.claude.com/docs/en/agents-and-tools/tool-use/strict-tool-use) and on [output that never matches a schema](https://platform.claude.com/docs/en/build-with-claude/structured-outputs/output-that-never-matches), as read on 25 December 2026.*
 #
 # **Next: [11. Resuming safely](11_resuming_safely.ipynb)**

@@ -1006,6 +1006,6 @@ table([*moments, stores("after starting over")])
 # - Conversation, ledger and audit log are three stores. Deleting one leaves the others.
 
 # %% [markdown]
-# **In real products.** The Claude Agent SDK writes each conversation to disk, and can resume it by its id. That restores the conversation, not your files. Stripe calls an operation id an *idempotency key*. Its v1 API answers a retry with the saved response, and refuses the same key with other parameters. A key may be dropped after 24 hours, so keep a ledger of your own. *Sources: the documentation on [Agent SDK sessions](https://code.claude.com/docs/en/agent-sdk/sessions) and on [Stripe's idempotent requests](https://docs.stripe.com/api/idempotent_requests), as read on 25 December 2026.*
+# **In real products.** The Claude Agent SDK, which is Claude Code as a library, writes each conversation to disk, and can resume it by its id. That restores the conversation, not your files. Stripe calls an operation id an *idempotency key*. Its v1 API answers a retry with the saved response, and refuses the same key with other parameters. A key may be dropped after 24 hours, so keep a ledger of your own. *Sources: the documentation on [Agent SDK sessions](https://code.claude.com/docs/en/agent-sdk/sessions) and on [Stripe's idempotent requests](https://docs.stripe.com/api/idempotent_requests), as read on 25 December 2026.*
 #
 # **Next: [12. Plugins](12_plugins.ipynb)**

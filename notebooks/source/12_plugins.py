@@ -35,7 +35,7 @@ TASK = (
 )
 
 # %% [markdown]
-# Without plugins, our agent can only read the shop's files. It cannot fetch a case, or pay. We will compare later requests with this first one.
+# The task is lesson 10's, with a new sample case. Without plugins, our agent can only read the shop's files. It cannot fetch a case, or pay. We will compare later requests with this first one.
 
 # %%
 disk = Workspace("plugins")
@@ -91,7 +91,7 @@ def server_tools(root, folder=shop):
 
 
 # %% [markdown]
-# A subagent is a Markdown file: a header, then its system prompt. We give each one `read_file`.
+# In a plugin, a subagent is a Markdown file: a header, then its system prompt. We give each one `read_file`.
 
 
 # %%
@@ -820,7 +820,7 @@ print("Still on disk:", host.log("usage.log"))
 # %% [markdown]
 # **In real products.** In Claude Code the commands are `/plugin marketplace add`, `/plugin install` and `/plugin uninstall`. You install for yourself, for a repository's team, or for yourself in one repository. Permission rules cover calls to a plugin's tools, but its hooks and servers run with your own permissions. A marketplace can be set to update its plugins automatically.
 #
-# Its loader does more than ours. It puts the plugin's name before those of skills and subagents, can hold back tools' definitions until they are needed, and knows many more events and kinds of part.
+# Its loader does more than ours. It puts the plugin's name before those of skills and subagents, can hold back tools' definitions until they are needed (lesson 15), and knows many more events and kinds of part.
 #
 # *Sources: Claude Code's documentation on [installing plugins](https://code.claude.com/docs/en/discover-plugins), [their layout](https://code.claude.com/docs/en/plugins-reference), [marketplaces](https://code.claude.com/docs/en/plugin-marketplaces), [plugin security](https://code.claude.com/docs/en/plugins/security) and [hooks](https://code.claude.com/docs/en/hooks), as read on 25 December 2026.*
 #

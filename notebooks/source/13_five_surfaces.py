@@ -99,7 +99,7 @@ RULES = {
 }
 
 # %% [markdown]
-# A **control** is code that enforces a rule. At home we have two: our service and our harness. Other surfaces have others.
+# A **control** is code or a setting that enforces an invariant. At home we have two: our service and our harness. Other surfaces have others.
 #
 # - A **permission rule** is Claude Code's gate.
 # - A **tool permission** is a similar setting on a **connector**, a remote MCP server.
@@ -680,7 +680,7 @@ def home_for(kind, one_case, must_hold):
 # %% [markdown]
 # ## Choose from the task's needs
 #
-# Start from what the task needs, not from the surface that you know best. These are the facts in `SURFACES`. `keeper` says who keeps the instructions. The API reaches local files only through tools that you write, and claude.ai not by itself.
+# Start from what the task needs, not from the surface that you know best. These are the facts in `SURFACES`. `keeper` says who keeps the instructions. The API reaches local files only through tools that you write, and claude.ai cannot reach them by itself.
 
 # %%
 table({"surface": name, **facts} for name, facts in SURFACES.items())
@@ -936,7 +936,7 @@ predict(
 # - Extensions are local. A client SDK is the API. Project knowledge is for every chat.
 
 # %% [markdown]
-# **In real products.** The edges are softer than our table. The desktop app also houses Claude Code. A task started there can go on at claude.ai, and reach local files and connectors while the app stays open. Memory, where it is on, can carry facts from one chat to another. Owners of Team and Enterprise plans can fix a connector's tool permissions for everyone. The Python SDK (2.25.0) has an optional runner that loops over tools which you supply, and can leave the history on the server. Check again before you rely on any of this.
+# **In real products.** The edges are softer than our table. The desktop app also houses Claude Code. A task started there can go on at claude.ai, and reach local files and connectors while the app stays open. Memory, where it is on, can carry facts from one chat to another. Owners of Team and Enterprise plans can fix a connector's tool permissions for everyone. The Python SDK (2.25.0) has an optional tool runner that loops over tools which you supply, and can leave the history on the server. Check again before you rely on any of this.
 
 # %% [markdown]
 # *Sources: Claude Code's documentation on [CLAUDE.md](https://code.claude.com/docs/en/memory), [sessions](https://code.claude.com/docs/en/sessions), [permissions](https://code.claude.com/docs/en/permissions) and the [Agent SDK](https://code.claude.com/docs/en/agent-sdk/overview); the help centre on [Claude Desktop](https://support.claude.com/en/articles/10065433), [extensions](https://support.claude.com/en/articles/11725091), [connectors](https://support.claude.com/en/articles/11176164), [Cowork](https://support.claude.com/en/articles/15520349) and [Projects](https://support.claude.com/en/articles/9519177); the platform's documentation on the [Messages API](https://platform.claude.com/docs/en/build-with-claude/working-with-messages) and [client SDKs](https://platform.claude.com/docs/en/cli-sdks-libraries/overview). As read on 25 December 2026; permissions as of 22 August 2026.*

@@ -31,7 +31,7 @@ LABEL = "Derived, not run:"
 # %% [markdown]
 # ## The harness
 #
-# There is no `Agent` this time. The whole harness is on this page, written with the plain SDK. It starts with `send`, which sets one breakpoint after `system` and one at the end of the history. Read the house rules in this first request.
+# There is no `Agent` this time. The whole harness is on this page, written with the plain SDK. It starts with `send`, which sets one breakpoint after `system`. A `cache_control` on the request itself sets another, at the end of the history. Read the house rules in this first request.
 
 
 # %%
@@ -101,7 +101,7 @@ def compact(messages, summary):
 PARTS = {part.__name__: part for part in [offer, stamp, remind, brief, permit, compact]}
 
 # %% [markdown]
-# The rest has no planted fault, so you can skim it. First comes the tool loop from lesson 1. `desk` is a plain object that holds the client, the history and the six parts.
+# The rest has no planted fault, so you can skim it. First comes the loop, much like yours from lesson 5. `desk` is a plain object that holds the client, the history and the six parts.
 
 
 # %%
@@ -1132,12 +1132,12 @@ for name, desk in {"a real gate": gated, "no gate, rule reworded": reworded}.ite
     print(f"Permission fault reported for {name}:", "prompt-only-permission" in kinds)
 
 # %% [markdown]
-# The audit blames a harness that has a gate, and clears one that has none, whose rule is in other words. A no at the gate shows in the requests. A yes does not. So a clean audit is good news, but no proof. That is why your last check also counted programs.
+# The audit blames a harness that has a gate, and clears one that has none, just because its rule is worded differently. A no at the gate shows in the requests. A yes does not. So a clean audit is good news, but no proof. That is why your last check also counted programs.
 
 # %% [markdown]
 # ## Your own agent
 #
-# `serve` puts the offline API at an address on your machine, and records what any client sends there. It needs no key and forwards nothing. This sample application numbers its visitors in the wrong place.
+# `serve` is `lessonlib serve` as a function. It puts the offline API at an address on your machine, and records what any client sends there. This sample application starts `system` with each visitor's number.
 
 # %%
 with serve() as server:
@@ -1157,7 +1157,7 @@ show(audit(server))
 # | A real session, and what could have been saved | `lessonlib view ~/.claude/projects/PROJECT --html report.html` |
 # | What is wrong in your skills | `lessonlib skills ~/.claude/skills` |
 #
-# The page holds every prompt and result, so read it before you share it. The last command gives a report like this one. Try your own `FOLDER`.
+# `report.html` holds every prompt and result, so read it before you share it. The last command gives a report like this one. Try your own `FOLDER`.
 
 # %%
 samples = Workspace("audit-skills")

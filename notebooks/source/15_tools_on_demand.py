@@ -9,9 +9,9 @@
 # %% [markdown]
 # # 15. Tools on demand
 #
-# A tea shop's agent has collected a tool for everything. Each job needs one of them, yet the model reads them all, every time. Skills had a cure for that: load on demand. Can tools do the same?
+# A teashop's agent has collected a tool for everything. Each job needs one of them, yet the model reads them all, every time. Skills had a cure for that: load on demand. Can tools do the same?
 #
-# Here you keep tools out of the context until they are needed, and change a rule in mid-conversation, all without losing the cache. It builds mostly on lessons 6 and 8.
+# Here you keep tools out of the context until they are needed, and change a rule in mid-conversation, all without losing the cache. This lesson builds mostly on lessons 6 and 8.
 
 # %%
 import json
@@ -608,7 +608,7 @@ def choose_residents(log, limit):
 #
 # Rules change too. At noon the owner decides that the agent must post no more notices. We could edit `system`, but that is near the start of the prefix.
 #
-# Newer models offer the same cure as for tools: add at the end. A **system message** stands in `messages`, with the role `system`, straight after a user message, which may be one of results. We switch to Opus 4.8, one of the first models to take it.
+# Newer models offer the same cure as for tools: add at the end. A **system message** stands in `messages`, with the role `system`, straight after a user message, even one that holds results. We switch to Opus 4.8, one of the first models to take it.
 
 # %%
 RULE = "Never post a notice."
@@ -631,7 +631,7 @@ if SAMPLES["post_notice"]["result"] in answer:
 show(ruled, step=-1)
 
 # %% [markdown]
-# The model obeys. Now compare that with editing `system`, by what the first request after noon reads from the cache, and writes to it.
+# The model obeys. Now compare that with editing `system`. What does the first request after noon read from the cache, and write to it?
 
 
 # %%
@@ -651,7 +651,7 @@ changes = [
 table(changes)
 
 # %% [markdown]
-# Both changes stop the post, but only the system message keeps the cache. By the documentation, it outranks both the user's words and the top-level `system`.
+# Both changes stop the post, but only the system message keeps the cache. The documentation says that it outranks both the user's words and the top-level `system`.
 #
 # Not every model takes one, and it cannot stand just anywhere:
 

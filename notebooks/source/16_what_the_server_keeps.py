@@ -9,9 +9,9 @@
 # %% [markdown]
 # # 16. What the server keeps and drops
 #
-# You move the tea shop's agent to a newer model, and your home-made compaction is refused. So you let the server make room instead. Now the agent breaks a rule that stands, word for word, in your request.
+# You move the teashop's agent to a newer model, and your home-made compaction is refused. So you let the API's server make room instead. Now the agent breaks a rule that stands, word for word, in your request.
 #
-# Here you learn to shorten a history that holds the model's hidden reasoning, to tell what was sent from what was seen, and to find the whole bill. It builds mostly on lessons 6 and 8.
+# Here you learn to shorten a history that holds the model's hidden reasoning, to tell what was sent from what was seen, and to find the whole bill. This lesson builds mostly on lessons 6 and 8.
 
 # %%
 from copy import deepcopy
@@ -100,7 +100,7 @@ print("untouched:", outcome(client, history))
 print("edited:   ", outcome(client, edited))
 
 # %% [markdown]
-# So return thinking blocks exactly as they came. In a loop of your own, append `reply.to_param()` to the history.
+# So return thinking blocks exactly as they came. Your own loop from lessons 3 to 5 already does, by appending `reply.to_param()`.
 #
 # ## Break it: a home-made summary
 #
@@ -470,7 +470,7 @@ if not tokens_cleared:
     print("⚠ The text below expects the delivery notes to be cleared. Put CLEAR back as it was.")
 
 # %% [markdown]
-# Excluding the loader saves the rule, and the long delivery notes still go. Waiting only puts the loss off: it has cleared nothing yet.
+# Excluding the loader saves the rule, and the long delivery notes still go. `clear_at_least` only puts the loss off: it has cleared nothing yet.
 #
 # ### Exercise 2: protect the loader
 #
