@@ -85,7 +85,8 @@ class Pictures:
         panes: list[Piece] = []
         if step.beside:
             first, helper = (step.beside, step) if step.lane.parent is step.beside.lane else (step, step.beside)
-            labels = _("The parent's context"), _("The {name}'s own context").format(name=names[helper.lane])
+            role = _(narration.ROLES[helper.lane.role])
+            labels = _("The parent's context"), _("The {name}'s own context").format(name=role)
             for each, label in zip((first, helper), labels, strict=True):
                 inside = label, self._panes(each, is_narrow=True)
                 panes.append(Fragment(macros("stepper").context, (each is first, each is step), inside))

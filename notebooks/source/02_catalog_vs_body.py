@@ -25,7 +25,7 @@ UNDO = "To get back, undo your edit (for a skill: lessonlib reset SKILL-NAME) an
 # %% [markdown]
 # ## A skill is a file
 #
-# A **skill** is a folder with a `SKILL.md` in it. Between the two `---` lines is the **header**: a name, and a description that says *when* to use the skill. The rest is the **body**, which says *how*. (The tools for this skill arrive in lessons 4 and 5.)
+# A **skill** is a folder with a `SKILL.md` in it. Between the two `---` lines is the **header**, or frontmatter: a name, and a description that says *when* to use the skill. The rest is the **body**, which says *how*. (The tools for this skill arrive in lessons 4 and 5.)
 
 # %%
 print(skills.skills["output-check"].path.read_text(encoding="utf-8"))
