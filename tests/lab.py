@@ -14,13 +14,22 @@ from playwright.sync_api import sync_playwright
 
 CHROMIUM = os.environ.get("LESSONLIB_CHROMIUM") or shutil.which("chromium")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# Chromium heeds only the last such list, so this one repeats what Playwright's own turns off.
+UNUSED_FEATURES = [
+    *["AimEnabled", "HttpsUpgrades", "LensOverlay", "MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints"],
+    *["DestroyProfileOnBrowserClose", "HttpsFirstBalancedModeAutoEnable", "PaintHolding", "PreconnectToSearch"],
+    # The window's own controls are web pages too, and each new window would load them.
+    *["InitialWebUI", "PreloadTopChromeWebUI", "WebUIOmniboxAimPopup", "WebUIOmniboxPopup", "WebUIReloadButton"],
+    "SpareRendererForSitePerProcess",
+]
 NOTEBOOK = "window.jupyterapp.shell.currentWidget"
 
 
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+        flags = [*QUIET, "--disable-gpu", f"--disable-features={','.join(UNUSED_FEATURES)}"]
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
         yield browser
         browser.close()
 
@@ -40,7 +49,10 @@ def server(folder, scratch, python=sys.executable, env=None):
         path = scratch / "settings" / "@jupyterlab" / f"{name}.jupyterlab-settings"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(values))
-    own = {"JUPYTERLAB_SETTINGS_DIR": "settings", "JUPYTERLAB_WORKSPACES_DIR": "spaces", "JUPYTER_DATA_DIR": "data"}
+    (scratch / "config/labconfig").mkdir(parents=True, exist_ok=True)
+    (scratch / "config/labconfig/page_config.json").write_text('{"buildCheck": false}')  # it runs Node at each load
+    own = {"JUPYTERLAB_SETTINGS_DIR": "settings", "JUPYTERLAB_WORKSPACES_DIR": "spaces"}
+    own |= {"JUPYTER_CONFIG_DIR": "config", "JUPYTER_DATA_DIR": "data"}
     environment = (env or os.environ) | {name: str(scratch / part) for name, part in own.items()}
     flags = ["--no-browser", f"--port={port}", "--expose-app-in-browser", "--LabApp.extension_manager=readonly"]
     command = [python, "-m", "lessonlib", "lab", str(folder), *flags]
@@ -62,11 +74,29 @@ def server(folder, scratch, python=sys.executable, env=None):
 
 
 class Notebook:
-    def __init__(self, browser, address, token, name, height=900, width=1280):
+    def __init__(self, browser, address, token, name=None, height=900, width=1280):
+        """In a new window. With no name, that shows whatever `lessonlib lab` opens on."""
         self.page = browser.new_page(viewport={"width": width, "height": height})
         self.page.set_default_timeout(120_000)
-        self.page.goto(f"{address}/lab/workspaces/{secrets.token_hex(4)}/tree/{name}?token={token}")
+        place = f"lab/workspaces/{secrets.token_hex(4)}/tree/{name}" if name else ""
+        self.page.goto(f"{address}/{place}?token={token}")
         self.wait_until_ready()
+
+    @contextmanager
+    def showing(self, name):
+        """Another notebook, with a kernel of its own, in this window. JupyterLab takes seconds to load in a new one."""
+        self.command("docmanager:open", path=name)
+        self.page.wait_for_function(f"name => {NOTEBOOK}?.context.path === name", arg=name)
+        panel = self.page.evaluate_handle(NOTEBOOK)
+        try:
+            self.wait_until_ready()
+            yield self
+        finally:
+            panel.evaluate("async panel => { await panel.sessionContext.shutdown(); panel.dispose() }")
+
+    @property
+    def panel(self):
+        return self.page.locator(f"[id='{self.page.evaluate(f'{NOTEBOOK}.id')}']")
 
     def wait_until_ready(self):
         self.page.wait_for_function(
@@ -84,8 +114,7 @@ class Notebook:
         self.page.evaluate(f"async () => {{ await {NOTEBOOK}.context.save() }}")
 
     def cell(self, text):
-        panel = self.page.evaluate(f"{NOTEBOOK}.id")
-        return self.page.locator(f"[id='{panel}'] .jp-Cell").nth(self._index(text))
+        return self.panel.locator(".jp-Cell").nth(self._index(text))
 
     def select(self, text):
         self.page.evaluate(f"n => {{ {NOTEBOOK}.content.activeCellIndex = n }}", self._index(text))

@@ -1,48 +1,64 @@
+"""Lessons and the viewer in JupyterLab: live, reopened and exported. The stand-alone page has tests of its own."""
+
+import shutil
+import subprocess
+import sys
 import urllib.error
 import urllib.request
+from contextlib import ExitStack, closing
 
+import nbformat
 import pytest
 from lab import Notebook, server
+from nbformat.v4 import new_code_cell
 from playwright.sync_api import expect
-from viewing import UNFOLD_ALL
+from viewing import HOSTILE, HOSTILE_RUN, UNFOLD_ALL, offline_page, steps_and_searches
+
+from lessonlib.locations import stock_course
+
+LONG_RUN = """
+script = [("echo", {"note": f"Note {n}."}) for n in range(120)] + ["Done."]
+show(Agent(connect(script=script), tools=[echo], max_steps=200).run("Go."))
+"""
+PREDICTION = 'predict("Which?", {"Tea": "Too hot.", "Jam": "Just so."}, "Jam")'
 
 
 @pytest.fixture(scope="module")
-def lab(browser, tmp_path_factory):
-    scratch = tmp_path_factory.mktemp("lab")
-    with server(scratch / "work", scratch) as (address, token):
+def work(tmp_path_factory):
+    return tmp_path_factory.mktemp("lab") / "work"
+
+
+@pytest.fixture(scope="module")
+def lab(browser, work):
+    with server(work, work.parent) as (address, token):
         yield address, token
 
 
+@pytest.fixture(scope="module")
+def window(browser, lab):
+    with closing(Notebook(browser, *lab, height=700, width=1024)) as window:
+        yield window
+
+
 @pytest.fixture
-def open_lesson(browser, lab):
-    tabs = []
-
-    def opener(name, **size):
-        tabs.append(Notebook(browser, *lab, f"{name}.ipynb", **size))
-        return tabs[-1]
-
-    yield opener
-    for tab in tabs:
-        tab.close()
+def open_lesson(window):
+    with ExitStack() as tabs:
+        yield lambda name: tabs.enter_context(window.showing(f"{name}.ipynb"))
 
 
-def test_it_opens_on_the_start_page_and_needs_the_token(browser, lab):
-    address, token = lab
+def test_it_opens_on_the_start_page_and_needs_the_token(lab, window):
+    address, _ = lab
     with pytest.raises(urllib.error.HTTPError, match="403"):
         urllib.request.urlopen(f"{address}/api/contents")
-    page = browser.new_page()
-    page.goto(f"{address}/?token={token}")
-    expect(page.get_by_role("heading", name="The context workbook")).to_be_visible()
+    expect(window.page.get_by_role("heading", name="The context workbook")).to_be_visible()
     news = "async () => (await jupyterapp.serviceManager.settings.fetch('@jupyterlab/apputils-extension:notification'))"
-    assert page.evaluate(news)["schema"]["properties"]["fetchNews"]["default"] == "false"
-    page.close()
+    assert window.page.evaluate(news)["schema"]["properties"]["fetchNews"]["default"] == "false"
 
 
 def test_lesson_03_shows_the_body_arrive_in_messages_and_never_in_system(open_lesson):
-    tab = open_lesson("03_load_skill_round_trip", height=700, width=1024)
+    tab = open_lesson("03_load_skill_round_trip")
     cell = tab.cell("show(run)")
-    expect(tab.page.locator(".jp-OutputArea-child")).to_have_count(0)  # nothing gives a prediction away
+    expect(tab.panel.locator(".jp-OutputArea-child")).to_have_count(0)  # nothing gives a prediction away
     assert "answer=" not in tab.cell("predict(").text_content()
     tab.select("show(run)")
     tab.command("notebook:run-all-above")
@@ -50,7 +66,7 @@ def test_lesson_03_shows_the_body_arrive_in_messages_and_never_in_system(open_le
     tab.command("notebook:run-cell-and-select-next")
     expect(cell.locator(".lessonlib-live").get_by_role("button", name="Next")).to_be_in_viewport(ratio=1)
     scrolls = "cells => cells.filter(cell => cell.scrollWidth > cell.clientWidth + 1).length"
-    assert tab.page.locator(".jp-Notebook .cm-scroller").evaluate_all(scrolls) == 0
+    assert tab.panel.locator(".jp-Notebook .cm-scroller").evaluate_all(scrolls) == 0
     live = cell.locator(".lessonlib-live")
     for step, holds_body in enumerate([False, False, True, True, True], 1):
         expect(live).to_contain_text(f"Step {step} of 5")
@@ -69,7 +85,7 @@ def test_lesson_03_shows_the_body_arrive_in_messages_and_never_in_system(open_le
     expect(live).to_contain_text('"tool_use_id"')
 
 
-def test_lesson_05_starts_the_process_only_after_allow_and_only_once(open_lesson):
+def test_lesson_05_starts_the_process_only_after_allow_and_only_once(browser, lab, open_lesson):
     tab = open_lesson("05_permission_gates")
     live = tab.cell("approval(waiting").locator(".lessonlib-live")
     tab.run_all()
@@ -85,9 +101,9 @@ def test_lesson_05_starts_the_process_only_after_allow_and_only_once(open_lesson
     expect(live.get_by_role("button", name="Allowed")).to_be_focused()
     tab.save()
     tab.command("kernelmenu:shutdown")
-    again = open_lesson("05_permission_gates")
-    expect(again.cell("approval(waiting").locator(".lessonlib-twin")).to_contain_text("Programs started: 1")
-    assert "model not found" not in again.page.inner_text(".jp-Notebook")
+    with closing(Notebook(browser, *lab, "05_permission_gates.ipynb")) as again:
+        expect(again.cell("approval(waiting").locator(".lessonlib-twin")).to_contain_text("Programs started: 1")
+        assert "model not found" not in again.panel.inner_text()
 
 
 def test_after_a_restart_a_slider_gives_way_to_a_picture_that_says_what_it_shows(open_lesson):
@@ -98,3 +114,51 @@ def test_after_a_restart_a_slider_gives_way_to_a_picture_that_says_what_it_shows
     tab.page.evaluate("() => jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
     expect(cell.get_by_role("slider")).to_be_hidden()
     expect(cell.get_by_text("need a kernel")).to_be_visible()
+
+
+def predicts(box):
+    expect(box.get_by_text("Too hot.")).to_be_hidden()
+    box.locator("summary", has_text="Tea").click()
+    expect(box.get_by_text("Too hot.")).to_be_visible()
+
+
+def test_it_works_live_then_reopened_with_no_cell_run_then_exported(browser, lab, work, window):
+    notebook = nbformat.read(stock_course() / "notebooks/00_start_here.ipynb", 4)
+    notebook.cells = [new_code_cell(code) for code in (f"{HOSTILE_RUN}show(run)", PREDICTION, LONG_RUN)]
+    nbformat.write(notebook, work / "sample.ipynb")
+    with window.showing("sample.ipynb") as tab:
+        tab.run_all()
+        steps_and_searches(tab.cell("show(run)").locator(".lessonlib-live"))
+        long = tab.cell("range(120)").locator(".lessonlib-live")
+        long.get_by_label("Go to request").fill("100")
+        expect(long.locator(".sentence")).to_contain_text("Request 100 sends everything again")
+        long.get_by_label("Find text").fill("note 7.")
+        expect(long.get_by_role("status")).to_contain_text("Requests that carry the text: 9–121.")
+        tab.save()
+    assert (work / "sample.ipynb").stat().st_size < 250_000  # the long trace stayed in the kernel
+
+    tab = Notebook(browser, *lab, "sample.ipynb")
+    steps_and_searches(tab.cell("show(run)").locator(".lessonlib-twin"))
+    predicts(tab.cell("predict(").locator(".jp-OutputArea"))
+    expect(tab.cell("range(120)")).to_contain_text("needs its kernel")
+    assert "model not found" not in tab.panel.inner_text()
+    tab.close()
+
+    no_libraries = [f"--HTMLExporter.{name}_url=" for name in ("mathjax", "require_js", "jquery", "mermaid_js")]
+    export = [sys.executable, "-m", "nbconvert", "--to", "html", *no_libraries, work / "sample.ipynb"]
+    subprocess.run(export, check=True, capture_output=True)
+    with offline_page(browser, work / "sample.html") as page:
+        steps_and_searches(page.locator(".lessonlib-twin").first)
+        predicts(page.locator(".jp-OutputArea").nth(1))
+        assert HOSTILE in page.inner_text("body")
+
+
+def test_an_untrusted_notebook_shows_a_readable_picture(work, open_lesson):
+    shutil.copy(stock_course() / "notebooks/03_load_skill_round_trip.ipynb", work / "cloned.ipynb")
+    tab = open_lesson("cloned")
+    still = tab.cell("show(run)").locator(".still")
+    expect(still.locator(".pane-messages")).to_contain_text("by skill file")
+    expect(still).to_contain_text("This is a still picture")
+    assert not still.get_by_role("button").count() and "mountHere" not in tab.panel.inner_text()
+    tools, messages = (still.locator(f".pane-{name}").bounding_box() for name in ("tools", "messages"))
+    assert tools["y"] == messages["y"]
