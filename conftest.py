@@ -1,5 +1,8 @@
+import gc
+
 import warm_kernels
 
+gc.set_threshold(50_000)  # by default, looking for garbage takes a tenth of the run
 warm_kernels.install()
 
 

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
-from loopback import KEY, serving
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=150, suppress_health_check=list(HealthCheck)
@@ -29,6 +28,8 @@ def stay_on_this_machine(monkeypatch):
 
 @pytest.fixture
 def server(monkeypatch):
+    from loopback import KEY, serving  # at the top, it would import the SDK before any worker could start
+
     with serving() as server:
         monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)

@@ -1,15 +1,19 @@
 """Run a lesson's own cells in this process, solved, with edits of the kind a learner makes."""
 
 import sys
+from copy import deepcopy
+from functools import cache
 from types import SimpleNamespace
 
 from lessonlib.course.shell import Shell
 from lessonlib.course.source import pick, read_lesson, source_paths
 from lessonlib.locations import stock_course
 
+_read_once = cache(read_lesson)
+
 
 def stock_lesson(number):
-    return read_lesson(pick(source_paths(stock_course()), number))
+    return deepcopy(_read_once(pick(source_paths(stock_course()), number)))
 
 
 class Session:
@@ -59,7 +63,7 @@ class Session:
 def run_lesson(number, until, edits=None):
     """Run up to the first cell that holds `until`, after replacing each key of `edits` by its value.
 
-    Returns the notebook's variables, with what that last cell showed as `.shown`, and all cells' as `.all_shown`.
+    Returns the notebook's variables, with what that last cell showed as `.shown`.
     """
     cells = [cell.text for cell in stock_lesson(number).code if cell.kind != "check" or until in cell.text]
     cells = cells[: next(n for n, text in enumerate(cells) if until in text) + 1]
@@ -68,4 +72,4 @@ def run_lesson(number, until, edits=None):
         cells = [text.replace(old, new) for text in cells]
     session = Session()
     everything = [session.run(text) for text in cells]
-    return SimpleNamespace(**session.variables | {"shown": everything[-1], "all_shown": everything})
+    return SimpleNamespace(**session.variables | {"shown": everything[-1]})

@@ -15,9 +15,10 @@ def test_a_wheel_gives_a_working_course(tmp_path):
     folder = tmp_path / "my 课程"
     folder.mkdir()
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONPATH": str(tmp_path / "site")}
+    environment = os.environ | ascii_only | {"PYTHONDONTWRITEBYTECODE": ""}  # pip would have compiled the package
 
     def python(*arguments, cwd=folder):
-        done = subprocess.run([sys.executable, *arguments], cwd=cwd, env=os.environ | ascii_only, capture_output=True)
+        done = subprocess.run([sys.executable, *arguments], cwd=cwd, env=environment, capture_output=True)
         return done.returncode, (done.stdout + done.stderr).decode(errors="replace")
 
     assert str(tmp_path / "site") in python("-c", "import lessonlib; print(lessonlib.__file__)")[1]

@@ -5,13 +5,13 @@ import json
 import re
 
 import pytest
-from lesson_runner import run_lesson
+from lesson_runner import run_lesson, stock_lesson
 from loopback import serving
 from support import lessonlib as command
 from support import nbval
 
 import lessonlib
-from lessonlib.course.source import read_lesson, source_paths
+from lessonlib.course.source import source_paths
 from lessonlib.locations import stock_course
 from lessonlib.views.findings import LESSONS
 from lessonlib.wire.models import AS_OF
@@ -23,7 +23,7 @@ SOURCES = source_paths(stock_course())
 @pytest.mark.parametrize("edition", ["", "zh"])
 @pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.stem[:2])
 def test_the_handed_out_notebook(source, edition):
-    lesson, path = read_lesson(source), NOTEBOOKS / edition / f"{source.stem}.ipynb"
+    lesson, path = stock_lesson(source.stem), NOTEBOOKS / edition / f"{source.stem}.ipynb"
     raw = path.read_text(encoding="utf-8")
     cells = [cell for cell in json.loads(raw)["cells"] if cell["cell_type"] == "code"]
     assert path.stat().st_size <= 400_000
@@ -54,14 +54,12 @@ def test_the_handed_out_notebook(source, edition):
 
 
 @pytest.mark.parametrize("source", SOURCES[1:], ids=lambda path: path.stem[:2])
-def test_each_lesson_has_its_parts_and_gives_the_same_output_twice(source):
-    lesson = read_lesson(source)
+def test_each_lesson_has_its_parts(source):
+    lesson = stock_lesson(source.stem)
     text = "\n".join(cell.text for cell in lesson.cells)
     assert len(lesson.exercises) >= 3 and text.count("change this line to connect(live=True)") == 1
     assert all(part in text for part in ("predict(", "## Takeaways", "In real products", "2026"))
     assert f"({source.stem}.ipynb)" in SOURCES[0].read_text(encoding="utf-8")
-    first, second = (run_lesson(source.stem, lesson.code[-1].text).all_shown for _ in range(2))
-    assert first == second
 
 
 @pytest.mark.parametrize("source", SOURCES[1:], ids=lambda path: path.stem[:2])
@@ -70,7 +68,7 @@ def test_changing_the_one_marked_line_makes_a_lesson_live(source, monkeypatch):
         monkeypatch.setenv("ANTHROPIC_API_KEY", "sample")
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
         live = {"client = connect()  #": "client = connect(live=True)  #"}
-        run_lesson(source.stem, read_lesson(source).code[-1].text, live)
+        run_lesson(source.stem, stock_lesson(source.stem).code[-1].text, live)
     assert server.seen
 
 
@@ -84,10 +82,11 @@ def test_findings_link_to_lessons_that_exist():
 
 
 def test_the_notebooks_are_fresh_and_pass_strict_nbval_solved(tmp_path):
+    """Building runs each solved lesson once and nbval runs it again, so this also proves that its output repeats."""
     done = command("build", "--check", "--solved", tmp_path)
     assert done.returncode == 0, done.stdout
     assert sum(
         path.read_text(encoding="utf-8").count('"status": "passed"') for path in tmp_path.glob("*.ipynb")
-    ) == sum(len(read_lesson(source).exercises) for source in SOURCES)
+    ) == sum(len(stock_lesson(source.stem).exercises) for source in SOURCES)
     done = nbval(tmp_path, "-q")
     assert done.returncode == 0, done.stdout[-4000:]
