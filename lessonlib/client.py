@@ -12,6 +12,7 @@ from typing import Any
 import anthropic
 import httpx2
 
+from lessonlib.browser import IN_BROWSER, NotInBrowser
 from lessonlib.i18n import N_, _, join_sentences
 from lessonlib.locations import OFFLINE_VARIABLE
 from lessonlib.offline.api import MAX_REQUEST_BYTES, WINDOW, OfflineAPI
@@ -25,6 +26,9 @@ from lessonlib.wire.usage import Usage, billed, whole
 NO_KEY = N_(
     "Live mode needs an API key. Set ANTHROPIC_API_KEY before you start JupyterLab (any text will do "
     "for a local server), or drop live=True to stay offline."
+)
+NOT_LIVE_HERE = N_(
+    "Live mode does not work in the browser. Drop live=True, or install the workbook on your own computer."
 )
 MAX_REPEATS = 500
 REPEATS = N_(
@@ -91,6 +95,8 @@ def connect(
         raise TypeError(_("live must be True or False, not {live!r}.").format(live=live))
     if live and (checking.get() or os.environ.get(OFFLINE_VARIABLE)):
         live, model = False, DEFAULT_MODEL
+    if live and IN_BROWSER:
+        raise NotInBrowser(_(NOT_LIVE_HERE))
     if live and script is not None:
         raise ValueError(_("A script stands in for the model, so it cannot be live. Drop script= or live=."))
     require_number("window", window)

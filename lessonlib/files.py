@@ -21,7 +21,7 @@ def write_atomically(path: Path, pieces: Iterable[str | bytes]) -> None:
             file.writelines(p if isinstance(p, bytes) else p.encode(errors="backslashreplace") for p in pieces)
             file.flush()
             os.fsync(file.fileno())
-        if old and os.name == "posix":
+        if old and hasattr(os, "geteuid"):  # Windows and the browser have no owners to keep
             _copy_access(old, draft)
         draft.replace(path)
     finally:

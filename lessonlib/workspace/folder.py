@@ -6,12 +6,18 @@ import tempfile
 import weakref
 from pathlib import Path
 
+from lessonlib.browser import IN_BROWSER, notify_once
 from lessonlib.harness.subagent import Subagent
 from lessonlib.harness.tools import Tool
-from lessonlib.i18n import _, join_names
+from lessonlib.i18n import N_, _, join_names
 from lessonlib.locations import data_folders, home
 from lessonlib.wire.plain import require_number
 from lessonlib.workspace.programs import run_python
+
+IN_PROCESS = N_(
+    "In the browser no process can start, so `run_main` runs `main.py` inside this notebook's own Python. The result "
+    "is the same, but the program shares the notebook's memory, and the time limit stops a loop but not a long wait."
+)
 
 
 class Workspace:
@@ -93,6 +99,8 @@ class Workspace:
                     name=unknown[0], names=join_names(tools)
                 )
             )
+        if IN_BROWSER and "run_main" in (names or tools):
+            notify_once(_(IN_PROCESS))  # now, since a run that a button starts has no cell to say it in
         return [tools[name] for name in names or tools]
 
 
