@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: lab test lint bench
+.PHONY: lab test lint bench site site-test
 
 lab: .venv/installed
 	$(BIN)/lessonlib lab $(ARGS)
@@ -18,6 +18,12 @@ lint: .venv/installed
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks $(ARGS)
+
+site: .venv/installed
+	$(BIN)/python -m tools.site
+
+site-test: site
+	$(BIN)/python -m pytest tests/site $(ARGS)
 
 .venv/installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.12")'

@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import accuracy, grading, long_traces, serving, skill_scan, transcripts, word_matching, workbook
+from benchmarks import accuracy, grading, long_traces, serving, site, skill_scan, transcripts, word_matching, workbook
 
 BENCHMARKS = {
     "workbook": workbook.measure,
@@ -16,6 +16,7 @@ BENCHMARKS = {
     "words": word_matching.measure,
     "nbgrader": grading.measure_compatibility,
     "grading": grading.measure,
+    "site": site.measure,
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

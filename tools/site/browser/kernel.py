@@ -1,0 +1,58 @@
+"""Fit the browser's kernel to the lessons, so that their cells are the same as everywhere else."""
+
+import os
+import subprocess
+import sys
+import threading
+import warnings
+from typing import Any, NoReturn
+
+from IPython.core.getipython import get_ipython
+
+import lessonlib
+from lessonlib.browser import NotInBrowser, notify, notify_once
+from lessonlib.course import restarts
+from lessonlib.i18n import LANGUAGE_VARIABLE
+
+from . import PAGE_LANGUAGE, commands
+from .words import _
+
+DRIVE = "/drive"  # where JupyterLite shows Python the learner's files
+
+
+class NoServer(NotInBrowser):
+    """No later cell needs the server, so Run All goes on."""
+
+
+def serve(**_options: object) -> NoReturn:
+    raise NoServer(_("A web page cannot open a port, so `serve` does not work here. For that, install the workbook."))
+
+
+def _say_and_go_on(_shell: object, _kind: object, error: BaseException, *_rest: object, **_more: object) -> list[str]:
+    notify(str(error))
+    return []
+
+
+def _say_that_files_are_missing(_cell: object) -> None:
+    notify_once(
+        _(
+            "This browser does not let Python reach your files, so edits to `skills/` and `data/` have no effect, and "
+            "`progress()` cannot work. Try the site's `https` address, in a window that is not private."
+        )
+    )
+
+
+def adapt(variables: dict[str, Any]) -> None:
+    shell: Any = get_ipython()
+    shell.Completer.use_jedi = False  # it is left out, being large and slow to unpack
+    shell.system, shell.getoutput = commands.system, commands.refuse
+    shell.set_custom_exc((NoServer,), _say_and_go_on)
+    vars(subprocess)["run"] = commands.run
+    subprocess.Popen.__init__ = threading.Thread.start = commands.refuse  # type: ignore[method-assign]
+    warnings.filterwarnings("ignore", "tqdm:disabling monitor")  # a progress bar does well without its thread
+    vars(lessonlib)["serve"] = serve
+    sys.path.sort(key=lambda entry: entry == "")  # the learner's folder is slow to search, so it comes last
+    if not os.path.isdir(DRIVE):  # then lessonlib uses its packaged course, which names no language
+        os.environ[LANGUAGE_VARIABLE] = os.environ[PAGE_LANGUAGE]
+        shell.events.register("pre_run_cell", _say_that_files_are_missing)
+    restarts.watch(variables)

@@ -1,0 +1,75 @@
+"""The course as the browser gets it: the built lessons, with a note wherever their prose asks for more than it has."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+from lessonlib.course.materials import Files, files_under
+from lessonlib.course.record import read_record, save_record
+from lessonlib.course.stamps import serialise, text_of
+from lessonlib.course.working_copy import make_working_copy
+from lessonlib.i18n import ENGLISH, LANGUAGES, speaking
+from lessonlib.markers import MARKER
+from lessonlib.wire.plain import Json
+from tools.site.browser.words import _
+from tools.site.places import ROOT, built_lessons
+from tools.site.runtime import write_files
+
+
+def notes() -> dict[str, str]:
+    """Each note follows every text cell whose English matches its pattern."""
+    return {
+        r"^# The context workbook": _(
+            "**You are in the browser edition.** Your work is saved in this browser only, and goes when its data is "
+            "cleared. To keep a lesson or hand it in, choose **File > Download**. If a cell never ends, choose "
+            "**Kernel > Restart Kernel**."
+        ),
+        r"\bdebugger\b": _("The browser edition has no debugger. The cell still runs, and prints what it caught."),
+        r"\b(a|two) terminals?\b": _(
+            "The browser edition has no terminal, and cannot reach your computer's files or run `lessonlib serve`. "
+            "For those, install the workbook. `!lessonlib skills ./skills` does work in a cell here."
+        ),
+        r"ANTHROPIC_API_KEY": _("Live mode does not work in the browser edition. For that, install the workbook."),
+    }
+
+
+def stock_files() -> Files:
+    """Laid out as in lessonlib's wheel."""
+    files = files_under(ROOT / "skills", "skills/") | files_under(ROOT / "notebooks", "notebooks/")
+    matched: set[str] = set()
+    for language in LANGUAGES:
+        for path, english in zip(built_lessons(language), built_lessons(ENGLISH), strict=True):
+            with speaking(language):
+                notebook = _with_notes(json.loads(path.read_bytes()), json.loads(english.read_bytes()), matched)
+            files[path.relative_to(ROOT).as_posix()] = serialise(notebook)
+    if unmatched := notes().keys() - matched:
+        raise ValueError(f"No lesson's text matches {unmatched.pop()} any more. Mend or drop its note in {__file__}.")
+    return files
+
+
+def _with_notes(notebook: Json, english: Json, matched: set[str]) -> Json:
+    prose = {cell["id"]: text_of(cell) for cell in english["cells"] if cell["cell_type"] == "markdown"}
+    cells = []
+    for cell in notebook["cells"]:
+        cells.append(cell | {"outputs": []} if "outputs" in cell else cell)
+        due = {pattern: note for pattern, note in notes().items() if re.search(pattern, prose.get(cell["id"], ""))}
+        if due:
+            matched.update(due)
+            source = "> " + "\n>\n> ".join(due.values())
+            cells.append({"cell_type": "markdown", "id": f"browser-{cell['id']}", "metadata": {}, "source": source})
+    return notebook | {"cells": cells}
+
+
+def write_working_copies(folder: Path, stock: Files, scratch: Path) -> None:
+    """One for each language, as `lessonlib init` makes it."""
+    write_files(scratch / "stock", stock)
+    for language in LANGUAGES:
+        make_working_copy(folder / language, scratch / "stock", language)
+        record = read_record(folder / language)
+        record.course = ""  # in the browser, these files are the packaged course
+        save_record(folder / language, record)
+        (folder / language / MARKER).unlink()  # JupyterLite takes no hidden files, and the visible record says as much
+        for fixture in list((folder / language / "data").iterdir()):
+            if any(fixture.rglob("*.json")):  # JupyterLite would reformat it, so lessons get the packaged one
+                shutil.rmtree(fixture)

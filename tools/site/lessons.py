@@ -1,0 +1,76 @@
+"""A built notebook as the parts of a readable page. It is the learner's form, so it holds no solution."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from markupsafe import Markup
+
+from lessonlib.course.notebooks import PREDICTION
+from lessonlib.course.stamps import text_of
+from lessonlib.wire.plain import Json
+from tools.site.prose import with_page_links
+
+Kind = Literal["text", "code", "prediction", "answer", "check"]
+
+
+@dataclass(frozen=True)
+class Output:
+    text: str
+    html: Markup = Markup()
+
+    @property
+    def is_stepper(self) -> bool:
+        """One that brings its own script and data."""
+        return "<script" in self.html
+
+    @property
+    def needs_kernel(self) -> bool:
+        return "lessonlib-twin" in self.html and not self.is_stepper
+
+
+@dataclass(frozen=True)
+class Cell:
+    id: str
+    kind: Kind
+    source: str
+    outputs: list[Output]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    name: str
+    title: str
+    cells: list[Cell]
+
+
+def read_lesson(path: Path) -> Lesson:
+    cells = [_cell(cell) for cell in json.loads(path.read_bytes())["cells"]]
+    heading = cells[0].source.partition("\n")[0]
+    if not heading.startswith("# "):
+        raise ValueError(f"{path} does not begin with a heading, which its page needs as a title.")
+    return Lesson(path.stem, heading.removeprefix("# "), cells)
+
+
+def _cell(cell: Json) -> Cell:
+    return Cell(cell["id"], _kind(cell), text_of(cell), [_output(each) for each in cell.get("outputs", [])])
+
+
+def _kind(cell: Json) -> Kind:
+    if cell["cell_type"] != "code":
+        return "text"
+    if PREDICTION.match(text_of(cell)):
+        return "prediction"
+    if cell["id"].startswith("answer-"):
+        return "answer"
+    if any("lessonlib" in output.get("metadata", {}) for output in cell["outputs"]):  # a verdict
+        return "check"
+    return "code"
+
+
+def _output(output: Json) -> Output:
+    if output["output_type"] == "stream":
+        return Output("".join(output["text"]))
+    forms = output["data"]
+    return Output("".join(forms["text/plain"]), with_page_links("".join(forms.get("text/html", ""))))

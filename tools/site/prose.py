@@ -1,0 +1,39 @@
+"""Markdown and code as HTML, with links between notebooks turned into links between pages."""
+
+import re
+
+import pygments
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
+
+NOTEBOOK_LINK = re.compile(r'(<a [^>]*?href="[\w-]+)\.ipynb')
+
+
+def python_html(code: str) -> Markup:
+    return Markup(pygments.highlight(code, PythonLexer(), HtmlFormatter(nowrap=True)).rstrip("\n"))
+
+
+def _fenced(code: str, language: str, _attributes: str) -> str:
+    return str(python_html(code)) if language == "python" else ""
+
+
+_markdown = MarkdownIt("commonmark", {"highlight": _fenced}).enable(["table", "strikethrough"])
+
+
+def with_page_links(html: str) -> Markup:
+    return Markup(NOTEBOOK_LINK.sub(r"\1.html", html))
+
+
+def markdown_html(text: str) -> Markup:
+    return with_page_links(_markdown.render(text))
+
+
+def code_colours() -> str:
+    """For light and dark. Each style is kept to its own scheme, so that neither shows through the other."""
+    rules = []
+    for scheme, style in (("light", "default"), ("dark", "github-dark")):
+        colours = "\n".join(HtmlFormatter(style=style).get_token_style_defs("pre"))
+        rules.append(f"@media (prefers-color-scheme: {scheme}) {{\n{colours}\n}}")
+    return "\n".join(rules)
