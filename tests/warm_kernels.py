@@ -20,8 +20,8 @@ SLOW_IMPORTS = ["anthropic", "anywidget", "ipykernel.debugger", "ipykernel.kerne
 
 
 def install():
-    """Where there is no fork, kernels start as they always do."""
-    if hasattr(os, "fork"):
+    """Windows has no fork, and on macOS it is unsafe, so there kernels start as they always do."""
+    if sys.platform == "linux":
         import_module("jupyter_client.provisioning.local_provisioner").launch_kernel = Kernel
 
 
