@@ -96,7 +96,7 @@ def test_a_prediction_and_a_hint_wait_for_a_click_and_a_control_asks_for_the_but
     hint.locator("summary").click()
     expect(hint.locator("p").first).to_be_visible()
     approval = page.locator(".cell", has_text="approval(waiting")
-    expect(approval).to_contain_text("Its controls work once you press this button")
+    expect(approval).to_contain_text("To run the cell and get its controls")
     expect(approval.get_by_role("link", name="Run in your browser")).to_be_visible()
 
 
