@@ -43,10 +43,11 @@ TIME_A_CLICK = """async (button) => {
 
 def run_all(notebook: nbformat.NotebookNode, folder: Path, finishes: list[float]) -> None:
     """From a kernel's start to its end, as in Restart and Run All. `finishes` gets the time up to the last cell."""
-    start = perf_counter()
+    start, cell_ends = perf_counter(), []
     client = NotebookClient(notebook, kernel_name="python3", resources={"metadata": {"path": folder}})
-    client.on_notebook_complete = lambda notebook: finishes.append(perf_counter() - start)
+    client.on_cell_executed = lambda **cell: cell_ends.append(perf_counter())
     client.execute(stderr=subprocess.DEVNULL)
+    finishes.append(cell_ends[-1] - start)
 
 
 def heavy_imports(*arguments: str) -> list[str]:
