@@ -1,6 +1,7 @@
 """The commands for an instructor."""
 
 import argparse
+import sys
 from pathlib import Path
 
 from lessonlib.cli.common import Commands, command, offer_course, offer_language, say
@@ -12,6 +13,11 @@ def _chosen_course(options: argparse.Namespace) -> Path:
     from lessonlib.locations import home
 
     return options.course or course_of(home())
+
+
+def _skip_iri_grammar() -> None:
+    """Reading a source imports jsonschema, which spends seconds on this grammar if it can. No notebook needs it."""
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
 
 
 def adopt(options: argparse.Namespace) -> int:
@@ -30,6 +36,7 @@ def new(options: argparse.Namespace) -> int:
 
 
 def build(options: argparse.Namespace) -> int:
+    _skip_iri_grammar()
     from lessonlib.course import authoring
 
     course, language = _chosen_course(options), options.lang or ENGLISH
@@ -39,6 +46,7 @@ def build(options: argparse.Namespace) -> int:
 
 
 def grade(options: argparse.Namespace) -> int:
+    _skip_iri_grammar()
     from lessonlib.course.grading import grade as grading
     from lessonlib.course.running import Limits
 

@@ -1,6 +1,7 @@
 """nbgrader's blocks that only the instructor sees: hidden tests and mark schemes."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 Block = Literal["HIDDEN TESTS", "MARK SCHEME"]
@@ -44,3 +45,8 @@ def visible_rows(text: str) -> dict[int, str]:
     """The lines that learners may see, by their place in the text."""
     blocks = blocks_by_row(text)
     return {number: row for number, row in enumerate(text.split("\n")) if not blocks[number]}
+
+
+@lru_cache(maxsize=2048)  # grading asks again for each submission
+def visible_text(text: str) -> str:
+    return "\n".join(visible_rows(text).values()).strip("\n")

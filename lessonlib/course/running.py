@@ -15,6 +15,7 @@ import time
 from base64 import b64encode
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -54,6 +55,12 @@ def _context() -> Any:
         return multiprocessing.get_context("spawn")
     multiprocessing.set_forkserver_preload(PRELOADED)
     return multiprocessing.get_context("forkserver")
+
+
+def start_early() -> None:
+    """Begin the imports for the first session, on another core, while this process does something else."""
+    if _context().get_start_method() == "forkserver":
+        import_module("multiprocessing.forkserver").ensure_running()
 
 
 class Session:

@@ -107,7 +107,8 @@ class Shell(InteractiveShell):
     @classmethod
     def fresh(cls) -> "Shell":
         cls.clear_instance()
-        config = Config(HistoryManager={"enabled": False}, InteractiveShell={"separate_out2": ""})
+        # IPython formats each traceback for its history, though none is shown. In full, that outlasts the lesson.
+        config = Config(HistoryManager={"enabled": False}, InteractiveShell={"separate_out2": "", "xmode": "Minimal"})
         shell = cls.instance(config=config, display_pub_class=_Displays, displayhook_class=_Results)
         shell._context = contextvars.copy_context()
         shell.set_hook("show_in_pager", lambda *help_text, **options: None)  # `name?` is no output of the cell

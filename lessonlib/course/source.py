@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from lessonlib.course.hidden import Misplaced, blocks_by_row, visible_rows
+from lessonlib.course.hidden import Misplaced, blocks_by_row, visible_rows, visible_text
 from lessonlib.course.stubs import is_marker, stub_of
 from lessonlib.course.syntax import lone_call, parse
 from lessonlib.i18n import ENGLISH, _, join_names, speaking
@@ -40,7 +40,7 @@ class Cell:
     @property
     def visible(self) -> str:
         """The text without hidden tests and mark scheme."""
-        return "\n".join(visible_rows(self.text).values()).strip("\n")
+        return visible_text(self.text)
 
 
 @dataclass

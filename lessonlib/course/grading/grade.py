@@ -18,7 +18,7 @@ from lessonlib.course.grading.pile import Learner, Pile, sort_out
 from lessonlib.course.grading.reports import Row
 from lessonlib.course.grading.roster import read_roster
 from lessonlib.course.grading.submissions import Submission, read_submission
-from lessonlib.course.running import Limits, cores
+from lessonlib.course.running import Limits, cores, start_early
 from lessonlib.course.source import Lesson, pick, read_lesson, source_paths
 from lessonlib.i18n import TRANSLATIONS, _, join_names, join_sentences, speaking
 from lessonlib.locations import stock_course
@@ -44,6 +44,7 @@ class Job:
 
 def grade(job: Job, say: Callable[[str], None]) -> list[Row]:
     _check_outputs(job)
+    start_early()
     # Rows are kept as they finish, but never in place of an earlier run's.
     unfinished = job.out.with_suffix(".unfinished.csv") if job.out.exists() else job.out
     with tempfile.TemporaryDirectory(prefix="lessonlib-") as scratch:
