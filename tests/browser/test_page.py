@@ -70,6 +70,17 @@ def test_the_map_is_to_scale_and_a_long_one_still_goes_to_a_block(browser, page_
         expect(page.locator("[data-node] .sought")).to_be_visible()
 
 
+def test_the_map_marks_the_same_rows_whichever_way_a_step_is_reached(browser, page_of, tmp_path):
+    lines = conversation(tmp_path / "short.jsonl", 4).read_text().splitlines()
+    with offline_page(browser, page_of(*map(json.loads, lines))) as page:
+        seen = {}
+        for number in [1, 2, 3, 4, 2, 4, 1, 3]:
+            page.locator("[name=request]").fill(str(number))
+            expect(page.locator(".row.current .label")).to_have_text([str(number)])
+            expect(page.locator(".row.later .label")).to_have_text([str(later) for later in range(number + 1, 5)])
+            assert page.inner_html(".rows") == seen.setdefault(number, page.inner_html(".rows"))
+
+
 def test_raw_json_is_as_it_was_sent_and_no_text_passes_for_a_blank_or_a_pointer(browser, page_of):
     blanks = "<!--0--> <!--data--> <!--row--> $& $1"
     odd = {"b": 1.0, "2": 10**30, "1": [[], {}, [{}]], "\0text 1": "\0text 1", 'a":\\': ["\0list 0", ",", blanks * 9]}

@@ -178,7 +178,7 @@ class ContextMap {
     }
     this.heads.forEach((head, column) => (head.style.flex = this.flex(column)));
     this.canvas = this.rows.length > MAX_ROWS ? element("canvas", "") : null;
-    if (!this.canvas) return;
+    if (!this.canvas) return this.box.replaceChildren(...this.rows.map(row => this.draw(row, false)));
     this.cursor = element("div", "cursor");
     this.box.replaceChildren(this.canvas, this.cursor);
     this.canvas.onclick = event => this.clicked(event.offsetX, event.offsetY);
@@ -187,11 +187,20 @@ class ContextMap {
 
   show(step) {
     const [, current, stored] = this.source.steps[step], now = this.source.rows[current];
-    if (!this.canvas) return this.box.replaceChildren(...this.rows.map(row => this.draw(row, row === now, stored, step)));
+    if (!this.canvas) return this.showRows(now, stored, step);
     this.cursor.style.top = `${(100 * (this.rows.indexOf(now) + 0.5)) / this.rows.length}%`;
     const total = element("span", "total", this.total(now)), unseen = this.heads.find(head => head.matches(".unseen"));
     total.style.marginRight = unseen ? `${unseen.offsetWidth + 12}px` : "";
     this.cursor.replaceChildren(element("span", "label", now.label), total);
+  }
+
+  // A step changes the bars of two rows at most, and drawing all of them anew would make it slow.
+  showRows(now, stored, step) {
+    const lines = this.box.children;
+    this.rows.forEach((row, at) => {
+      if (row === now || lines[at].matches(".current")) lines[at].replaceWith(this.draw(row, row === now, stored, step));
+      lines[at].classList.toggle("later", row.step > step);
+    });
   }
 
   flex(column) {
@@ -226,7 +235,6 @@ class ContextMap {
     });
     const line = element("div", "row", element("span", "label", row.label), ...columns, element("span", "total", this.total(row)));
     line.classList.toggle("current", isCurrent);
-    line.classList.toggle("later", row.step > step);
     line.classList.toggle("helping", source.parents[source.steps[row.step][0]] !== null);
     line.onclick = () => this.go(row.step);
     return line;
