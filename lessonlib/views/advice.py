@@ -62,7 +62,7 @@ def numbered(numbers: tuple[int, ...]) -> str:
         listed = f"{numbers[0]}–{numbers[-1]}"
     else:
         listed = shorten(join_names(map(str, numbers)), 60)
-    return count(len(numbers), "request") + _(" ({aside})").format(aside=listed)
+    return _("{requests} ({numbers})").format(requests=count(len(numbers), "request"), numbers=listed)
 
 
 def worded(fault: Fault, waste: Waste) -> tuple[str, str]:

@@ -143,7 +143,7 @@ chart(layers | added, f"{estimate_tokens(request):,} tokens to say “hello”",
 
 # %% [markdown]
 # The marks change the price and add no text. What the API adds is mostly its own explanation of how to call tools.
-# The stepper's figure is a little lower, because it counts the opening of a turn with that turn's first block.
+# The stepper's figure for this is a little lower, because it counts the few tokens that open the message with its first block.
 #
 # ## Beside the real one
 #
