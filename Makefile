@@ -7,7 +7,7 @@ lab: .venv/installed
 	$(BIN)/lessonlib lab $(ARGS)
 
 test: .venv/installed
-	$(BIN)/python -m pytest -n auto $(ARGS)
+	PYTHONPATH="$(CURDIR)/tests/stand_ins" $(BIN)/python -m pytest -n auto $(ARGS)
 
 lint: .venv/installed
 	$(BIN)/python -m pip install --quiet -e '.[lint]'
@@ -29,4 +29,5 @@ site-test: site
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.12")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet -r requirements.txt
+	$(BIN)/python -m compileall -q lessonlib
 	touch $@

@@ -1,5 +1,6 @@
 """Run a lesson's own cells in this process, solved, with edits of the kind a learner makes."""
 
+import atexit
 import sys
 from copy import deepcopy
 from functools import cache
@@ -22,6 +23,8 @@ class Session:
     def __init__(self):
         self._main = sys.modules["__main__"]
         self._shell = Shell.fresh()
+        # This would keep every test's variables to the end of the run, and then collect garbage once for each shell.
+        atexit.unregister(self._shell.atexit_operations)
         self._notebook = sys.modules["__main__"]
         self.variables, self.verdicts = self._shell.user_ns, {}
         self._become(None, self._main)

@@ -4,6 +4,7 @@ Imports are most of a lesson's run, so where the system allows, each process is 
 """
 
 import json
+import math
 import multiprocessing
 import os
 import re
@@ -34,7 +35,7 @@ POLL_SECONDS = 0.1
 @dataclass(frozen=True)
 class Limits:
     cell_seconds: float
-    megabytes: float = float("inf")
+    megabytes: float = math.inf
     cancelled: threading.Event = field(default_factory=threading.Event)
 
 
@@ -117,13 +118,17 @@ class Session:
         self._watched = time.monotonic()
         if self._limits.cancelled.is_set():
             raise Halt("cancelled")
-        if not (processes := self._processes()):
+        if not self._child.is_alive():
             raise Halt("died")
         if seconds > self._limits.cell_seconds:
             raise Halt("time")
+        if math.isfinite(self._limits.megabytes) and self._megabytes() > self._limits.megabytes:
+            raise Halt("memory")
+
+    def _megabytes(self) -> float:
         with suppress(psutil.Error):
-            if sum(process.memory_info().rss for process in processes) > self._limits.megabytes * 2**20:
-                raise Halt("memory")
+            return sum(process.memory_info().rss for process in self._processes()) / 2**20
+        return 0
 
 
 def _serve(pipe: Connection, course: Path, scratch: Path, start_in: Path | None, variables: dict[str, str]) -> None:

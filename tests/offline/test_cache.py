@@ -108,7 +108,7 @@ def test_costs_follow_the_table():
     )
 )
 def test_read_plus_written_plus_uncached_is_the_total(requests):
-    client = connect()
+    client = connect(script=["Noted."] * len(requests))
     for length, marks, automatic, minutes in requests:
         client.clock.advance(minutes=minutes)
         request = numbered(length, *marks) | ({"cache_control": MARK} if automatic else {})
