@@ -94,9 +94,16 @@ def test_raw_json_is_as_it_was_sent_and_no_text_passes_for_a_blank_or_a_pointer(
 TEXTS = st.builds(lambda piece, times: piece * times, st.text(min_size=1, max_size=12), st.sampled_from([1, 9, 700]))
 
 
+@pytest.fixture
+def window(browser, page_of):
+    """One for all of a property's examples, since opening a window takes longer than trying one."""
+    with offline_page(browser, page_of(body(user("Go.")))) as page:
+        yield page
+
+
 @settings(max_examples=20)
 @given(st.lists(TEXTS, min_size=3, max_size=3), st.integers(1, 30), st.integers(1, 20))
-def test_every_character_of_every_block_can_be_reached(browser, page_of, texts, tools, turns):
+def test_every_character_of_every_block_can_be_reached(window, page_of, texts, tools, turns):
     def some(n):
         return f"{n}:{texts[n % 3]}."
 
@@ -109,11 +116,11 @@ def test_every_character_of_every_block_can_be_reached(browser, page_of, texts, 
         system=[*map(text, map(some, range(tools)))],
     )
     path = page_of(request)
-    with offline_page(browser, path) as page:
-        viewer = page.locator(".lessonlib-viewer")
-        expect(viewer).to_contain_text("Step 1 of 2")
-        shown = viewer.evaluate(UNFOLD_ALL)
-        for block in open_trace(path.with_name("log.jsonl")).exchanges[0].request.blocks():
-            assert block.data.get("description", block.text) in shown, block.path
-        page.get_by_role("button", name="Raw JSON").click()
-        assert json.loads(viewer.locator("pre").text_content()) == request
+    window.goto(path.as_uri())
+    viewer = window.locator(".lessonlib-viewer")
+    expect(viewer).to_contain_text("Step 1 of 2")
+    shown = viewer.evaluate(UNFOLD_ALL)
+    for block in open_trace(path.with_name("log.jsonl")).exchanges[0].request.blocks():
+        assert block.data.get("description", block.text) in shown, block.path
+    window.get_by_role("button", name="Raw JSON").click()
+    assert json.loads(viewer.locator("pre").text_content()) == request
