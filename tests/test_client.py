@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -204,6 +205,16 @@ def test_a_shared_http_client_is_still_one_client(server):
     client.messages.create(**body())
     client.close()
     assert len(seen) == 1 and http.is_closed
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_a_client_outlives_the_http_client_that_it_was_given(server, live):
+    clients = [anthropic.Anthropic(http_client=httpx2.Client()), connect(live=live)]
+    traces = [record(client) for client in clients]
+    gc.collect()
+    for client in clients:
+        client.messages.create(**body(user("still here")))
+    assert [said(trace) for trace in traces] == [["still here"]] * 2
 
 
 def test_async_clients_that_share_an_http_client_are_recorded_apart(server):

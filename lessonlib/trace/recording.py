@@ -147,7 +147,9 @@ def _recording(http: Any) -> Any:
         http.__class__ = Recording
         return http
     twin = object.__new__(Recording)  # other clients may share the caller's, so theirs must stay unmarked
-    twin.__dict__ = http.__dict__  # one state: connections, hooks, and being closed
+    # One state: connections, hooks, and being closed. It is a new dict, since Python 3.13 keeps an object's own
+    # inside the object, and empties the values when it collects that.
+    twin.__dict__ = http.__dict__ = dict(vars(http))
     return twin
 
 
