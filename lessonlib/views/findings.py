@@ -156,8 +156,14 @@ def findings_json(findings: Findings) -> Json:
     rows = []
     for finding in findings:
         row = {name: getattr(finding, name) for name in names}
-        rows.append(row | {"block": finding.block.path if finding.block else None})
-    return {"prices_as_of": str(models.AS_OF), "cost": findings.cost, "saving": findings.saving, "findings": rows}
+        rows.append(row | {"saving": _rounded(finding.saving), "block": finding.block.path if finding.block else None})
+    totals = {"cost": _rounded(findings.cost), "saving": _rounded(findings.saving)}
+    return {"prices_as_of": str(models.AS_OF), **totals, "findings": rows}
+
+
+def _rounded(amount: float | None) -> float | None:
+    """The last digits of a sum depend on its order, and on the version of Python."""
+    return None if amount is None else round(amount, 9)
 
 
 def findings_html(findings: Findings, point_at: Pointer, in_notebook: bool) -> Markup:
