@@ -95,6 +95,15 @@ def ngettext(one: str, several: str, number: int) -> str:
     return _catalog(language()).ngettext(one, several, number)
 
 
+def pgettext(sense: str, message: str) -> str:
+    """For an English word whose senses another language keeps apart."""
+    return _catalog(language()).pgettext(sense, message)
+
+
+def npgettext(sense: str, one: str, several: str, number: int) -> str:
+    return _catalog(language()).npgettext(sense, one, several, number)
+
+
 def N_(message: str) -> str:
     """Marks a sentence that is translated later, when it is shown."""
     return Marked(message)
@@ -124,6 +133,7 @@ def count(number: int, noun: str) -> str:
         "line": ngettext("{n} line", "{n} lines", number),
         "miss": ngettext("{n} miss", "{n} misses", number),
         "request": ngettext("{n} request", "{n} requests", number),
+        "user's request": npgettext("a user's", "{n} request", "{n} requests", number),
         "skill": ngettext("{n} skill", "{n} skills", number),
         "step": ngettext("{n} step", "{n} steps", number),
         "tool": ngettext("{n} tool", "{n} tools", number),

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from lessonlib.client import connect
 from lessonlib.explain.trials import Outcome, Trial, try_request
 from lessonlib.harness.events import Interrupted
-from lessonlib.i18n import N_, _, count, join_names
+from lessonlib.i18n import N_, _, count, join_names, pgettext
 from lessonlib.skills.catalog import Catalog
 from lessonlib.skills.labelled import Labelled, read_requests
 from lessonlib.views.markup import macros
@@ -52,11 +52,11 @@ class Scorecard:
             hits=count(len(self.hits), "hit"),
             misses=count(len(self.misses), "miss"),
             false_alarms=count(len(self.false_alarms), "false alarm"),
-            requests=count(len(self.trials), "request"),
+            requests=count(len(self.trials), "user's request"),
         )
         if self.untried:
             unfinished = _(" Unfinished, with {requests} left in .untried: {problem}")
-            words += unfinished.format(requests=count(len(self.untried), "request"), problem=self.problem)
+            words += unfinished.format(requests=count(len(self.untried), "user's request"), problem=self.problem)
         return words
 
     def __repr__(self) -> str:
@@ -98,5 +98,5 @@ def scorecard_html(card: Scorecard) -> Markup:
     for trial in card.trials[:MAX_ROWS]:
         outcomes = parts.chips((_(name), colour) for name, colour in map(OUTCOMES.__getitem__, trial.outcomes))
         rows.append([trial.request, _listed(trial.expected), _listed(trial.loaded), outcomes])
-    table = parts.grid([_("request"), _("should load"), _("loaded"), _("outcome")], rows)
+    table = parts.grid([pgettext("a user's", "request"), _("should load"), _("loaded"), _("outcome")], rows)
     return parts.callout(colour="red" if card.untried else "blue", lead=card.summary) + table
