@@ -621,11 +621,11 @@ with check("repair", points=2):
         called_ids = [b["id"] for b in asked]
 
         returned = repair(copy.deepcopy(asked), copy.deepcopy(broken))
-        seen = f"Given the calls {called_ids} and the blocks {in_brief(broken)}, you returned"
+        given = f"Given the calls {called_ids} and the blocks {in_brief(broken)},"
         assert isinstance(returned, list | tuple) and all(isinstance(b, dict) for b in returned), (
-            f"{seen} {returned!r:.500}. Return a list of blocks, each a dict."
+            f"{given} you returned {returned!r:.500}. Return a list of blocks, each a dict."
         )
-        seen += f" {in_brief(returned)}.\n"
+        seen = f"{given} you returned {in_brief(returned)}.\n"
         fresh = connect(script=["Thank you."])
         turns = [("user", "Cook."), ("assistant", asked), ("user", list(returned))]
         turns = [{"role": role, "content": content} for role, content in turns]
