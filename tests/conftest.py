@@ -17,6 +17,9 @@ def stay_on_this_machine(monkeypatch):
     for name in list(os.environ):
         if name.startswith("ANTHROPIC_") or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
+    # No test speaks TLS. A folder of certificates is read on demand, but a file is read whole by each new client.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(Path(__file__).parent))
     connect = socket.socket.connect
 
     def guarded(self, address):

@@ -6,11 +6,14 @@ from copy import deepcopy
 from functools import cache
 from types import SimpleNamespace
 
+from IPython.core.inputtransformer2 import TransformerManager
+
 from lessonlib.course.shell import Shell
 from lessonlib.course.source import pick, read_lesson, source_paths
 from lessonlib.locations import stock_course
 
 _read_once = cache(read_lesson)
+_as_python = cache(TransformerManager().transform_cell)  # IPython would tokenise a cell again at each run
 
 
 def stock_lesson(number):
@@ -23,6 +26,7 @@ class Session:
     def __init__(self):
         self._main = sys.modules["__main__"]
         self._shell = Shell.fresh()
+        self._shell.input_transformer_manager.transform_cell = _as_python
         # This would keep every test's variables to the end of the run, and then collect garbage once for each shell.
         atexit.unregister(self._shell.atexit_operations)
         self._notebook = sys.modules["__main__"]

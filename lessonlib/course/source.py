@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -135,25 +136,31 @@ def read_lesson(path: Path) -> Lesson:
     return lesson
 
 
-def _read_cells(lesson: Lesson) -> Iterator[Cell]:
+@lru_cache(maxsize=128)
+def _split(text: str) -> tuple[tuple[str, str], ...]:
+    """Each cell's type and source. Kept, since every edition of a lesson reads the same text."""
     import jupytext  # slow to import, and a learner's commands never read a source
 
+    return tuple((cell.cell_type, cell.source) for cell in jupytext.reads(text, fmt="py:percent").cells)
+
+
+def _read_cells(lesson: Lesson) -> Iterator[Cell]:
     try:
         text = lesson.path.read_text(encoding="utf-8-sig")
-        raw_cells = jupytext.reads(text, fmt="py:percent").cells
+        raw_cells = _split(text)
     except UnicodeDecodeError:
         raise lesson.mistake(1, "The file is not UTF-8. Save it as UTF-8.") from None
     except Exception as error:  # jupytext passes on whatever its YAML and JSON readers raise
         cause = " ".join(str(error).split())
         raise lesson.mistake(1, f"jupytext cannot read it ({cause}). Check its header.") from None
     lines, line = text.split("\n"), 1
-    for raw in raw_cells:
-        if raw.cell_type == "raw" or not raw.source.strip():
+    for cell_type, raw_source in raw_cells:
+        if cell_type == "raw" or not raw_source.strip():
             continue
-        source = raw.source.strip("\n")
+        source = raw_source.strip("\n")
         line = _first_line_of(source, lines, line)
         try:
-            cell = Cell(_kind(raw.cell_type, source), source, line)
+            cell = Cell(_kind(cell_type, source), source, line)
             if cell.kind == "answer":
                 with speaking(ENGLISH):
                     cell.stub = stub_of(source)

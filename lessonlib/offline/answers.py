@@ -25,6 +25,7 @@ from lessonlib.offline.words import (
     is_statement,
     name_words,
     opening_word,
+    remembered,
     says,
     sentences,
     spellings,
@@ -46,13 +47,16 @@ def asks(sentence: str) -> bool:
     return is_question(sentence) or bool(says(english.ASKING, sentence))
 
 
+@remembered
+def _openings_in(text: str) -> tuple[str, ...]:
+    """One inside backticks is only being quoted."""
+    unquoted = QUOTED.sub(lambda value: "" if says(english.OPENING, value[0]) else value[0], gloss(text))
+    return tuple(quoted or bare for quoted, bare in re.findall(english.OPENING, unquoted, re.I))
+
+
 def opening(scene: Scene) -> str:
-    """What the last "Begin your answer with …" in sight asks for. One inside backticks is only being quoted."""
-    texts = (
-        QUOTED.sub(lambda value: "" if says(english.OPENING, value[0]) else value[0], gloss(block.text))
-        for block in scene.heard
-    )
-    found = [quoted or bare for text in texts for quoted, bare in re.findall(english.OPENING, text, re.I)]
+    """What the last "Begin your answer with …" in sight asks for."""
+    found = [words for block in scene.heard for words in _openings_in(block.text)]
     return found[-1] if found else ""
 
 

@@ -23,6 +23,12 @@ def _lines(text: str) -> tuple[tuple[str, str, str], ...]:
     return tuple(found)
 
 
+@remembered
+def _is_from_harness(text: str) -> bool:
+    return bool(HARNESS_TAG.match(text))
+
+
+@remembered
 def _introduces(heading: str) -> bool:
     return has_any(words_in(heading.replace("_", " ")), english.CATALOG)
 
@@ -46,12 +52,12 @@ def catalog_in(heard: list[Block], loader: Json | None) -> dict[str, str]:
     blocks = [block for block in heard if block.kind == "text"]
     lines = [(block, *line) for block in blocks for line in _lines(block.text)]
     headings = set(filter(_introduces, {heading for _, heading, _, _ in lines}))
+    users_own = {block for block in blocks if block.role == "user" and not _is_from_harness(block.text)}
     for block, heading, name, description in lines:
         # A list with no word of skills above it must look like a catalog, and be neither the user's nor titled.
-        is_users = block.role == "user" and not HARNESS_TAG.match(block.text)
         has_other_title = bool(headings) and (heading.endswith(":") or heading.startswith("#"))
         is_prose = len(description.split()) >= FEWEST_WORDS or not description.isascii()
-        looks_so = is_prose and (bool(loader) or "-" in name) and not is_users and not has_other_title
+        looks_so = is_prose and (bool(loader) or "-" in name) and block not in users_own and not has_other_title
         if heading in headings or looks_so:
             catalog[name] = description
     return catalog

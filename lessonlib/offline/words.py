@@ -55,6 +55,7 @@ def says(pattern: str, text: str) -> re.Match[str] | None:
     return _compiled(pattern).search(text)
 
 
+@remembered
 def without(pattern: str, text: str) -> str:
     return _compiled(pattern).sub("", text)
 
@@ -105,6 +106,7 @@ def guards_in(text: str, among: frozenset[str] = GUARDS) -> list[str]:
     return [word for word in words_in(without(english.WHETHER, plain(text))) if word in among]
 
 
+@remembered
 def is_question(clause: str) -> bool:
     """An order that is put politely, as in "Can you …?", is no question."""
     lead = POLITE.match(clause)
