@@ -10,6 +10,7 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
@@ -32,6 +33,8 @@ class Kernel:
 
     def __init__(self, command, cwd, env, **streams):
         parent = _parent()
+        self._scratch = tempfile.TemporaryDirectory()  # nbval kills a kernel, which then cannot remove its own files
+        env = env | {"TMPDIR": self._scratch.name}
         print(json.dumps([command[command.index("-f") + 1], cwd, env]), file=parent.stdin, flush=True)
         self.pid = int(parent.stdout.readline())
         self._process = psutil.Process(self.pid)
@@ -41,6 +44,7 @@ class Kernel:
 
     def wait(self):
         self._process.wait()
+        self._scratch.cleanup()
         return 0
 
     def send_signal(self, number):
@@ -88,6 +92,7 @@ def _be_a_kernel(connection_file, folder, environment):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
+    tempfile.tempdir = None  # so that it is looked up again
     IPKernelApp.launch_instance(["-f", connection_file], parent_handle=os.getppid())
 
 
