@@ -143,7 +143,8 @@ def _what_goes_out(step: Step) -> str:
         return _("Request {n} starts the {role}'s own history.").format(n=step.number, role=_(ROLES[step.lane.role]))
     if not previous and step.lane.role == "side":
         return _("Request {n} is the client's own errand, outside the conversation.").format(n=step.number)
-    if not previous and (step.seen.fates or not is_whole(step.exchange)):
+    may_not_arrive = step.exchange.error or step.exchange.unanswered
+    if not previous and (may_not_arrive or step.seen.fates or not is_whole(step.exchange)):
         return _("Request {n} goes out.").format(n=step.number)
     if not previous:
         return _("Request {n} goes out. The model sees this, and no more.").format(n=step.number)

@@ -29,6 +29,9 @@ def test_a_trace_opens_whole(stored, name, saved_again, tmp_path, capsys):
     assert trace.cost == pytest.approx(then["cost"])
     show(trace)
     steps = re.findall(r"^\d+\. .*", capsys.readouterr().out, re.M)
+    if then["statuses"][0] == 400:  # release 1 wrongly said that the model saw this request
+        then["steps"][0] = "Request 1 goes out."
+        assert "The model sees" not in steps[0]
     for step, sentence in zip(steps, then["steps"], strict=True):
         assert sentence in step
 

@@ -1,7 +1,9 @@
 import json
 import re
+from contextlib import suppress
 from html.parser import HTMLParser
 
+import anthropic
 import pytest
 from support import MARK, TASK, assistant, body, call, full_run, prose, result, user, write_skill
 
@@ -185,6 +187,16 @@ def test_the_page_comes_in_small_pieces_and_holds_a_long_text_once(tmp_path):
     pieces = list(page_pieces(trace, lessonlib.audit(trace), "log"))
     assert b"".join(pieces).count(b"File 7 ends.") == 1  # for two cards, their JSON and the search
     assert max(map(len, pieces)) < sum(map(len, pieces)) / 3
+
+
+def test_the_model_is_not_said_to_see_a_request_that_the_api_refuses(capsys):
+    for message, is_seen in [(user("Go."), True), (user(result("lost")), False)]:
+        client = connect()
+        with suppress(anthropic.BadRequestError):
+            client.messages.create(**body(message))
+        lessonlib.show(client.trace)
+        steps = capsys.readouterr().out
+        assert ("The model sees this" in steps, "The API refuses" in steps) == (is_seen, not is_seen)
 
 
 def test_a_step_that_does_not_exist_opens_the_last_with_a_warning(shown):
