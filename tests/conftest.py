@@ -1,6 +1,9 @@
 import os
 import socket
+import tempfile
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -27,6 +30,15 @@ def stay_on_this_machine(monkeypatch):
         return connect(self, address)
 
     monkeypatch.setattr(socket.socket, "connect", guarded)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def remove_workspaces():
+    """They would stay until the process exits, and xdist kills a worker before it has removed so many."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, pytest.MonkeyPatch.context() as patch:
+        in_folder = SimpleNamespace(mkdtemp=partial(tempfile.mkdtemp, dir=folder))
+        patch.setattr("lessonlib.workspace.folder.tempfile", in_folder)
+        yield
 
 
 @pytest.fixture
