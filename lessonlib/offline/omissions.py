@@ -148,8 +148,9 @@ def _for_the_answer(scene: Scene, texts: list[str]) -> str:
 
 def _for_the_reason(scene: Scene, texts: list[str]) -> str:
     texts = list(dict.fromkeys(texts))
-    quotes = join_names(_quotes(scene, texts[:2]))
-    return _("{quotes} and {n} more").format(quotes=quotes, n=len(texts) - 2) if len(texts) > 2 else quotes
+    if len(texts) <= 3:  # "and 1 more" would take as much room as the third
+        return join_names(_quotes(scene, texts))
+    return _("{quotes} and {n} more").format(quotes=join_names(_quotes(scene, texts[:2])), n=len(texts) - 2)
 
 
 def lacking_a_tool(scene: Scene, steps: list[Step], clauses: list[Clause]) -> list[str]:

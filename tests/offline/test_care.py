@@ -160,7 +160,7 @@ def test_only_plain_orders_are_passed_over_and_a_greeting_gets_a_count():
     system += "Answer in French. Be brief. Cite sources.\n1. Call `ring_bell`."
     lack = "Has no tool for the steps that call “ring_bell”. Passes over"
     reasons = [run(wording, system=system).trace.exchanges[-1].reason for wording in ("Read a.txt", "Hello")]
-    assert reasons[0].endswith(f"{lack} “Answer in French”, “Be brief” and 1 more.")
+    assert reasons[0].endswith(f"{lack} “Answer in French”, “Be brief”, “Cite sources”.")
     assert reasons[1].endswith(f"{lack} 3 instructions.")
 
 

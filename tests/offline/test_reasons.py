@@ -37,3 +37,9 @@ def test_only_the_reason_follows_the_language(monkeypatch, request_text, body):
     translated = reply(request_text, *TOOLS, **body)
     assert (translated.text, translated.calls) == (english.text, english.calls)
     assert translated.reason.startswith("译") and translated.reason.replace("译", "") == english.reason
+
+
+@pytest.mark.parametrize(("count", "named"), [(3, "“step_0”, “step_1”, “step_2”."), (4, "“step_1” and 2 more.")])
+def test_a_reason_names_three_missing_tools_and_counts_more(count, named):
+    steps = "\n".join(f"{n + 1}. Call `step_{n}`." for n in range(count))
+    assert reply("Go.", *TOOLS, system=steps).reason.endswith(named)
