@@ -1,5 +1,6 @@
 """How a prompt differs from a prefix that an earlier one cached."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
@@ -100,7 +101,8 @@ def _closest(was: Block, others: list[Block], alike: list[int], rivals: list[Blo
 
 def likeness(was: Block, now: Block) -> float:
     """The share of their words that two blocks have in common."""
-    return SequenceMatcher(None, was.text.split(), now.text.split()).quick_ratio()
+    old, new = Counter(was.text.split()), Counter(now.text.split())
+    return 2 * (old & new).total() / (old.total() + new.total()) if old or new else 1.0
 
 
 def _changed_settings(earlier: Prompt, end: int, prompt: Prompt) -> Iterator[Change]:

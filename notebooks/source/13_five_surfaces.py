@@ -342,15 +342,20 @@ with check("travels", points=2):
     for _ in range(10):
         trials.append((dice.sample([one, two, three], 3), dice.choices([one, two, three], k=6)))
     parent = SafeService.__base__
+    parents_payment, handed_on = parent.pay_refund, []
+
+    def spy(*arguments, **named):
+        handed_on.append(arguments)
+        return parents_payment(*arguments, **named)
+
     for signed, tries in trials:
         safe, owed = SafeService(list(signed)), []
         story = f"A new service had the sign-offs {signed}."
         for pair in tries:
             due, outcome, raised = pair in signed and pair not in owed, None, None
             receipt = parent().pay_refund(*pair)
-            with patch.object(
-                parent, "pay_refund", autospec=True, side_effect=parent.pay_refund
-            ) as spy:
+            handed_on.clear()
+            with patch.object(parent, "pay_refund", spy):
                 try:
                     outcome = safe.pay_refund(*pair)
                 except Exception as problem:
@@ -363,7 +368,7 @@ with check("travels", points=2):
             if due:
                 owed.append(pair)
                 assert not raised, f"{story}\nThat pair had an unused sign-off. Expected a payment."
-                assert spy.called, (
+                assert handed_on, (
                     f"{story}\nIt never called super().pay_refund(...), which checks the tenant and pays."
                 )
             else:
