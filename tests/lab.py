@@ -26,9 +26,9 @@ NOTEBOOK = "window.jupyterapp.shell.currentWidget"
 
 
 @contextmanager
-def chromium():
+def chromium(*more_flags):
     with sync_playwright() as playwright:
-        flags = [*QUIET, "--disable-gpu", f"--disable-features={','.join(UNUSED_FEATURES)}"]
+        flags = [*QUIET, "--disable-gpu", f"--disable-features={','.join(UNUSED_FEATURES)}", *more_flags]
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
         yield browser
         browser.close()

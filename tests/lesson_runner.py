@@ -27,6 +27,7 @@ class Session:
         self._main = sys.modules["__main__"]
         self._shell = Shell.fresh()
         self._shell.input_transformer_manager.transform_cell = _as_python
+        self._shell.autoawait = False  # no lesson awaits, and IPython would compile each cell twice to find that out
         # This would keep every test's variables to the end of the run, and then collect garbage once for each shell.
         atexit.unregister(self._shell.atexit_operations)
         self._notebook = sys.modules["__main__"]

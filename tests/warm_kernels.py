@@ -17,7 +17,7 @@ from importlib import import_module
 
 import psutil
 
-SLOW_IMPORTS = ["anthropic", "anywidget", "ipykernel.debugger", "ipykernel.kernelapp", "ipywidgets"]
+SLOW_IMPORTS = ["anywidget", "ipykernel.debugger", "ipykernel.kernelapp", "ipywidgets"]
 
 
 def install():
@@ -61,13 +61,19 @@ def _parent():
 
 
 def _fork_on_request():
+    gc.disable()  # all that the imports make stays
+    import anthropic
+
     import lessonlib
 
     for name in SLOW_IMPORTS:
         import_module(name)
     for name in lessonlib.__all__:
         getattr(lessonlib, name)
+    anthropic.types.Message.construct(content=[{"type": "text", "text": ""}])  # the SDK builds its models at first use
     gc.freeze()  # a collection would copy every page that the forks share
+    gc.set_threshold(50_000)
+    gc.enable()
     signal.signal(signal.SIGCHLD, _reap)
     for line in sys.stdin:
         if os.fork() == 0:
@@ -93,7 +99,7 @@ def _be_a_kernel(connection_file, folder, environment):
     os.environ.clear()
     os.environ.update(environment)
     tempfile.tempdir = None  # so that it is looked up again
-    IPKernelApp.launch_instance(["-f", connection_file], parent_handle=os.getppid())
+    IPKernelApp.launch_instance(["-f", connection_file, "--HistoryManager.enabled=False"], parent_handle=os.getppid())
 
 
 if __name__ == "__main__":

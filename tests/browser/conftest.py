@@ -5,6 +5,8 @@ from lab import CHROMIUM, chromium
 from playwright.sync_api import expect
 
 expect.set_options(timeout=60_000)
+# A test's window closes before optimising its scripts, or collecting their garbage, could pay.
+SHORT_LIVED = "--js-flags=--no-turbofan --no-maglev --min-semi-space-size=64 --initial-old-space-size=1024"
 
 
 @pytest.fixture(scope="module")
@@ -12,5 +14,5 @@ def browser():
     if not CHROMIUM:
         reason = "Chromium is not on PATH; install it, or name it in LESSONLIB_CHROMIUM"
         (pytest.fail if os.environ.get("LESSONLIB_REQUIRE_BROWSER") else pytest.skip)(reason)
-    with chromium() as started:
+    with chromium(SHORT_LIVED) as started:
         yield started

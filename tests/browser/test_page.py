@@ -119,6 +119,7 @@ def test_every_character_of_every_block_can_be_reached(window, page_of, texts, t
     window.goto(path.as_uri())
     viewer = window.locator(".lessonlib-viewer")
     expect(viewer).to_contain_text("Step 1 of 2")
+    window.add_style_tag(content=".picture { content-visibility: hidden }")  # finding a font for each character is slow
     shown = viewer.evaluate(UNFOLD_ALL)
     for block in open_trace(path.with_name("log.jsonl")).exchanges[0].request.blocks():
         assert block.data.get("description", block.text) in shown, block.path
