@@ -98,7 +98,8 @@ def _remark(exchange: Exchange, miss: Miss | None) -> str:
     if miss and miss.cause == "hidden" and not miss.lost_tokens:  # nor is it known that there was anything to read
         return _("Part of this request or of the one before is unknown, so its use of the cache cannot be explained.")
     unmeasured = "" if exchange.measured else _("No usage was recorded: this is an estimate. ")
-    return unmeasured + (_("Miss: {cause}.").format(cause=miss_sentence(miss)) if miss else "")
+    words = _("Partial miss: {cause}.") if exchange.usage.read else _("Miss: {cause}.")
+    return unmeasured + (words.format(cause=miss_sentence(miss)) if miss else "")
 
 
 def _notes(trace: Trace) -> list[str]:

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from support import HOUR, MARK, assistant, body, call, definition, prose, result, text, user
 from traffic import sent
 
-from lessonlib import Agent, audit, connect, open_trace
+from lessonlib import Agent, audit, cache_strip, connect, open_trace
 from lessonlib.explain.misses import cache_misses
 from lessonlib.views.strip import miss_sentence
 
@@ -192,3 +192,9 @@ def test_an_attempt_without_a_reply_is_neither_a_miss_nor_a_cost():
     lost = trace.exchanges[1]
     lost.response, lost.status, lost.unanswered = {}, None, True
     assert cache_misses(trace.exchanges)[1] is None and audit(trace).cost == trace.exchanges[0].usage.cost
+
+
+@pytest.mark.parametrize(("first", "remark"), [(text(H, MARK), "Partial miss: "), (text(H), "Miss: ")])
+def test_the_strip_tells_a_miss_that_still_read_something_from_one_that_read_nothing(first, remark, capsys):
+    cache_strip(sent(*(body(system=[first, text(day + H, MARK)]) for day in ("Monday", "Tuesday"))))
+    assert f"  {remark}system.1" in capsys.readouterr().out
