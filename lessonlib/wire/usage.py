@@ -1,6 +1,6 @@
 """What a request cost, from the usage that came back with its reply."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from lessonlib.wire.models import LONG_PROMPT_PRICE, WRITE_PRICE, facts
@@ -23,7 +23,7 @@ class Usage:
         return self.read + self.written + self.uncached
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(*(mine + theirs for mine, theirs in zip(astuple(self), astuple(other), strict=True)))
+        return Usage(**{name: mine + getattr(other, name) for name, mine in vars(self).items()})
 
 
 def whole(value: Any) -> int:

@@ -455,8 +455,9 @@ with check("breakpoints", points=2):
         )
         assert len(set(returned)) <= 4, f"{report} The API allows only four breakpoints."
 
+        # With no mark, each request costs what the first one does.
         cost_share = cost_with_marks(sample_blocks, log_length, returned)
-        cost_share /= cost_with_marks(sample_blocks, log_length, [])
+        cost_share /= log_length * cost_with_marks(sample_blocks, 1, [])
         last_steady = [name for name in counted if counted[name] == 1][-1]
         *_, last_repeated, always_new = counted
         remarks = []

@@ -79,6 +79,10 @@ def test_the_check_prices_marks_as_the_learners_own_replay_does():
     for marks in combinations(["instructions", "catalog", "date", "user input"], 2):
         own = lesson.replay(lesson.log, lesson.ranked, marks)
         assert lesson.cost_with_marks(lesson.teashop_blocks, len(lesson.log), marks) == pytest.approx(own)
+    for blocks, length in lesson.sample_logs:
+        assert lesson.cost_with_marks(blocks, length, []) == pytest.approx(
+            length * lesson.cost_with_marks(blocks, 1, [])
+        )
     empty = run_lesson(6, 'check("breakpoints"', {"names = list(last_of_group.values())": "names = []"})
     assert f"the goal is {lesson.GOAL}." in empty.shown
 
