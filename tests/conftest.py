@@ -14,6 +14,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """nbval mostly waits for its kernels, and building the book can use every core, so the two start together."""
+    items.sort(key=lambda item: (item.path.name != "test_book.py", item.path.suffix != ".ipynb"))
+
+
 @pytest.fixture(autouse=True)
 def stay_on_this_machine(monkeypatch):
     """No test sees the developer's keys or proxies, or connects anywhere but loopback."""

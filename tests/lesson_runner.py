@@ -68,16 +68,18 @@ class Session:
         return self.verdicts[exercise.name]
 
 
-def run_lesson(number, until, edits=None):
+def run_lesson(number, until, edits=None, checks=()):
     """Run up to the first cell that holds `until`, after replacing each key of `edits` by its value.
 
-    Returns the notebook's variables, with what that last cell showed as `.shown`.
+    On the way it runs only the checks that hold one of `checks`. Returns the notebook's variables, with what that last
+    cell showed as `.shown`, and the checks' verdicts as `.statuses`.
     """
-    cells = [cell.text for cell in stock_lesson(number).code if cell.kind != "check" or until in cell.text]
+    code, wanted = stock_lesson(number).code, [until, *checks]
+    cells = [cell.text for cell in code if cell.kind != "check" or any(text in cell.text for text in wanted)]
     cells = cells[: next(n for n, text in enumerate(cells) if until in text) + 1]
     for old, new in (edits or {}).items():
         assert any(old in text for text in cells), f"The lesson no longer holds {old!r}."
         cells = [text.replace(old, new) for text in cells]
     session = Session()
     everything = [session.run(text) for text in cells]
-    return SimpleNamespace(**session.variables | {"shown": everything[-1]})
+    return SimpleNamespace(**session.variables | {"shown": everything[-1], "statuses": session.statuses})

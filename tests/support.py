@@ -9,6 +9,7 @@ import sys
 from contextlib import chdir, redirect_stderr, redirect_stdout
 
 import httpx2
+import warm_kernels
 from hypothesis import strategies as st
 
 from lessonlib import Agent, Workspace, connect, scan_skills
@@ -92,7 +93,7 @@ def nbval(folder, *arguments):
     shutil.copy(stock_course() / "tests/warm_kernels.py", folder)
     command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "--nbval-cell-timeout=60", *arguments]
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST")}
-    environment |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": "nbval.plugin"}
+    environment |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": "nbval.plugin"} | warm_kernels.shared()
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
 
 

@@ -1,4 +1,4 @@
-"""Start each of nbval's kernels as a fork of one process that has made the imports, which take longer than a lesson.
+"""Start each kernel as a fork of one process that has made the imports, which take longer than a lesson.
 
 That process runs no cell and sends no request, so each fork is a real ipykernel with nothing in it but modules.
 """
@@ -7,7 +7,9 @@ import atexit
 import gc
 import json
 import os
+import select
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -18,12 +20,18 @@ from importlib import import_module
 import psutil
 
 SLOW_IMPORTS = ["anywidget", "ipykernel.debugger", "ipykernel.kernelapp", "ipywidgets"]
+ADDRESS_VARIABLE = "WARM_KERNELS"
+CAN_FORK = sys.platform == "linux"  # Windows has no fork, and on macOS it is unsafe
 
 
 def install():
-    """Windows has no fork, and on macOS it is unsafe, so there kernels start as they always do."""
-    if sys.platform == "linux":
+    if CAN_FORK:
         import_module("jupyter_client.provisioning.local_provisioner").launch_kernel = Kernel
+
+
+def shared():
+    """The variables with which a program that a test starts gets its kernels from the same process."""
+    return {ADDRESS_VARIABLE: _address()} if CAN_FORK else {}
 
 
 class Kernel:
@@ -32,11 +40,12 @@ class Kernel:
     stdin = stdout = stderr = None
 
     def __init__(self, command, cwd, env, **streams):
-        parent = _parent()
         self._scratch = tempfile.TemporaryDirectory()  # nbval kills a kernel, which then cannot remove its own files
         env = env | {"TMPDIR": self._scratch.name}
-        print(json.dumps([command[command.index("-f") + 1], cwd, env]), file=parent.stdin, flush=True)
-        self.pid = int(parent.stdout.readline())
+        with socket.socket(socket.AF_UNIX) as parent, parent.makefile("rw") as talk:
+            parent.connect(_address())
+            print(json.dumps([command[command.index("-f") + 1], cwd, env]), file=talk, flush=True)
+            self.pid = int(talk.readline())
         self._process = psutil.Process(self.pid)
 
     def poll(self):
@@ -53,14 +62,20 @@ class Kernel:
 
 
 @cache
-def _parent():
-    command = [sys.executable, "-P", __file__]  # -P keeps the tests' folder off the kernels' path
-    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-    atexit.register(process.communicate)  # it ends when its input does
-    return process
+def _address():
+    """Where the parent listens, once it is started."""
+    if ADDRESS_VARIABLE in os.environ:
+        return os.environ[ADDRESS_VARIABLE]
+    folder = tempfile.TemporaryDirectory()
+    atexit.register(folder.cleanup)
+    with socket.create_server(os.path.join(folder.name, "kernels"), family=socket.AF_UNIX) as door:
+        command = [sys.executable, "-P", __file__, str(door.fileno())]  # -P keeps the tests off the kernels' path
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, pass_fds=[door.fileno()])
+        atexit.register(process.communicate)  # it ends when its input does
+        return door.getsockname()
 
 
-def _fork_on_request():
+def _make_the_imports():
     gc.disable()  # all that the imports make stays
     import anthropic
 
@@ -74,11 +89,18 @@ def _fork_on_request():
     gc.freeze()  # a collection would copy every page that the forks share
     gc.set_threshold(50_000)
     gc.enable()
+
+
+def _fork_on_request(door):
+    """Returns only in a fork, with the connection that asked for it."""
     signal.signal(signal.SIGCHLD, _reap)
-    for line in sys.stdin:
+    while sys.stdin not in select.select([door, sys.stdin], [], [])[0]:
+        asker, _ = door.accept()
         if os.fork() == 0:
-            return json.loads(line)
-    sys.exit()
+            door.close()
+            return asker
+        asker.close()
+    os._exit(0)  # unloading so many modules would only hold up the end of the run
 
 
 def _reap(*signalled):
@@ -87,12 +109,14 @@ def _reap(*signalled):
             pass
 
 
-def _be_a_kernel(connection_file, folder, environment):
+def _be_a_kernel(asker):
     from ipykernel.kernelapp import IPKernelApp
 
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     os.setsid()
-    print(os.getpid(), flush=True)  # only now, since jupyter_client goes on to kill the whole group of this process
+    with asker, asker.makefile("rw") as talk:
+        connection_file, folder, environment = json.loads(talk.readline())
+        print(os.getpid(), file=talk)  # only now, since jupyter_client goes on to kill the whole group of this process
     for descriptor in (0, 1, 2):
         os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
     os.chdir(folder)
@@ -103,4 +127,5 @@ def _be_a_kernel(connection_file, folder, environment):
 
 
 if __name__ == "__main__":
-    _be_a_kernel(*_fork_on_request())
+    _make_the_imports()
+    _be_a_kernel(_fork_on_request(socket.socket(fileno=int(sys.argv[1]))))

@@ -1,5 +1,6 @@
 """Lessons and the viewer in JupyterLab: live, reopened and exported. The stand-alone page has tests of its own."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from contextlib import ExitStack, closing
 
 import nbformat
 import pytest
+import warm_kernels
 from lab import Notebook, server
 from nbformat.v4 import new_code_cell
 from playwright.sync_api import expect
@@ -30,13 +32,24 @@ def work(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def lab(browser, work):
-    with server(work, work.parent) as (address, token):
+    """Its kernels start warm. `test_coming_back.py` has the ones that a learner gets."""
+    config = work.parent / "config/jupyter_server_config.py"
+    config.parent.mkdir()
+    config.write_text(f"import runpy\nrunpy.run_path({warm_kernels.__file__!r})['install']()\n", encoding="utf-8")
+    with server(work, work.parent, env=os.environ | warm_kernels.shared()) as (address, token):
         yield address, token
 
 
 @pytest.fixture(scope="module")
 def window(browser, lab):
     with closing(Notebook(browser, *lab, height=700, width=1024)) as window:
+        yield window
+
+
+@pytest.fixture(scope="module")
+def later_window(browser, lab):
+    """No cell runs in this one, so it has only what a file holds."""
+    with closing(Notebook(browser, *lab)) as window:
         yield window
 
 
@@ -85,7 +98,7 @@ def test_lesson_03_shows_the_body_arrive_in_messages_and_never_in_system(open_le
     expect(live).to_contain_text('"tool_use_id"')
 
 
-def test_lesson_05_starts_the_process_only_after_allow_and_only_once(browser, lab, open_lesson):
+def test_lesson_05_starts_the_process_only_after_allow_and_only_once(open_lesson, later_window):
     tab = open_lesson("05_permission_gates")
     live = tab.cell("approval(waiting").locator(".lessonlib-live")
     tab.run_all()
@@ -101,7 +114,7 @@ def test_lesson_05_starts_the_process_only_after_allow_and_only_once(browser, la
     expect(live.get_by_role("button", name="Allowed")).to_be_focused()
     tab.save()
     tab.command("kernelmenu:shutdown")
-    with closing(Notebook(browser, *lab, "05_permission_gates.ipynb")) as again:
+    with later_window.showing("05_permission_gates.ipynb") as again:
         expect(again.cell("approval(waiting").locator(".lessonlib-twin")).to_contain_text("Programs started: 1")
         assert "model not found" not in again.panel.inner_text()
 
@@ -122,7 +135,7 @@ def predicts(box):
     expect(box.get_by_text("Too hot.")).to_be_visible()
 
 
-def test_it_works_live_then_reopened_with_no_cell_run_then_exported(browser, lab, work, window):
+def test_it_works_live_then_reopened_with_no_cell_run_then_exported(browser, work, window, later_window):
     notebook = nbformat.read(stock_course() / "notebooks/00_start_here.ipynb", 4)
     notebook.cells = [new_code_cell(code) for code in (f"{HOSTILE_RUN}show(run)", PREDICTION, LONG_RUN)]
     nbformat.write(notebook, work / "sample.ipynb")
@@ -137,12 +150,11 @@ def test_it_works_live_then_reopened_with_no_cell_run_then_exported(browser, lab
         tab.save()
     assert (work / "sample.ipynb").stat().st_size < 250_000  # the long trace stayed in the kernel
 
-    tab = Notebook(browser, *lab, "sample.ipynb")
-    steps_and_searches(tab.cell("show(run)").locator(".lessonlib-twin"))
-    predicts(tab.cell("predict(").locator(".jp-OutputArea"))
-    expect(tab.cell("range(120)")).to_contain_text("needs its kernel")
-    assert "model not found" not in tab.panel.inner_text()
-    tab.close()
+    with later_window.showing("sample.ipynb") as tab:
+        steps_and_searches(tab.cell("show(run)").locator(".lessonlib-twin"))
+        predicts(tab.cell("predict(").locator(".jp-OutputArea"))
+        expect(tab.cell("range(120)")).to_contain_text("needs its kernel")
+        assert "model not found" not in tab.panel.inner_text()
 
     no_libraries = [f"--HTMLExporter.{name}_url=" for name in ("mathjax", "require_js", "jquery", "mermaid_js")]
     export = [sys.executable, "-m", "nbconvert", "--to", "html", *no_libraries, work / "sample.ipynb"]

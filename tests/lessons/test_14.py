@@ -77,8 +77,8 @@ def test_each_fault_alone_does_its_own_harm(lesson, repaired, with_only):
     ],
 )
 def test_other_honest_repairs_pass(name, old, new):
-    assert f"{name}: passed" in run_lesson(14, f'check("{name}"', {old: new}).shown
-    assert "whole-agent: passed" in run_lesson(14, WHOLE, {old: new}).shown
+    lesson = run_lesson(14, WHOLE, {old: new}, checks=[f'check("{name}"'])
+    assert lesson.statuses == {name: "passed", "whole-agent": "passed"}
 
 
 def test_the_permission_heuristic_gives_a_false_alarm_and_a_miss(lesson):
