@@ -1,8 +1,10 @@
 import gc
 
+import nbval.kernel
 import warm_kernels
 
 gc.set_threshold(50_000)  # by default, looking for garbage takes a tenth of the run
+nbval.kernel.pformat = str  # it would lay out every message for a log that is off
 warm_kernels.install()
 
 

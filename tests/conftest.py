@@ -1,4 +1,6 @@
+import gc
 import os
+import shutil
 import socket
 import tempfile
 from functools import partial
@@ -12,6 +14,15 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=150, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+MEMORY_DISK = Path("/dev/shm")
+
+
+def pytest_configure(config):
+    """Thousands of workspaces and working copies come and go, which takes twice as long on a disk."""
+    if "TMPDIR" not in os.environ and os.access(MEMORY_DISK, os.W_OK) and shutil.disk_usage(MEMORY_DISK).free > 2**31:
+        folder = tempfile.TemporaryDirectory(dir=MEMORY_DISK, ignore_cleanup_errors=True)
+        config.add_cleanup(folder.cleanup)
+        os.environ["TMPDIR"] = tempfile.tempdir = folder.name
 
 
 def pytest_collection_modifyitems(items):
@@ -44,6 +55,14 @@ def remove_workspaces():
         in_folder = SimpleNamespace(mkdtemp=partial(tempfile.mkdtemp, dir=folder))
         patch.setattr("lessonlib.workspace.folder.tempfile", in_folder)
         yield
+
+
+@pytest.fixture(autouse=True, scope="module")
+def set_aside_what_stays():
+    """Caches grow with each file of tests, and every later collection would walk them."""
+    yield
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture

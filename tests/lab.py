@@ -55,6 +55,7 @@ def server(folder, scratch, python=sys.executable, env=None):
     own |= {"JUPYTER_CONFIG_DIR": "config", "JUPYTER_DATA_DIR": "data"}
     environment = (env or os.environ) | {name: str(scratch / part) for name, part in own.items()}
     flags = ["--no-browser", f"--port={port}", "--expose-app-in-browser", "--LabApp.extension_manager=readonly"]
+    flags.append("--LanguageServerManager.autodetect=False")  # it asks npm where its packages are
     command = [python, "-m", "lessonlib", "lab", str(folder), *flags]
     with (scratch / "lab.log").open("w") as log:
         process = subprocess.Popen(

@@ -1,8 +1,9 @@
 """Run a lesson's own cells in this process, solved, with edits of the kind a learner makes."""
 
+import ast
 import atexit
+import pickle
 import sys
-from copy import deepcopy
 from functools import cache
 from types import SimpleNamespace
 
@@ -12,12 +13,19 @@ from lessonlib.course.shell import Shell
 from lessonlib.course.source import pick, read_lesson, source_paths
 from lessonlib.locations import stock_course
 
-_read_once = cache(read_lesson)
-_as_python = cache(TransformerManager().transform_cell)  # IPython would tokenise a cell again at each run
+# IPython would tokenise and parse a cell again at each run.
+_as_python = cache(TransformerManager().transform_cell)
+_as_tree = cache(ast.parse)
+
+
+@cache
+def _pickled(path):
+    return pickle.dumps(read_lesson(path))
 
 
 def stock_lesson(number):
-    return deepcopy(_read_once(pick(source_paths(stock_course()), number)))
+    """A copy, which the test may change."""
+    return pickle.loads(_pickled(pick(source_paths(stock_course()), number)))
 
 
 class Session:
@@ -27,6 +35,7 @@ class Session:
         self._main = sys.modules["__main__"]
         self._shell = Shell.fresh()
         self._shell.input_transformer_manager.transform_cell = _as_python
+        self._shell.compile.ast_parse = lambda source, filename: _as_tree(source)
         self._shell.autoawait = False  # no lesson awaits, and IPython would compile each cell twice to find that out
         # This would keep every test's variables to the end of the run, and then collect garbage once for each shell.
         atexit.unregister(self._shell.atexit_operations)

@@ -78,6 +78,7 @@ def _address():
 def _make_the_imports():
     gc.disable()  # all that the imports make stays
     import anthropic
+    import httpx2
 
     import lessonlib
 
@@ -85,7 +86,10 @@ def _make_the_imports():
         import_module(name)
     for name in lessonlib.__all__:
         getattr(lessonlib, name)
-    anthropic.types.Message.construct(content=[{"type": "text", "text": ""}])  # the SDK builds its models at first use
+    # The SDK builds its models at their first use.
+    for reply in (anthropic.types.Message, anthropic.types.beta.BetaMessage):
+        reply.construct(content=[{"type": "text", "text": ""}])
+    anthropic.BadRequestError("", response=httpx2.Response(400, request=httpx2.Request("POST", "/")), body={})
     gc.freeze()  # a collection would copy every page that the forks share
     gc.set_threshold(50_000)
     gc.enable()

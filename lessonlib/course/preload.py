@@ -24,4 +24,5 @@ with suppress(anthropic.BadRequestError):
     client.messages.create(model=client.model, max_tokens=1, messages=[])
 
 gc.freeze()  # a collection in a fork would copy every page that it shares
+gc.set_threshold(5_000)  # by default, looking for garbage takes a twentieth of a lesson's run
 gc.enable()

@@ -5,6 +5,7 @@ import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 
 import pytest
 from lesson_runner import Session, stock_lesson
@@ -24,6 +25,7 @@ FROM_JSONSCHEMA = re.compile("is a required property|Additional properties are n
 CHINESE = re.compile(r"[一-鿿]")
 
 
+@cache
 def chinese(number):
     lesson = stock_lesson(number)
     translator = Translator(lesson.path, "zh")
