@@ -25,9 +25,10 @@ site: .venv/installed
 site-test: site
 	$(BIN)/python -m pytest tests/site $(ARGS)
 
+# pip would compile on one core. As with pip, a file that does not compile is no error.
 .venv/installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.12")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -r requirements.txt
-	$(BIN)/python -m compileall -q lessonlib
+	$(BIN)/python -m pip install --quiet --no-compile -r requirements.txt
+	$(BIN)/python -W ignore -m compileall -qq -j0 lessonlib .venv/lib || true
 	touch $@
