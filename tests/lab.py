@@ -23,6 +23,7 @@ UNUSED_FEATURES = [
     "SpareRendererForSitePerProcess",
 ]
 NOTEBOOK = "window.jupyterapp.shell.currentWidget"
+POLL_MS = 50  # by default, waiting makes the browser draw 60 frames a second
 
 
 @contextmanager
@@ -87,7 +88,7 @@ class Notebook:
     def showing(self, name):
         """Another notebook, with a kernel of its own, in this window. JupyterLab takes seconds to load in a new one."""
         self.command("docmanager:open", path=name)
-        self.page.wait_for_function(f"name => {NOTEBOOK}?.context.path === name", arg=name)
+        self.wait_until_shown(name)
         panel = self.page.evaluate_handle(NOTEBOOK)
         try:
             self.wait_until_ready()
@@ -99,10 +100,12 @@ class Notebook:
     def panel(self):
         return self.page.locator(f"[id='{self.page.evaluate(f'{NOTEBOOK}.id')}']")
 
+    def wait_until_shown(self, name):
+        self.page.wait_for_function(f"name => {NOTEBOOK}?.context.path === name", arg=name, polling=POLL_MS)
+
     def wait_until_ready(self):
-        self.page.wait_for_function(
-            f"() => window.jupyterapp && {NOTEBOOK}?.sessionContext?.session?.kernel?.status === 'idle'"
-        )
+        idle = f"() => window.jupyterapp && {NOTEBOOK}?.sessionContext?.session?.kernel?.status === 'idle'"
+        self.page.wait_for_function(idle, polling=POLL_MS)
         self.page.wait_for_selector("#jupyterlab-splash", state="detached")
 
     def command(self, name, **arguments):

@@ -22,13 +22,11 @@ def test_a_wheel_gives_a_working_course(tmp_path):
         return done.returncode, (done.stdout + done.stderr).decode(errors="replace")
 
     assert str(tmp_path / "site") in python("-c", "import lessonlib; print(lessonlib.__file__)")[1]
-    for arguments in ("init", "skills work/skills", "reset 07", "build 07 --check"):
+    for arguments in ("init", "reset 07", "build 07 --check"):
         status, said = python("-m", "lessonlib", *arguments.split())
         assert status == 0, said
-    assert (
-        "修改"
-        in python("-m", "lessonlib", "skills", "work/skills", "--try", "修改文档")[1].partition("For this request")[2]
-    )
+    status, said = python("-m", "lessonlib", "skills", "work/skills", "--try", "修改文档")
+    assert status == 0 and "修改" in said.partition("For this request")[2], said
     assert len(list(folder.glob("work/*.ipynb"))) == len(list(stock_course().glob("notebooks/*.ipynb")))
     assert list(folder.glob("work/data/plugins/**/.claude-plugin/*.json"))
     assert "def chat" in python("-c", "import lessonlib; lessonlib.solution(1, 'chat')", cwd=folder / "work")[1]

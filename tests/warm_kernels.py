@@ -34,6 +34,14 @@ def shared():
     return {ADDRESS_VARIABLE: _address()} if CAN_FORK else {}
 
 
+def for_jupyterlab(config_folder):
+    """Set up a server that reads this folder to get its kernels here too, and return its environment."""
+    config_folder.mkdir(exist_ok=True)
+    config = f"import runpy\nrunpy.run_path({__file__!r})['install']()\n"
+    (config_folder / "jupyter_server_config.py").write_text(config, encoding="utf-8")
+    return os.environ | shared()
+
+
 class Kernel:
     """As much of a Popen as jupyter_client uses."""
 

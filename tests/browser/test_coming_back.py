@@ -1,5 +1,6 @@
 import re
 
+import warm_kernels
 from lab import Notebook, server
 from lesson_runner import stock_lesson
 from playwright.sync_api import expect
@@ -25,12 +26,12 @@ def test_a_learner_stops_half_way_comes_back_and_finishes(browser, tmp_path):
         tab.close()
     assert "✓ loader, ○ pair, ○ repair" in lessonlib("status", cwd=work / "data").stdout
 
-    with server(work, tmp_path) as lab:
+    with server(work, tmp_path, env=warm_kernels.for_jupyterlab(tmp_path / "config")) as lab:
         tab = Notebook(browser, *lab, "00_start_here.ipynb")
         tab.run("progress()")
         expect(tab.cell("progress()")).to_contain_text("✓ loader")
         tab.page.get_by_role("link", name=re.compile("Go on with 03.*“pair”")).click()
-        tab.page.wait_for_function("name => jupyterapp.shell.currentWidget.context.path === name", arg=LESSON)
+        tab.wait_until_shown(LESSON)
         tab.wait_until_ready()
         expect(tab.cell(others[0].answers[0].stub)).to_be_in_viewport()
         solve(others[0])

@@ -1,6 +1,5 @@
 """Lessons and the viewer in JupyterLab: live, reopened and exported. The stand-alone page has tests of its own."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -32,11 +31,8 @@ def work(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def lab(browser, work):
-    """Its kernels start warm. `test_coming_back.py` has the ones that a learner gets."""
-    config = work.parent / "config/jupyter_server_config.py"
-    config.parent.mkdir()
-    config.write_text(f"import runpy\nrunpy.run_path({warm_kernels.__file__!r})['install']()\n", encoding="utf-8")
-    with server(work, work.parent, env=os.environ | warm_kernels.shared()) as (address, token):
+    """Its kernels start warm. `test_coming_back.py` begins with one as a learner gets it."""
+    with server(work, work.parent, env=warm_kernels.for_jupyterlab(work.parent / "config")) as (address, token):
         yield address, token
 
 
