@@ -3,15 +3,15 @@
 import argparse
 import io
 import os
-import re
 import sys
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NoReturn
 
 from lessonlib.cli import folders, learning, serving, teaching, viewing
 from lessonlib.i18n import _, language_for, speaking
 
-LAB_OPTION = re.compile("-h$|--help$|--course|--lang")
+LAB_OPTIONS = ("--course", "--lang")
 
 
 class Parser(argparse.ArgumentParser):
@@ -40,12 +40,19 @@ def parser() -> argparse.ArgumentParser:
 
 
 def _ours_and_jupyters(arguments: list[str]) -> tuple[list[str], list[str]]:
-    """For `lab`, everything from the first option that is not ours is JupyterLab's."""
-    if arguments[:1] == ["lab"]:
-        for n, word in enumerate(arguments):
-            if word.startswith("-") and not LAB_OPTION.match(word):
-                return arguments[:n], [each for each in arguments[n:] if each != "--"]
-    return arguments, []
+    """For `lab`, our options may stand anywhere. Any other word after an option of JupyterLab's may be its value."""
+    if arguments[:1] != ["lab"]:
+        return arguments, []
+    ours = ["lab"]
+    jupyters: list[str] = []
+    for before, word in pairwise(arguments):
+        is_our_option = word.startswith(LAB_OPTIONS) or before in LAB_OPTIONS
+        is_folder_or_help = not word.startswith("-") or word in ("-h", "--help")
+        if is_our_option or (is_folder_or_help and not jupyters):
+            ours.append(word)
+        else:
+            jupyters.append(word)
+    return ours, [word for word in jupyters if word != "--"]
 
 
 def main(arguments: list[str] | None = None) -> int:
