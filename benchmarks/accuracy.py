@@ -9,7 +9,7 @@ from statistics import median
 import httpx2
 
 from benchmarks.figures import Figure
-from lessonlib.offline.api import OfflineAPI
+from lessonlib.offline.api.endpoint import OfflineAPI
 
 INPUT_FIELDS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 

@@ -13,9 +13,9 @@ import psutil
 
 from benchmarks.figures import Figure
 from lessonlib import open_trace, serve
+from lessonlib.messages.json_values import Json, digest, dump
 from lessonlib.server.records import BATCH_BYTES
 from lessonlib.trace.trace import Trace
-from lessonlib.wire.plain import Json, digest, dump
 
 CLIENTS, TURNS = 20, 50
 LINE = "A line of the file. "

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.figures import Figure, best_of
 from lessonlib import Agent, audit, connect
-from lessonlib.offline.model import respond
+from lessonlib.offline.model.respond import respond
 from lessonlib.server.serving import _clear_text_caches
 
 SIZE, FACTOR = 3_000, 8

@@ -13,13 +13,13 @@ from lessonlib.harness.events import Event, Halted, Interrupted
 from lessonlib.harness.subagent import Subagent
 from lessonlib.harness.tools import Result, ToolCall
 from lessonlib.i18n import _, count, join_names
+from lessonlib.messages.json_values import Json, require_number
+from lessonlib.messages.replies import share_that_fits
 from lessonlib.skills.catalog import Catalog
 from lessonlib.trace.events import Lane, Note
 from lessonlib.trace.recording import recorder_of, speaking
 from lessonlib.trace.trace import Trace
 from lessonlib.views.problems import halt_sentence
-from lessonlib.wire.plain import Json, require_number
-from lessonlib.wire.replies import share_that_fits
 
 CHOICES: dict[str, tuple[str | None, ...]] = {
     "catalog_in": ("system", "reminder"),

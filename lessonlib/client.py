@@ -15,13 +15,13 @@ import httpx2
 from lessonlib.browser import IN_BROWSER, NotInBrowser
 from lessonlib.i18n import N_, _, join_sentences
 from lessonlib.locations import OFFLINE_VARIABLE
-from lessonlib.offline.api import MAX_REQUEST_BYTES, WINDOW, OfflineAPI
+from lessonlib.messages.json_values import require_number
+from lessonlib.messages.models import DEFAULT_MODEL, facts
+from lessonlib.messages.usage import Usage, billed, whole
+from lessonlib.offline.api.endpoint import MAX_REQUEST_BYTES, WINDOW, OfflineAPI
 from lessonlib.trace.events import Exchange
 from lessonlib.trace.recording import recorder_of
 from lessonlib.trace.trace import Trace
-from lessonlib.wire.models import DEFAULT_MODEL, facts
-from lessonlib.wire.plain import require_number
-from lessonlib.wire.usage import Usage, billed, whole
 
 NO_KEY = N_(
     "Live mode needs an API key. Set ANTHROPIC_API_KEY before you start JupyterLab (any text will do "

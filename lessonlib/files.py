@@ -1,4 +1,4 @@
-"""Writing a file without ever leaving half of it, or showing it to more people than before."""
+"""Reading a file as text, and writing one without ever leaving half of it or showing it to more people than before."""
 
 import os
 import stat
@@ -8,17 +8,40 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from lessonlib.i18n import _
+import webencodings
+
+from lessonlib.errors import UserError
+from lessonlib.i18n import N_, _
+
+NOT_UTF8 = N_("{name} is not UTF-8 text. Save it as UTF-8 (in Excel, as CSV UTF-8).")
 
 
-def write_atomically(path: Path, pieces: Iterable[str | bytes]) -> None:
-    """The file is either as it was or complete, whatever happens half-way. It keeps its permissions."""
+def decode(data: bytes, name: object) -> str:
+    """The one way from a user's bytes to text: UTF-8, or UTF-16 after a byte-order mark. Nothing is guessed."""
+    try:
+        return webencodings.decode(data, "utf-8", errors="strict")[0]
+    except UnicodeDecodeError:
+        raise UserError(_(NOT_UTF8).format(name=name)) from None
+
+
+def write_atomically(path: Path, pieces: Iterable[str | bytes], *, private: bool = False) -> None:
+    """The file is either as it was or complete, whatever happens half-way.
+
+    It keeps its permissions. A new file that is `private` can be read only by its owner.
+    A link, a pipe or a device is written through, and stays what it is.
+    """
     _require_place(path)
+    content = (piece if isinstance(piece, bytes) else piece.encode(errors="backslashreplace") for piece in pieces)
+    if path.exists() and not path.is_file():
+        with path.open("wb") as device:
+            device.writelines(content)
+        return
+    path = Path(os.path.realpath(path))
     old = path.stat() if path.exists() else None
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
     try:
-        with open(draft, "wb", opener=_private if old else None) as file:
-            file.writelines(p if isinstance(p, bytes) else p.encode(errors="backslashreplace") for p in pieces)
+        with open(draft, "wb", opener=_private if old or private else None) as file:
+            file.writelines(content)
             file.flush()
             os.fsync(file.fileno())
         if old and hasattr(os, "geteuid"):  # Windows and the browser have no owners to keep
@@ -32,7 +55,7 @@ def create_private(path: Path, opening: bytes) -> BinaryIO:
     """Begin a file that only its owner can read, and leave it open to append to. One that holds anything is refused."""
     _require_place(path)
     if path.exists() and (not path.is_file() or path.stat().st_size):
-        raise ValueError(
+        raise UserError(
             _("{path} exists, and is left as it is. Choose another name, or move that file.").format(path=path)
         )
     try:
@@ -47,7 +70,7 @@ def create_private(path: Path, opening: bytes) -> BinaryIO:
 
 def _require_place(path: Path) -> None:
     if not path.parent.is_dir() or path.is_dir():
-        raise ValueError(_("Cannot write {path}. Give the name of a file in a folder that exists.").format(path=path))
+        raise UserError(_("Cannot write {path}. Give the name of a file in a folder that exists.").format(path=path))
 
 
 def _private(path: str, flags: int) -> int:

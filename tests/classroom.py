@@ -7,10 +7,10 @@ import zipfile
 from contextlib import redirect_stderr, redirect_stdout
 from types import SimpleNamespace
 
+from lessonlib.authoring.notebooks import notebook
+from lessonlib.authoring.source import read_lesson
+from lessonlib.authoring.stubs import is_marker
 from lessonlib.cli import main
-from lessonlib.course.notebooks import notebook
-from lessonlib.course.source import read_lesson
-from lessonlib.course.stubs import is_marker
 
 LESSON = "01_sample"
 SOURCE = """# %%

@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from lessonlib.course.handout import make_handout
-from lessonlib.course.notebooks import notebook
-from lessonlib.course.source import read_lesson
+from lessonlib.authoring.handout import make_handout
+from lessonlib.authoring.notebooks import notebook
+from lessonlib.authoring.source import read_lesson
 
 LESSON = """# %% [markdown]
 # # Sums

@@ -9,8 +9,8 @@ from types import SimpleNamespace
 
 from IPython.core.inputtransformer2 import TransformerManager
 
-from lessonlib.course.shell import Shell
-from lessonlib.course.source import pick, read_lesson, source_paths
+from lessonlib.authoring.shell import Shell
+from lessonlib.authoring.source import pick, read_lesson, source_paths
 from lessonlib.locations import stock_course
 
 # IPython would tokenise and parse a cell again at each run.

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from support import post
 
-from lessonlib.offline.api import OfflineAPI
+from lessonlib.offline.api.endpoint import OfflineAPI
 
 KEY = "sample-key-0123456789"
 

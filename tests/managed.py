@@ -3,7 +3,7 @@
 from support import assistant, body, call, definition, prose, result, text, user
 
 from lessonlib import connect
-from lessonlib.trace.lanes import Log
+from lessonlib.trace.conversations import Log
 from lessonlib.trace.trace import Trace
 
 RULES = f'<skill name="tides">\nNever sail at dusk.\n{prose(300)}\n</skill>'

@@ -9,8 +9,8 @@ from functools import cache, partial
 import pytest
 
 from lessonlib.i18n import language
-from lessonlib.offline import api
-from lessonlib.wire.store import name_of
+from lessonlib.messages.request_store import name_of
+from lessonlib.offline.api import endpoint as api
 
 
 def _once_for_each_body(function):
@@ -26,8 +26,8 @@ def _once_for_each_body(function):
 
 
 REMEMBERING = {
-    "lessonlib.offline.api.parse": cache(api.parse),
-    "lessonlib.offline.api.validate": _once_for_each_body(api.validate),
+    "lessonlib.offline.api.endpoint.parse": cache(api.parse),
+    "lessonlib.offline.api.endpoint.validate": _once_for_each_body(api.validate),
     "lessonlib.client.OfflineAPI": partial(api.OfflineAPI, model=_once_for_each_body(api.respond)),
 }
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lessonlib.wire.tokens import WIDE, text_tokens
+from lessonlib.messages.tokens import WIDE, text_tokens
 
 PIECE = re.compile(
     rf"(?P<word>[A-Z]?[a-z]+|[A-Z]+(?![a-z]))|(?P<number> ?[0-9]+)|(?P<wide>[{WIDE}]+)"

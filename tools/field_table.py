@@ -12,7 +12,7 @@ from anthropic import types
 from anthropic.types import beta
 from typing_extensions import TypedDict, get_type_hints, is_typeddict
 
-from lessonlib.wire.fields import TABLE_FILE
+from lessonlib.offline.api.fields import TABLE_FILE
 
 SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
 HEADERS = ("betas",)  # a parameter of the SDK, but no field of the body

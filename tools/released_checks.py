@@ -3,10 +3,10 @@
 import tomllib
 from collections.abc import Iterator
 
-from lessonlib.course.editions import Translator
-from lessonlib.course.grading.origin import RELEASED
-from lessonlib.course.grading.statements import statements
-from lessonlib.course.source import read_lesson, source_paths
+from lessonlib.authoring.editions import Translator
+from lessonlib.authoring.source import read_lesson, source_paths
+from lessonlib.grading.origin import RELEASED
+from lessonlib.grading.statements import statements
 from lessonlib.i18n import ENGLISH, LANGUAGES
 from lessonlib.locations import stock_course
 

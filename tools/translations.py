@@ -13,8 +13,8 @@ from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_dir
 from babel.messages.pofile import read_po, write_po
 
 import lessonlib
-from lessonlib.course.editions import EXPECTED, Translator, catalog_path
-from lessonlib.course.source import read_lesson, source_paths
+from lessonlib.authoring.editions import EXPECTED, Translator, catalog_path
+from lessonlib.authoring.source import read_lesson, source_paths
 from lessonlib.i18n import CATALOGS
 from lessonlib.locations import stock_course
 

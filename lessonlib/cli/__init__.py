@@ -10,13 +10,15 @@ from typing import Any, NoReturn
 
 from lessonlib.cli import folders, learning, serving, teaching, viewing
 from lessonlib.i18n import _, language_for, speaking
+from lessonlib.terminal import say
 
 LAB_OPTIONS = ("--course", "--lang")
 
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, _("lessonlib: {message}. See: {command} --help").format(message=message, command=self.prog) + "\n")
+        say(_("lessonlib: {message}. See: {command} --help").format(message=message, command=self.prog), sys.stderr)
+        self.exit(2)
 
 
 class Version(argparse.Action):
@@ -72,7 +74,7 @@ def main(arguments: list[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except (ValueError, OSError, RuntimeError) as error:
-        print(f"lessonlib: {' '.join(str(error).split())}", file=sys.stderr)
+        say(f"lessonlib: {' '.join(str(error).split())}", sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

@@ -1,7 +1,6 @@
 """What the commands share."""
 
 import argparse
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
@@ -24,8 +23,3 @@ def offer_language(parser: argparse.ArgumentParser, purpose: str) -> None:
 
 def offer_course(parser: argparse.ArgumentParser, purpose: str = "an instructor's own sources and skills") -> None:
     parser.add_argument("--course", type=Path, metavar="DIR", help=purpose)
-
-
-def say(text: object) -> None:
-    """Print text from users' files without the control characters that could steer a terminal."""
-    print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", str(text)), flush=True)

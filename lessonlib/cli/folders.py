@@ -7,8 +7,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from lessonlib.cli.common import Commands, command, say
+from lessonlib.cli.common import Commands, command
 from lessonlib.i18n import N_, _, join_sentences
+from lessonlib.terminal import say
 
 WORD_MATCHING = N_(
     "The offline model matches words, and is no forecast of what Claude would load: it agreed with "
@@ -17,7 +18,7 @@ WORD_MATCHING = N_(
 
 
 def skills(options: argparse.Namespace) -> int:
-    from lessonlib.explain.folder import report_on, trial
+    from lessonlib.analysis.skill_folder import report_on, trial
     from lessonlib.locations import scan_skills
     from lessonlib.views.folders import folder_text
 
@@ -40,7 +41,7 @@ def skills(options: argparse.Namespace) -> int:
 
 
 def _say_what_loads(tried: list[dict[str, Any]]) -> None:
-    from lessonlib.offline.choosing import THRESHOLD
+    from lessonlib.offline.model.choosing import THRESHOLD
 
     say(f"\n{_(WORD_MATCHING)}")
     say(_("A skill needs {score:g}. For this request:").format(score=THRESHOLD))

@@ -3,8 +3,9 @@
 import argparse
 from pathlib import Path
 
-from lessonlib.cli.common import Commands, command, offer_course, offer_language, say
+from lessonlib.cli.common import Commands, command, offer_course, offer_language
 from lessonlib.i18n import _, join_names, join_sentences, language_for, speaking
+from lessonlib.terminal import say
 
 DEFAULT_COPY = Path("work")
 
@@ -16,7 +17,7 @@ def _copy_folder(options: argparse.Namespace) -> Path:
 
 
 def init(options: argparse.Namespace) -> int:
-    from lessonlib.course.working_copy import default_course, make_working_copy
+    from lessonlib.learner.working_copy import default_course, make_working_copy
 
     folder = _copy_folder(options)
     for notice in make_working_copy(folder, options.course or default_course(folder), options.lang):
@@ -27,8 +28,8 @@ def init(options: argparse.Namespace) -> int:
 
 
 def lab(options: argparse.Namespace) -> int:
-    from lessonlib.course.lab import start
-    from lessonlib.course.record import Unbound
+    from lessonlib.learner.lab import start
+    from lessonlib.learner.record import Unbound
 
     try:
         init(options)
@@ -46,8 +47,8 @@ def _existing_copy(options: argparse.Namespace) -> Path:
 
 
 def reset(options: argparse.Namespace) -> int:
-    from lessonlib.course import resetting
-    from lessonlib.course.source import pick
+    from lessonlib.authoring.source import pick
+    from lessonlib.learner import resetting
 
     folder = _existing_copy(options)
     lessons, skills = resetting.original_notebooks(folder), resetting.original_skills(folder)
@@ -65,7 +66,7 @@ def reset(options: argparse.Namespace) -> int:
 
 
 def status(options: argparse.Namespace) -> int:
-    from lessonlib.course.progress import progress_text, standings
+    from lessonlib.learner.progress import progress_text, standings
 
     say(progress_text(standings(_existing_copy(options))))
     return 0

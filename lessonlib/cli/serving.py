@@ -7,8 +7,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from lessonlib.cli.common import Commands, command, say
+from lessonlib.cli.common import Commands, command
 from lessonlib.i18n import _
+from lessonlib.terminal import say
 
 PORT = 8765
 

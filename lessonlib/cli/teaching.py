@@ -4,12 +4,13 @@ import argparse
 import sys
 from pathlib import Path
 
-from lessonlib.cli.common import Commands, command, offer_course, offer_language, say
+from lessonlib.cli.common import Commands, command, offer_course, offer_language
 from lessonlib.i18n import ENGLISH, _, speaking
+from lessonlib.terminal import say
 
 
 def _chosen_course(options: argparse.Namespace) -> Path:
-    from lessonlib.course.record import course_of
+    from lessonlib.learner.record import course_of
     from lessonlib.locations import home
 
     return options.course or course_of(home())
@@ -21,7 +22,7 @@ def _skip_iri_grammar() -> None:
 
 
 def adopt(options: argparse.Namespace) -> int:
-    from lessonlib.course import authoring
+    from lessonlib.authoring import courses as authoring
 
     authoring.adopt(options.dir)
     say(f"The course is in {options.dir}. Edit notebooks/source there, then: lessonlib build --course {options.dir}")
@@ -29,7 +30,7 @@ def adopt(options: argparse.Namespace) -> int:
 
 
 def new(options: argparse.Namespace) -> int:
-    from lessonlib.course.authoring import new_lesson
+    from lessonlib.authoring.courses import new_lesson
 
     say(f"Started {new_lesson(_chosen_course(options), options.name)}. Edit it, then run lessonlib build.")
     return 0
@@ -37,7 +38,7 @@ def new(options: argparse.Namespace) -> int:
 
 def build(options: argparse.Namespace) -> int:
     _skip_iri_grammar()
-    from lessonlib.course import authoring
+    from lessonlib.authoring import courses as authoring
 
     course, language = _chosen_course(options), options.lang or ENGLISH
     with speaking(ENGLISH):  # here --lang is for the learners
@@ -47,8 +48,8 @@ def build(options: argparse.Namespace) -> int:
 
 def grade(options: argparse.Namespace) -> int:
     _skip_iri_grammar()
-    from lessonlib.course.grading import grade as grading
-    from lessonlib.course.running import Limits
+    from lessonlib.authoring.running import Limits
+    from lessonlib.grading import grade as grading
 
     if not (options.timeout > 0 and options.memory > 0):
         raise ValueError("--timeout and --memory must be above 0.")

@@ -10,8 +10,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lessonlib.cli.common import Commands, command, offer_language, say
+from lessonlib.cli.common import Commands, command, offer_language
 from lessonlib.i18n import _, join_sentences
+from lessonlib.terminal import say
 
 if TYPE_CHECKING:
     from lessonlib.views.findings import Findings
@@ -24,8 +25,8 @@ def view(options: argparse.Namespace) -> int:
     from tqdm import tqdm
 
     from lessonlib.files import write_atomically
-    from lessonlib.trace.opening import MAX_CAPTURE_BYTES, read_trace
-    from lessonlib.trace.remarks import Chosen
+    from lessonlib.trace.import_notes import Chosen
+    from lessonlib.trace.importers.opening import MAX_CAPTURE_BYTES, read_trace
     from lessonlib.views.findings import audit, findings_json
     from lessonlib.views.remarks import about
 
@@ -48,7 +49,7 @@ def view(options: argparse.Namespace) -> int:
         from lessonlib.views.page import page_pieces
 
         name = next((remark.opened for remark in trace.remarks if isinstance(remark, Chosen)), path.resolve().name)
-        write_atomically(out, page_pieces(trace, findings, name))
+        write_atomically(out, page_pieces(trace, findings, name), private=True)
         if not options.json:
             say(_("The page is in {file}.").format(file=out))
     status = 1 if trace.problems or has_failed else 0

@@ -17,14 +17,14 @@ from lessonlib.harness.skills import Loader, loader
 from lessonlib.harness.subagent import Subagent
 from lessonlib.harness.tools import Result, Tool, ToolCall, argument_fault, execute, within_limit
 from lessonlib.i18n import _
+from lessonlib.messages.blocks import request_tokens, text_block, text_of
+from lessonlib.messages.harness_text import SKILL_TAG
+from lessonlib.messages.history_edits import halved
+from lessonlib.messages.json_values import Json, plain_json
+from lessonlib.messages.models import DEFAULT_MODEL
+from lessonlib.messages.pairing import unanswered_calls
+from lessonlib.messages.replies import share_that_fits
 from lessonlib.skills.catalog import Catalog
-from lessonlib.wire.blocks import request_tokens, text_block, text_of
-from lessonlib.wire.histories import halved
-from lessonlib.wire.models import DEFAULT_MODEL
-from lessonlib.wire.pairing import unanswered_calls
-from lessonlib.wire.plain import Json, plain_json
-from lessonlib.wire.replies import share_that_fits
-from lessonlib.wire.tags import SKILL_TAG
 
 TURN_ENDS = ("end_turn", "stop_sequence", "tool_use")
 SERVER_GOES_ON = ("pause_turn", "compaction")  # the reply is sent back as it is

@@ -5,9 +5,9 @@ from typing import Any
 
 from lessonlib.harness.skills import catalog_text
 from lessonlib.harness.tools import Tool
+from lessonlib.messages.blocks import text_block
+from lessonlib.messages.json_values import Json, as_list, plain_json
 from lessonlib.skills.catalog import Catalog
-from lessonlib.wire.blocks import text_block
-from lessonlib.wire.plain import Json, as_list, plain_json
 
 System = str | list[str | Json]
 

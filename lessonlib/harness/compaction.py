@@ -8,13 +8,13 @@ import anthropic
 from lessonlib.harness.assembly import Context
 from lessonlib.harness.events import Interrupted
 from lessonlib.harness.skills import bodies_in, skill_text, wrap
+from lessonlib.messages.blocks import text_block, text_of
+from lessonlib.messages.harness_text import defuse
+from lessonlib.messages.history_edits import halved, has_reply, turn_starts, without_thinking
+from lessonlib.messages.json_values import Json
+from lessonlib.messages.pairing import unanswered_calls
+from lessonlib.messages.replies import share_that_fits
 from lessonlib.skills.header import SkillError
-from lessonlib.wire.blocks import text_block, text_of
-from lessonlib.wire.histories import halved, has_reply, turn_starts, without_thinking
-from lessonlib.wire.pairing import unanswered_calls
-from lessonlib.wire.plain import Json
-from lessonlib.wire.replies import share_that_fits
-from lessonlib.wire.tags import defuse
 
 Send = Callable[[Json], Json]
 

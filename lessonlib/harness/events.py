@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from lessonlib.wire.plain import Json
+from lessonlib.messages.json_values import Json
 
 Verdict = Literal["allow", "ask", "deny"]
 Author = Literal["tool", "skill file", "subagent", "harness"]

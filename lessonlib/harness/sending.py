@@ -7,8 +7,8 @@ import anthropic
 
 from lessonlib.harness.events import Interrupted
 from lessonlib.i18n import _
-from lessonlib.wire.plain import Json
-from lessonlib.wire.replies import is_sound
+from lessonlib.messages.json_values import Json
+from lessonlib.messages.replies import is_sound
 
 FAULTS_OF_THE_REQUEST = (400, 413)  # sending it again would not help
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from lessonlib.harness.tools import Tool
+from lessonlib.messages.blocks import request_blocks
+from lessonlib.messages.harness_text import defuse, skill_bodies
+from lessonlib.messages.json_values import Json
 from lessonlib.skills.catalog import Catalog
-from lessonlib.wire.blocks import request_blocks
-from lessonlib.wire.plain import Json
-from lessonlib.wire.tags import defuse, skill_bodies
 
 CATALOG_HEADING = "Skills are guides on disk. When one fits the request, call load_skill with its name first."
 

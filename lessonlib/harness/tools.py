@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 from lessonlib.harness.events import Author
 from lessonlib.i18n import ENGLISH, _, join_names, speaking
-from lessonlib.wire.histories import cut
-from lessonlib.wire.plain import Json, dump
-from lessonlib.wire.schemas import schema_of, violation
-from lessonlib.wire.tags import LOADERS, is_stand_in
+from lessonlib.messages.harness_text import LOADERS, is_stand_in
+from lessonlib.messages.history_edits import cut
+from lessonlib.messages.json_values import Json, dump
+from lessonlib.messages.schemas import schema_of, violation
 
 APPROVAL_NOTICE = "The host asks the user for approval before it runs."
 

@@ -7,7 +7,7 @@ from typing import Any
 import httpx2
 from tornado.web import RequestHandler, stream_request_body
 
-from lessonlib.offline.api import MAX_REQUEST_BYTES
+from lessonlib.offline.api.endpoint import MAX_REQUEST_BYTES
 
 OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.I)
 TOO_LARGE = 413, "request_too_large", f"Request exceeds the maximum size of {MAX_REQUEST_BYTES:,} bytes"

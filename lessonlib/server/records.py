@@ -10,14 +10,14 @@ import httpx2
 
 from lessonlib.files import create_private
 from lessonlib.i18n import _, join_sentences
+from lessonlib.messages.json_values import dump
+from lessonlib.messages.replies import parse_reply
+from lessonlib.messages.request_store import Link, backwards
+from lessonlib.trace.conversations import Log
 from lessonlib.trace.events import Exchange
-from lessonlib.trace.lanes import Log
 from lessonlib.trace.recording import body_of
 from lessonlib.trace.saving import TraceWriter
 from lessonlib.trace.trace import Trace
-from lessonlib.wire.plain import dump
-from lessonlib.wire.replies import parse_reply
-from lessonlib.wire.store import Link, backwards
 
 BATCH_BYTES = 25_000_000  # memory holds the batch that is filling, and the one before it
 OBJECT_BYTES = 500  # roughly what a block or an exchange takes besides its text

@@ -3,12 +3,12 @@
 import re
 
 from lessonlib.i18n import _
-from lessonlib.offline.model import Reply, respond
-from lessonlib.offline.scene import Scene, read_scene
-from lessonlib.offline.toolkit import known_to_change, parameters, purpose
-from lessonlib.offline.validation import Refusal
-from lessonlib.offline.words import has_any, name_words
-from lessonlib.wire.plain import Json, as_dict, dump, shorten
+from lessonlib.messages.json_values import Json, as_dict, dump, shorten
+from lessonlib.offline.model.respond import Reply, respond
+from lessonlib.offline.model.scene import Scene, read_scene
+from lessonlib.offline.model.toolkit import known_to_change, parameters, purpose
+from lessonlib.offline.model.words import has_any, name_words
+from lessonlib.offline.refusal import Refusal
 
 LOADER = re.compile(r"((load|read|get)_?)?skill", re.I)
 LOADER_SLOTS = ("name", "skill", "skill_name")

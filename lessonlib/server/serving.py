@@ -18,8 +18,8 @@ from tornado.netutil import bind_sockets
 from tornado.web import Application
 
 from lessonlib.i18n import _
-from lessonlib.offline.api import MAX_REQUEST_BYTES, OfflineAPI
-from lessonlib.offline.model import respond
+from lessonlib.offline.api.endpoint import MAX_REQUEST_BYTES, OfflineAPI
+from lessonlib.offline.model.respond import respond
 from lessonlib.server.handler import Handler
 from lessonlib.server.records import BATCH_BYTES, Records
 from lessonlib.server.restraint import restrained
@@ -117,7 +117,7 @@ def serve(
 def _clear_text_caches() -> None:
     """Functions that read text remember a fixed number of texts, however large those are."""
     for name, module in list(sys.modules.items()):
-        if name.startswith(("lessonlib.wire.", "lessonlib.offline.")):
+        if name.startswith(("lessonlib.messages.", "lessonlib.offline.")):
             for value in list(vars(module).values()):
                 if hasattr(value, "cache_clear"):
                     value.cache_clear()

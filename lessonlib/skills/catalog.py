@@ -8,8 +8,8 @@ from itertools import islice
 from pathlib import Path
 
 from lessonlib.i18n import N_, _, join_sentences
+from lessonlib.messages.harness_text import defuse
 from lessonlib.skills.header import Limits, SkillError, decode, require_text, split
-from lessonlib.wire.tags import defuse
 
 MAX_LISTED_FILES = 100
 WIDEST_CHARACTER = 4  # bytes, in UTF-32

@@ -6,9 +6,9 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 
 from lessonlib.i18n import N_
+from lessonlib.messages.json_values import shorten
 from lessonlib.skills.catalog import Catalog, Problem, Skill, too_large
 from lessonlib.skills.header import Limits, SkillError, decode, encoding_of, read_fields, require_text, split
-from lessonlib.wire.plain import shorten
 
 PASSED_OVER = {".git", "node_modules", ".ipynb_checkpoints"}
 FIRST_READ = 4096

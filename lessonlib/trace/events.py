@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import Literal
 
 from lessonlib.harness.events import Event
-from lessonlib.wire.blocks import Block, element_blocks
-from lessonlib.wire.plain import Json, as_dict
-from lessonlib.wire.store import Request, differences
-from lessonlib.wire.tags import asks_for_summary
-from lessonlib.wire.usage import Usage, billed
+from lessonlib.messages.blocks import Block, element_blocks
+from lessonlib.messages.harness_text import asks_for_summary
+from lessonlib.messages.json_values import Json, as_dict
+from lessonlib.messages.request_store import Request, differences
+from lessonlib.messages.usage import Usage, billed
 
 # A side call is a client's own errand, such as a title or a probe of the quota. It has no parent.
 Role = Literal["agent", "subagent", "summariser", "side"]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from lessonlib.wire.plain import Json, as_dict, as_list
+from lessonlib.messages.json_values import Json, as_dict, as_list
 
 SECRET_HEADER = re.compile(r"key|token|secret|auth|cookie", re.I)
 ANTHROPIC_KEY = re.compile(r"sk-ant-[\w-]{8,}")  # for a capture that has masked its headers, or kept none

@@ -11,12 +11,12 @@ from typing import Any
 import httpx2
 
 from lessonlib.i18n import _
+from lessonlib.messages.json_values import Json
+from lessonlib.messages.replies import parse_reply
+from lessonlib.trace.conversations import Log
 from lessonlib.trace.events import Entry, Exchange, Lane
 from lessonlib.trace.keys import with_keys_masked
-from lessonlib.trace.lanes import Log
 from lessonlib.trace.trace import Trace
-from lessonlib.wire.plain import Json
-from lessonlib.wire.replies import parse_reply
 
 SDKS_OWN = ("SyncHttpxClientWrapper", "AsyncHttpxClientWrapper")  # what it makes when it is given no http_client
 _speaker: ContextVar[tuple[Lane | None, Sequence[Trace]]] = ContextVar("speaker", default=(None, ()))

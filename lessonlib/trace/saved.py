@@ -4,14 +4,14 @@ from typing import Any, get_args
 
 from lessonlib.harness import events
 from lessonlib.i18n import _
+from lessonlib.messages.blocks import SECTIONS
+from lessonlib.messages.json_values import Json, as_dict, as_list
+from lessonlib.messages.request_store import Request
+from lessonlib.messages.usage import whole
+from lessonlib.trace.conversations import Log
 from lessonlib.trace.events import Entry, Exchange, Fidelity, Lane, Note, Role
-from lessonlib.trace.lanes import Log
-from lessonlib.trace.remarks import Unrecorded, UnrecordedKind
+from lessonlib.trace.import_notes import Unrecorded, UnrecordedKind
 from lessonlib.trace.saving import VERSION
-from lessonlib.wire.blocks import SECTIONS
-from lessonlib.wire.plain import Json, as_dict, as_list
-from lessonlib.wire.store import Request
-from lessonlib.wire.usage import whole
 
 CAUSES = (*get_args(events.InterruptionCause), *get_args(events.StopCause), "quoted")
 # Version 1 did not say who wrote a result, and this is how that release's own results began.

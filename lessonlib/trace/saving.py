@@ -13,12 +13,12 @@ from itertools import count
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from lessonlib.messages.blocks import SECTIONS
+from lessonlib.messages.json_values import Json, as_dict
+from lessonlib.messages.request_store import Link, name_of
+from lessonlib.trace.conversations import RECENT_LANES
 from lessonlib.trace.events import Entry, Exchange, Lane, Note
-from lessonlib.trace.lanes import RECENT_LANES
-from lessonlib.trace.remarks import Remark, Unrecorded
-from lessonlib.wire.blocks import SECTIONS
-from lessonlib.wire.plain import Json, as_dict
-from lessonlib.wire.store import Link, name_of
+from lessonlib.trace.import_notes import Remark, Unrecorded
 
 FORMAT, VERSION = "lessonlib-trace", 3
 REMEMBERED_VALUES = 50_000  # about 10 MB; a value that has been forgotten is written again

@@ -8,12 +8,12 @@ from typing import Any
 
 from lessonlib.files import write_atomically
 from lessonlib.i18n import _
+from lessonlib.messages.blocks import SECTIONS
+from lessonlib.messages.json_values import Json, strings
+from lessonlib.messages.request_store import Link, backwards
 from lessonlib.trace.events import Entry, Exchange
-from lessonlib.trace.remarks import Remark
+from lessonlib.trace.import_notes import Remark
 from lessonlib.trace.saving import TraceWriter
-from lessonlib.wire.blocks import SECTIONS
-from lessonlib.wire.plain import Json, strings
-from lessonlib.wire.store import Link, backwards
 
 
 @dataclass(eq=False, repr=False)
@@ -78,7 +78,8 @@ class Trace:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the trace as JSON Lines, for `open_trace`."""
         writer = TraceWriter()
-        write_atomically(Path(path), chain([writer.header(self.skipped, self.remarks)], map(writer.lines, self.events)))
+        lines = chain([writer.header(self.skipped, self.remarks)], map(writer.lines, self.events))
+        write_atomically(Path(path), lines, private=True)
 
 
 def trace_of(source: Any) -> Trace:

@@ -2,12 +2,12 @@
 
 from collections import Counter
 
-from lessonlib.explain.seen import Seen, unknown_tokens
+from lessonlib.analysis.seen import Seen, unknown_tokens
 from lessonlib.i18n import N_, _, join_names, ngettext
+from lessonlib.messages.blocks import Block
+from lessonlib.messages.context_edits import Unseen, Why
+from lessonlib.messages.json_values import shorten
 from lessonlib.trace.events import Exchange
-from lessonlib.wire.blocks import Block
-from lessonlib.wire.plain import shorten
-from lessonlib.wire.sight import Unseen, Why
 
 REASONS: dict[Why, str] = {
     "deferred": N_("deferred"),

@@ -1,14 +1,14 @@
 """Each fault in words: its kind, what happened, its fix, and the lesson that explains it."""
 
-from lessonlib.explain import faults
-from lessonlib.explain.audit import LEAST_LOSS
-from lessonlib.explain.faults import Fault, Waste
-from lessonlib.explain.surplus import CUT_RESULT, ENOUGH_REPLIES, OVERSIZED_RESULT
+from lessonlib.analysis import faults
+from lessonlib.analysis.audit import LEAST_LOSS
+from lessonlib.analysis.faults import Fault, Waste
+from lessonlib.analysis.wasted_tokens import CUT_RESULT, ENOUGH_REPLIES, OVERSIZED_RESULT
 from lessonlib.i18n import N_, _, count, join_names, join_sentences
+from lessonlib.messages import models
+from lessonlib.messages.json_values import shorten
 from lessonlib.views.problems import explain_refusal
 from lessonlib.views.strip import miss_sentence
-from lessonlib.wire import models
-from lessonlib.wire.plain import shorten
 
 LESSONS = {
     "cache-break": "06_cache_blocks",

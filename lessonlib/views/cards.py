@@ -6,17 +6,17 @@ from typing import Literal, NamedTuple
 
 from markupsafe import Markup
 
-from lessonlib.explain.authors import Author, Passage, definition, passages
-from lessonlib.explain.seen import Fate
+from lessonlib.analysis.authors import Author, Passage, definition, passages
+from lessonlib.analysis.seen import Fate
 from lessonlib.i18n import N_, _, count, join_names
+from lessonlib.messages.blocks import Block
+from lessonlib.messages.context_edits import Unseen
+from lessonlib.messages.harness_text import with_pieces
+from lessonlib.messages.json_values import shorten
 from lessonlib.trace.events import Lane
 from lessonlib.views.absences import absence
 from lessonlib.views.fragments import Fragment, rendered
 from lessonlib.views.markup import macros
-from lessonlib.wire.blocks import Block
-from lessonlib.wire.plain import shorten
-from lessonlib.wire.sight import Unseen
-from lessonlib.wire.tags import with_pieces
 
 AUTHORS: dict[Author, tuple[str, str]] = {
     "user": (N_("user"), "blue"),

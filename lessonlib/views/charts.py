@@ -8,10 +8,10 @@ from typing import Any
 from markupsafe import Markup
 
 from lessonlib.i18n import _
+from lessonlib.messages.models import AS_OF
 from lessonlib.views.display import controls, panel, picker, present
 from lessonlib.views.markup import macros
 from lessonlib.views.tables import text_grid, width
-from lessonlib.wire.models import AS_OF
 
 Drawing = tuple[Markup, str]
 MAX_TWINS = 8

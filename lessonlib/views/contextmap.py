@@ -4,16 +4,16 @@ from typing import Literal, NamedTuple
 
 from markupsafe import Markup
 
-from lessonlib.explain.seen import unknown_tokens
-from lessonlib.explain.steps import Step
+from lessonlib.analysis.seen import unknown_tokens
+from lessonlib.analysis.steps import Step
 from lessonlib.i18n import N_, _
+from lessonlib.messages.blocks import SECTIONS
+from lessonlib.messages.cache_prefixes import breakpoints
 from lessonlib.views.absences import FIDELITIES
 from lessonlib.views.cards import AUTHORS, Card
 from lessonlib.views.deck import Deck
 from lessonlib.views.markup import macros
 from lessonlib.views.narration import request_label
-from lessonlib.wire.blocks import SECTIONS
-from lessonlib.wire.prefixes import breakpoints
 
 MAX_STILL_ROWS, MAX_STILL_SEGMENTS = 10, 60
 # Beside the sections: what the model had and the trace lacks, and then, past the total, what the model did not get.

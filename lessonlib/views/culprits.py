@@ -5,10 +5,10 @@ from collections.abc import Callable
 from markupsafe import Markup
 
 from lessonlib.i18n import _
+from lessonlib.messages.blocks import Block
 from lessonlib.trace.events import Exchange
 from lessonlib.views.cards import Look, cards_of
 from lessonlib.views.markup import macros
-from lessonlib.wire.blocks import Block
 
 Pointer = Callable[[int, Exchange, Block | None], Markup]  # from a request's number, its exchange and a block
 

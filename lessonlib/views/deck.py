@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from lessonlib.explain.authors import noted_authors
-from lessonlib.explain.seen import Fate
-from lessonlib.explain.steps import Step, steps_of
+from lessonlib.analysis.authors import noted_authors
+from lessonlib.analysis.seen import Fate
+from lessonlib.analysis.steps import Step, steps_of
+from lessonlib.messages.blocks import Block
+from lessonlib.messages.request_store import Link, backwards
 from lessonlib.trace.trace import Trace
 from lessonlib.views.cards import Card, cards_of
 from lessonlib.views.narration import lane_names
-from lessonlib.wire.blocks import Block
-from lessonlib.wire.store import Link, backwards
 
 
 @dataclass(frozen=True, eq=False, repr=False, slots=True)

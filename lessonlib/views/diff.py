@@ -2,16 +2,16 @@
 
 from markupsafe import Markup
 
-from lessonlib.explain.seen import Sights
+from lessonlib.analysis.seen import Sights
 from lessonlib.i18n import _, count, join_names, join_sentences
+from lessonlib.messages.blocks import SECTIONS
+from lessonlib.messages.json_values import Json, plain_json
+from lessonlib.messages.request_store import Store
 from lessonlib.trace.events import Exchange, Lane
 from lessonlib.views.absences import gap, shifts
 from lessonlib.views.cards import Look, cards_of
 from lessonlib.views.display import present
 from lessonlib.views.markup import macros
-from lessonlib.wire.blocks import SECTIONS
-from lessonlib.wire.plain import Json, plain_json
-from lessonlib.wire.store import Store
 
 
 def diff(before: Json, after: Json) -> None:

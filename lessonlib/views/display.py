@@ -6,6 +6,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from lessonlib.terminal import say
 from lessonlib.views.markup import asset, encodable, macros
 
 WIDGET_TYPE = "application/vnd.jupyter.widget-view+json"
@@ -24,7 +25,7 @@ def _bundle(html: Markup, text: str, is_twin: bool) -> dict[str, str]:
 
 def present(html: Markup, text: str, widget: Callable[[], Any] | None = None, **metadata: Any) -> None:
     if not hasattr(_shell(), "kernel"):
-        print(encodable(text))
+        say(text)
         return
     from IPython.display import display
 

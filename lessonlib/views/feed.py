@@ -15,18 +15,18 @@ from typing import Any
 
 from markupsafe import Markup
 
-from lessonlib.explain.chains import is_whole
-from lessonlib.explain.seen import unknown_tokens
-from lessonlib.explain.steps import Step
+from lessonlib.analysis.chains import is_whole
+from lessonlib.analysis.seen import unknown_tokens
+from lessonlib.analysis.steps import Step
 from lessonlib.i18n import _
+from lessonlib.messages.blocks import SECTIONS, Block
+from lessonlib.messages.json_values import Json, digest
 from lessonlib.views import contextmap
 from lessonlib.views.cards import AUTHORS, Card, Folded, Look
 from lessonlib.views.deck import Deck
 from lessonlib.views.fragments import Fragment, Piece, form
 from lessonlib.views.markup import COLOURS, encodable, macros
 from lessonlib.views.pictures import BRIEF, Pictures
-from lessonlib.wire.blocks import SECTIONS, Block
-from lessonlib.wire.plain import Json, digest
 
 SHARED_LENGTH = 80  # a text from this length on goes into the table, so that a card and its JSON share it
 POINTER = "\0"  # in raw JSON, opens a string that stands for a text in the table, or for a request's list

@@ -7,20 +7,20 @@ from typing import Any
 
 from markupsafe import Markup
 
-from lessonlib.explain import faults
-from lessonlib.explain.audit import audit_of
-from lessonlib.explain.bills import Caveat
-from lessonlib.explain.faults import Fault, Waste
-from lessonlib.explain.misses import Miss
+from lessonlib.analysis import faults
+from lessonlib.analysis.audit import audit_of
+from lessonlib.analysis.bills import Caveat
+from lessonlib.analysis.cache_misses import Miss
+from lessonlib.analysis.faults import Fault, Waste
 from lessonlib.i18n import N_, _, join_sentences, ngettext
+from lessonlib.messages import models
+from lessonlib.messages.blocks import Block
+from lessonlib.messages.json_values import Json
 from lessonlib.trace.events import Exchange
 from lessonlib.trace.trace import trace_of
 from lessonlib.views.advice import LESSONS, fix_for, numbered, worded
 from lessonlib.views.culprits import Pointer
 from lessonlib.views.markup import macros
-from lessonlib.wire import models
-from lessonlib.wire.blocks import Block
-from lessonlib.wire.plain import Json
 
 CAVEATS: dict[Caveat, str] = {
     "unknown price": N_("The model's price is not known, so there is no figure in dollars."),

@@ -2,11 +2,11 @@
 
 from markupsafe import Markup
 
-from lessonlib.explain.folder import FolderReport, Row
+from lessonlib.analysis.skill_folder import FolderReport, Row
 from lessonlib.i18n import _, count
+from lessonlib.messages.json_values import shorten
 from lessonlib.views.markup import macros
 from lessonlib.views.tables import text_grid
-from lessonlib.wire.plain import shorten
 
 MAX_ROWS = 200
 

@@ -11,7 +11,7 @@ from jinja2.bccache import Bucket
 from markupsafe import Markup
 
 from lessonlib.i18n import _, count, join_sentences, language
-from lessonlib.wire.plain import shorten
+from lessonlib.messages.json_values import shorten
 
 FOLDER = Path(__file__).with_name("templates")
 COLOURS = {

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator
 
 from markupsafe import Markup
 
-from lessonlib.explain.misses import cache_misses
+from lessonlib.analysis.cache_misses import cache_misses
 from lessonlib.i18n import _
+from lessonlib.messages.blocks import Block
 from lessonlib.trace.events import Exchange, Lane
 from lessonlib.trace.trace import Trace
 from lessonlib.views.deck import Deck
@@ -19,7 +20,6 @@ from lessonlib.views.markup import macros
 from lessonlib.views.remarks import about
 from lessonlib.views.stepper import viewer_html, viewer_script
 from lessonlib.views.strip import strip_html, strip_rows
-from lessonlib.wire.blocks import Block
 
 # Places in the page for its data, and for each row of the strip. Captured text is escaped, so it cannot hold them.
 DATA, ROW = Markup("<!--data-->"), Markup("<!--row-->")

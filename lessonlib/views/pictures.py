@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 
-from lessonlib.explain.steps import Step
+from lessonlib.analysis.steps import Step
 from lessonlib.i18n import _, count, join_sentences
+from lessonlib.messages.blocks import SECTIONS, Block
+from lessonlib.messages.harness_text import skill_bodies
+from lessonlib.messages.json_values import shorten
 from lessonlib.views import absences, narration
 from lessonlib.views.cards import Look, Mark
 from lessonlib.views.deck import Deck, Node, cards_up_to
 from lessonlib.views.fragments import Fragment, Piece
 from lessonlib.views.markup import macros
-from lessonlib.wire.blocks import SECTIONS, Block
-from lessonlib.wire.plain import shorten
-from lessonlib.wire.tags import skill_bodies
 
 MAX_CARDS = {"tools": 12, "system": 8, "messages": 12}
 MAX_DROPPED = 3

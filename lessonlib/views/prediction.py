@@ -5,9 +5,9 @@ import json
 from collections.abc import Mapping
 
 from lessonlib.i18n import _
+from lessonlib.messages.json_values import digest
 from lessonlib.views.display import present
 from lessonlib.views.markup import macros
-from lessonlib.wire.plain import digest
 
 SEALED = "sealed:"
 

@@ -1,6 +1,6 @@
 """In words: why a run halted, why the API refused a request, and what could not be read of a file."""
 
-from lessonlib.explain.refusals import Rule, broken_rule, faulty_field, unknown_name
+from lessonlib.analysis.refusals import Rule, broken_rule, faulty_field, unknown_name
 from lessonlib.harness.events import Halted
 from lessonlib.i18n import N_, _, count, join_names, join_sentences, ngettext
 from lessonlib.trace.trace import Trace

@@ -3,11 +3,11 @@
 from datetime import datetime
 
 from lessonlib.i18n import N_, _, join_names
-from lessonlib.trace.remarks import Chosen, CutShort, PassedOver, Remark, Unrecorded
+from lessonlib.messages.json_values import shorten
+from lessonlib.trace.import_notes import Chosen, CutShort, PassedOver, Remark, Unrecorded
 from lessonlib.trace.trace import Trace
 from lessonlib.views.problems import trace_summary
 from lessonlib.views.tables import text_grid
-from lessonlib.wire.plain import shorten
 
 MAX_LISTED = 10
 UNRECORDED = {

@@ -7,8 +7,8 @@ from typing import Any
 import anthropic
 from markupsafe import Markup
 
+from lessonlib.analysis.description_trials import Outcome, Trial, try_request
 from lessonlib.client import connect
-from lessonlib.explain.trials import Outcome, Trial, try_request
 from lessonlib.harness.events import Interrupted
 from lessonlib.i18n import N_, _, count, join_names, pgettext
 from lessonlib.skills.catalog import Catalog

@@ -17,7 +17,7 @@ def show(source: Any, step: int | None = None) -> None:
 
 def _show_report(source: Any) -> None:
     # Most lessons show only runs, and need not wait for these.
-    from lessonlib.explain.folder import report_on
+    from lessonlib.analysis.skill_folder import report_on
     from lessonlib.skills.catalog import Catalog
     from lessonlib.views.culprits import folded_card
     from lessonlib.views.findings import Findings, findings_html

@@ -7,6 +7,7 @@ from typing import Any
 from markupsafe import Markup
 
 from lessonlib.i18n import _, count, join_sentences
+from lessonlib.messages.json_values import Json
 from lessonlib.trace.trace import Trace
 from lessonlib.views import narration
 from lessonlib.views.absences import FIDELITIES, gap_size
@@ -20,7 +21,6 @@ from lessonlib.views.markup import asset, macros
 from lessonlib.views.pictures import Pictures
 from lessonlib.views.problems import trace_summary
 from lessonlib.views.remarks import remark_text
-from lessonlib.wire.plain import Json
 
 MAX_LISTED_STEPS, MAX_LISTED_BLOCKS = 60, 40
 MAX_STILL_FOLD = 500  # characters

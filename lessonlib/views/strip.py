@@ -7,11 +7,14 @@ from typing import Any
 
 from markupsafe import Markup
 
-from lessonlib.explain.marks import mark_shares
-from lessonlib.explain.misses import Miss, cache_misses
+from lessonlib.analysis.cache_misses import Miss, cache_misses
+from lessonlib.analysis.marks import mark_shares
 from lessonlib.i18n import N_, _, count, join_sentences
+from lessonlib.messages import models
+from lessonlib.messages.json_values import shorten
+from lessonlib.messages.prefix_changes import Change
 from lessonlib.trace.events import Exchange
-from lessonlib.trace.remarks import Unrecorded
+from lessonlib.trace.import_notes import Unrecorded
 from lessonlib.trace.trace import Trace, trace_of
 from lessonlib.views.culprits import Pointer, once_each
 from lessonlib.views.display import present
@@ -19,9 +22,6 @@ from lessonlib.views.markup import macros
 from lessonlib.views.narration import provenance, request_label
 from lessonlib.views.remarks import remark_text
 from lessonlib.views.tables import text_grid
-from lessonlib.wire import models
-from lessonlib.wire.changes import Change
-from lessonlib.wire.plain import shorten
 
 PARTS = {"read": N_("read"), "written": N_("written"), "uncached": N_("uncached")}
 CAUSES = {

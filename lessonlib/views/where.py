@@ -7,9 +7,12 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from lessonlib.explain.chains import is_whole
-from lessonlib.explain.seen import Seen, Sights
+from lessonlib.analysis.chains import is_whole
+from lessonlib.analysis.seen import Seen, Sights
 from lessonlib.i18n import _
+from lessonlib.messages.blocks import Block
+from lessonlib.messages.context_edits import Unseen
+from lessonlib.messages.json_values import shorten
 from lessonlib.trace.events import Exchange
 from lessonlib.trace.trace import Trace, trace_of
 from lessonlib.views.absences import absence
@@ -17,9 +20,6 @@ from lessonlib.views.display import controls, panel, present
 from lessonlib.views.markup import macros
 from lessonlib.views.narration import ROLES
 from lessonlib.views.tables import text_grid
-from lessonlib.wire.blocks import Block
-from lessonlib.wire.plain import shorten
-from lessonlib.wire.sight import Unseen
 
 MAX_UNMERGED, COLUMNS = 8, 6
 

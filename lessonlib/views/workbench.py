@@ -9,12 +9,12 @@ from markupsafe import Markup
 from lessonlib.files import write_atomically
 from lessonlib.i18n import _
 from lessonlib.locations import home, is_copy
+from lessonlib.messages.json_values import Json, as_dict
 from lessonlib.skills.catalog import Catalog
 from lessonlib.skills.labelled import read_requests
 from lessonlib.views.display import button, controls, panel, present, update_twin
 from lessonlib.views.markup import macros
 from lessonlib.views.scorecards import Scorecard, score_descriptions, scorecard_html
-from lessonlib.wire.plain import Json, as_dict
 
 DRAFTS = ".workbench.json"  # in a working copy, so that a draft outlasts the kernel
 _unsaved: Json = {}  # elsewhere

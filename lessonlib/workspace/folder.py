@@ -11,7 +11,7 @@ from lessonlib.harness.subagent import Subagent
 from lessonlib.harness.tools import Tool
 from lessonlib.i18n import N_, _, join_names
 from lessonlib.locations import data_folders, home
-from lessonlib.wire.plain import require_number
+from lessonlib.messages.json_values import require_number
 from lessonlib.workspace.programs import run_python
 
 IN_PROCESS = N_(

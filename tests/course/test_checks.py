@@ -3,7 +3,7 @@ from lesson_runner import Session
 from support import body, user
 
 from lessonlib import check, connect, solution
-from lessonlib.course import checks
+from lessonlib.learner import checks
 
 UNTOUCHED = ...
 

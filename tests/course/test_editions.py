@@ -9,8 +9,8 @@ import nbformat
 import pytest
 from course_files import Sheet, snapshot
 
+from lessonlib.authoring.source import pick, source_paths
 from lessonlib.cli import main
-from lessonlib.course.source import pick, source_paths
 from lessonlib.i18n import language_for
 from lessonlib.locations import stock_course
 
@@ -109,7 +109,7 @@ def test_a_stale_translation_fails_the_check_of_the_stock_course(monkeypatch, ca
     edit(SOURCE, "Double a number.", "Take a number twice.")
     assert build() == 0 and build("--check") == 0
     capsys.readouterr()
-    monkeypatch.setattr("lessonlib.course.authoring.stock_course", lambda: Path("course").resolve())
+    monkeypatch.setattr("lessonlib.authoring.courses.stock_course", lambda: Path("course").resolve())
     assert build("--check") == 1 and "Take a number twice." in capsys.readouterr().out
 
 

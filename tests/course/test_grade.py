@@ -9,7 +9,7 @@ import time
 import pytest
 from classroom import LESSON, RIGHT, SOURCE, Copy, grade, lay_out, make_course, rows_of, zipped
 
-from lessonlib.course.materials import fresh
+from lessonlib.learner.materials import fresh
 from lessonlib.locations import stock_course
 
 FILE = f"{LESSON}.ipynb"

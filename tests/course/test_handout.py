@@ -10,9 +10,9 @@ from course_files import ANSWER, LESSON, Sheet, publish, snapshot
 from support import write_skill
 
 from lessonlib import Workspace, scan_skills, solution
+from lessonlib.authoring.build import build_lesson
+from lessonlib.authoring.source import read_lesson
 from lessonlib.cli import main
-from lessonlib.course.build import build_lesson
-from lessonlib.course.source import read_lesson
 
 RECORDS = (".lessonlib.json", "lessonlib-record.json")
 
@@ -20,7 +20,7 @@ RECORDS = (".lessonlib.json", "lessonlib-record.json")
 @pytest.fixture(autouse=True)
 def course(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("lessonlib.course.materials.data_folders", lambda course: [course / "notebooks/data"])
+    monkeypatch.setattr("lessonlib.learner.materials.data_folders", lambda course: [course / "notebooks/data"])
     write_skill(Path("course/skills"), "tides")
     write("course/notebooks/data/port/depth.txt", "12")
     publish()

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lessonlib import solution
-from lessonlib.course.build import build_lesson
-from lessonlib.course.notebooks import notebook
-from lessonlib.course.source import read_lesson
+from lessonlib.authoring.build import build_lesson
+from lessonlib.authoring.notebooks import notebook
+from lessonlib.authoring.source import read_lesson
 
 SOURCE = """# %% [markdown]
 # Double it.

@@ -12,7 +12,7 @@ def started(monkeypatch, tmp_path):
     seen = []
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(learning, "init", lambda options: seen.extend([options.course, options.lang]))
-    monkeypatch.setattr("lessonlib.course.lab.start", lambda folder, rest: seen.extend([folder, rest]) or 0)
+    monkeypatch.setattr("lessonlib.learner.lab.start", lambda folder, rest: seen.extend([folder, rest]) or 0)
     return seen
 
 

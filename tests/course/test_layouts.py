@@ -10,10 +10,10 @@ from classroom import LESSON, Copy, grade, lay_out, make_course, zipped
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lessonlib.course.grading import files
-from lessonlib.course.grading.layouts import Person
-from lessonlib.course.grading.roster import read_roster
-from lessonlib.course.grading.statements import statements
+from lessonlib.grading import files
+from lessonlib.grading.layouts import Person
+from lessonlib.grading.roster import read_roster
+from lessonlib.grading.statements import statements
 
 N = f"{LESSON}.ipynb"
 WHEN = "attempt_2027-01-10-12-00-00"

@@ -5,11 +5,11 @@ import random
 import pytest
 from classroom import RIGHT, SOURCE, Copy, code, make_course
 
-from lessonlib.course.grading import watching
-from lessonlib.course.grading.marking import Examiner
-from lessonlib.course.grading.submissions import read_submission
-from lessonlib.course.running import Limits
-from lessonlib.course.source import read_lesson
+from lessonlib.authoring.running import Limits
+from lessonlib.authoring.source import read_lesson
+from lessonlib.grading import watching
+from lessonlib.grading.marking import Examiner
+from lessonlib.grading.submissions import read_submission
 from lessonlib.locations import stock_course
 
 WRONG = "def price(n):\n    return n"

@@ -5,7 +5,7 @@ import pytest
 
 from lessonlib import progress
 from lessonlib.cli import main
-from lessonlib.course import restarts
+from lessonlib.learner import restarts
 
 
 @pytest.fixture

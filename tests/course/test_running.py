@@ -1,7 +1,7 @@
 import pytest
 
-from lessonlib.course.grading.watching import LOOK, differing
-from lessonlib.course.running import Halt, Limits, Session
+from lessonlib.authoring.running import Halt, Limits, Session
+from lessonlib.grading.watching import LOOK, differing
 
 
 def test_cells_run_as_in_a_kernel(tmp_path):

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lessonlib.course.sentences import in_code, in_prose, reworded
-from lessonlib.course.source import read_lesson, source_paths
+from lessonlib.authoring.sentences import in_code, in_prose, reworded
+from lessonlib.authoring.source import read_lesson, source_paths
 from lessonlib.locations import stock_course
 
 AWKWARD = st.lists(st.sampled_from([*"\"'\\\n\t{}%#，。汉 x", '"""', "word ", "长" * 60]), max_size=12).map("".join)

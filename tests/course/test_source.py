@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lessonlib.course.notebooks import notebook
-from lessonlib.course.source import read_lesson
+from lessonlib.authoring.notebooks import notebook
+from lessonlib.authoring.source import read_lesson
 
 SOURCE = """# %%
 def double(n):

@@ -1,9 +1,9 @@
 import gc
 import threading
 
-from lessonlib.course.grading.statements import statements
-from lessonlib.course.notebooks import as_given
-from lessonlib.course.source import Cell
+from lessonlib.authoring.notebooks import as_given
+from lessonlib.authoring.source import Cell
+from lessonlib.grading.statements import statements
 
 
 def test_a_cell_is_read_whole_while_another_thread_parses():

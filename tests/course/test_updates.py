@@ -11,13 +11,13 @@ from hypothesis import event, given
 from hypothesis import strategies as st
 
 from lessonlib import progress
+from lessonlib.authoring.notebooks import notebook
+from lessonlib.authoring.source import read_lesson
 from lessonlib.cli import main
-from lessonlib.course.matching import Doubt
-from lessonlib.course.materials import fresh
-from lessonlib.course.merging import merge
-from lessonlib.course.notebooks import notebook
-from lessonlib.course.source import read_lesson
-from lessonlib.course.stamps import stamp_of, text_of
+from lessonlib.learner.matching import Doubt
+from lessonlib.learner.materials import fresh
+from lessonlib.learner.merging import merge
+from lessonlib.learner.stamps import stamp_of, text_of
 
 FIXED = LESSON.replace("start = 1", "start = 2").replace("Twice.", "Twice over.")
 HALVING = LESSON[LESSON.index("# %%\ndef halve") :]
@@ -40,7 +40,7 @@ def work(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for part in ("skills", "notebooks/data"):
         Path("course", part).mkdir(parents=True)
-    monkeypatch.setattr("lessonlib.course.materials.data_folders", lambda course: [])  # for speed
+    monkeypatch.setattr("lessonlib.learner.materials.data_folders", lambda course: [])  # for speed
     publish()
     assert main(["init", "--course", "handout"]) == 0
     with Sheet() as sheet:
@@ -216,12 +216,12 @@ def test_an_open_tab_that_saves_the_old_version_is_updated_again():
 
 def test_a_save_in_the_middle_of_the_update_is_not_overwritten(monkeypatch):
     def merge_during_a_save(*arguments):
-        monkeypatch.setattr("lessonlib.course.working_copy.merge", merge)
+        monkeypatch.setattr("lessonlib.learner.working_copy.merge", merge)
         with Sheet() as sheet:
             sheet.add_after("def double", "just_saved = True")
         return merge(*arguments)
 
-    monkeypatch.setattr("lessonlib.course.working_copy.merge", merge_during_a_save)
+    monkeypatch.setattr("lessonlib.learner.working_copy.merge", merge_during_a_save)
     assert "just_saved = True" in update().texts()
 
 

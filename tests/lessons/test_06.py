@@ -5,7 +5,7 @@ from itertools import combinations
 import pytest
 from lesson_runner import run_lesson
 
-from lessonlib.wire.models import AS_OF, DEFAULT_MODEL, facts
+from lessonlib.messages.models import AS_OF, DEFAULT_MODEL, facts
 
 
 def reads(source):

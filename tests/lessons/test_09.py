@@ -7,7 +7,7 @@ import pytest
 from lesson_runner import run_lesson
 
 from lessonlib import show
-from lessonlib.wire.blocks import TURN_FRAMING
+from lessonlib.messages.blocks import TURN_FRAMING
 
 SOLUTION = '[tool for tool in settings["tools"] if tool.name in needed]'
 

@@ -11,10 +11,10 @@ from support import lessonlib as command
 from support import nbval
 
 import lessonlib
-from lessonlib.course.source import source_paths
+from lessonlib.authoring.source import source_paths
 from lessonlib.locations import stock_course
+from lessonlib.messages.models import AS_OF
 from lessonlib.views.findings import LESSONS
-from lessonlib.wire.models import AS_OF
 
 NOTEBOOKS = stock_course() / "notebooks"
 SOURCES = source_paths(stock_course())

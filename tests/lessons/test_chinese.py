@@ -12,12 +12,12 @@ from lesson_runner import Session, stock_lesson
 from markdown_it import MarkdownIt
 from wcwidth import wcswidth
 
-from lessonlib.course.editions import Translator
-from lessonlib.course.source import source_paths
+from lessonlib.authoring.editions import Translator
+from lessonlib.authoring.source import source_paths
 from lessonlib.i18n import speaking
 from lessonlib.locations import stock_course
-from lessonlib.offline.api import OfflineAPI
-from lessonlib.wire.plain import strings
+from lessonlib.messages.json_values import strings
+from lessonlib.offline.api.endpoint import OfflineAPI
 
 LESSONS = [path.stem[:2] for path in source_paths(stock_course())]
 SENTENCE = re.compile(r"[A-Za-z][A-Za-z']*(?:,? [A-Za-z][A-Za-z']*){3,}")

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from lesson_runner import Session, stock_lesson
 
-from lessonlib.course.source import source_paths
+from lessonlib.authoring.source import source_paths
 from lessonlib.locations import COURSE_VARIABLE, stock_course
 
 WARNING = "⚠"

@@ -2,7 +2,7 @@
 
 from support import user
 
-from lessonlib.offline.model import respond
+from lessonlib.offline.model.respond import respond
 
 
 def tool(name, description="", *required, **more):

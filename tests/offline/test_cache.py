@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from support import HOUR, MARK, body, definition, prose, text, user
 
 from lessonlib import connect, estimate_tokens
-from lessonlib.explain.misses import cache_misses
+from lessonlib.analysis.cache_misses import cache_misses
 from lessonlib.views.strip import miss_sentence
 
 LONG = prose(1500)

@@ -10,8 +10,8 @@ from offline.asking import reply, tool
 from support import assistant, call, result, user
 
 from lessonlib import Agent, Tool, Workspace, connect, scan_skills
-from lessonlib.offline import english
-from lessonlib.wire.schemas import violation
+from lessonlib.messages.schemas import violation
+from lessonlib.offline.model import english
 
 TOOLS = [
     Tool(lambda path: "Deleted.", "delete_file", "Delete a file."),

@@ -7,7 +7,7 @@ from offline.asking import reply, tool
 from offline.test_care import changes, run, with_skills
 
 from lessonlib import Agent, Tool, Workspace, audit, connect, scan_skills
-from lessonlib.offline.chinese import GLOSSES, gloss
+from lessonlib.offline.model.chinese import GLOSSES, gloss
 
 RUN, READ, DELETE = "run_main()", 'read_file(path="main.py")', 'delete_file(path="a.txt")'
 MATCHED = "Matched: run_main and expected.txt agree on all 4 lines."

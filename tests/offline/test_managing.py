@@ -6,15 +6,15 @@ from hypothesis import given, settings
 from support import MARK, assistant, body, call, definition, mutations, post, prose, result, text, user
 
 from lessonlib import Agent, connect, estimate_tokens
-from lessonlib.explain.refusals import offending_blocks
-from lessonlib.offline.api import OfflineAPI
-from lessonlib.offline.model import Reply
+from lessonlib.analysis.refusals import offending_blocks
+from lessonlib.messages.cache_prefixes import Prompt
+from lessonlib.messages.context_edits import CLEAR_RESULTS, CLEAR_THINKING, PLACEHOLDER
+from lessonlib.messages.history_edits import without_thinking
+from lessonlib.messages.json_values import dump, plain_json
+from lessonlib.messages.prefix_changes import changes_to
+from lessonlib.offline.api.endpoint import OfflineAPI
+from lessonlib.offline.model.respond import Reply
 from lessonlib.views.problems import explain_refusal
-from lessonlib.wire.changes import changes_to
-from lessonlib.wire.histories import without_thinking
-from lessonlib.wire.plain import dump, plain_json
-from lessonlib.wire.prefixes import Prompt
-from lessonlib.wire.sight import CLEAR_RESULTS, CLEAR_THINKING, PLACEHOLDER
 
 SUMMARISE, BINDING = {"compaction": {"type": "summarize"}}, "claude-fable-5-2"
 CACHED = {"system": [text(prose(1100), MARK)], "cache_control": MARK}

@@ -7,7 +7,7 @@ from support import TASK, assistant, call, result, user, write_skill
 
 import lessonlib
 from lessonlib import Agent, Tool, Workspace, connect, scan_skills
-from lessonlib.offline.model import respond
+from lessonlib.offline.model.respond import respond
 
 STEPS = "1. Call `sample_hive` for the apiary `North Orchard` with `3` frames.\n"
 STEPS += "2. Call `weigh_batch`.\n3. Call `label_jars`."
@@ -57,7 +57,7 @@ def test_it_chooses_and_follows_a_skill_and_tools_that_it_has_never_met(apiary):
 
 def test_its_code_knows_no_lesson_skill_or_file():
     code = "".join(
-        path.read_text(encoding="utf-8") for path in (Path(lessonlib.__file__).parent / "offline").glob("*.py")
+        path.read_text(encoding="utf-8") for path in (Path(lessonlib.__file__).parent / "offline").rglob("*.py")
     )
     for word in [*scan_skills().skills, "main.py", "expected.txt", "run_main", "delegate", "docx", "refund", "Derived"]:
         assert not re.search(rf"\b{re.escape(word)}\b", code), word

@@ -10,11 +10,11 @@ from jsonschema import Draft202012Validator
 from support import JSON_VALUES, MARK, assistant, body, call, definition, mutations, post, result, text, user
 
 from lessonlib import check, connect
-from lessonlib.explain.refusals import Rule, offending_blocks
-from lessonlib.offline.api import OfflineAPI
-from lessonlib.offline.faults.schemas import KEYWORDS, is_schema
+from lessonlib.analysis.refusals import Rule, offending_blocks
+from lessonlib.offline.api.endpoint import OfflineAPI
+from lessonlib.offline.api.fields import TABLE_FILE
+from lessonlib.offline.api.rules.schemas import KEYWORDS, is_schema
 from lessonlib.views.problems import RULES, explain_refusal
-from lessonlib.wire.fields import TABLE_FILE
 from tools.field_table import table_text
 
 HI, ASKED = user("Hi"), assistant(call("a"))

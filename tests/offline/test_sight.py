@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from support import JSON_VALUES, assistant, body, call, definition, post, result, text, user
 
-from lessonlib.offline.api import OfflineAPI
-from lessonlib.wire.blocks import request_blocks
-from lessonlib.wire.sight import CLEAR_RESULTS, CLEAR_THINKING, sight
+from lessonlib.messages.blocks import request_blocks
+from lessonlib.messages.context_edits import CLEAR_RESULTS, CLEAR_THINKING, sight
+from lessonlib.offline.api.endpoint import OfflineAPI
 
 THOUGHT = {"type": "thinking", "thinking": "Hm.", "signature": "theirs"}
 RING = definition("ring") | {"defer_loading": True}

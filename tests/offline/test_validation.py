@@ -20,8 +20,8 @@ from support import (
 )
 
 from lessonlib import connect
-from lessonlib.explain.refusals import offending_blocks
-from lessonlib.offline.api import OfflineAPI
+from lessonlib.analysis.refusals import offending_blocks
+from lessonlib.offline.api.endpoint import OfflineAPI
 from lessonlib.views.problems import explain_refusal
 
 HI, ASKED = user("Hi"), assistant(call("a"))

@@ -3,7 +3,7 @@
 import pytest
 from lesson_runner import Session, stock_lesson
 
-from lessonlib.course.source import pick, read_lesson, source_paths
+from lessonlib.authoring.source import pick, read_lesson, source_paths
 from lessonlib.locations import COURSE_VARIABLE
 
 

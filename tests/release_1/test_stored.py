@@ -10,7 +10,7 @@ from classroom import grade
 from support import lessonlib
 
 from lessonlib import open_trace, scan_skills, show
-from lessonlib.course.source import read_lesson, source_paths
+from lessonlib.authoring.source import read_lesson, source_paths
 
 LESSON = "03_load_skill_round_trip.ipynb"
 

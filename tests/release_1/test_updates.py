@@ -7,10 +7,10 @@ import pytest
 from course_files import Sheet, snapshot
 
 from lessonlib import solution
+from lessonlib.authoring.handout import make_handout
+from lessonlib.authoring.notebooks import notebook
+from lessonlib.authoring.source import read_lesson
 from lessonlib.cli import main
-from lessonlib.course.handout import make_handout
-from lessonlib.course.notebooks import notebook
-from lessonlib.course.source import read_lesson
 from lessonlib.locations import stock_course
 
 NAME = "03_load_skill_round_trip"

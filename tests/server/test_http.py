@@ -16,7 +16,7 @@ from loopback import KEY
 from support import MARK, RICH_BODY, body, mutations, prose, text, user
 
 from lessonlib import open_trace, serve
-from lessonlib.offline.api import MAX_REQUEST_BYTES
+from lessonlib.offline.api.endpoint import MAX_REQUEST_BYTES
 from lessonlib.server import handler
 
 HELLO = json.dumps(body()).encode()

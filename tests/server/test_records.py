@@ -17,11 +17,11 @@ from support import MARK, assistant, body, post, prose, text, user
 
 from lessonlib import open_trace, serve
 from lessonlib.cli import main
-from lessonlib.offline import cache, diagnostics
-from lessonlib.offline.api import OfflineAPI
+from lessonlib.messages.text_pieces import tagged_pieces
+from lessonlib.messages.tokens import text_tokens
+from lessonlib.offline.api import cache, diagnostics
+from lessonlib.offline.api.endpoint import OfflineAPI
 from lessonlib.server import records, serving
-from lessonlib.wire.pieces import tagged_pieces
-from lessonlib.wire.tokens import text_tokens
 
 
 def send(server, *requests):

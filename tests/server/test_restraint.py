@@ -7,8 +7,8 @@ import pytest
 from support import assistant, body, call, post, result, user
 
 from lessonlib import serve
-from lessonlib.offline.api import OfflineAPI
-from lessonlib.offline.model import Reply
+from lessonlib.offline.api.endpoint import OfflineAPI
+from lessonlib.offline.model.respond import Reply
 from lessonlib.server import restraint
 
 CATALOG = "Skills that you can load:\n- tide-table: Work out tide times for a harbour.\n"

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 from viewing import UNFOLD_ALL
 
-from lessonlib.course.source import read_lesson, source_paths
+from lessonlib.authoring.source import read_lesson, source_paths
 from lessonlib.i18n import LANGUAGES
 from tools.site.places import LITE, MAX_PAGE_BYTES, MAX_SITE_BYTES, ROOT, edition_folder, readable_pages, size_of
 from tools.site.visiting import visiting

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from support import assistant, body, call, mutations, post, result, user
 
 from lessonlib import open_trace
-from lessonlib.offline.api import OfflineAPI
-from lessonlib.trace.remarks import PassedOver
+from lessonlib.offline.api.endpoint import OfflineAPI
+from lessonlib.trace.import_notes import PassedOver
 
 ONE = body(user("Hello 茶"))
 USAGE = {"input_tokens": 1_000_000, "output_tokens": 0}

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from support import JSON_VALUES, RICH_BODY, assistant, body, call, full_run, lessonlib, mutations, post, result, user
 
 from lessonlib import audit, cache_strip, open_trace, show, where
-from lessonlib.explain.steps import steps_of
+from lessonlib.analysis.steps import steps_of
 from lessonlib.files import write_atomically
-from lessonlib.offline.api import OfflineAPI
+from lessonlib.offline.api.endpoint import OfflineAPI
 from lessonlib.views.deck import Deck
 from lessonlib.views.page import page
 

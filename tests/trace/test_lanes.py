@@ -5,7 +5,7 @@ import pytest
 from support import MARK, assistant, body, call, definition, result, text, user
 from transcribing import SUMMARY_OPENING, SUMMARY_REQUEST
 
-from lessonlib.trace.lanes import Log
+from lessonlib.trace.conversations import Log
 
 COMMAND = "find . -name '*.txt' -newer cups.md -print"
 SUMMARY = "The user asked for tea.\n\n\nThe cups were counted, and there were four of them on the shelf by the door."

@@ -3,7 +3,7 @@ from real_client import ClaudeCode, ran_sealed
 from support import write_skill
 
 from lessonlib import open_trace, serve
-from lessonlib.wire.prefixes import is_attribution
+from lessonlib.messages.cache_prefixes import is_attribution
 
 TASK = "Count the cups, and say how many there are."
 SCRIPT = [

@@ -10,15 +10,15 @@ from hypothesis import strategies as st
 from support import assistant, body, call, mutations, result, user
 
 from lessonlib import audit, open_trace
-from lessonlib.explain.steps import steps_of
+from lessonlib.analysis.steps import steps_of
+from lessonlib.messages.blocks import text_block
+from lessonlib.messages.json_values import digest
 from lessonlib.trace import saving
-from lessonlib.trace.lanes import Log
-from lessonlib.trace.remarks import Unrecorded
+from lessonlib.trace.conversations import Log
+from lessonlib.trace.import_notes import Unrecorded
 from lessonlib.trace.saving import TraceWriter
 from lessonlib.trace.trace import Trace
 from lessonlib.views.page import page
-from lessonlib.wire.blocks import text_block
-from lessonlib.wire.plain import digest
 
 VERSION_2 = Path(__file__).with_name("version-2.jsonl")
 LONG = "rule " * 16000

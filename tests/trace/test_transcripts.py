@@ -11,10 +11,10 @@ from support import JSON_VALUES, body, mutations, post
 from transcribing import MARK, SYSTEM, TOOLS, Transcriber, a_day, words
 
 from lessonlib import audit, open_trace
-from lessonlib.explain.steps import steps_of
-from lessonlib.offline.api import OfflineAPI
-from lessonlib.trace.remarks import Chosen, CutShort, Unrecorded
-from lessonlib.trace.transcripts.hashed import hash_of
+from lessonlib.analysis.steps import steps_of
+from lessonlib.offline.api.endpoint import OfflineAPI
+from lessonlib.trace.import_notes import Chosen, CutShort, Unrecorded
+from lessonlib.trace.importers.transcripts.hashed import hash_of
 from lessonlib.views.page import page
 
 HASHED, PLAIN = (Path(__file__).with_name(kind) / "kitchen.jsonl" for kind in ("hashed", "plain"))

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import assistant, body, call, result, text, user
 
-from lessonlib.trace.lanes import Log
+from lessonlib.messages.blocks import request_blocks
+from lessonlib.messages.harness_text import asks_for_summary, is_summary, skill_bodies, users_words
+from lessonlib.messages.text_pieces import text_pieces
+from lessonlib.trace.conversations import Log
 from lessonlib.views.cards import cards_of
-from lessonlib.wire.blocks import request_blocks
-from lessonlib.wire.pieces import text_pieces
-from lessonlib.wire.tags import asks_for_summary, is_summary, skill_bodies, users_words
 
 REMINDER = "<system-reminder>\nIt is Monday.\n</system-reminder>"
 BODY = "Base directory for this skill: /home/sam/.claude/skills/picnic\n\nPack a basket.\n"

@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 from support import assistant, body, call, definition, result, text, user
 
 import lessonlib
-from lessonlib.explain.seen import Sights
-from lessonlib.trace.remarks import Unrecorded
+from lessonlib.analysis.seen import Sights
+from lessonlib.messages.blocks import SECTIONS
+from lessonlib.messages.context_edits import sight
+from lessonlib.trace.import_notes import Unrecorded
 from lessonlib.views import narration
 from lessonlib.views.deck import Deck
 from lessonlib.views.remarks import remark_text
 from lessonlib.views.stepper import viewer_html
-from lessonlib.wire.blocks import SECTIONS
-from lessonlib.wire.sight import sight
 
 FOUND = "tools (seen at its reference)"
 DEFERRED, CLEARED = "(sent, not in the context: deferred)", "(sent, not in the context: cleared by the server)"

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from playwright.sync_api import Browser
 
+from lessonlib.authoring.editions import Translator
+from lessonlib.authoring.running import Limits, Session
+from lessonlib.authoring.source import pick, read_lesson, source_paths
 from lessonlib.browser import NOTICE
-from lessonlib.course.editions import Translator
-from lessonlib.course.running import Limits, Session
-from lessonlib.course.source import pick, read_lesson, source_paths
-from lessonlib.course.stamps import text_of
 from lessonlib.i18n import ENGLISH, LANGUAGES, speaking
-from lessonlib.wire.plain import Json
+from lessonlib.learner.stamps import text_of
+from lessonlib.messages.json_values import Json
 from tests.lab import chromium
 from tools.site.places import ROOT, SITE, lab_address
 from tools.site.preview import serving

@@ -5,13 +5,13 @@ import re
 import shutil
 from pathlib import Path
 
-from lessonlib.course.materials import Files, files_under
-from lessonlib.course.record import read_record, save_record
-from lessonlib.course.stamps import serialise, text_of
-from lessonlib.course.working_copy import make_working_copy
 from lessonlib.i18n import ENGLISH, LANGUAGES, speaking
+from lessonlib.learner.materials import Files, files_under
+from lessonlib.learner.record import read_record, save_record
+from lessonlib.learner.stamps import serialise, text_of
+from lessonlib.learner.working_copy import make_working_copy
 from lessonlib.markers import MARKER
-from lessonlib.wire.plain import Json
+from lessonlib.messages.json_values import Json
 from tools.site.browser.words import _
 from tools.site.places import ROOT, built_lessons
 from tools.site.runtime import write_files

@@ -7,9 +7,9 @@ from typing import Literal
 
 from markupsafe import Markup
 
-from lessonlib.course.notebooks import PREDICTION
-from lessonlib.course.stamps import text_of
-from lessonlib.wire.plain import Json
+from lessonlib.authoring.notebooks import PREDICTION
+from lessonlib.learner.stamps import text_of
+from lessonlib.messages.json_values import Json
 from tools.site.prose import with_page_links
 
 Kind = Literal["text", "code", "prediction", "answer", "check"]

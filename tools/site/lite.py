@@ -7,9 +7,9 @@ import shutil
 import sys
 from pathlib import Path
 
-from lessonlib.course.lab import SETTINGS
 from lessonlib.i18n import ENGLISH, TRANSLATIONS
-from lessonlib.wire.plain import Json
+from lessonlib.learner.lab import SETTINGS
+from lessonlib.messages.json_values import Json
 from tools.site import downloads
 from tools.site.browser import PAGE_LANGUAGE
 from tools.site.course import stock_files, write_working_copies

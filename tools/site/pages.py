@@ -5,8 +5,8 @@ from pathlib import Path
 
 import jinja2
 
-from lessonlib.course.materials import links
 from lessonlib.i18n import ENGLISH, LANGUAGES, speaking
+from lessonlib.learner.materials import links
 from lessonlib.views.markup import page_language
 from tools.site.browser.words import _
 from tools.site.lessons import Lesson, Output, read_lesson

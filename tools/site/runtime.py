@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from lessonlib.course.materials import Files, files_under
+from lessonlib.learner.materials import Files, files_under
 from tools.site import downloads
 from tools.site.places import HERE, ROOT
 

@@ -11,8 +11,8 @@ from IPython.core.getipython import get_ipython
 
 import lessonlib
 from lessonlib.browser import NotInBrowser, notify, notify_once
-from lessonlib.course import restarts
 from lessonlib.i18n import LANGUAGE_VARIABLE
+from lessonlib.learner import restarts
 
 from . import PAGE_LANGUAGE, commands
 from .words import _

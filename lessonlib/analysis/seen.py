@@ -1,0 +1,152 @@
+"""What the model had of a request: less than was sent, if the server held some back, or more than a trace shows."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from lessonlib.analysis.chains import fold
+from lessonlib.messages.blocks import Block
+from lessonlib.messages.context_edits import CLEAR_THINKING, Unseen, sight
+from lessonlib.messages.json_values import Json, as_dict, as_list
+from lessonlib.messages.models import facts
+from lessonlib.messages.request_store import Link, Request
+from lessonlib.messages.usage import Usage, billed
+from lessonlib.trace.events import Exchange
+
+
+class Fate(NamedTuple):
+    """Of a block that is not simply read as it was sent."""
+
+    unseen: Unseen | None
+    shown: Block | None  # what stood in the context for it: a placeholder, or a reference with its definitions
+
+    def tokens(self, tokenizer: int) -> int:
+        return self.shown.sizes[tokenizer] if self.shown else 0
+
+
+@dataclass(frozen=True, eq=False)
+class Seen:
+    fates: dict[Block, Fate] = field(default_factory=dict)  # in the order of the request
+
+    @cached_property
+    def unseen(self) -> dict[Block, Unseen]:
+        return {block: fate.unseen for block, fate in self.fates.items() if fate.unseen}
+
+    def tokens(self, request: Request, section: str | None = None) -> int:
+        """The estimate for what is in the context."""
+        total = request.section_tokens(section) if section else request.estimate
+        tokenizer = request.tokenizer
+        for block, fate in self.fates.items():
+            if section in (None, block.section):
+                total += fate.tokens(tokenizer) - block.sizes[tokenizer]
+        return total
+
+    def unseen_tokens(self, request: Request, section: str | None = None) -> int:
+        gone = [block for block, unseen in self.unseen.items() if unseen.certain and section in (None, block.section)]
+        tokenizer = request.tokenizer
+        return sum(block.full_sizes[tokenizer] for block in gone)
+
+    def after(self, reply: list[Block]) -> "Seen":
+        """The API's own tool search brings a tool into sight in the middle of a reply."""
+        names = {name for block in reply for name in block.references}
+        found = {block: Fate(None, block) for block in self.unseen if block.is_deferred and block.name in names}
+        return Seen(self.fates | found) if found else self
+
+    def since(self, before: "Seen") -> tuple[list[Block], list[Block]]:
+        """The blocks that have left the context though they are still sent, and those that have entered it."""
+        if self is before:
+            return [], []
+        was_unseen = {block.key for block in before.unseen}
+        was_seen = {block.key for block in before.fates} - was_unseen
+        left = [block for block in self.unseen if block.key not in was_unseen]
+        entered = [block for block, fate in self.fates.items() if block.is_deferred and not fate.unseen]
+        return left, [block for block in entered if block.key not in was_seen]
+
+
+class _Outline(NamedTuple):
+    """All that matters in a history that the server does not edit."""
+
+    references: tuple[Block, ...] = ()
+    has_thinking: bool = False
+    hides_blocks: bool = False
+
+    def extended(self, link: Link) -> "_Outline":
+        return _Outline(
+            self.references + tuple(block for block in link.blocks if block.references),
+            self.has_thinking or any(block.is_thinking for block in link.blocks),
+            self.hides_blocks or any(block.affects_sight for block in link.blocks),
+        )
+
+
+class Sights:
+    """Reads a whole history only where the server may have edited it, so that a long trace is read once."""
+
+    def __init__(self) -> None:
+        self._outlines: dict[Link | None, _Outline] = {None: _Outline()}
+        self._unedited: dict[object, Seen] = {}
+
+    def of(self, exchange: Exchange) -> Seen:
+        seen = self.of_request(exchange.request, exchange.response)
+        if "messages" not in exchange.unknown or not seen.unseen:
+            return seen
+        # A reference to a deferred tool may stand in the part of the history that is missing.
+        doubts = {block: Fate(Unseen("deferred", certain=False), block) for block in seen.unseen if block.is_deferred}
+        return Seen(seen.fates | doubts)
+
+    def of_request(self, request: Request, response: Json) -> Seen:
+        outline = fold(request.tails["messages"], self._outlines, _Outline.extended)
+        loses_thinking = outline.has_thinking and not facts(request.settings.get("model")).keeps_thinking
+        if outline.hides_blocks or loses_thinking or _may_be_edited(request.settings, response):
+            return _seen(request.settings, request.blocks(), response)
+        key = request.tails["tools"], outline.references
+        if key not in self._unedited:
+            tools = request.blocks("tools")
+            is_plain = not any(tool.is_deferred for tool in tools)
+            self._unedited[key] = Seen() if is_plain else _seen_tools(tools, outline.references)
+        return self._unedited[key]
+
+
+def _may_be_edited(settings: Json, response: Json) -> bool:
+    if response.get("input_transformations") or as_dict(response.get("context_management")).get("applied_edits"):
+        return True
+    edits = as_list(as_dict(settings.get("context_management")).get("edits"))
+    return any(edit != {"type": CLEAR_THINKING, "keep": "all"} for edit in edits)
+
+
+def _seen(settings: Json, blocks: list[Block], response: Json) -> Seen:
+    found = sight(settings, blocks, response)
+    by_path = {block.path: block for block in found.blocks}
+    fates = {}
+    for block in blocks:
+        shown, unseen = by_path.get(block.path), found.unseen.get(block)
+        if unseen or block.is_deferred or shown is not block:
+            fates[block] = Fate(unseen, shown)
+    return Seen(fates)
+
+
+def _seen_tools(tools: list[Block], references: tuple[Block, ...]) -> Seen:
+    fates = _seen({}, [*tools, *references], {}).fates
+    for block in references:  # apart from its neighbours, each would seem to open a turn, or not to
+        if (fate := fates.get(block)) and fate.shown:
+            fates[block] = Fate(None, replace(block, definitions=fate.shown.definitions))
+    return Seen(fates)
+
+
+def passes(exchange: Exchange) -> list[tuple[str, Usage]]:
+    """The kind and the usage of each time that the server ran a model for this request, if it lists them."""
+    iterations = map(as_dict, as_list(as_dict(exchange.response.get("usage")).get("iterations")))
+    model = exchange.request.settings.get("model")
+    return [(str(each.get("type")), billed(each, model)) for each in iterations if "input_tokens" in each]
+
+
+def reported_tokens(exchange: Exchange) -> int:
+    """The size of the context, which the bill counts again for each further pass."""
+    listed = passes(exchange)
+    return listed[0][1].total if listed else exchange.usage.total
+
+
+def unknown_tokens(exchange: Exchange, seen: Seen) -> int:
+    """The reported usage less our estimate of what is known. 0 if that does not tell."""
+    if not (exchange.unknown and exchange.measured):
+        return 0
+    return max(0, reported_tokens(exchange) - seen.tokens(exchange.request))

@@ -1,0 +1,90 @@
+"""A lesson in another language: its one source, with each sentence looked up in a gettext catalog beside it."""
+
+from pathlib import Path
+from string import Formatter
+
+from lessonlib.authoring.sentences import Sentence, in_code, in_prose, reworded
+from lessonlib.authoring.source import Lesson, read_lesson
+from lessonlib.authoring.stubs import stub_of
+from lessonlib.i18n import ENGLISH, speaking
+from lessonlib.messages.json_values import shorten
+
+Key = tuple[str, str | None]  # a sentence and its context
+EXPECTED = "EXPECT"  # the context of what a check must say to a wrong answer
+
+
+def catalog_path(source: Path, language: str) -> Path:
+    return source.parent / language / f"{source.stem}.po"
+
+
+def read_edition(source: Path, language: str) -> Lesson:
+    lesson = read_lesson(source)
+    if language != ENGLISH:
+        Translator(source, language).translate(lesson)
+    return lesson
+
+
+class Translator:
+    """For one lesson. Where its catalog has no current translation, the English stands."""
+
+    def __init__(self, source: Path, language: str) -> None:
+        self._language, self._catalog = language, catalog_path(source, language)
+        self._known = _translations(self._catalog)
+        self.met: dict[Key, Sentence] = {}
+
+    def translate(self, lesson: Lesson) -> None:
+        """Cells keep their ids. Wrong and right answers keep their code, which must fare alike in every edition."""
+        lesson.language = self._language
+        for cell in lesson.cells:
+            sentences = in_prose(cell.text) if cell.kind in ("markdown", "hint") else in_code(cell.text)
+            cell.text = reworded(cell.text, sentences, self._say)
+            if cell.stub:
+                with speaking(self._language):
+                    cell.stub = stub_of(cell.text)
+        for exercise in lesson.exercises:
+            for wrong in exercise.wrong:
+                wrong.expected = self._say(Sentence(wrong.expected, 0, 0, context=EXPECTED))
+        lesson.untranslated = self.missing
+
+    @property
+    def missing(self) -> list[str]:
+        """Sentences that are new or have changed. A lone word is most often a key, and needs no translation."""
+        unknown = (key for key in self.met if key not in self._known)
+        return [text for text, context in unknown if context in (None, EXPECTED)]
+
+    @property
+    def unused(self) -> list[str]:
+        """The English of translations that the lesson no longer has a place for."""
+        return [text for text, context in self._known if (text, context) not in self.met]
+
+    def _say(self, sentence: Sentence) -> str:
+        key = sentence.text, sentence.context
+        self.met[key] = sentence
+        said = self._known.get(key, sentence.text)
+        if sentence.fields and _field_names(said) != _field_names(sentence.text):
+            raise ValueError(
+                f"{self._catalog}: the translation of “{shorten(sentence.text, 60)}” "
+                "must have the same {fields} as the English."
+            )
+        return said
+
+
+def _field_names(template: str) -> set[str | None] | None:
+    try:
+        return {name for _, name, _, _ in Formatter().parse(template)} - {None}
+    except ValueError:  # a brace without its partner
+        return None
+
+
+def _translations(catalog: Path) -> dict[Key, str]:
+    from babel.messages.pofile import PoFileError, read_po  # slow to import, and English needs none of it
+
+    if not catalog.is_file():
+        return {}
+    try:
+        with catalog.open(encoding="utf-8-sig") as file:
+            entries = read_po(file, abort_invalid=True)
+    except (PoFileError, ValueError, SyntaxError) as error:
+        raise ValueError(f"{catalog} cannot be read as a gettext catalog in UTF-8: {error}") from None
+    current = (entry for entry in entries if entry.id and entry.string and not entry.fuzzy)
+    return {(str(entry.id), entry.context): str(entry.string) for entry in current}

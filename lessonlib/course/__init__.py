@@ -1,1 +1,0 @@
-"""Checks, and the commands that build, hand out and grade lessons."""

@@ -1,4 +1,0 @@
-"""Named by PYTHONSTARTUP, so each kernel of `lessonlib lab` runs it before any cell. It leaves no name behind."""
-
-if __import__("importlib.util").util.find_spec("lessonlib"):  # the kernel may be of another environment
-    __import__("lessonlib.course.restarts").course.restarts.watch(globals())

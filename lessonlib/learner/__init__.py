@@ -1,0 +1,1 @@
+"""What a learner works with: checks, progress, and a working copy that updates keep safe."""

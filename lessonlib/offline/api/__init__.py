@@ -1,0 +1,1 @@
+"""The Messages API, offline: validation, the cache, edits, signatures and streaming."""

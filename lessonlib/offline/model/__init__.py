@@ -1,0 +1,1 @@
+"""The offline model: a pure function from a request to a reply."""

@@ -1,0 +1,275 @@
+"""The rows of one file as typed facts, without the much that never travels in a request."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from lessonlib.messages.blocks import text_block
+from lessonlib.messages.json_values import Json, as_dict, as_list
+from lessonlib.messages.replies import parse_reply
+from lessonlib.messages.request_store import Store
+from lessonlib.messages.usage import billed, whole
+from lessonlib.trace.importers.lines import seconds
+
+SYNTHETIC = "<synthetic>"  # the model's name in a reply that the client wrote itself
+API_ERROR = re.compile(r"(?:API Error: )?([45]\d\d)\b ?(.*)", re.S)
+
+
+@dataclass(eq=False, slots=True)
+class Said:
+    """Blocks in the user's role."""
+
+    blocks: list[Json]
+    is_attachment: bool = False
+    is_summary: bool = False
+    follows_call: str = ""  # the call that it answers, or that it comes with, as a skill's body does
+
+
+@dataclass(eq=False, slots=True)
+class Reply:
+    """All the rows of one reply."""
+
+    id: str
+    request_id: str  # the API's
+    request_ref: str  # the transcript's own
+    facts: Json = field(default_factory=dict)  # the message without its content
+    blocks: list[Json] = field(default_factory=list)
+    results: list[Json] = field(default_factory=list)  # of its calls, which hang from different rows
+
+    @property
+    def message(self) -> Json:
+        return {"role": "assistant", "content": self.blocks}
+
+    @property
+    def is_synthetic(self) -> bool:
+        return self.facts.get("model") == SYNTHETIC
+
+
+@dataclass(eq=False, slots=True)
+class Failure:
+    status: int | None
+    message: str
+
+
+@dataclass(eq=False, slots=True)
+class Boundary:
+    """A compaction. The rows that it keeps come after the anchor: all of those listed, or those from head to tail."""
+
+    anchor: str
+    kept: list[str]
+    head: str
+    tail: str
+
+
+@dataclass(eq=False, slots=True)
+class Sent:
+    """A request, as hashes."""
+
+    id: str
+    params: Json
+    shape: str
+    base: str
+    keep: int
+    tail: list[str]
+    marks: list[tuple[tuple[Any, ...], Any]]  # a path, and its cache_control
+    continues_thread: bool
+
+
+@dataclass(eq=False, slots=True)
+class SideCall:
+    """A request of the client's own. It may start with the history up to a row."""
+
+    is_for_summary: bool
+    params: Json
+    after: str
+
+
+@dataclass(eq=False, slots=True)
+class SideAnswer:
+    facts: Json
+
+
+Item = Said | Reply | Failure | Boundary | Sent | SideCall | SideAnswer | None
+
+
+@dataclass(eq=False, slots=True)
+class Row:
+    line: int
+    uuid: str
+    parent: str | None  # None if it does not say; empty at the start of a history
+    is_sidechain: bool
+    agent: str
+    time: float | None
+    item: Item
+
+
+class Sheet:
+    """One file of a transcript."""
+
+    def __init__(self, store: Store) -> None:
+        self.rows: list[Row] = []
+        self.callers: dict[str, Reply] = {}  # by the id of a call
+        self.agent_calls: dict[str, str] = {}  # for a subagent's id, that of the call which started it
+        self.answered: set[str] = set()  # calls that ran without an error
+        self._store = store
+        self._items: dict[str, Item] = {}  # by uuid, since a row may be written again
+        self._replies: dict[tuple[bool, str, str], Reply] = {}
+
+    def read(self, row: Json, line: int) -> None:
+        uuid = _text(row.get("uuid"))
+        agent = _text(row.get("agentId") or row.get("parent_tool_use_id"))
+        is_sidechain = bool(row.get("isSidechain") or (agent and "isSidechain" not in row))
+        agent = agent if is_sidechain else ""
+        parent = _text(row["parentUuid"]) if "parentUuid" in row else None
+        found = Row(line, uuid, parent, is_sidechain, agent, seconds(row.get("timestamp")), None)
+        if row.get("parent_tool_use_id"):  # the output of --output-format stream-json
+            self.agent_calls[agent] = agent
+        try:
+            found.item = self._items[uuid] if uuid in self._items else self._item(row, found)
+        finally:  # even a broken row is a link in the chain
+            if uuid or found.item:
+                self.rows.append(found)
+        if uuid:
+            self._items[uuid] = found.item
+
+    def gather_results(self) -> None:
+        """Parallel calls fork the chain of rows, and yet all their results travel in the next request."""
+        seen: set[str] = set()
+        for said in dict.fromkeys(row.item for row in self.rows if isinstance(row.item, Said)):
+            if reply := self.callers.get(said.follows_call):
+                calls = {_text(block.get("tool_use_id")) for block in said.blocks} - {""}
+                if not calls & seen:
+                    reply.results += said.blocks
+                seen |= calls
+        for reply in self.callers.values():
+            reply.results = results_first(reply.results)
+
+    def in_order(self) -> Iterator[Row]:
+        """Each row after its parent, though a few are written before it."""
+        coming = {row.uuid for row in self.rows if row.uuid}
+        waiting: dict[str, list[Row]] = {}
+        for row in self.rows:
+            if row.parent in coming:
+                waiting.setdefault(row.parent, []).append(row)
+                continue
+            ready = [row]
+            for each in ready:
+                yield each
+                coming.discard(each.uuid)
+                ready += waiting.pop(each.uuid, [])
+        in_circles = [row for rows in waiting.values() for row in rows]
+        yield from sorted(in_circles, key=lambda row: row.line)
+
+    def _item(self, row: Json, place: Row) -> Item:
+        match row.get("type"), row.get("subtype"):
+            case "user", _:
+                return self._said(row)
+            case "assistant", _ if row.get("isApiErrorMessage"):
+                words = "".join(str(as_dict(block).get("text", "")) for block in as_list(row["message"]["content"]))
+                return _failure(row.get("apiErrorStatus"), words)
+            case "assistant", _:
+                return self._reply(row, place)
+            case "attachment", _:
+                return self._attachment(row)
+            case "system", "local_command":
+                return Said(self._blocks(row.get("content")))
+            case "system", "api_error":
+                error = as_dict(row.get("error"))
+                nested = as_dict(as_dict(error.get("error")).get("error"))
+                return _failure(error.get("status"), _text(error.get("message") or nested.get("message")))
+            case "system", "compact_boundary":
+                return _boundary(as_dict(row.get("compactMetadata")))
+            case "api-request", _:
+                return self._sent(row)
+        return None
+
+    def _blocks(self, content: Any) -> list[Json]:
+        blocks = [block if isinstance(block, dict) else text_block(str(block)) for block in as_list(content)]
+        return [self._store.shared(block) for block in blocks]
+
+    def _said(self, row: Json) -> Said:
+        blocks = self._blocks(row["message"]["content"])
+        results = [block for block in blocks if block.get("type") == "tool_result"]
+        call = _text(results[0].get("tool_use_id") if results else row.get("sourceToolUseID"))
+        self.answered |= {_text(result.get("tool_use_id")) for result in results if not result.get("is_error")}
+        if agent := _text(as_dict(row.get("toolUseResult")).get("agentId")):
+            self.agent_calls.setdefault(agent, call)
+        return Said(blocks, is_summary=bool(row.get("isCompactSummary")), follows_call=call)
+
+    def _reply(self, row: Json, place: Row) -> Reply:
+        facts = dict(row["message"])
+        blocks = self._blocks(facts.pop("content"))
+        request_id, request_ref = _text(row.get("requestId")), _text(row.get("requestRef"))
+        message_id = _text(facts.get("id")) or request_id
+        key = place.is_sidechain, place.agent, message_id
+        reply = self._replies.get(key) if message_id else None
+        # Some servers give the same id to the same answer, or to every one.
+        if not reply or _differ(reply.request_id, request_id) or _differ(reply.request_ref, request_ref):
+            reply = self._replies[key] = Reply(message_id, request_id, request_ref)
+        if _completeness(facts) >= _completeness(reply.facts):  # an earlier row may have been written mid-stream
+            reply.facts = self._store.shared(facts)
+        reply.blocks += [block for block in blocks if block not in reply.blocks]
+        for block in blocks:
+            if block.get("type") == "tool_use" and _text(block.get("id")):
+                self.callers.setdefault(block["id"], reply)
+        return reply
+
+    def _attachment(self, row: Json) -> Item:
+        attachment = as_dict(row.get("attachment"))
+        if attachment.get("type") == "model_call" and "sent" in attachment:
+            params = dict(attachment["sent"])
+            runs = as_list(as_dict(params.get("from")).get("runs"))
+            runs = [run for run in runs if run.get("agentId") != "model-calls"]
+            params = {name: params[name] for name in params if name not in ("turns", "from", "digest")}
+            return SideCall(attachment.get("source") == "compact", params, _text(runs[-1]["last"]) if runs else "")
+        if attachment.get("type") == "model_call":
+            came = as_dict(attachment.get("came"))
+            return SideAnswer({name: came[name] for name in ("stop_reason", "usage") if came.get(name)})
+        blocks = []
+        for part in as_list(row.get("rendered")):
+            blocks += self._blocks(as_dict(part).get("content"))
+        return Said(blocks, is_attachment=True) if blocks else None
+
+    def _sent(self, row: Json) -> Sent:
+        return Sent(
+            id=_text(row["id"]),
+            params=self._store.shared(dict(row["params"])),
+            shape=_text(row.get("shapeHash")),
+            base=_text(row.get("base")),
+            keep=whole(row.get("keep")),
+            tail=[_text(name) for name in row["tail"]],
+            marks=[(tuple(mark["path"]), mark["value"]) for mark in row.get("cacheControl") or []],
+            continues_thread=as_dict(row.get("thread")).get("type") == "continue",
+        )
+
+
+def results_first(blocks: list[Json]) -> list[Json]:
+    return sorted(blocks, key=lambda block: block.get("type") != "tool_result")
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def _differ(one: str, other: str) -> bool:
+    return bool(one and other and one != other)
+
+
+def _completeness(facts: Json) -> tuple[int, int, bool]:
+    usage = billed(as_dict(facts.get("usage")), "")
+    return usage.output, usage.total, bool(facts.get("stop_reason"))
+
+
+def _failure(status: Any, words: str) -> Failure:
+    """The client puts the status before the API's answer, which it may quote as JSON."""
+    found = API_ERROR.match(words)
+    quoted = as_dict(parse_reply(found[2]).get("error")).get("message") if found else None
+    return Failure(whole(status) or (int(found[1]) if found else None), str(quoted or (found[2] if found else words)))
+
+
+def _boundary(facts: Json) -> Boundary:
+    listed, segment = as_dict(facts.get("preservedMessages")), as_dict(facts.get("preservedSegment"))
+    anchor = _text(listed.get("anchorUuid") or segment.get("anchorUuid"))
+    kept = [_text(uuid) for uuid in as_list(listed.get("uuids"))]
+    return Boundary(anchor, kept, _text(segment.get("headUuid")), _text(segment.get("tailUuid")))

@@ -1,0 +1,200 @@
+"""Each cause of a cache miss is the true one: take it away, and the read comes back."""
+
+import json
+from contextlib import suppress
+from copy import deepcopy
+
+import anthropic
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import HOUR, MARK, assistant, body, call, definition, prose, result, text, user
+from traffic import sent
+
+from lessonlib import Agent, audit, cache_strip, connect, open_trace
+from lessonlib.analysis.cache_misses import cache_misses
+from lessonlib.views.strip import miss_sentence
+
+H = prose(1500)
+
+
+def said(*requests):
+    miss = cache_misses(sent(*requests).exchanges)[-1]
+    return miss and miss_sentence(miss)
+
+
+def standing(*system, tools="ab"):
+    return body(tools=[definition(name) for name in tools], system=[*map(text, system), text(H, MARK)])
+
+
+def asking(words, mark=MARK, question="Why?"):
+    return body(user(text(words, mark), text(question)))
+
+
+@pytest.mark.parametrize(
+    ("requests", "sentence"),
+    [
+        ([standing(), standing(tools="a")], "what was tools.1 was removed: “b: Look.”"),
+        ([standing(), standing(tools="acb")], "tools.1 was added: “c: Look.”"),
+        ([standing(tools="abc"), standing(tools="bca")], "“a: Look.” moved from tools.0 to tools.2"),
+        ([standing("One.", "Two."), standing("One.")], "what was system.1 was removed: “Two.”"),
+        ([standing("Be kind."), standing("Be  kind.\n")], "system.0 changed only in its white space, at “Be kind.”"),
+        (
+            [standing("Monday"), standing("Friday", tools="a")],
+            "what was tools.1 was removed: “b: Look.”; system.0 changed: “Monday” became “Friday”",
+        ),
+        ([asking(H), 6, asking(H, question="How?")], "expired: 6 minutes passed, and the entry lasts 5m"),
+        ([asking(H), 3, asking(H, None), 3, asking(H)], "expired: 6 minutes passed, and the entry lasts 5m"),
+        ([asking(H), asking(H + "x"), 6, asking(H)], "expired: 6 minutes passed, and the entry lasts 5m"),
+        ([asking(H, HOUR), 9, asking(H), 61, asking(H)], "expired: 61 minutes passed, and the entry lasts 1h"),
+        ([asking(H), asking(prose(1500, "jam"))], "nothing was cached yet for this prefix"),
+        ([asking(H), body(user(text(H, MARK), text(H, MARK))), asking(H)], None),
+    ],
+)
+def test_the_strip_names_what_happened(requests, sentence):
+    assert said(*requests) == sentence
+
+
+def test_an_edit_under_a_mark_in_a_user_message_is_named_beside_an_expiry():
+    assert said(asking(H), asking(H), 6, asking(f"New {H}")).startswith("messages.0.content.0 changed: “tea tea")
+    assert said(asking(H), 6, asking(f"New {H}")).endswith("; expired: 6 minutes passed, and the entry lasts 5m")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"tools": [definition("a"), definition("late") | {"defer_loading": True}, definition("b")]},
+        {"system": [text("x-anthropic-billing-header: cch=2"), text(H, MARK)]},
+        {"thinking": {"type": "disabled"}, "output_config": {"effort": "high"}, "tool_choice": {"type": "auto"}},
+    ],
+)
+def test_what_is_outside_the_prefix_breaks_nothing(change):
+    request = standing() | {"cache_control": MARK}
+    usage = sent(request, request | change).exchanges[-1].usage
+    assert usage.read > 1500 and not usage.written
+
+
+def test_a_run_of_calls_or_of_results_is_one_position_of_the_lookback():
+    ids, start = [f"c{n}" for n in range(30)], user(H)
+    later = body(start, assistant(*map(call, ids)), user(*map(result, ids)), cache_control=MARK)
+    assert sent(body(start, cache_control=MARK), later).exchanges[-1].usage.read > 1500
+
+
+def test_agents_that_take_turns_break_nothing():
+    client = connect()
+    for n, system in enumerate([H, prose(4000, "jam"), H]):
+        Agent(client, system=system, cache=True).run(f"Hello {n}")
+    assert not audit(client)
+
+
+def test_a_window_that_drops_old_messages_is_a_break_each_time():
+    turns = [message for n in range(12) for message in (user(f"{n} {prose(400)}"), assistant(f"Noted {n}."))]
+    windows = [turns[n // 2 * 4 : 2 * n + 9] for n in range(8)]
+    [found] = audit(sent(*(body(*window, system=H, cache_control=MARK) for window in windows)))
+    assert "was removed" in found.message and "in 3 requests (3, 5, 7)" in found.message
+
+
+def test_two_breaks_are_two_findings_and_a_refusal_is_a_third():
+    client = connect()
+    for request in [standing("Monday"), standing("Friday"), standing("Friday", tools="a"), body(user(" "))]:
+        with suppress(anthropic.BadRequestError):
+            client.messages.create(**request)
+    assert [(each.kind, each.request) for each in audit(client)] == [
+        ("refused", 4),
+        ("cache-break", 2),
+        ("cache-break", 3),
+    ]
+
+
+@pytest.mark.parametrize(("seconds", "words"), [(1200, "expired: 20 minutes"), (10, "nothing that can be seen here")])
+def test_with_real_usage_a_miss_that_nothing_explains_is_called_that(tmp_path, seconds, words):
+    lines = []
+    for n, when in enumerate([0, seconds]):
+        request = body(system=[text(f"x-anthropic-billing-header: cch={n}"), text(H, MARK)])
+        usage = {"input_tokens": 9, "cache_creation_input_tokens": 1700}
+        lines.append({"timestamp": 1e9 + when, "request": {"body": request}, "response": {"body": {"usage": usage}}})
+    (tmp_path / "log").write_text("\n".join(map(json.dumps, lines)))
+    [found] = audit(open_trace(tmp_path / "log"))
+    assert words in found.message
+
+
+def test_a_request_refused_for_its_bytes_is_never_tokenised(monkeypatch):
+    monkeypatch.setattr("lessonlib.messages.blocks.text_tokens", lambda text: pytest.fail("It was tokenised"))
+    with pytest.raises(anthropic.APIStatusError, match="maximum size"):
+        connect(max_request_bytes=1000).messages.create(**body(user(H)))
+
+
+EDITS = st.tuples(st.sampled_from(["add", "remove", "move", "change", "space"]), st.integers(0, 7), st.integers(0, 7))
+
+
+def edited(blocks, edits):
+    blocks = deepcopy(blocks)
+    for n, (edit, here, there) in enumerate(edits):
+        here %= len(blocks)
+        if edit == "add":
+            blocks.insert(here, f"New {n}.")
+        elif edit == "move":
+            blocks.insert(there % len(blocks), blocks.pop(here))
+        elif edit == "remove":
+            del blocks[here]
+        else:
+            blocks[here] += " " if edit == "space" else f" Edit {n}."
+    return blocks
+
+
+@settings(max_examples=120)
+@given(
+    st.lists(EDITS, max_size=3),
+    st.sampled_from([0, 4, 6, 61]),
+    st.sampled_from([MARK, HOUR]),
+    st.sampled_from([0, 5, 25]),
+)
+def test_with_the_named_causes_undone_the_read_comes_back(edits, minutes, mark, notes):
+    def request(blocks, marked):
+        return body(user(*(text(words, mark if n == marked else None) for n, words in enumerate(blocks))), system=H)
+
+    old = [f"Part {n}. {prose(60, f'word{n}')}" for n in range(8)]
+    new = [*edited(old, edits), *(f"Note {n}." for n in range(notes))]
+    first = request(old, len(old) - 1)
+    trace = sent(first, minutes, request(new, len(new) - 1))
+    written, miss = trace.exchanges[0].usage.written, cache_misses(trace.exchanges)[-1]
+    assert (miss is None) == (trace.exchanges[1].usage.read == written)
+    if miss is None:
+        return
+
+    def reads_again(changes, has_waited, is_far):
+        index = {block: int(block.path.rpartition(".")[2]) for c in changes for block in (c.old, c.new) if block}
+        blocks = [words for n, words in enumerate(new) if n not in {index[c.new] for c in changes if c.new}]
+        for position, words in sorted((index[c.old], c.old.text) for c in changes if c.old):
+            blocks.insert(position, words)
+        marked = len(blocks) - 1 if is_far else min(len(old), len(blocks)) - 1
+        return sent(first, minutes if has_waited else 0, request(blocks, marked)).exchanges[-1].usage.read == written
+
+    has_expired, is_unreached = miss.expired_after is not None, miss.unreached is not None
+    assert reads_again(miss.changes, not has_expired, not is_unreached)
+    # Nor is any cause named without need.
+    assert not miss.changes or not reads_again((), not has_expired, not is_unreached)
+    assert not has_expired or not reads_again(miss.changes, True, not is_unreached)
+    assert not is_unreached or not reads_again(miss.changes, not has_expired, True)
+
+
+@pytest.mark.parametrize(("task", "is_blamed"), [("Look round the whole shop, and report.", False), ("Hello", True)])
+def test_a_helper_with_most_of_its_parents_tools_is_no_revision_of_the_parent(task, is_blamed):
+    client = connect(script=[("delegate", {"task": "Look round the whole shop, and report."}), "All is well."])
+    tools = [definition(f"tool_{n}", prose(600, f"jam{n}")) for n in range(5)]
+    client.messages.create(**body(user("Go"), tools=[*tools, definition("delegate")], cache_control=MARK))
+    client.messages.create(**body(user(task), tools=tools, cache_control=MARK))
+    assert ("cache-break" in [finding.kind for finding in audit(client)]) == is_blamed
+
+
+def test_an_attempt_without_a_reply_is_neither_a_miss_nor_a_cost():
+    trace = sent(asking(H), asking(H + "x"))
+    lost = trace.exchanges[1]
+    lost.response, lost.status, lost.unanswered = {}, None, True
+    assert cache_misses(trace.exchanges)[1] is None and audit(trace).cost == trace.exchanges[0].usage.cost
+
+
+@pytest.mark.parametrize(("first", "remark"), [(text(H, MARK), "Partial miss: "), (text(H), "Miss: ")])
+def test_the_strip_tells_a_miss_that_still_read_something_from_one_that_read_nothing(first, remark, capsys):
+    cache_strip(sent(*(body(system=[first, text(day + H, MARK)]) for day in ("Monday", "Tuesday"))))
+    assert f"  {remark}system.1" in capsys.readouterr().out

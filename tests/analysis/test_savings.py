@@ -1,0 +1,229 @@
+"""A saving is true: make the fix that the finding names, send it all again, and the bill falls by that much."""
+
+from dataclasses import dataclass, replace
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from support import HOUR, MARK, assistant, body, call, definition, prose, result, text, user
+from traffic import captured, sent, tool_loop, usage
+
+from lessonlib import audit, connect
+from lessonlib.messages.models import AS_OF
+
+LONG = prose(22_000)
+STUB = "This is unchanged since it was last returned, above."
+
+
+@dataclass(frozen=True)
+class Harness:
+    """A tool loop, with a switch for each fault that has a price."""
+
+    results: tuple[tuple[str, int], ...] = (("jam", 50),) * 3
+    model: str = "claude-sonnet-4-6"
+    system: int = 5000
+    marks: str = "both"
+    for_an_hour: bool = False
+    waits: tuple[int, ...] = ()
+    stamps: bool = False
+    idle: bool = False
+    preloads: bool = False
+    reloads: bool = False
+    repeats: bool = True
+    limit: int = 10**6
+
+    def requests(self):
+        mark = HOUR if self.for_an_hour else MARK
+        fields = {"model": self.model, "tools": [definition(), definition("load_skill")]}
+        fields["tools"] += [definition("almanac", prose(900))] * self.idle
+        if self.marks in ("both", "top"):
+            fields["cache_control"] = mark
+        bodies = "".join(f'<skill name="s{n}">{prose(700, "rule")}</skill>' for n in range(2 * self.preloads))
+        system = text(prose(self.system) + bodies, mark if self.marks in ("both", "system") else None)
+        history = [user("Go.")]
+        for n, (word, size) in enumerate(self.results):
+            content = prose(size, word)
+            if size > 25_000 or (self.model == "claude-opus-5" and size > 16_000):  # its tokens are smaller
+                content = prose(min(size, self.limit), word)
+            if not self.repeats and size >= 1000 and (word, size) in self.results[:n]:
+                content = STUB
+            skill = prose(800, "step") if n == 0 or (n == 1 and self.reloads) else "Already loaded."
+            calls = [call(f"c{n}"), call(f"s{n}", "load_skill", name="tides")]
+            history += [assistant(*calls), user(result(f"c{n}", content), result(f"s{n}", skill))]
+            yield from self.waits[n : n + 1]
+            yield body(*history, system=[text(f"Turn {n * self.stamps}."), system], **fields)
+
+    def fixed(self, finding):
+        if finding.kind == "cache-break":
+            return replace(self, for_an_hour=True) if '"ttl": "1h"' in finding.fix else replace(self, stamps=False)
+        if finding.kind == "uncached-prefix":
+            assert "at the top level" in finding.fix
+            return replace(self, marks="both" if self.marks == "system" else "top")
+        changes = {
+            "repeated-result": {"repeats": False},
+            "oversized-result": {"limit": 6666 if self.model == "claude-opus-5" else 10_000},
+            "unused-tools": {"idle": False},
+            "preloaded-body": {"preloads": False},
+            "loaded-twice": {"reloads": False},
+        }
+        return replace(self, **changes[finding.kind])
+
+
+RESULTS = st.tuples(st.sampled_from(["jam", "bun"]), st.sampled_from([50, 3000, 12_000, 30_000]))
+HARNESSES = st.builds(
+    Harness,
+    results=st.lists(RESULTS, min_size=3, max_size=6).map(tuple),
+    model=st.sampled_from(["claude-sonnet-4-6", "claude-haiku-4-5", "claude-opus-5"]),
+    system=st.sampled_from([5000, 15_000]),
+    marks=st.sampled_from(["none", "system", "top", "both"]),
+    waits=st.lists(st.sampled_from([0, 0, 2, 20, 90]), max_size=6).map(tuple),
+    stamps=st.sampled_from([False, False, True]),
+    idle=st.booleans(),
+    preloads=st.booleans(),
+    reloads=st.booleans(),
+)
+
+
+@settings(max_examples=25)
+@given(HARNESSES)
+@example(Harness(results=(("jam", 50),) * 21, idle=True))
+@example(Harness(results=(("jam", 30_000),) * 4, marks="none", preloads=True, reloads=True))
+@example(Harness(results=(("jam", 12_000),) * 4, stamps=True))
+@example(Harness(results=(("jam", 12_000),) * 4, for_an_hour=True))
+@example(Harness(waits=(0, 20, 20)))
+def test_each_fix_saves_what_was_claimed_and_all_together_save_the_total(harness):
+    trace = sent(*harness.requests())
+    findings, mended = audit(trace), harness
+    slack = trace.cost / 200
+    for finding in findings:
+        if finding.saving:
+            real = trace.cost - sent(*harness.fixed(finding).requests()).cost
+            assert finding.saving == pytest.approx(real, rel=0.03, abs=slack), finding
+            assert finding.saving < trace.cost
+            mended = mended if finding.is_note else mended.fixed(finding)
+    assert findings.saving == pytest.approx(trace.cost - sent(*mended.requests()).cost, rel=0.03, abs=slack)
+    savings = [finding.saving for finding in findings if finding.saving and not finding.is_note]
+    assert savings == sorted(savings, reverse=True)
+
+
+def asking(n, mark=None, early=None):
+    return body(user(f"Question {n}?"), system=[text(prose(1500, "jam"), early), text(LONG, mark)])
+
+
+@pytest.mark.parametrize(
+    ("wasteful", "mended", "fix"),
+    [
+        (asking, lambda n: asking(n, MARK), "Put cache_control on system.1"),
+        (lambda n: asking(n, early=MARK), lambda n: asking(n, MARK, MARK), "Put cache_control on system.1"),
+        (lambda n: body(user(LONG)), lambda n: body(user(text(LONG, MARK))), "on messages.0.content.0"),
+        (
+            lambda n: body(user(f"{LONG} Question {n}?")),
+            lambda n: body(user(text(LONG, MARK), text(f"Question {n}?"))),
+            "Split messages.0.content.0",
+        ),
+    ],
+)
+def test_twelve_uncached_repeats_of_a_long_prompt(wasteful, mended, fix):
+    trace, better = sent(*map(wasteful, range(12))), sent(*map(mended, range(12)))
+    [found] = audit(trace)
+    assert (found.kind, found.requests) == ("uncached-prefix", tuple(range(2, 13))) and fix in found.fix
+    assert found.saving == pytest.approx(trace.cost - better.cost, rel=0.01)
+    assert ("its breakpoint is early, at system.0" in found.message) == bool(trace.exchanges[0].usage.written)
+    assert audit(better) == []
+
+
+def test_repeats_that_no_cache_could_have_served_are_no_finding():
+    assert audit(sent(*(step for n in range(6) for step in (asking(n), 6)))) == []
+    assert audit(sent(*(body(user("Why?"), system=f"{n} {LONG}") for n in range(6)))) == []
+    assert audit(sent(*(body(user(f"{n}?"), system=prose(3000), model="claude-haiku-4-5") for n in range(20)))) == []
+
+
+def test_six_identical_results_and_six_that_differ():
+    [found] = audit(sent(*tool_loop([prose(20_000)] * 6, cache_control=MARK)))
+    assert (found.kind, found.request, found.block.path) == ("repeated-result", 3, "messages.4.content.0")
+    assert found.tokens == pytest.approx(15 * 20_000, rel=0.01)
+    assert found.saving == pytest.approx(20_000 * (5 * 1.25 + 10 * 0.1) * 3e-6, rel=0.01)
+    assert audit(sent(*tool_loop([f"{n} {prose(20_000)}" for n in range(6)], cache_control=MARK))) == []
+
+
+def test_the_same_words_beside_another_picture_are_no_copy(tmp_path):
+    def shot(data):
+        return [text(prose(12_000)), {"type": "image", "source": {"type": "base64", "data": data}}]
+
+    assert not audit(captured(tmp_path, tool_loop([shot("AA"), shot("BB")])[-1:]))
+    assert audit(captured(tmp_path, tool_loop([shot("AA"), shot("AA")])[-1:]))
+
+
+def test_a_copy_of_a_result_that_has_left_the_history_is_needed():
+    [first], [second] = (tool_loop(results)[-1:] for results in ([prose(12_000)], ["[cleared]", prose(12_000)]))
+    assert audit(sent(first, second)) == []
+
+
+def test_real_usage_sets_the_size_and_the_rate_of_a_saving(tmp_path):
+    requests = tool_loop([prose(20_000)] * 2, cache_control=MARK)
+    hour = {"cache_creation": {"ephemeral_1h_input_tokens": 24_000}}
+    replies = [usage(uncached=10), usage(0, 24_000, **hour), usage(24_000, 24_000, **hour)]
+    [found] = audit(captured(tmp_path, requests, replies))
+    assert found.saving == pytest.approx(24_000 * 2 * 3e-6, rel=0.01) and not found.caveats
+
+
+def test_without_usage_a_marked_request_is_priced_as_the_cache_would_have_served_it(tmp_path):
+    requests = tool_loop([prose(20_000)] * 4, cache_control=MARK)
+    findings = audit(captured(tmp_path, requests))
+    assert findings[0].saving == pytest.approx(audit(sent(*requests))[0].saving)
+    assert "No usage was recorded" in repr(findings) and str(AS_OF) in repr(findings)
+
+
+def test_a_model_with_no_known_price_gets_tokens_and_no_dollars():
+    unlisted = {"model": "claude-sonnet-9"}
+    changing = [body(system=[text(f"Day {n}."), text(LONG, MARK)], **unlisted) for n in range(2)]
+    findings = audit(sent(*(asking(n) | unlisted for n in range(4)), *changing))
+    assert {(each.kind, each.saving) for each in findings} == {("uncached-prefix", None), ("cache-break", None)}
+    assert "$" not in repr(findings) and "price is not known" in repr(findings) and findings.cost is None
+
+
+def test_an_expiry_that_an_hour_would_not_have_mended_claims_no_saving():
+    [found] = audit(sent(asking(0, MARK), 90, asking(1, MARK)))
+    assert found.saving is None and "would have saved nothing" in found.fix
+
+
+@pytest.mark.parametrize(("window", "length", "pays"), [(9, 8, True), (5, 26, False)])
+def test_a_sliding_window_is_weighed_against_keeping_the_history(window, length, pays):
+    turns = [each for n in range(40) for each in (user(f"{n} {prose(400)}"), assistant(f"Turn {n} is noted. " * 3))]
+    whole = [turns[: 2 * n + window] for n in range(length)]
+    slid = [history[n // 2 * 4 :] for n, history in enumerate(whole)]
+    trace, kept = (
+        sent(*(body(*each, system=[text(LONG[:8000], MARK)], cache_control=MARK) for each in run))
+        for run in (slid, whole)
+    )
+    real = trace.cost - kept.cost
+    [found] = findings = audit(trace)
+    assert (real > 0) == pays and ("Keep the history whole" in found.fix) == pays
+    assert [findings.saving, found.saving or 0] == pytest.approx([max(real, 0)] * 2, rel=0.03)
+
+
+def test_going_back_to_an_earlier_turn_pays_for_nothing_twice():
+    first, second = (tool_loop([prose(3000), prose(3000, word)], cache_control=MARK) for word in ("jam", "bun"))
+    assert audit(sent(*first, second[-1])) == []
+
+
+@pytest.mark.parametrize("requests", [19, 20])
+def test_unused_tools_are_a_note_until_the_run_is_long_enough(requests):
+    tools = [definition(), definition("almanac", prose(900))]
+    findings = audit(sent(*tool_loop(["Seen."] * (requests - 1), tools=tools, cache_control=MARK)))
+    is_judged = requests == 20
+    assert [(each.kind, each.is_note) for each in findings] == [("unused-tools", not is_judged)]
+    assert bool(findings) == bool(findings.saving) == is_judged
+    assert "almanac" in repr(findings) and repr(findings).startswith("No findings.") != is_judged
+
+
+@pytest.mark.parametrize(
+    ("model", "dollars"),
+    [("sonnet-4-20250514", 3), ("sonnet-4-5-20250929", 3), ("opus-4-1-20250805", 15), ("opus-4-5-20251101", 5)],
+)
+@pytest.mark.filterwarnings("ignore:The model .* is deprecated")
+def test_the_models_of_older_transcripts_have_their_own_prices(model, dollars):
+    client = connect(script=["Hi."])
+    client.messages.create(model=f"claude-{model}", max_tokens=9, messages=[{"role": "user", "content": "Hello"}])
+    usage = client.trace.exchanges[0].usage
+    assert audit(client).cost == pytest.approx(dollars * (usage.total + 5 * usage.output) / 1e6)
