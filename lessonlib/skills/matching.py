@@ -24,7 +24,8 @@ out over own please re s said say says she should so some something such t tell 
 them then there these they thing this those through to too under up us use used user using ve very want was we were
 what when whenever where whether which while who why will with would yes you your
 的 了 我 你 请 把 一下 这个 一个 帮我 请帮 可以 什么 我的
-""".split()
+"""
+COMMON_WORDS = "add check edit file get help list make new read run work write"  # they say little about a topic
 # The first word of each row stands for the rest.
 SYNONYMS = (
     "read open show view display inspect look see 读 读取 阅读 打开 查看 看",
@@ -69,8 +70,8 @@ def stem(word: str) -> str:
     return _CANONICAL.get(root, root)
 
 
-# These say little about a topic.
-COMMON = frozenset(map(stem, "add check edit file get help list make new read run work write".split()))
+STOP = frozenset(STOP_WORDS.split())
+COMMON = frozenset(map(stem, COMMON_WORDS.split()))
 
 
 def spellings(text: str) -> dict[str, str]:
@@ -81,7 +82,7 @@ def spellings(text: str) -> dict[str, str]:
     pairs = [run[n : n + 2] for run in UNSPACED.findall(text) for n in range(max(1, len(run) - 1))]
     found: dict[str, str] = {}
     for word in dict.fromkeys(map(str.lower, words + pairs)):
-        if word not in STOP_WORDS:
+        if word not in STOP:
             found.setdefault(stem(word), word)
     for file in FILE.findall(text):
         extension = file.rpartition(".")[2].lower()
