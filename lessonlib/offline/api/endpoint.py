@@ -5,19 +5,17 @@ from typing import Any
 
 import httpx2
 
-from lessonlib.i18n import _
-from lessonlib.messages.blocks import element_blocks, input_tokens, text_of
+from lessonlib.messages.blocks import input_tokens
 from lessonlib.messages.json_values import Json, digest, dump
 from lessonlib.messages.models import facts
-from lessonlib.messages.tokens import text_tokens
 from lessonlib.offline.api.cache import Cache, Clock
 from lessonlib.offline.api.diagnostics import Diagnostics
 from lessonlib.offline.api.editing import Edited, edited, left_undone, model_input
-from lessonlib.offline.api.rules.thinking import thinks
-from lessonlib.offline.api.signatures import sign, sign_summary
+from lessonlib.offline.api.output import replayed, written
+from lessonlib.offline.api.script import Script
 from lessonlib.offline.api.streaming import event_stream
 from lessonlib.offline.api.validation import parse, validate
-from lessonlib.offline.model.respond import Reply, respond, scripted
+from lessonlib.offline.model.respond import Reply, respond
 from lessonlib.offline.refusal import Refusal
 
 MAX_REQUEST_BYTES = 32 * 1024**2
@@ -33,14 +31,11 @@ class OfflineAPI:
         window: int | None = WINDOW,  # None for each model's own
         max_bytes: int = MAX_REQUEST_BYTES,
         clock: Callable[[], float] | None = None,
-        model: Callable[[Json], Reply] = respond,
+        model: Callable[[Json], Reply | Json] = respond,
     ) -> None:
-        if isinstance(script, str | tuple | dict):
-            example = '[("read_file", {"path": "a.txt"}), "Done."]'
-            raise TypeError(_("A script is a list of replies, such as {example}.").format(example=example))
         self.clock, self._model = clock or Clock(), model
         self._cache = Cache(self.clock)
-        self._script = None if script is None else list(script)
+        self._script = None if script is None else Script(script)
         self._window, self._max_bytes = window, max_bytes
         self._diagnostics = Diagnostics()
 
@@ -50,7 +45,9 @@ class OfflineAPI:
         except Refusal as refusal:
             return _refused(refusal)
         except Exception as error:  # the SDK would retry this, and then call it a connection error
-            return _refused(Refusal(f"The offline API failed: {error!r}", 500, "api_error"))
+            response = _refused(Refusal(f"The offline API or its script failed: {error!r}", 500, "api_error"))
+            response.extensions["error"] = error  # a client in this process raises it again
+            return response
 
     def _route(self, request: httpx2.Request) -> httpx2.Response:
         path = request.url.path
@@ -79,15 +76,17 @@ class OfflineAPI:
         if tokens > window:
             raise Refusal(f"prompt is too long: {tokens} tokens > {window} maximum")
         seen, compacts = model_input(body, prompt), body.get("compaction") is not None
-        reply = self._reply(body, _asking_for_summary(seen) if compacts else seen)
+        if self._script is None:
+            reply = self._model(_asking_for_summary(seen) if compacts else seen)
+        else:
+            reply = self._script.reply_to(body)
         # Ids come from the prompt, so the same request always gets the same reply, however it is cached or sent.
         seed = digest(body["model"], *(block.key for block in prompt.sent))
         settings = [body.get(name) for name in PROMPT_SETTINGS]
         settings += [body[name] for name in MANAGING_SETTINGS if body.get(name)]
-        content, stop_reason, stop_sequence, output = _cut(_content(body, reply, seed), body, window - tokens)
-        usage = self._cache.serve(body, prompt.seen) | {"output_tokens": output}
+        output = written(reply, body, seed, window - tokens) if isinstance(reply, Reply) else replayed(reply, body)
+        usage = self._cache.serve(body, prompt.seen) | {"output_tokens": output.tokens}
         if compacts:
-            content, stop_reason = _as_compaction(body, text_of(content), stop_reason)
             nothing = {name: 0 for name in usage if name.endswith("_tokens")}
             usage = nothing | {"iterations": [{"type": "compaction", **usage}]}
         message = {
@@ -95,22 +94,15 @@ class OfflineAPI:
             "type": "message",
             "role": "assistant",
             "model": body["model"],
-            "content": content,
-            "stop_reason": stop_reason,
-            "stop_sequence": stop_sequence,
+            "content": output.content,
+            "stop_reason": output.stop_reason,
+            "stop_sequence": output.stop_sequence,
             "usage": usage | {"service_tier": "standard"},
             **prompt.report,
         }
         if body.get("diagnostics") is not None:
             message["diagnostics"] = self._diagnostics.compare(seen, message["id"])
-        return message, reply.reason + left_undone(body, tokens)
-
-    def _reply(self, sent: Json, seen: Json) -> Reply:
-        if self._script is None:
-            return self._model(seen)
-        if not self._script:
-            raise Refusal("The scripted model has no reply left. Add one to the script, or call connect() again.")
-        return scripted(self._script.pop(0), sent)
+        return message, output.reason + left_undone(body, tokens)
 
 
 def _refused(refusal: Refusal) -> httpx2.Response:
@@ -133,51 +125,3 @@ def _asking_for_summary(body: Json) -> Json:
     """The offline model would not know a summary by other words, so `instructions` are added to these."""
     words = f"Summarise the conversation so far. {body['compaction'].get('instructions') or ''}".strip()
     return body | {"messages": [*body["messages"], {"role": "user", "content": words}], "tool_choice": {"type": "none"}}
-
-
-def _as_compaction(body: Json, summary: str, stop_reason: str) -> tuple[list[Json], str]:
-    """A summary that failed leaves no content, and the reason why it stopped."""
-    if stop_reason != "end_turn" or not summary.strip():
-        return [], stop_reason
-    return [{"type": "compaction", "content": summary, "signature": sign_summary(body, summary)}], "compaction"
-
-
-def _content(body: Json, reply: Reply, seed: str) -> list[Json]:
-    content: list[Json] = []
-    if thinks(body):
-        content.append({"type": "thinking", "thinking": "", "signature": sign(body)})
-    if reply.text:
-        content.append({"type": "text", "text": reply.text})
-    for n, (name, arguments) in enumerate(reply.calls):
-        call_id = f"toolu_{digest(seed, str(n))[:8]}"
-        content.append({"type": "tool_use", "id": call_id, "name": name, "input": arguments})
-    return content
-
-
-def _cut(content: list[Json], body: Json, window_left: int) -> tuple[list[Json], str, str | None, int]:
-    """Apply stop sequences, max_tokens and the window. Returns content, stop reason, stop sequence, output tokens."""
-    tokenizer, limit = facts(body["model"]).tokenizer, int(min(body["max_tokens"], window_left))
-    kept: list[Json] = []
-    used = 0
-    for block in content:
-        stops = [stop for stop in body.get("stop_sequences") or [] if stop and stop in block.get("text", "")]
-        if stop := min(stops, key=block.get("text", "").index, default=None):
-            block = block | {"text": block["text"].partition(stop)[0]}
-        size = element_blocks("messages", 0, {"role": "", "content": [block]})[0].sizes[tokenizer]
-        room = limit - used
-        if size > room or not limit:
-            if block["type"] == "text":
-                text = block["text"][: len(block["text"]) * room // max(size, 1)]
-                while text and text_tokens(text)[tokenizer] > room:
-                    text = text[:-1]
-                if text.strip():
-                    kept.append(block | {"text": text})
-            elif block["type"] == "tool_use" and room:
-                kept.append(block | {"input": {}})
-            return kept, "max_tokens" if limit == body["max_tokens"] else "model_context_window_exceeded", None, limit
-        if block.get("text") != "":
-            kept.append(block)
-        used += size
-        if stop:
-            return kept, "stop_sequence", stop, used
-    return kept, "tool_use" if kept and kept[-1]["type"] == "tool_use" else "end_turn", None, used

@@ -36,13 +36,13 @@ def _events(message: Json) -> Iterator[Json]:
 
 
 def _block_events(index: int, block: Json) -> Iterator[Json]:
-    if block["type"] == "compaction":  # it comes whole
+    if block["type"] not in DELTAS:  # it comes whole
         yield {"type": "content_block_start", "index": index, "content_block": block}
         return
     field, kind, name = DELTAS[block["type"]]
     whole = dump(block[field]) if field == "input" else block[field]
     yield {"type": "content_block_start", "index": index, "content_block": block | {field: type(block[field])()}}
-    step = len(whole) if field == "signature" else PIECE  # a signature comes in one piece
+    step = max(len(whole), 1) if field == "signature" else PIECE  # a signature comes in one piece
     for start in range(0, len(whole), step):
         delta = {"type": kind, name: whole[start : start + step]}
         yield {"type": "content_block_delta", "index": index, "delta": delta}
