@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from lessonlib.i18n import N_
 from lessonlib.messages.blocks import estimate_tokens
 from lessonlib.messages.json_values import Json
-from lessonlib.offline.model.choosing import choose, score
-from lessonlib.offline.model.words import COMMON, terms
 from lessonlib.skills.catalog import Catalog, Problem, Skill
 from lessonlib.skills.header import SkillError
+from lessonlib.skills.matching import COMMON, choose, score, terms
 
 EMPTY_WORDS = COMMON | terms(
     "assist assistant helper helpful useful general generic various stuff task tool utility skill good best practice "

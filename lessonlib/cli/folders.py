@@ -41,7 +41,7 @@ def skills(options: argparse.Namespace) -> int:
 
 
 def _say_what_loads(tried: list[dict[str, Any]]) -> None:
-    from lessonlib.offline.model.choosing import THRESHOLD
+    from lessonlib.skills.matching import THRESHOLD
 
     say(f"\n{_(WORD_MATCHING)}")
     say(_("A skill needs {score:g}. For this request:").format(score=THRESHOLD))

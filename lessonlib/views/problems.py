@@ -1,8 +1,11 @@
 """In words: why a run halted, why the API refused a request, and what could not be read of a file."""
 
+from typing import Any
+
 from lessonlib.analysis.refusals import Rule, broken_rule, faulty_field, unknown_name
 from lessonlib.harness.events import Halted
 from lessonlib.i18n import N_, _, count, join_names, join_sentences, ngettext
+from lessonlib.trace.events import Exchange
 from lessonlib.trace.trace import Trace
 
 INTERRUPTIONS = {
@@ -130,7 +133,13 @@ def halt_sentence(why: Halted, resumable: bool = True) -> str:
     return _("{cause} Then call run.resume(); no tool will run twice.").format(cause=cause) if resumable else cause
 
 
-def explain_refusal(message: str) -> str:
+def explain_api_error(error: Any) -> str:
+    """For an APIStatusError of the SDK's."""
+    return explain_refusal(error.api_message or "")
+
+
+def explain_refusal(exchange: Exchange | str) -> str:
+    message = exchange if isinstance(exchange, str) else exchange.error
     rule = broken_rule(message)
     if rule is Rule.MISSING_FIELD:
         return _(RULES[rule]).format(name=faulty_field(message))

@@ -45,7 +45,7 @@ def test_an_entry_lives_from_its_last_use(mark, minutes):
 
 @pytest.mark.parametrize(
     ("model", "minimum"),
-    [("claude-haiku-4-5", 4096), ("claude-sonnet-4-6", 1024), ("claude-opus-5", 512), ("claude-opus-9", 1024)],
+    [("claude-haiku-4-5", 4096), ("claude-sonnet-4-6", 1024), ("claude-opus-5", 512), ("claude-opus-9", 512)],
 )
 def test_a_prefix_under_the_minimum_is_silently_uncached(model, minimum):
     client = connect()

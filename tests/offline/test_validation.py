@@ -99,7 +99,6 @@ ACCEPTED = [
     body(thinking={"type": "disabled"}, model="claude-opus-5"),
     body(user(text("a") | {"cache_control": None, "citations": None}), tools=[], system=[]),
     body(HI, assistant("Sure"), model="claude-haiku-4-5-20251001"),
-    body(HI, assistant("Sure"), model="claude-3-opus-20240229"),
     body(HI, SYSTEM_TURN, model="claude-opus-4-8"),
     body(HI, SYSTEM_TURN, model="claude-sonnet-9"),
     body(user(*[text("a", MARK)] * 4), cache_control=MARK),

@@ -7,7 +7,7 @@ from typing import Any
 
 from lessonlib.messages.blocks import Block, request_blocks
 from lessonlib.messages.json_values import Json
-from lessonlib.messages.models import facts, is_plausible
+from lessonlib.messages.models import facts
 from lessonlib.offline.api.fields import table
 from lessonlib.offline.api.rules.managing import compaction_block_faults, compaction_faults, edit_faults
 from lessonlib.offline.api.rules.marks import mark_faults
@@ -50,7 +50,7 @@ def validate(body: Any, *, counting: bool, betas: Collection[str]) -> list[Block
     lenient = any(beta not in table()["betas"] for beta in betas)  # nobody here knows what such a beta adds
     for fault in shape_faults(body, table()["routes"]["count_tokens" if counting else "create"], "", lenient):
         raise Refusal(fault)
-    if not is_plausible(body["model"]):
+    if facts(body["model"]).status == "unknown":
         raise Refusal(f"model: {body['model']}", 404, "not_found_error")
     blocks = request_blocks(body)
     history = [block for block in blocks if block.section == "messages"]

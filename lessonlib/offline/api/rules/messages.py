@@ -57,7 +57,7 @@ def system_role_faults(messages: list[Json], model: Model) -> Iterator[str]:
     for index, message in enumerate(messages):
         if message["role"] != "system":
             continue
-        if model.refuses_system_role:
+        if not model.takes_system_role:
             yield f'messages.{index}: Unexpected role "system". Use the top-level `system` parameter with this model.'
         place = bisect(spoken, index)
         may_follow = place > 0 and _leaves_the_model_to_speak(messages[spoken[place - 1]])
@@ -98,7 +98,7 @@ def pair_faults(blocks: list[Block]) -> Iterator[str]:
 
 def prefill_faults(messages: list[Json], blocks: list[Block], model: Model) -> Iterator[str]:
     roles = [message["role"] for message in messages if message["role"] != "system" or message.get("content")]
-    if roles[-1:] != ["assistant"] or not model.refuses_prefill:
+    if roles[-1:] != ["assistant"] or model.takes_prefill:
         return
     # A turn that a server tool or a compaction paused is sent back as it is, and is no prefill.
     kinds = [block.kind for turn in merged_turns(blocks)[-1:] for block in turn]

@@ -20,7 +20,7 @@ def thinking_faults(body: Json, betas: Collection[str]) -> Iterator[str]:
     mode = body.get("thinking", {}).get("type")
     if mode == "enabled" and body["thinking"]["budget_tokens"] < MIN_BUDGET:
         yield f"thinking.enabled.budget_tokens: Input should be greater than or equal to {MIN_BUDGET}"
-    if mode in facts(body["model"]).refuses_thinking:
+    if mode and mode not in facts(body["model"]).thinking_modes:
         yield f'"thinking.type.{mode}" is not supported for this model.'
     if mode != "enabled":
         return

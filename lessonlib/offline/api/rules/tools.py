@@ -33,7 +33,7 @@ def tool_faults(body: Json, blocks: list[Block]) -> Iterator[str]:
         yield "At least one tool must have defer_loading=false. All tools cannot be deferred."
     if deferred > MAX_DEFERRED:
         yield f"tools: At most {MAX_DEFERRED} tools may have defer_loading=true."
-    if forces_a_call(body) and facts(body["model"]).refuses_forced_tool:
+    if forces_a_call(body) and not facts(body["model"]).takes_forced_tool:
         yield 'tool_choice: type "tool" and "any" are not supported for this model.'
     additions = [block.data["tool"] for block in blocks if block.kind == "tool_addition" and "tool" in block.data]
     defined = [*tools, *(as_dict(tool)["definition"] for tool in additions if "definition" in as_dict(tool))]
