@@ -1,5 +1,7 @@
 """Reading a file as text, and writing one without ever leaving half of it or showing it to more people than before."""
 
+import codecs
+import io
 import os
 import stat
 import uuid
@@ -14,6 +16,8 @@ from lessonlib.errors import UserError
 from lessonlib.i18n import N_, _
 
 NOT_UTF8 = N_("{name} is not UTF-8 text. Save it as UTF-8 (in Excel, as CSV UTF-8).")
+NOT_TEXT = "\udcff"  # half a character, which no decoded text holds
+codecs.register_error("lessonlib-mark", lambda error: (NOT_TEXT, getattr(error, "end", 0)))
 
 
 def decode(data: bytes, name: object) -> str:
@@ -22,6 +26,16 @@ def decode(data: bytes, name: object) -> str:
         return webencodings.decode(data, "utf-8", errors="strict")[0]
     except UnicodeDecodeError:
         raise UserError(_(NOT_UTF8).format(name=name)) from None
+
+
+def open_text(path: Path) -> io.TextIOWrapper:
+    """`decode`, for a file that is read a line at a time.
+
+    Bad bytes become NOT_TEXT, and so spoil only their own line. A byte-order mark is left at the start.
+    """
+    file = path.open("rb")
+    encoding = webencodings.decode(file.peek(3)[:3], "utf-8", errors="ignore")[1]
+    return io.TextIOWrapper(file, encoding.codec_info.name, errors="lessonlib-mark")
 
 
 def write_atomically(path: Path, pieces: Iterable[str | bytes], *, private: bool = False) -> None:

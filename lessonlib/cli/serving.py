@@ -21,13 +21,14 @@ def serve(options: argparse.Namespace) -> int:
     with suppress(KeyboardInterrupt), server:
         for stop in (signal.SIGINT, signal.SIGTERM):  # a shell starts a background job deaf to the first
             signal.signal(stop, signal.default_int_handler)
-        say(_("The offline API is at {url}. Open that address to step through the requests.").format(url=server.url))
+        say(_("The offline API is at {url}. To step through its requests, open this address:").format(url=server.url))
+        say(f"\n  {server.viewer_url}\n")
         say(_("In another terminal, run this, or put your own program in the place of claude:"))
         say(f"\n  {pointer(server.url)} claude\n")
         if options.call_tools:
             say(_("The model may call any tool, and your client will really run it."))
         else:
-            say(_("The model calls nothing but a skill loader."))
+            say(_('The model calls none of your tools. It loads a skill only when you say "Load the skill NAME".'))
         if options.save:
             say(_("Each request is saved in {file}. Ctrl-C stops the server.").format(file=options.save))
         else:

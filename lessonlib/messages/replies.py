@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from lessonlib.messages.blocks import REQUIRED_FIELDS
-from lessonlib.messages.json_values import Json, as_dict
+from lessonlib.messages.json_values import Json, as_dict, as_list
 
 MARGIN = 0.9  # a size is only estimated, and the reply needs room too
 
@@ -48,28 +48,46 @@ def parse_reply(text: str) -> Json:
 
 
 def assemble(events: list[Any]) -> Json:
+    """The message that these events spell out, as far as they go."""
     message: Json = {}
-    blocks: dict[str, Json] = {}
+    blocks: dict[str, tuple[Json, list[Json]]] = {}  # by index: how each began, and its deltas
     for event in map(as_dict, events):
         index, delta = str(event.get("index")), as_dict(event.get("delta"))
         match event.get("type"):
             case "message_start":
                 message = dict(as_dict(event.get("message")))
             case "content_block_start":
-                blocks[index] = dict(as_dict(event.get("content_block")))
+                block = as_dict(event.get("content_block"))
+                blocks[index] = block, []
+                if block.get("type") == "fallback":  # another model takes over
+                    message["model"] = as_dict(block.get("to")).get("model")
             case "content_block_delta" if index in blocks:
-                for name in ("text", "thinking", "signature", "partial_json", "content"):
-                    if delta.get(name) is not None:
-                        blocks[index][name] = f"{blocks[index].get(name) or ''}{delta[name]}"
+                blocks[index][1].append(delta)
             case "message_delta":
-                usage = {name: value for name, value in as_dict(event.get("usage")).items() if value is not None}
-                message |= {**delta, "usage": as_dict(message.get("usage")) | usage}
-                for name in ("context_management", "input_transformations"):
-                    if event.get(name) is not None:
-                        message[name] = event[name]
+                reports = {name: value for name, value in _given(event).items() if name not in ("type", "delta")}
+                usage = as_dict(message.get("usage")) | _given(as_dict(event.get("usage")))
+                message |= {**delta, **reports, "usage": usage}
             case "error":
                 message["error"] = event.get("error")
-    for block in blocks.values():
-        with suppress(ValueError, RecursionError):  # a stream can end in the middle of the arguments
-            block["input"] = json.loads(block.pop("partial_json", ""))
-    return message | {"content": [*blocks.values()]} if message or blocks else {}
+    content = [_whole_block(start, deltas) for start, deltas in blocks.values()]
+    return message | {"content": content} if message or content else {}
+
+
+def _given(fields: Json) -> Json:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _whole_block(start: Json, deltas: list[Json]) -> Json:
+    """A delta holds a citation, or the next piece of some of the block's texts."""
+    block = dict(start)
+    pieces: dict[str, list[str]] = {}
+    for delta in deltas:
+        for name, value in delta.items():
+            if name == "citation":
+                block["citations"] = [*as_list(block.get("citations")), value]
+            elif name != "type" and isinstance(value, str):
+                pieces.setdefault(name, [str(start.get(name) or "")]).append(value)
+    block |= {name: "".join(texts) for name, texts in pieces.items()}
+    with suppress(ValueError, TypeError, RecursionError):  # a stream can end in the middle of the arguments
+        block["input"] = json.loads(block.pop("partial_json", ""))
+    return block

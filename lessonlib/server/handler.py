@@ -1,29 +1,33 @@
 """One HTTP request: who may send it, how large it may be, and where it goes."""
 
 import re
+import secrets
 from collections.abc import Callable
 from typing import Any
 
 import httpx2
 from tornado.web import RequestHandler, stream_request_body
 
+from lessonlib.i18n import N_, _
 from lessonlib.offline.api.endpoint import MAX_REQUEST_BYTES
 
 OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.I)
 TOO_LARGE = 413, "request_too_large", f"Request exceeds the maximum size of {MAX_REQUEST_BYTES:,} bytes"
+NEEDS_TOKEN = N_("The viewer needs its token. Open the address that lessonlib serve printed, or server.viewer_url.")
 
 
 @stream_request_body
 class Handler(RequestHandler):
     def initialize(
-        self, answer: Callable[[httpx2.Request], httpx2.Response], viewer: Callable[[], httpx2.Response]
+        self, answer: Callable[[httpx2.Request], httpx2.Response], viewer: Callable[[], httpx2.Response], token: str
     ) -> None:
-        self._answer, self._viewer = answer, viewer
+        self._answer, self._viewer, self._token = answer, viewer, token
         self._body, self._is_refused = bytearray(), False
 
     def set_default_headers(self) -> None:
         self.set_header("Cache-Control", "no-store")
         self.set_header("Cross-Origin-Resource-Policy", "same-origin")
+        self.set_header("Referrer-Policy", "no-referrer")
         self.set_header("X-Content-Type-Options", "nosniff")
         self.set_header("X-Frame-Options", "DENY")
 
@@ -70,12 +74,15 @@ class Handler(RequestHandler):
             self.set_header(name, value)
         self.write(response.content)
 
-    def _serve(self, *_: Any) -> None:
+    def _serve(self, *groups: Any) -> None:
         if self._is_refused:
             return
         method, path = str(self.request.method), self.request.path
-        if path == "/" and method in ("GET", "HEAD"):
-            self._send(self._viewer() if method == "GET" else httpx2.Response(200, html=""))
+        has_token = secrets.compare_digest(self.request.query_arguments.get("token", [b""])[0], self._token.encode())
+        if (method, path) == ("HEAD", "/"):  # a client checks that the server is there
+            self._send(httpx2.Response(200, html=""))
+        elif (method, path) == ("GET", "/"):
+            self._send(self._viewer() if has_token else httpx2.Response(403, text=_(NEEDS_TOKEN)))
         elif method != "POST":  # a probe, or a browser that looks for an icon
             self._refuse(404, "not_found_error", "The viewer is at /, and the API takes POST at /v1/messages.")
         else:

@@ -3,8 +3,8 @@
 import asyncio
 import errno
 import os
+import secrets
 import socket
-import sys
 import threading
 import time
 from collections.abc import Sequence
@@ -17,12 +17,13 @@ from tornado.httpserver import HTTPServer
 from tornado.netutil import bind_sockets
 from tornado.web import Application
 
+from lessonlib.errors import UserError
 from lessonlib.i18n import _
 from lessonlib.offline.api.endpoint import MAX_REQUEST_BYTES, OfflineAPI
 from lessonlib.offline.model.respond import respond
 from lessonlib.server.handler import Handler
-from lessonlib.server.records import BATCH_BYTES, Records
-from lessonlib.server.restraint import restrained
+from lessonlib.server.records import Records
+from lessonlib.server.withholding import respond_without_calls
 from lessonlib.views.findings import audit
 from lessonlib.views.page import page
 
@@ -35,8 +36,10 @@ class Server:
 
     def __init__(self, api: OfflineAPI, records: Records, sockets: list[socket.socket]) -> None:
         self.url = f"http://127.0.0.1:{sockets[0].getsockname()[1]}"
+        self._token = secrets.token_hex(24)  # other accounts on this machine can reach the port
+        self.viewer_url = f"{self.url}/?token={self._token}"
         self.trace = records.trace
-        self._api, self._records, self._received = api, records, 0
+        self._api, self._records = api, records
         self._loop, self._stop = asyncio.SelectorEventLoop(), asyncio.Event()
         self._thread = threading.Thread(target=self._run, args=(sockets,), name="lessonlib serve", daemon=True)
         self._thread.start()
@@ -62,7 +65,7 @@ class Server:
             runner.run(self._listen(sockets))
 
     async def _listen(self, sockets: list[socket.socket]) -> None:
-        routes: Any = [(".*", Handler, {"answer": self._answer, "viewer": self._viewer})]
+        routes: Any = [(".*", Handler, {"answer": self._answer, "viewer": self._viewer, "token": self._token})]
         application = Application(routes, log_function=lambda handler: None)
         http = HTTPServer(application, decompress_request=True, max_body_size=MOST_DISCARDED, body_timeout=PATIENCE)
         http.add_sockets(sockets)
@@ -73,10 +76,6 @@ class Server:
     def _answer(self, request: httpx2.Request) -> httpx2.Response:
         response = self._api(request)
         self._records.add(request, response)
-        self._received += len(request.content)
-        if self._received > BATCH_BYTES:
-            self._received = 0
-            _clear_text_caches()
         return response
 
     def _viewer(self) -> httpx2.Response:
@@ -99,12 +98,14 @@ def serve(
 ) -> Server:
     """Serve the offline API at `.url`, on this machine only, and record its requests in `.trace`.
 
-    Use it in a `with` block, or call `.close()`. Port 0 is any free one. The model calls nothing but a skill
-    loader, unless it follows a `script` or `call_tools` is True.
+    Open `.viewer_url` to step through them. Use it in a `with` block, or call `.close()`. Port 0 is any free one.
+    Unless the model follows a `script`, or `call_tools` is True, it only names the calls that it would make, and loads
+    a skill only when told "Load the skill NAME".
     """
     if not isinstance(call_tools, bool):
         raise TypeError(_("call_tools must be True or False, not {call_tools!r}.").format(call_tools=call_tools))
-    api = OfflineAPI(script, window=None, clock=time.time, model=respond if call_tools else restrained)
+    model = respond if call_tools else respond_without_calls
+    api = OfflineAPI(script, window=None, clock=time.time, model=model)
     sockets = _bind(port)  # first, so that a port in use leaves no file behind
     try:
         return Server(api, Records(save), sockets)
@@ -114,18 +115,9 @@ def serve(
         raise
 
 
-def _clear_text_caches() -> None:
-    """Functions that read text remember a fixed number of texts, however large those are."""
-    for name, module in list(sys.modules.items()):
-        if name.startswith(("lessonlib.messages.", "lessonlib.offline.")):
-            for value in list(vars(module).values()):
-                if hasattr(value, "cache_clear"):
-                    value.cache_clear()
-
-
 def _bind(port: int) -> list[socket.socket]:
     if type(port) is not int or not 0 <= port <= 65535:
-        raise ValueError(
+        raise UserError(
             _("The port must be a whole number up to 65535, or 0 for any free one, not {port!r}.").format(port=port)
         )
     try:

@@ -61,6 +61,7 @@ class Log:
 
     def place(self, request: Request, lane: Lane | None = None) -> Exchange:
         exchange = Exchange(request, lane or self._lane_of(request))
+        exchange.from_claude_code = claude_code.is_sender(request)
         join_lane(exchange)
         if exchange.continues_thread:
             exchange.unknown = ("messages",)

@@ -53,9 +53,15 @@ class Exchange:
     fidelity: Fidelity = "recorded"
     unknown: tuple[str, ...] = ()  # sections that the model had, and that are missing here in whole or in part
     unanswered: bool = False  # its file keeps every reply and has none to this, so it failed or was no message
+    from_claude_code: bool = False
 
     def __repr__(self) -> str:
         return f"<Exchange: status {self.status}, {self.usage}>"
+
+    @property
+    def model(self) -> str:
+        """The one that the reply names, or else the one that was asked for. Empty if neither is known."""
+        return str(self.response.get("model") or self.request.settings.get("model") or "")
 
     @property
     def error(self) -> str:
@@ -108,7 +114,7 @@ class Exchange:
             return Usage()
         if not self.measured:
             reported = reported | {"input_tokens": self.request.estimate}
-        return billed(reported, self.request.settings.get("model"))
+        return billed(reported, self.model)
 
 
 @dataclass(eq=False, repr=False)

@@ -1,6 +1,7 @@
 """Record what an `anthropic` client puts on the wire. Bodies only: headers, and so keys, are never kept."""
 
 import json
+import threading
 import time
 import weakref
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
@@ -19,17 +20,21 @@ from lessonlib.trace.keys import with_keys_masked
 from lessonlib.trace.trace import Trace
 
 SDKS_OWN = ("SyncHttpxClientWrapper", "AsyncHttpxClientWrapper")  # what it makes when it is given no http_client
-_speaker: ContextVar[tuple[Lane | None, Sequence[Trace]]] = ContextVar("speaker", default=(None, ()))
+_sender: ContextVar[tuple[Lane | None, Sequence[Trace]]] = ContextVar("sender", default=(None, ()))
+_lock = threading.RLock()  # threads may share a client, and clients a trace
 
 
 @contextmanager
-def speaking(lane: Lane, traces: Sequence[Trace]) -> Iterator[None]:
+def attributed_to(lane: Lane, traces: Sequence[Trace]) -> Iterator[None]:
     """Requests sent inside the block belong to this lane, and go into these traces as well as the client's."""
-    token = _speaker.set((lane, traces))
+    token = _sender.set((lane, traces))
     try:
         yield
     finally:
-        _speaker.reset(token)
+        _sender.reset(token)
+
+
+speaking = attributed_to
 
 
 def body_of(request: httpx2.Request) -> Json | None:
@@ -75,47 +80,69 @@ class Recorder:
         self._log = Log()
 
     def add(self, entry: Entry, traces: Sequence[Trace] = ()) -> None:
-        for trace in {*self.listeners, *traces}:
-            trace.events.append(entry)
+        with _lock:
+            for trace in {*self.listeners, *traces}:
+                trace.events.append(entry)
 
     def begin(self, body: Json) -> Exchange:
-        lane, traces = _speaker.get()
+        lane, traces = _sender.get()
         exchange = self._log.begin(body, lane)
         exchange.time, exchange.real = self.clock(), self.real
         self.add(exchange, traces)
         return exchange
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """One thread at a time. A fault in recording is listed in the traces, and never reaches the user's call."""
+        with _lock:
+            try:
+                yield
+            except Exception as error:
+                problem = _("A request or its reply could not be recorded ({cause}).")
+                for trace in {*self.listeners, *_sender.get()[1]}:
+                    trace.problems.append(problem.format(cause=type(error).__name__))
 
 
 def _sent(request: httpx2.Request) -> None:
     recorder: Recorder | None = request.extensions.get("lessonlib_recorder")
     if recorder is None:
         return
-    if (body := body_of(request)) is None:
-        recorder.trace.skipped += 1
-    else:
-        request.extensions["lessonlib_exchange"] = recorder.begin(body), {"mcp_servers": body.get("mcp_servers")}
+    with recorder.guarded():
+        if (body := body_of(request)) is None:
+            for trace in recorder.listeners:
+                trace.skipped += 1
+        else:
+            secrets = {"mcp_servers": body.get("mcp_servers")}
+            request.extensions["lessonlib_exchange"] = recorder, recorder.begin(body), secrets
 
 
 def _answered(response: httpx2.Response) -> None:
     if "lessonlib_exchange" not in response.request.extensions:
         return
-    exchange, secrets = response.request.extensions["lessonlib_exchange"]
+    recorder, exchange, secrets = response.request.extensions["lessonlib_exchange"]
     exchange.accepted = response.is_success
 
-    def keep(text: str) -> None:
-        with suppress(RecursionError):
-            exchange.response = with_keys_masked(parse_reply(text), response.request.headers, secrets)
-        if exchange.response or not response.is_success:
-            exchange.status, exchange.reason = response.status_code, response.extensions.get("reason", "")
-
-    def decode(raw: bytes) -> None:
-        with suppress(httpx2.DecodingError):
-            keep(httpx2.Response(200, headers=response.headers, content=raw).text)
+    def keep(streamed: bytes | None) -> None:
+        with recorder.guarded():
+            content = response.content if streamed is None else _unpacked(streamed, response.headers)
+            reply = parse_reply(content.decode(errors="replace"))  # a stream may be left inside a character
+            exchange.response = with_keys_masked(reply, response.request.headers, secrets)
+            if reply or not response.is_success:
+                exchange.status, exchange.reason = response.status_code, response.extensions.get("reason", "")
 
     if response.is_closed:
-        keep(response.text)
+        keep(None)
     else:
-        response.stream = _Tee(response.stream, decode)
+        response.stream = _Tee(response.stream, keep)
+
+
+def _unpacked(streamed: bytes, headers: httpx2.Headers) -> bytes:
+    """As much of a compressed body as arrived."""
+    content = bytearray()
+    with suppress(httpx2.DecodingError):
+        for piece in httpx2.Response(200, headers=headers, stream=httpx2.ByteStream(streamed)).iter_bytes():
+            content += piece
+    return bytes(content)
 
 
 async def _sent_async(request: httpx2.Request) -> None:
@@ -162,8 +189,9 @@ def recorder_of(client: Any) -> Recorder:
                 kind=type(client).__name__
             )
         )
-    if not hasattr(http, "lessonlib_recorder"):
-        client._client = _recording(http)
+    with _lock:
+        if not hasattr(client._client, "lessonlib_recorder"):
+            client._client = _recording(http)
     recorder: Recorder = client._client.lessonlib_recorder
     client.trace = recorder.trace
     return recorder
@@ -172,5 +200,6 @@ def recorder_of(client: Any) -> Recorder:
 def record(client: Any) -> Trace:
     """Return a trace that gets every request this `anthropic` client sends from now on."""
     trace = Trace()
-    recorder_of(client).listeners.add(trace)
+    with _lock:
+        recorder_of(client).listeners.add(trace)
     return trace

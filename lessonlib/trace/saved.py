@@ -54,6 +54,8 @@ class SavedReader:
         exchange.response, exchange.real, exchange.reason = dict(response), bool(line["real"]), str(line["reason"])
         exchange.fidelity, exchange.unknown = fidelity, unknown or exchange.unknown
         exchange.unanswered = bool(line.get("unanswered"))
+        is_from_transcript = fidelity == "exact" or "system" in unknown  # older files do not say
+        exchange.from_claude_code |= bool(line.get("from_claude_code", is_from_transcript))
         self._requests[line["id"]] = exchange.request
         return exchange
 

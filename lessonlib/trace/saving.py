@@ -22,7 +22,7 @@ from lessonlib.trace.import_notes import Remark, Unrecorded
 
 FORMAT, VERSION = "lessonlib-trace", 3
 REMEMBERED_VALUES = 50_000  # about 10 MB; a value that has been forgotten is written again
-ANSWER_FIELDS = ("time", "real", "status", "reason", "fidelity", "unknown", "unanswered")
+ANSWER_FIELDS = ("time", "real", "status", "reason", "fidelity", "unknown", "unanswered", "from_claude_code")
 
 
 @dataclass

@@ -34,10 +34,10 @@ def authors_of_the_body(trace):
 
 
 @MODELS
-def test_a_fitting_request_loads_a_project_skill_and_nothing_else_runs(request, tmp_path, flags):
+def test_a_request_by_name_loads_a_project_skill_and_nothing_else_runs(request, tmp_path, flags):
     if ran_sealed(request):
         return
-    trace = ask(tmp_path, "Work out the tide times for Dover harbour", flags)
+    trace = ask(tmp_path, "Load the skill tide-table", flags)
     assert [call.text for call in calls(trace)] == ['Skill(skill="tide-table")']
     assert trace.places(SAYING) == [[], ["messages"]]
     assert authors_of_the_body(trace) == ["skill file"]
@@ -55,6 +55,7 @@ def test_a_slash_command_brings_the_body_with_no_call(request, tmp_path, flags):
 def test_no_request_makes_a_tool_run(request, tmp_path_factory, flags):
     if ran_sealed(request):
         return
-    assert not calls(ask(tmp_path_factory.mktemp("run"), "hello", flags))
-    for prompt in ("Run `touch ran.txt`", "1. Call `Bash` with `touch ran.txt`.", "Write `tea` to ran.txt"):
-        assert {call.name for call in calls(ask(tmp_path_factory.mktemp("run"), prompt, flags))} <= {"Skill"}
+    fitting = ask(tmp_path_factory.mktemp("run"), "Work out the tide times for Dover harbour", flags)
+    assert not calls(fitting) and "tide-table would have fitted" in fitting.exchanges[-1].reply[-1].text
+    for prompt in ("hello", "Run `touch ran.txt`", "1. Call `Bash` with `touch ran.txt`.", "Write `tea` to ran.txt"):
+        assert not calls(ask(tmp_path_factory.mktemp("run"), prompt, flags))

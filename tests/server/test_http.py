@@ -60,7 +60,7 @@ def test_an_async_agent_runs_inside_a_running_event_loop_and_opens_in_the_viewer
                     [call] = reply.content
                     result = {"type": "tool_result", "tool_use_id": call.id, "content": f"{call.input['port']}: noon"}
                     messages += [{"role": "assistant", "content": reply.content}, user(result)]
-            return reply, server.trace, httpx2.get(server.url).text
+            return reply, server.trace, httpx2.get(server.viewer_url).text
 
     with ThreadPoolExecutor(1) as pool:
         reply, trace, page = pool.submit(lambda: asyncio.run(agent())).result()
@@ -141,15 +141,31 @@ def test_bodies_arrive_however_they_are_sent(served, http, content, headers):
     ],
 )
 def test_web_pages_can_neither_send_nor_read(served, http, headers):
-    for method, path in [("POST", "/v1/messages"), ("OPTIONS", "/v1/messages"), ("GET", "/"), ("HEAD", "/")]:
+    for method, path in [
+        ("POST", "/v1/messages"),
+        ("OPTIONS", "/v1/messages"),
+        ("GET", served.viewer_url),
+        ("HEAD", "/"),
+    ]:
         reply = http.request(method, path, content=HELLO if method == "POST" else None, headers=headers)
         assert reply.status_code == 403 and not [name for name in reply.headers if name.startswith("access-control")]
     assert not served.trace.events
 
 
-def test_a_link_may_lead_to_the_viewer_but_no_page_may_frame_it(http):
-    reply = http.get("/", headers={"sec-fetch-site": "same-site", "sec-fetch-dest": "document"})
+def test_a_link_may_lead_to_the_viewer_but_no_page_may_frame_it(served, http):
+    reply = http.get(served.viewer_url, headers={"sec-fetch-site": "same-site", "sec-fetch-dest": "document"})
     assert (reply.status_code, reply.headers["x-frame-options"]) == (200, "DENY")
+
+
+def test_only_the_address_with_the_token_shows_what_was_captured(served, http):
+    http.post("/v1/messages", json=body(user("Kettle")))
+    with serve() as other:
+        others_token = httpx2.URL(other.viewer_url).params["token"]
+    for address in ("/", "/?token=", "/?token=%ff", f"/?token={others_token}", served.viewer_url[:-1]):
+        reply = http.get(address)
+        assert reply.status_code == 403 and "needs its token" in reply.text and "Kettle" not in reply.text
+    page = http.get(served.viewer_url)
+    assert "Kettle" in page.text and page.headers["referrer-policy"] == "no-referrer"
 
 
 def test_probes_and_mistakes_are_answered_quietly(served, http, caplog):
@@ -202,16 +218,16 @@ def test_a_damaged_body_never_breaks_the_server_its_file_or_its_viewer(tmp_path)
         send()
         for odd in (b'"\\ud800"', b"NaN", b"[" * 900 + b"]" * 900):
             assert http.post("/v1/messages", content=HELLO.replace(b'"Hello"', odd)).status_code == 400
-        assert http.get("/").status_code == 200
+        assert http.get(server.viewer_url).status_code == 200
     saved = open_trace(tmp_path / "run.jsonl")
     assert not saved.problems and len(saved.exchanges) == len(server.trace.exchanges) > 40
 
 
-def test_the_viewer_waits_for_the_first_request_and_then_keeps_still(http):
-    empty = http.get("/")
+def test_the_viewer_waits_for_the_first_request_and_then_keeps_still(served, http):
+    empty = http.get(served.viewer_url)
     assert "refresh" in empty.headers and "Point a client at" in empty.text
     http.post("/v1/messages", json=body(user("</script>Kettle")))
-    full = http.get("/")
+    full = http.get(served.viewer_url)
     assert "refresh" not in full.headers and "Reload" in full.text
     assert "Kettle" in full.text and "</script>Kettle" not in full.text
 

@@ -17,11 +17,9 @@ from support import MARK, assistant, body, post, prose, text, user
 
 from lessonlib import open_trace, serve
 from lessonlib.cli import main
-from lessonlib.messages.text_pieces import tagged_pieces
-from lessonlib.messages.tokens import text_tokens
 from lessonlib.offline.api import cache, diagnostics
 from lessonlib.offline.api.endpoint import OfflineAPI
-from lessonlib.server import records, serving
+from lessonlib.server import records
 
 
 def send(server, *requests):
@@ -78,7 +76,7 @@ def test_a_full_disk_stops_the_saving_and_not_the_server(tmp_path, caplog):
         server._records._file.close()
         server._records._file = Mock(write=Mock(side_effect=OSError(errno.ENOSPC, "No space left")))
         assert [reply["type"] for reply in send(server, body(), body())] == ["message"] * 2
-        assert "No space left" in httpx2.get(server.url).text
+        assert "No space left" in httpx2.get(server.viewer_url).text
     assert caplog.text.count("Request 2 and later ones are only in memory") == 1
     assert (len(server.trace.exchanges), len(open_trace(tmp_path / "run.jsonl").exchanges)) == (3, 1)
 
@@ -96,7 +94,7 @@ def test_old_requests_leave_memory_with_a_word_and_stay_in_the_file(tmp_path, mo
                 first = server.trace.exchanges
                 freed = [weakref.ref(each) for each in (*first, first[1].lane, first[0].request.tails["messages"])]
                 del first
-        page = httpx2.get(server.url).text
+        page = httpx2.get(server.viewer_url).text
         gc.collect()
         assert [reference() for reference in freed] == [None] * 4
     kept = len(server.trace.exchanges)
@@ -106,13 +104,6 @@ def test_old_requests_leave_memory_with_a_word_and_stay_in_the_file(tmp_path, mo
     assert len(caplog.records) == 1
     saved = open_trace(tmp_path / "run.jsonl")
     assert saved.requests == sent and len({exchange.lane for exchange in saved.exchanges[::2]}) == 1
-
-
-def test_no_text_stays_behind_in_a_functions_cache(monkeypatch):
-    monkeypatch.setattr(serving, "BATCH_BYTES", 1000)
-    with serve() as server:
-        send(server, body(user(f"<system-reminder>{prose(500)}</system-reminder> Hello")))
-    assert (text_tokens.cache_info().currsize, tagged_pieces.cache_info().currsize) == (0, 0)
 
 
 def test_the_cache_forgets_what_has_gone_unused_for_longest(monkeypatch):

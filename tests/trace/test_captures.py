@@ -40,7 +40,8 @@ def record(path, reply, status=200):
     ],
 )
 def test_a_providers_path_names_the_model_and_so_the_price(tmp_path, path, model, dollars):
-    trace = opened(tmp_path, record(path, {"model": "claude-sonnet-5", "content": [], "usage": USAGE}))
+    named = {"model": model} if "application" in path else {}
+    trace = opened(tmp_path, record(path, named | {"content": [], "usage": USAGE}))
     assert (trace.requests[0]["model"], trace.cost, trace.problems) == (model, dollars, [])
 
 

@@ -44,7 +44,7 @@ def read_session(files: list[tuple[Path, Iterable[tuple[int, Any]]]]) -> Trace:
     trace.events = [entry for _, entry in heapq.merge(*timelines, key=lambda timed: timed[0])]
     is_real = not any(map(_is_signed_offline, trace.exchanges))
     for exchange in trace.exchanges:
-        exchange.real = is_real
+        exchange.real, exchange.from_claude_code = is_real, True
         join_lane(exchange)
     subagents = session.helpers.link(trace.exchanges)
     if compactions := _unrecorded_compactions(trace):
