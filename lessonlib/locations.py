@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from lessonlib.files import decode
 from lessonlib.markers import MARKER, RECORD
 from lessonlib.skills.catalog import Catalog
 from lessonlib.skills.header import Limits
@@ -11,11 +12,20 @@ from lessonlib.skills.scan import scan
 
 COURSE_VARIABLE = "LESSONLIB_COURSE"  # set for the kernels that build and grade, which run in temporary folders
 OFFLINE_VARIABLE = "LESSONLIB_OFFLINE"  # set for the same kernels, which must never go live
+STOCK = "stock"
+COURSE_ID_FILE = "lessonlib-course.txt"
 
 
 def stock_course() -> Path:
     package = Path(__file__).resolve().parent
     return package / "stock" if (package / "stock").is_dir() else package.parent
+
+
+def course_id(course: Path) -> str:
+    """What a course stamps into its notebooks, so that grading can tell whose checks they are due."""
+    if (path := course / COURSE_ID_FILE).is_file():
+        return decode(path.read_bytes(), path).strip()
+    return STOCK if course.resolve() == stock_course() else "own"
 
 
 def holds_lessons(folder: Path) -> bool:

@@ -13,7 +13,7 @@ from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_dir
 from babel.messages.pofile import read_po, write_po
 
 import lessonlib
-from lessonlib.authoring.editions import EXPECTED, Translator, catalog_path
+from lessonlib.authoring.editions import Translator, catalog_path
 from lessonlib.authoring.source import read_lesson, source_paths
 from lessonlib.i18n import CATALOGS
 from lessonlib.locations import stock_course
@@ -56,7 +56,7 @@ def lesson_sentences(source: Path, old: Catalog) -> Catalog:
     template, translator = Catalog(), Translator(source, LANGUAGE)
     translator.translate(read_lesson(source))
     for (text, context), sentence in translator.met.items():
-        if context in (None, EXPECTED) or old.get(text, context):
+        if context is None or old.get(text, context):
             unnamed = [f"{{{name}}} is {code}" for name, code in sentence.fields if re.fullmatch(r"\d+", name)]
             template.add(text, context=context, auto_comments=unnamed)
     return template

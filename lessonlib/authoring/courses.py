@@ -10,7 +10,7 @@ from pathlib import Path
 from lessonlib.authoring.build import Built, build_lesson
 from lessonlib.authoring.editions import Translator, catalog_path
 from lessonlib.authoring.handout import make_handout, require_place_for_handout
-from lessonlib.authoring.running import cores
+from lessonlib.execute import cores
 from lessonlib.authoring.source import pick, read_lesson, source_paths
 from lessonlib.files import write_atomically
 from lessonlib.i18n import ENGLISH, TRANSLATIONS, count

@@ -1,16 +1,18 @@
 """A lesson in another language: its one source, with each sentence looked up in a gettext catalog beside it."""
 
+import io
 from pathlib import Path
 from string import Formatter
 
+from lessonlib.authoring.blocks import stub_of
 from lessonlib.authoring.sentences import Sentence, in_code, in_prose, reworded
 from lessonlib.authoring.source import Lesson, read_lesson
-from lessonlib.authoring.stubs import stub_of
+from lessonlib.errors import UserError
+from lessonlib.files import decode
 from lessonlib.i18n import ENGLISH, speaking
 from lessonlib.messages.json_values import shorten
 
 Key = tuple[str, str | None]  # a sentence and its context
-EXPECTED = "EXPECT"  # the context of what a check must say to a wrong answer
 
 
 def catalog_path(source: Path, language: str) -> Path:
@@ -33,7 +35,7 @@ class Translator:
         self.met: dict[Key, Sentence] = {}
 
     def translate(self, lesson: Lesson) -> None:
-        """Cells keep their ids. Wrong and right answers keep their code, which must fare alike in every edition."""
+        """Cells keep their ids. Sample answers keep their code, which must fare alike in every edition."""
         lesson.language = self._language
         for cell in lesson.cells:
             sentences = in_prose(cell.text) if cell.kind in ("markdown", "hint") else in_code(cell.text)
@@ -41,16 +43,12 @@ class Translator:
             if cell.stub:
                 with speaking(self._language):
                     cell.stub = stub_of(cell.text)
-        for exercise in lesson.exercises:
-            for wrong in exercise.wrong:
-                wrong.expected = self._say(Sentence(wrong.expected, 0, 0, context=EXPECTED))
         lesson.untranslated = self.missing
 
     @property
     def missing(self) -> list[str]:
         """Sentences that are new or have changed. A lone word is most often a key, and needs no translation."""
-        unknown = (key for key in self.met if key not in self._known)
-        return [text for text, context in unknown if context in (None, EXPECTED)]
+        return [text for text, context in self.met if context is None and (text, None) not in self._known]
 
     @property
     def unused(self) -> list[str]:
@@ -62,7 +60,7 @@ class Translator:
         self.met[key] = sentence
         said = self._known.get(key, sentence.text)
         if sentence.fields and _field_names(said) != _field_names(sentence.text):
-            raise ValueError(
+            raise UserError(
                 f"{self._catalog}: the translation of “{shorten(sentence.text, 60)}” "
                 "must have the same {fields} as the English."
             )
@@ -81,10 +79,10 @@ def _translations(catalog: Path) -> dict[Key, str]:
 
     if not catalog.is_file():
         return {}
+    lines = io.StringIO(decode(catalog.read_bytes(), catalog), newline=None)
     try:
-        with catalog.open(encoding="utf-8-sig") as file:
-            entries = read_po(file, abort_invalid=True)
+        entries = read_po(lines, abort_invalid=True)
     except (PoFileError, ValueError, SyntaxError) as error:
-        raise ValueError(f"{catalog} cannot be read as a gettext catalog in UTF-8: {error}") from None
+        raise UserError(f"{catalog} cannot be read as a gettext catalog: {error}") from None
     current = (entry for entry in entries if entry.id and entry.string and not entry.fuzzy)
     return {(str(entry.id), entry.context): str(entry.string) for entry in current}

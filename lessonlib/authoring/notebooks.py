@@ -1,6 +1,5 @@
 """A lesson as a notebook, in each of the forms that people get."""
 
-import ast
 import json
 import re
 from contextlib import suppress
@@ -9,10 +8,11 @@ from typing import Any, Literal
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from lessonlib.authoring.source import HINT, Cell, Exercise, Lesson, id_part
-from lessonlib.authoring.syntax import lone_call
+from lessonlib.authoring.blocks import rows_in
+from lessonlib.authoring.source import HINT, Cell, Exercise, Lesson, literal_arguments
 from lessonlib.i18n import ENGLISH, _
-from lessonlib.learner.hidden import blocks_by_row
+from lessonlib.learner.cells import cell_id, scoped
+from lessonlib.locations import course_id
 from lessonlib.messages.json_values import Json
 from lessonlib.views.prediction import seal
 
@@ -22,19 +22,15 @@ PREDICTION = re.compile(r"(#.*\n)*(?=predict\()")
 
 
 def as_given(cell: Cell) -> str:
-    """A code cell as the learner gets it: an answer as its stub, a check without its hidden tests, and a prediction
-    with its answer sealed."""
-    if cell.stub:
-        return cell.stub
+    """A code cell as learners get it: an answer as its stub, a check without hidden tests, and a prediction sealed."""
     if comments := PREDICTION.match(cell.visible):
         with suppress(SyntaxError, ValueError, TypeError, AttributeError):  # then it is not one call of plain values
-            call = lone_call(cell.visible)
-            named = {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in call.keywords}
-            return comments[0] + _sealed_call(*map(ast.literal_eval, call.args), **named)
-    return cell.visible
+            values, named = literal_arguments(cell.visible)
+            return cell.stub or comments[0] + _sealed_call(*values, **named)
+    return cell.stub or scoped(cell.visible)
 
 
-def _sealed_call(question: str, choices: dict[str, str], answer: str) -> str:
+def _sealed_call(question: Any, choices: Any, answer: Any) -> str:
     asked, *offered = (json.dumps(text, ensure_ascii=False) for text in (question, *choices))
     listed = "".join(f"        {choice},\n" for choice in offered)
     sealed = "".join(f'    "{part}"\n' for part in re.findall(".{1,88}", seal(choices, answer)))
@@ -42,24 +38,39 @@ def _sealed_call(question: str, choices: dict[str, str], answer: str) -> str:
 
 
 def notebook(lesson: Lesson, form: Form, outputs: dict[str, list[Json]]) -> str:
-    cells = []
-    for position, cell in enumerate(lesson.cells):
-        if form != "solved" and not cell.visible.strip():
-            continue  # all of it is a mark scheme
+    cells, is_solved = [], form == "solved"
+    unpointed = None  # an exercise whose pointer follows its check and hints
+    for cell in (cell for cell in lesson.cells if is_solved or cell.visible.strip()):
+        if unpointed and cell.kind != "hint":
+            cells.append(_pointer(lesson, unpointed))
+            unpointed = None
         if cell.kind in ("hint", "markdown"):
-            cells.append(_text_cell(cell, form == "solved"))
+            cells.append(_text_cell(cell, is_solved))
         else:
-            cells.append(_code_cell(lesson, cell, form == "solved", outputs.get(cell.id)))
-        if form == "learner" and (exercise := _exercise_ending_at(lesson, position)):
-            cells.append(_pointer(lesson, exercise))
+            cells.append(_code_cell(lesson, cell, is_solved, outputs.get(cell.id)))
+        cells[-1].metadata.update(cell.metadata)
+        if form == "learner" and cell.kind == "check":
+            unpointed = _exercise_of(lesson, cell)
+    if unpointed:
+        cells.append(_pointer(lesson, unpointed))
     if lesson.untranslated:
         notice = _("> Parts of this lesson have changed since it was translated, and are in English.")
         cells.insert(1, new_markdown_cell(notice, id="untranslated"))
-    ours = {"lesson": lesson.name}
+    ours: Json = {"lesson": lesson.name, "course": course_id(lesson.path.resolve().parent.parent.parent)}
+    ours["versions"] = {cell.id: cell.version for cell in lesson.cells if cell.version}
     if lesson.language != ENGLISH:
         ours["language"] = lesson.language
     metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}, "lessonlib": ours}
     return nbformat.writes(new_notebook(cells=cells, metadata=metadata)) + "\n"
+
+
+def _exercise_of(lesson: Lesson, check: Cell) -> Exercise:
+    return next(exercise for exercise in lesson.exercises if exercise.check is check)
+
+
+def _for_nbgrader(cell: Cell, **role: object) -> Json:
+    plain = {"grade": False, "locked": False, "solution": False, "task": False}
+    return {"grade_id": cell.id, "schema_version": 3} | plain | role
 
 
 def _text_cell(cell: Cell, is_solved: bool) -> Any:
@@ -68,22 +79,20 @@ def _text_cell(cell: Cell, is_solved: bool) -> Any:
         hint = text[label.end() :].strip()
         text = _folded(_("Hint"), hint[:1].upper() + hint[1:])
     made = new_markdown_cell(text, id=cell.id)
-    if is_solved and "MARK SCHEME" in blocks_by_row(cell.text):  # nbgrader allows one only in a task
-        role = {"grade": False, "locked": True, "solution": False, "task": True, "points": 0}
-        made.metadata["nbgrader"] = {"grade_id": cell.id, "schema_version": 3, **role}
+    if is_solved and rows_in("MARK SCHEME", cell.text):  # nbgrader allows one only in a task
+        made.metadata["nbgrader"] = _for_nbgrader(cell, locked=True, task=True, points=0)
     return made
 
 
 def _code_cell(lesson: Lesson, cell: Cell, is_solved: bool, outputs: list[Json] | None) -> Any:
-    made = new_code_cell(cell.text if is_solved else as_given(cell), id=cell.id)
-    is_check = cell.kind == "check"
-    if is_check or PREDICTION.match(cell.visible):  # these start folded to their first line
+    made = new_code_cell(cell.runnable if is_solved else as_given(cell), id=cell.id)
+    if cell.kind == "check" or PREDICTION.match(cell.visible):  # these start folded to their first line
         made.metadata["jupyter"] = {"source_hidden": True}
-    if is_solved and cell.kind != "code":
-        role = {"grade": is_check, "locked": is_check, "solution": not is_check, "task": False}
-        made.metadata["nbgrader"] = {"grade_id": cell.id, "schema_version": 3, **role}
-        if is_check:
-            made.metadata["nbgrader"]["points"] = next(each.points for each in lesson.exercises if each.check is cell)
+    if is_solved and cell.kind == "answer":
+        made.metadata["nbgrader"] = _for_nbgrader(cell, solution=True)
+    if is_solved and cell.kind == "check":
+        points = _exercise_of(lesson, cell).points
+        made.metadata["nbgrader"] = _for_nbgrader(cell, grade=True, locked=True, points=points)
     if outputs is not None:
         made.execution_count = lesson.code.index(cell) + 1
         numbered = {"execution_count": made.execution_count}
@@ -97,15 +106,7 @@ def _pointer(lesson: Lesson, exercise: Exercise) -> Any:
     code = f'from lessonlib import solution\nsolution("{name}", "{exercise.name}")'
     how = _("Run this in a new cell:") + f"\n\n```python\n{code}\n```"
     pointer = _folded(_("Still stuck? See a worked solution"), how)
-    return new_markdown_cell(pointer, id=f"pointer-{id_part(exercise.name)}")
-
-
-def _exercise_ending_at(lesson: Lesson, position: int) -> Exercise | None:
-    """An exercise ends with its check, or with the last of the hints right after it."""
-    if position + 1 < len(lesson.cells) and lesson.cells[position + 1].kind == "hint":
-        return None
-    last = next((cell for cell in reversed(lesson.cells[: position + 1]) if cell.kind != "hint"), None)
-    return next((exercise for exercise in lesson.exercises if exercise.check is last), None)
+    return new_markdown_cell(pointer, id=cell_id("pointer", exercise.name))
 
 
 def _folded(summary: str, text: str) -> str:

@@ -1,20 +1,20 @@
-"""`with check(name):` turns plain asserts into feedback, without stopping Run All."""
+"""`check` turns plain asserts into feedback, without stopping Run All."""
 
+import inspect
 import linecache
 import os
+import re
 import signal
-import sys
 import threading
 import traceback
-from contextlib import suppress
-from types import FrameType, TracebackType
+from collections.abc import Callable
+from types import CodeType, TracebackType
+from typing import Any, Self
 
 import anthropic
 
 from lessonlib.client import checking
-from lessonlib.i18n import N_, _, join_names, join_sentences
-from lessonlib.learner.clashes import give_back_variables
-from lessonlib.learner.hidden import Misplaced, visible_rows
+from lessonlib.i18n import N_, _, join_sentences
 from lessonlib.locations import OFFLINE_VARIABLE
 from lessonlib.views.display import present
 from lessonlib.views.markup import macros
@@ -27,6 +27,7 @@ LOOKS = {
 }
 MAX_MESSAGE = 2000
 MAX_BUSY_SECONDS = 20  # of processor time, so that neither a slow machine nor the debugger uses it up
+HIDDEN_TESTS_EDGE = re.compile(r"^\W*(BEGIN|END)[ _-]+HIDDEN", re.I | re.M)
 
 
 class _Endless(BaseException):
@@ -34,50 +35,44 @@ class _Endless(BaseException):
 
 
 class check:  # lower case, because it reads as a statement
-    """Show passed, not yet, or the message of the assert that failed. Under nbgrader, a failure raises."""
+    """Show passed, not yet, or the message of the assert that failed. Under nbgrader, a failure raises.
+
+    Use it in a `with` statement, or on a function, which runs at once and has variables of its own.
+    """
 
     def __init__(self, name: str, points: float = 1) -> None:
         self.name, self.points = name, points
         self.status, self.message = "", ""
 
-    def __enter__(self) -> "check":
+    def __call__(self, asserts: Callable[[], Any]) -> Any:
+        if inspect.iscoroutinefunction(asserts):
+            return self._awaiting(asserts)
+        with self:
+            asserts()
+        return self
+
+    async def _awaiting(self, asserts: Callable[[], Any]) -> Self:
+        with self:
+            await asserts()
+        return self
+
+    def __enter__(self) -> Self:
         self._token = checking.set(True)
-        self._variables = dict(sys._getframe(1).f_globals)
         _watch_the_clock(MAX_BUSY_SECONDS)
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, _frames: TracebackType | None) -> bool:
         _watch_the_clock(0)
         checking.reset(self._token)
-        cell = sys._getframe(1)
-        untouched = any(self._variables.get(name) is ... for name in cell.f_code.co_names)
-        clashes, peeked = give_back_variables(cell, self._variables)
-        self._variables = {}
         if isinstance(error, KeyboardInterrupt):
             return False
-        if error is None and peeked:
-            words = _("Your answer reads {names}, which the check sets for itself. Use your function's arguments.")
-            self.status, self.message = "failed", words.format(names=join_names(sorted(peeked)))
-        elif error is None:
-            self.status = "passed"
-        elif isinstance(error, NotImplementedError) or untouched:
-            self.status, self.message = "not yet", _("Write your answer above, run that cell, then run this one again.")
-        else:
-            self.status, self.message = "failed", _feedback(error, cell)[:MAX_MESSAGE]
-            if clashes:
-                warning = _("\n⚠ This may be unfair: the check uses your name {names} for itself. Rename yours.")
-                self.message += warning.format(names=join_names(sorted(clashes)))
+        self.status, self.message = _judge(error) if error else ("passed", "")
         symbol, word, colour = LOOKS[self.status]
         headline = f"{symbol} " + _("{exercise}: {verdict}.").format(exercise=self.name, verdict=_(word))
         result = {"exercise": self.name, "status": self.status, "message": self.message}
-        is_graded = bool(os.environ.get("NBGRADER_EXECUTION"))
-        if is_graded and clashes and (error or not peeked):
-            result["clashes"] = " ".join(sorted(clashes))
         html = macros("parts").callout(self.message, colour, headline)
         present(html, join_sentences(headline, self.message).strip(), lessonlib=result)
-        if is_graded and error is None and peeked:
-            raise AssertionError(self.message)
-        return not is_graded
+        return not os.environ.get("NBGRADER_EXECUTION")
 
 
 def _watch_the_clock(seconds: float) -> None:
@@ -92,35 +87,40 @@ def _watch_the_clock(seconds: float) -> None:
         signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
 
 
-def _feedback(error: BaseException, cell: FrameType) -> str:
+def _judge(error: BaseException) -> tuple[str, str]:
+    steps = list(traceback.walk_tb(error.__traceback__))
+    own = next((frame for frame, _line in steps if frame.f_globals is not globals()), steps[0][0])
+    is_blank = any(own.f_globals.get(name) is ... for name in own.f_code.co_names)
+    if is_blank or isinstance(error, NotImplementedError):
+        return "not yet", _("Write your answer above, run that cell, then run this one again.")
     if isinstance(error, AssertionError) and str(error):
-        return str(error)
+        return "failed", str(error)[:MAX_MESSAGE]
+    in_notebook = [(frame.f_code, line) for frame, line in steps if frame.f_globals is own.f_globals]
+    place = _place(*in_notebook[-1], own.f_code.co_filename)
+    return "failed", "\n".join([_cause(error), *getattr(error, "__notes__", []), place])[:MAX_MESSAGE]
+
+
+def _cause(error: BaseException) -> str:
     if isinstance(error, _Endless):
-        cause = _("Stopped after {n} seconds. Does a loop in your answer never end?").format(n=MAX_BUSY_SECONDS)
-    elif isinstance(error, AssertionError):
-        cause = _("An assert is false.")
-    elif isinstance(error, anthropic.APIStatusError):
+        return _("Stopped after {n} seconds. Does a loop in your answer never end?").format(n=MAX_BUSY_SECONDS)
+    if isinstance(error, AssertionError):
+        return _("An assert is false.")
+    if isinstance(error, anthropic.APIStatusError):
         cause = _("The API refused a request. {why} It said: {message}")
-        cause = cause.format(why=explain_refusal(error.api_message or ""), message=error.api_message)
-    else:
-        cause = _("Running your answer raised {kind}: {message}.")
-        cause = cause.format(kind=type(error).__name__, message=str(error).rstrip("."))
+        return cause.format(why=explain_refusal(error.api_message or ""), message=error.api_message)
+    cause = _("Running your answer raised {kind}: {message}.")
+    cause = cause.format(kind=type(error).__name__, message=str(error).rstrip("."))
     if isinstance(error, NameError):
         cause += _(" Is it spelt right? After a restart, use Run > Run All Above Selected Cell.")
-    return "\n".join([cause, *getattr(error, "__notes__", []), _place(error, cell)])
+    return cause
 
 
-def _place(error: BaseException, cell: FrameType) -> str:
+def _place(code: CodeType, number: int, check_cell: str) -> str:
     """The last line of the notebook's own code that was running."""
-    steps = traceback.walk_tb(error.__traceback__)
-    frame, number = [(frame, number) for frame, number in steps if frame.f_globals is cell.f_globals][-1]
-    line = linecache.getline(frame.f_code.co_filename, number).strip()
-    if frame.f_code.co_filename == cell.f_code.co_filename:
-        with suppress(Misplaced):
-            if line and number - 1 not in visible_rows("".join(linecache.getlines(cell.f_code.co_filename))):
-                return _("This was in a hidden test. Does your answer take and give what the task says?")
-        return _("This was in the check, at: {line}\nDoes your answer take and give what the task says?").format(
-            line=line
-        )
-    function = frame.f_code.co_qualname.partition(".<")[0]
-    return _("This was in {function}, line {n} of its cell: {line}").format(function=function, n=number, line=line)
+    line = linecache.getline(code.co_filename, number).strip()
+    if code.co_filename != check_cell:
+        words = _("This was in {function}, line {n} of its cell: {line}")
+        return words.format(function=code.co_qualname.partition(".<")[0], n=number, line=line)
+    if len(HIDDEN_TESTS_EDGE.findall("".join(linecache.getlines(check_cell)[:number]))) % 2:
+        return _("This was in a hidden test. Does your answer take and give what the task says?")
+    return _("This was in the check, at: {line}\nDoes your answer take and give what the task says?").format(line=line)

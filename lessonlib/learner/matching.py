@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Literal
 
-from lessonlib.authoring.source import CHECK_NAME, text_id
+from lessonlib.learner.cells import CHECK_NAME
 from lessonlib.learner.stamps import Stamp, fingerprint, fingerprints, text_of
-from lessonlib.messages.json_values import Json
+from lessonlib.messages.json_values import Json, digest
 
 ANSWER_ID = re.compile(r"answer\d*-.+")
 TEXT_ID = re.compile(r"[0-9a-f]{12}")
@@ -103,7 +103,7 @@ def _hashes_to_its_id(cell: Json) -> bool:
     texts = [text_of(cell)]
     if hint := FOLDED_HINT.fullmatch(texts[0]):
         texts += [f"Hint: {hint[1]}", f"Hint: {hint[1][:1].lower()}{hint[1][1:]}"]
-    return any(text_id(text, twins) == cell.get("id") for text in texts for twins in range(MOST_TWINS))
+    return any(digest(text, str(twins))[:12] == cell.get("id") for text in texts for twins in range(MOST_TWINS))
 
 
 def grew_from(answer: Json, stub: Json) -> bool:

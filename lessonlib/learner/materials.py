@@ -71,16 +71,19 @@ def built_notebooks(course: Path) -> Files:
     return found
 
 
-def from_course(course: Path, notebooks: Files) -> Files:
-    """These notebooks, with the skills, the fixtures and the files that they link to."""
-    found = notebooks | files_under(skills_folder(course), "skills/")
+def files_beside(course: Path, prose: list[str]) -> Files:
+    found = files_under(skills_folder(course), "skills/")
     for folder in reversed(data_folders(course)):
         found |= files_under(folder, "data/")
-    for content in notebooks.values():
-        for name in _linked_names(content):
-            if path := linked_file(course, name):
-                found[name] = path.read_bytes()
+    for name in (name for text in prose for name in links(text)):
+        if path := linked_file(course, name):
+            found[name] = path.read_bytes()
     return found
+
+
+def from_course(course: Path, notebooks: Files) -> Files:
+    cells = [cell for content in notebooks.values() for cell in (parse(content) or {"cells": []})["cells"]]
+    return notebooks | files_beside(course, [text_of(cell) for cell in cells if cell["cell_type"] == "markdown"])
 
 
 def from_handout(folder: Path, record: Record) -> Files:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from lessonlib.authoring.source import CHECK_NAME, id_part
 from lessonlib.i18n import N_, _
+from lessonlib.learner.cells import CHECK_NAME, cell_id
 from lessonlib.learner.record import HELD_BACK
 from lessonlib.learner.resetting import original_notebooks
 from lessonlib.locations import home, is_copy
@@ -70,7 +70,7 @@ def _next_step(lessons: list[Standing]) -> tuple[str, str]:
             return _("Go on with {lesson}.").format(lesson=lesson.name), link
         if exercises := lesson.open_exercises:
             words = _("Go on with {lesson}, at the exercise “{exercise}”.")
-            link += f"#cell-id=answer-{id_part(exercises[0])}"
+            link += f"#cell-id={cell_id('answer', exercises[0])}"
             return words.format(lesson=lesson.name, exercise=exercises[0]), link
     return _("Every exercise has passed."), ""
 

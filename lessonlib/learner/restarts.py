@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from lessonlib.learner.cells import check_names
+
 OWN_STARTUP_VARIABLE = "LESSONLIB_PYTHONSTARTUP"  # the user's own PYTHONSTARTUP, which ours stands in for
 
 
@@ -34,7 +36,7 @@ def _cells_above(cell_id: str) -> set[str] | None:
         cells = json.loads(Path(Path(os.environ["JPY_SESSION_NAME"]).name).read_bytes())["cells"]
         above = cells[: [cell["id"] for cell in cells].index(cell_id)]
         code = {cell["id"]: "".join(cell["source"]) for cell in above if cell["cell_type"] == "code"}
-        return {id for id, source in code.items() if source.strip() and not source.startswith("with check(")}
+        return {id for id, source in code.items() if source.strip() and not check_names(source)}
     return None
 
 

@@ -1,8 +1,8 @@
 """The worked solution, one deliberate step away. It is read from the source, and no notebook holds it."""
 
+from lessonlib.authoring.blocks import is_marker
 from lessonlib.authoring.editions import read_edition
 from lessonlib.authoring.source import pick, source_paths
-from lessonlib.authoring.stubs import is_marker
 from lessonlib.i18n import _, join_names, language
 from lessonlib.learner.record import course_of, read_record
 from lessonlib.locations import home, is_copy
