@@ -108,11 +108,11 @@ class Session:
         return self.verdicts[exercise.name]
 
 
-def run_lesson(number, until, edits=None, checks=()):
+def run_lesson(number, until, edits=None, checks=(), as_built=True):
     """Run up to the first cell that holds `until`, after replacing each key of `edits` by its value.
 
     On the way it runs only the checks that hold one of `checks`. Returns the notebook's variables, with what that last
-    cell showed as `.shown`, and the checks' verdicts as `.statuses`.
+    cell showed as `.shown`, and the checks' verdicts as `.statuses`. Unless `as_built`, the checks' variables too.
     """
     code, wanted = stock_lesson(number).code, [until, *checks]
     cells = [cell.text for cell in code if cell.kind != "check" or any(text in cell.text for text in wanted)]
@@ -121,5 +121,5 @@ def run_lesson(number, until, edits=None, checks=()):
         assert any(old in text for text in cells), f"The lesson no longer holds {old!r}."
         cells = [text.replace(old, new) for text in cells]
     session = Session()
-    everything = [session.run(text) for text in cells]
+    everything = [session.run(text, as_built) for text in cells]
     return SimpleNamespace(**session.variables | {"shown": everything[-1], "statuses": session.statuses})

@@ -10,8 +10,8 @@ from pathlib import Path
 from lessonlib.authoring.build import Built, build_lesson
 from lessonlib.authoring.editions import Translator, catalog_path
 from lessonlib.authoring.handout import make_handout, require_place_for_handout
-from lessonlib.execute import cores
 from lessonlib.authoring.source import pick, read_lesson, source_paths
+from lessonlib.execute import cores
 from lessonlib.files import write_atomically
 from lessonlib.i18n import ENGLISH, TRANSLATIONS, count
 from lessonlib.learner.materials import files_under

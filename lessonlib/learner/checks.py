@@ -18,7 +18,7 @@ from lessonlib.i18n import N_, _, join_sentences
 from lessonlib.locations import OFFLINE_VARIABLE
 from lessonlib.views.display import present
 from lessonlib.views.markup import macros
-from lessonlib.views.problems import explain_refusal
+from lessonlib.views.problems import explain_api_error
 
 LOOKS = {
     "passed": ("✓", N_("passed"), "green"),
@@ -107,7 +107,7 @@ def _cause(error: BaseException) -> str:
         return _("An assert is false.")
     if isinstance(error, anthropic.APIStatusError):
         cause = _("The API refused a request. {why} It said: {message}")
-        return cause.format(why=explain_refusal(error.api_message or ""), message=error.api_message)
+        return cause.format(why=explain_api_error(error), message=error.api_message)
     cause = _("Running your answer raised {kind}: {message}.")
     cause = cause.format(kind=type(error).__name__, message=str(error).rstrip("."))
     if isinstance(error, NameError):

@@ -80,56 +80,27 @@ def test_any_other_endless_loop_is_stopped_too(monkeypatch):
     assert status == "failed" and "never end" in message and "in spin" in message
 
 
-def test_a_check_leaves_the_notebooks_variables_as_they_were():
-    _, variables = verdict("run = 'mine'", "run, spare = 'borrowed', 1")
-    assert variables["run"] == "mine"
+def test_a_checks_variables_are_its_own():
+    answer = "run = 'mine'\ndef has(): return 2\ndouble = lambda n: has() * n"
+    result, variables = verdict(answer, "run, has, spare = 'its own', 0, 1", "assert double(2) == 4")
+    assert result == ("passed", "") and variables["run"] == "mine" and "spare" not in variables
 
 
-def test_what_one_check_leaves_for_the_next_stays():
+def test_an_answer_cannot_read_what_the_check_expects():
+    (status, message), _ = verdict("size = lambda text: due", "due = 3", "assert size('tea') == due")
+    assert status == "failed" and "NameError" in message
+
+
+def test_a_check_sets_a_variable_for_the_answer_by_declaring_it_global():
+    assert verdict("tax = lambda n: n * rate", "global rate", "rate = 5", "assert tax(2) == 10")[0] == ("passed", "")
+
+
+@pytest.mark.parametrize(("answer", "status"), [("1", "passed"), ("2", "failed"), ("...", "not yet")])
+@pytest.mark.parametrize("as_built", [True, False], ids=["as a function", "as releases 1 and 2 built it"])
+@pytest.mark.parametrize("first_line", ["pass", "await asyncio.sleep(0)"])
+def test_every_form_of_a_check_judges_alike(answer, status, as_built, first_line):
     session = Session()
-    session.run("from lessonlib import check")
-    for line in ("tries = 1", "tries += 1", "assert tries == 2"):
-        session.run(f'with check("a"):\n    {line}')
-    assert session.statuses == {"a": "passed"}
-
-
-def test_a_failure_that_a_borrowed_name_may_have_caused_says_so():
-    answer = "cases = [1]\ndef first():\n    return [cases[0] for _ in 'a'][0]"
-    (_, message), variables = verdict(answer, "cases = [2]", "assert first() == 1, 'Not one.'")
-    assert message.startswith("Not one.") and "uses your name cases" in message and variables["cases"] == [1]
-
-
-@pytest.mark.parametrize(
-    "answer",
-    [
-        "def size(text):\n    return due",
-        "def size(text):\n    return len(sample)",
-        "sample = 'mine'\ndef size(text):\n    return len(sample)",
-        "due = 0\ndef size(text):\n    return due",
-        "def helper():\n    return due\nsize = lambda text: helper()",
-        "class Size:\n    def __call__(self, text):\n        return due\nsize = Size()",
-        "import functools\n@functools.cache\ndef size(text):\n    return due",
-    ],
-)
-def test_an_answer_that_reads_the_checks_variables_fails_however_often_it_is_checked(answer):
-    session = Session()
-    session.run(f"from lessonlib import check\n{answer}")
-    for _ in range(2):
-        session.run('with check("a"):\n    sample, due = "tea", 3\n    assert size(sample) == due')
-        status, message = session.verdicts["a"]
-        assert status == "failed" and "the check sets for itself" in message
-
-
-@pytest.mark.parametrize(
-    ("answer", "lines"),
-    [
-        ("rate = 1\ntax = lambda n: n * rate", ["rate = 5", "assert tax(2) == 2 * rate"]),
-        ("tax = lambda n: n * rate", ["rate = 5", "assert tax(2) == 10"]),
-        ("tax = lambda n: n * RATE", ["RATE = 5", "assert tax(RATE) == RATE**2"]),
-        ("tax = lambda n: n * rate", ["global rate", "rate = 5", "assert tax(rate) == 25"]),
-        ("tax = lambda n: math.ceil(n)", ["import math", "assert tax(math.pi) == 4"]),
-        ("tax = lambda due: due", ["due = 5", "assert tax(due) == due"]),
-    ],
-)
-def test_a_check_may_set_a_global_on_purpose(answer, lines):
-    assert verdict(answer, *lines)[0] == ("passed", "")
+    session.run(f"import asyncio\nfrom lessonlib import check\nmine = {answer}")
+    session.run(f'with check("a") as result:  # why\n    {first_line}\n    own = 1\n    assert mine == own', as_built)
+    assert session.statuses == {"a": status} and session.variables["result"].status == status
+    assert ("own" not in session.variables) == as_built

@@ -44,7 +44,7 @@ def test_the_stub_replaces_the_solution(tmp_path, text, encoding):
     assert (
         exercise.answers[0].stub == "def double(n):\n    # Your code here (about 1 line)\n    raise NotImplementedError"
     )
-    assert (exercise.name, exercise.points, exercise.check.line, exercise.wrong[0].expected) == (
+    assert (exercise.name, exercise.points, exercise.check.line, exercise.samples[0].expected) == (
         "double",
         2,
         8,
@@ -68,7 +68,7 @@ def test_a_solution_outside_a_function_becomes_blanks(tmp_path):
         (SOURCE + "\n" + SOURCE, ":24: The exercise name 'double' is already used on line 8"),
         (SOURCE.replace('"double", ', "name, "), ":8: Begin a check"),
         (SOURCE.replace("### EXPECT: Twice\n", ""), ":12: A wrong answer needs"),
-        (SOURCE.replace("WRONG ANSWER", "WRONG"), ":12: This cell has an EXPECT line"),
+        (SOURCE.replace("WRONG ANSWER", "WRONG"), ":12: A wrong answer needs"),
         (SOURCE.replace("\n# %%\nwith", "\nwith"), ":2: Give each solution"),
         (SOURCE[: SOURCE.index("# %%\nwith")], ":2: This solution has no check"),
         ("# %% [markdown]\n# ### BEGIN SOLUTION\n# 42\n", ":2: A marker stands in a text cell"),
@@ -122,4 +122,36 @@ def test_a_hint_is_folded_however_it_is_labelled(tmp_path, label):
 )
 def test_a_right_answer_is_kept_back_however_it_is_labelled(tmp_path, label):
     lesson = read(tmp_path, f"{SOURCE}\n# %%\n{label}\ndouble = lambda n: n + n\n")
-    assert len(lesson.exercises[0].right) == 1 and "n + n" not in notebook(lesson, "handout", {})
+    assert lesson.exercises[0].samples[-1].cell.kind == "right" and "n + n" not in notebook(lesson, "handout", {})
+
+
+def with_answers(tmp_path, answers):
+    (tmp_path / "answers").mkdir()
+    (tmp_path / "answers/01_a.py").write_text(answers, encoding="utf-8")
+    return read(tmp_path, SOURCE)
+
+
+def test_sample_answers_stand_in_the_source_or_in_a_file_of_their_own(tmp_path):
+    lesson = with_answers(tmp_path, "# %% [markdown]\n# ## double\n\n# %%\n### RIGHT ANSWER: sum\ndouble = sum\n")
+    samples = [(each.name, each.cell.file, each.cell.line) for each in lesson.exercises[0].samples]
+    assert samples == [("adds", "01_a.py", 12), ("sum", "answers/01_a.py", 5)]
+
+
+@pytest.mark.parametrize(
+    ("answers", "message"),
+    [
+        ("# %% [markdown]\n# ## triple\n", ":2: The lesson has no exercise triple. It has: double."),
+        ("# %%\n### RIGHT ANSWER: sum\n", ":2: Name this answer's exercise"),
+        ("# %% [markdown]\n# ## double\n\n# %%\ndouble = sum\n", ":5: A wrong answer needs"),
+    ],
+)
+def test_a_mistake_among_the_sample_answers_is_named(tmp_path, answers, message):
+    with pytest.raises(ValueError, match=re.escape(f"answers/01_a.py{message}")):
+        with_answers(tmp_path, answers)
+
+
+@pytest.mark.parametrize("form", ["learner", "solved", "handout"])
+def test_an_instructors_cell_metadata_is_kept(tmp_path, form):
+    lesson = read(tmp_path, SOURCE.replace("# %%\nwith", '# %% tags=["hard"] editable=false\nwith'))
+    metadata = json.loads(notebook(lesson, form, {}))["cells"][1]["metadata"]
+    assert metadata.items() >= {"tags": ["hard"], "editable": False, "jupyter": {"source_hidden": True}}.items()

@@ -75,7 +75,7 @@ def test_order_matters_and_no_single_breakpoint_reaches_the_goal():
 
 
 def test_the_check_prices_marks_as_the_learners_own_replay_does():
-    lesson = run_lesson(6, 'check("breakpoints"')
+    lesson = run_lesson(6, 'check("breakpoints"', as_built=False)
     for marks in combinations(["instructions", "catalog", "date", "user input"], 2):
         own = lesson.replay(lesson.log, lesson.ranked, marks)
         assert lesson.cost_with_marks(lesson.teashop_blocks, len(lesson.log), marks) == pytest.approx(own)

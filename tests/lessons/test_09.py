@@ -101,7 +101,7 @@ def test_each_kind_of_content_is_in_its_home(lesson):
 
 
 def test_the_check_slims_the_request_that_the_lesson_showed():
-    lesson = run_lesson(9, 'check("slim"')
+    lesson = run_lesson(9, 'check("slim"', as_built=False)
     settings = lesson.stock_settings(lesson.Workspace("project"))
     assert lesson.Agent(lesson.connect(), **settings).run("hello").requests[0] == lesson.request
     unslimmed = run_lesson(9, 'check("slim"', {SOLUTION: 'settings["tools"]'})

@@ -3,7 +3,6 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from remembering import read_each_request_once  # noqa: F401
 
 
 @pytest.fixture(scope="session")
