@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lessonlib.cli.common import Commands, command
+from lessonlib.errors import UserError
 from lessonlib.i18n import N_, _, join_sentences
 from lessonlib.terminal import say
 
@@ -20,13 +21,15 @@ WORD_MATCHING = N_(
 def skills(options: argparse.Namespace) -> int:
     from lessonlib.analysis.skill_folder import report_on, trial
     from lessonlib.locations import scan_skills
+    from lessonlib.skills.claude_code import differences
     from lessonlib.views.folders import folder_text
 
     if not os.access(options.dir.expanduser(), os.R_OK):
         words = _("{dir} does not exist or cannot be read. Give a folder that holds SKILL.md files.")
-        raise ValueError(words.format(dir=options.dir))
+        raise UserError(words.format(dir=options.dir))
     catalog = scan_skills(options.dir)
     report = report_on(catalog)
+    report.problems.extend(differences(options.dir, catalog))
     tried = [] if options.request is None else trial(catalog, options.request)
     if options.json:
         attempt = {} if options.request is None else {"try": tried, "caveat": WORD_MATCHING}
@@ -37,7 +40,7 @@ def skills(options: argparse.Namespace) -> int:
         say(_("There is no SKILL.md under {dir}.").format(dir=options.dir))
     if options.request is not None and not options.json:
         _say_what_loads(tried)
-    return 1 if report.problems or not report.skills else 0
+    return 1 if any(problem.fix for problem in report.problems) or not report.skills else 0
 
 
 def _say_what_loads(tried: list[dict[str, Any]]) -> None:

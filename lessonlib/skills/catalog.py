@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -9,10 +10,9 @@ from pathlib import Path
 
 from lessonlib.i18n import N_, _, join_sentences
 from lessonlib.messages.harness_text import defuse
-from lessonlib.skills.header import Limits, SkillError, decode, require_text, split
+from lessonlib.skills.header import Limits, SkillError, read_text, split, too_large
 
 MAX_LISTED_FILES = 100
-WIDEST_CHARACTER = 4  # bytes, in UTF-32
 
 
 @dataclass(frozen=True)
@@ -87,83 +87,50 @@ class Catalog:
         skill, what = self._find(name), N_("The body of {name}").format(name=name)
         if name in self.edited_bodies:
             return self._within_limit(self.edited_bodies[name], what)
-        text = self._read(skill.path, what)
-        _header, start = split(text, complete=True) or ("", 0)
-        return self._within_limit(require_text(text[start:], what).strip(), what)
+        _header, body = split(read_text(skill.path, what, self.limits))
+        return self._within_limit(body, what)
 
     def references(self, name: str) -> list[str]:
-        """The other files in the skill's folder."""
-        skill = self._find(name)
-        return sorted(islice(self._files_beside(skill.path), MAX_LISTED_FILES))
+        """The other files in the skill's folder, but for hidden files, links and those of other skills."""
+        return sorted(islice(_files_beside(self._find(name).path), MAX_LISTED_FILES))
 
     def read_reference(self, name: str, file: str) -> str:
-        folder = self._find(name).path.parent
-        if not _is_inside(folder / file, folder):
-            listed = ", ".join(self.references(name)) or N_("none")
-            raise SkillError(
-                N_("{file} is not a file inside the folder of {name}.").format(file=file, name=name),
-                N_("Its files are: {listed}.").format(listed=listed),
-            )
-        return self._within_limit(require_text(self._read(folder / file, file), file), file)
+        """One of the files that `references` lists, and no other."""
+        listed, tidy = self.references(name), posixpath.normpath(file)
+        if tidy not in listed:
+            cause = N_("{file} is not a reference file of {name}.").format(file=file, name=name)
+            raise SkillError(cause, N_("Its files are: {listed}.").format(listed=", ".join(listed) or N_("none")))
+        return self._within_limit(read_text(self._find(name).path.parent / tidy, file, self.limits), file)
 
     def _find(self, name: str) -> Skill:
-        if name not in self.skills:
-            for problem in self.problems:
-                if not problem.warning and Path(problem.path).parent.name == name:
-                    raise SkillError(
-                        N_("The skill {name} could not be read. {cause}").format(name=name, cause=problem.cause),
-                        problem.fix,
-                    )
-            names = [skill.name for skill in self.offered]
-            near = names if len(names) <= 10 else difflib.get_close_matches(str(name), names, cutoff=0.4)
-            choices = ", ".join(near) or N_("a name in the catalog")
-            raise SkillError(
-                N_("There is no skill named {name!r}.").format(name=name), N_("Try: {choices}.").format(choices=choices)
-            )
-        return self.skills[name]
-
-    def _read(self, path: Path, what: str) -> str:
-        most = (self.limits.max_body_bytes + self.limits.max_header_bytes) * WIDEST_CHARACTER
-        try:
-            with path.open("rb") as file:
-                raw = file.read(most + 1)
-        except OSError as error:
-            raise SkillError(
-                N_("{what} cannot be read: {why}.").format(what=what, why=error.strerror),
-                N_("Restore the file, and scan again."),
-            ) from None
-        if len(raw) > most:
-            raise too_large(what, self.limits)
-        return decode(raw)
+        if name in self.skills:
+            return self.skills[name]
+        for problem in self.problems:
+            if not problem.warning and Path(problem.path).parent.name == name:
+                cause = N_("The skill {name} could not be read. {cause}").format(name=name, cause=problem.cause)
+                raise SkillError(cause, problem.fix)
+        names = [skill.name for skill in self.offered]
+        near = names if len(names) <= 10 else difflib.get_close_matches(str(name), names, cutoff=0.4)
+        fix = N_("Try: {choices}.").format(choices=", ".join(near) or N_("a name in the catalog"))
+        raise SkillError(N_("There is no skill named {name!r}.").format(name=name), fix)
 
     def _within_limit(self, text: str, what: str) -> str:
         if len(text.encode()) > self.limits.max_body_bytes:
             raise too_large(what, self.limits)
         return text
 
-    @staticmethod
-    def _files_beside(skill_file: Path) -> Iterator[str]:
-        for folder, subfolders, files in os.walk(skill_file.parent):
-            if Path(folder) != skill_file.parent and "skill.md" in map(str.lower, files):
-                subfolders.clear()  # it is another skill's
-                continue
-            subfolders[:] = sorted(filter(_is_content, subfolders))
-            for name in sorted(filter(_is_content, files)):
-                path = Path(folder, name)
-                if path != skill_file and _is_inside(path, skill_file.parent):
-                    yield os.fsencode(path.relative_to(skill_file.parent).as_posix()).decode(errors="replace")
+
+def _files_beside(skill_file: Path) -> Iterator[str]:
+    for folder, subfolders, files in os.walk(skill_file.parent):
+        if Path(folder) != skill_file.parent and "skill.md" in map(str.lower, files):
+            subfolders.clear()  # it is another skill's
+            continue
+        subfolders[:] = sorted(filter(_is_content, subfolders))
+        for name in sorted(filter(_is_content, files)):
+            path = Path(folder, name)
+            if path != skill_file and os.path.isfile(path) and not path.is_symlink():
+                yield path.relative_to(skill_file.parent).as_posix().encode(errors="replace").decode()
 
 
 def _is_content(name: str) -> bool:
     return not name.startswith(".") and name not in ("node_modules", "__pycache__")
-
-
-def _is_inside(path: Path, folder: Path) -> bool:
-    return os.path.isfile(path) and Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
-
-
-def too_large(what: str, limits: Limits) -> SkillError:
-    cause = N_("{what} is over the limit of {limit:,} bytes, so it is refused whole.").format(
-        what=what, limit=limits.max_body_bytes
-    )
-    return SkillError(cause, N_("Split it: keep the steps in SKILL.md, and move the rest into reference files."))

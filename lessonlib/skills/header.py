@@ -1,23 +1,20 @@
 """Split a SKILL.md into header and body, and read the header's values as their author typed them."""
 
-import codecs
 import re
 import textwrap
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
+from lessonlib.errors import UserError
+from lessonlib.files import decode
 from lessonlib.i18n import N_, _, join_sentences
+from lessonlib.messages.json_values import shorten
 
-BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 OPENING_FENCE = re.compile(r"[\s\ufeff]*?^([ \t]*)-{3,}[^\S\n]*$", re.M)
 CLOSING_FENCE = re.compile(r"\n([ \t]*)(?:-{3,}|\.\.\.)[^\S\n]*$", re.M)
 ENTRY = re.compile(r"""["']?(?:([\w.-]+)["']?[ \t]*:(?:\s|$)|(name|description)["']?[ \t]*[:：])""", re.I)
 BLOCK_SCALAR = re.compile(r"[|>][-+\d]{0,2}[ \t]*(?:#.*)?$", re.M)
-UNREADABLE = re.compile("[\0\ud800-\udfff]")
 WANTED = ("name", "description", "when-to-use", "disable-model-invocation")
 
 
@@ -29,7 +26,7 @@ class Limits:
     max_aliases: int = 20
 
 
-class SkillError(ValueError):
+class SkillError(UserError):
     """A loader sends its message to the model, so that is English. A traceback shows the translation too."""
 
     def __init__(self, cause: str, fix: str) -> None:
@@ -39,46 +36,43 @@ class SkillError(ValueError):
             self.add_note(join_sentences(_(cause), _(fix)))
 
 
-def encoding_of(raw: bytes) -> str:
-    return next((name for mark, name in BYTE_ORDER_MARKS if raw.startswith(mark)), "utf-8")
+def too_large(what: str, limits: Limits) -> SkillError:
+    cause = N_("{what} is over the limit of {limit:,} bytes, so it is refused whole.")
+    fix = N_("Split it: keep the steps in SKILL.md, and move the rest into reference files.")
+    return SkillError(cause.format(what=what, limit=limits.max_body_bytes), fix)
 
 
-def decode(raw: bytes) -> str:
-    """Bad bytes are kept as markers, so that a fault in the body cannot hide a good header."""
-    encoding = encoding_of(raw)
-    if encoding == "utf-8":
-        text = raw.decode(encoding, "surrogateescape").lstrip("\ufeff")
-    else:
-        text = raw.decode(encoding, "replace").replace("\ufffd", "\0")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+def read_text(path: str | Path, what: str, limits: Limits) -> str:
+    most = 4 * (limits.max_body_bytes + limits.max_header_bytes)  # a Windows line end in UTF-16 takes four bytes
+    try:
+        with open(path, "rb") as file:
+            data = file.read(most + 1)
+    except OSError as error:
+        cause = N_("{what} cannot be read: {why}.").format(what=what, why=error.strerror)
+        raise SkillError(cause, N_("Check the file and its permissions, and scan again.")) from None
+    if len(data) > most:
+        raise too_large(what, limits)
+    with suppress(UserError):
+        if "\0" not in (text := decode(data, what)):
+            return text.replace("\r\n", "\n").replace("\r", "\n")
+    raise SkillError(N_("{what} is not UTF-8 text.").format(what=what), N_("Save it as UTF-8."))
 
 
-def require_text(text: str, what: str) -> str:
-    if UNREADABLE.search(text):
-        raise SkillError(N_("{what} is not UTF-8 text.").format(what=what), N_("Save it as UTF-8."))
-    return text
-
-
-def split(text: str, complete: bool) -> tuple[str, int] | None:
-    """The header, and where the body starts. None if more of the file must be read to know."""
+def split(text: str) -> tuple[str, str]:
+    """The header and the body."""
     if not (opening := OPENING_FENCE.match(text)):
-        if not complete and len(text.strip()) < 3:
-            return None
-        require_text(text[:200], N_("The file"))
-        raise SkillError(
-            N_("The file has no frontmatter."), N_("Begin it with a --- line, name: and description: lines, and ---.")
-        )
-    fallback = None
-    for fence in CLOSING_FENCE.finditer(text, opening.end()):
-        if fence.end() >= len(text) - 1 and not complete:
-            return None
-        found = text[opening.end() + 1 : fence.start()], fence.end()
-        if len(fence[1]) <= len(opening[1]) or not _inside_value(text, fence):
-            return found
-        fallback = fallback or found
-    if complete and not fallback:
+        fix = N_("Begin it with a --- line, name: and description: lines, and ---.")
+        raise SkillError(N_("The file has no frontmatter."), fix)
+    fences = CLOSING_FENCE.finditer(text, opening.end())
+    closing = next((each for each in fences if len(each[1]) <= len(opening[1]) or not _inside_value(text, each)), None)
+    if not (closing := closing or CLOSING_FENCE.search(text, opening.end())):
         raise SkillError(N_("The frontmatter is never closed."), N_("End it with a line that holds only ---."))
-    return fallback if complete else None
+    return text[opening.end() + 1 : closing.start()], text[closing.end() :].strip()
+
+
+def first_line(body: str) -> str:
+    """What Claude Code lists for a skill that has no description."""
+    return shorten(body.strip().partition("\n")[0].lstrip("# "), 100)
 
 
 def _inside_value(text: str, fence: re.Match[str]) -> bool:
@@ -92,14 +86,13 @@ def _inside_value(text: str, fence: re.Match[str]) -> bool:
 
 def read_fields(header: str, limits: Limits) -> dict[str, str]:
     """The values that a loader needs, by lower-case key. Other keys are left unread, so they cannot break it."""
-    require_text(header, N_("The file"))
-    if "&" in header and "*" in header:
-        anchors = set(re.findall(r"&([\w-]+)", header))
-        if sum(name in anchors for name in re.findall(r"(?<!\*)\*([\w-]+)", header)) > limits.max_aliases:
-            raise SkillError(
-                N_("The header is over the limit of {limit} YAML aliases.").format(limit=limits.max_aliases),
-                N_("Write the values out."),
-            )
+    if len(header.encode()) > limits.max_header_bytes:
+        cause = N_("The frontmatter is over the limit of {most:,} bytes.").format(most=limits.max_header_bytes)
+        raise SkillError(cause, N_("Close it with a --- line, and move long text into the body."))
+    anchors = set(re.findall(r"&([\w-]+)", header))
+    if anchors and sum(name in anchors for name in re.findall(r"(?<!\*)\*([\w-]+)", header)) > limits.max_aliases:
+        cause = N_("The header is over the limit of {limit} YAML aliases.").format(limit=limits.max_aliases)
+        raise SkillError(cause, N_("Write the values out."))
     header = textwrap.dedent(header) if header[:1] in " \t\n" else header
     entries: dict[str, list[str]] = {}
     lines: list[str] = []
@@ -112,7 +105,7 @@ def read_fields(header: str, limits: Limits) -> dict[str, str]:
         elif not line.startswith("#"):
             lines.append(line)
     if not entries:
-        return _yaml_scalars(header)
+        return _yaml_texts(header)
     return {key: _value(key, "\n".join(entries[key]).strip(), header) for key in WANTED if key in entries}
 
 
@@ -122,12 +115,11 @@ def _value(key: str, typed: str, header: str) -> str:
     is_anchored = typed.startswith("&") and f"*{typed[1:].partition(' ')[0]}" in header
     if block or alias or is_anchored or typed.startswith(('"', "'", "!!str ")):
         for source in (f"{key}: {typed}\n", header):
-            if key in (values := _yaml_scalars(source)):
+            if key in (values := _yaml_texts(source)):
                 return values[key].strip()
         if alias and f"&{alias[1]}" in header:
-            raise SkillError(
-                N_("The {key} is an alias of something that is not text.").format(key=key), N_("Write the value out.")
-            )
+            cause = N_("The {key} is an alias of something that is not text.").format(key=key)
+            raise SkillError(cause, N_("Write the value out."))
         if block:
             typed = typed[block.end() :]
             if block[0].startswith("|"):
@@ -142,8 +134,12 @@ def _value(key: str, typed: str, header: str) -> str:
     return "\n".join(" ".join(line.strip() for line in paragraph.split("\n")) for paragraph in paragraphs)
 
 
-def _yaml_scalars(source: str) -> dict[str, str]:
-    """Top-level text values. Reading events builds nothing, so no alias is expanded and nothing is retyped."""
+def _yaml_texts(source: str) -> dict[str, str]:
+    return {key.lower(): value for key, value in (yaml_fields(source) or {}).items() if value is not None}
+
+
+def yaml_fields(source: str) -> dict[str, str | None] | None:
+    """Each top-level key with its value, if that is text. None for invalid YAML. No alias is ever expanded."""
     import yaml  # slow to import, and few headers need it
 
     items: list[str | None] = []
@@ -152,14 +148,13 @@ def _yaml_scalars(source: str) -> dict[str, str]:
     try:
         for event in yaml.parse(source, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
             if isinstance(event, yaml.ScalarEvent):
-                anchors[event.anchor] = event.value
+                anchors[event.anchor] = event.value.encode().decode()  # half a surrogate pair raises
             if depth == 1 and isinstance(event, yaml.NodeEvent):
                 is_text = isinstance(event, yaml.ScalarEvent | yaml.AliasEvent)
                 items.append(anchors.get(event.anchor) if is_text else None)
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > 20:
-                return {}
+                return None
     except (yaml.YAMLError, ValueError):
-        return {}
-    pairs = zip(items[::2], items[1::2], strict=False)
-    return {key.lower(): value for key, value in pairs if key and value is not None and not UNREADABLE.search(value)}
+        return None
+    return {key: value for key, value in zip(items[::2], items[1::2], strict=False) if key}

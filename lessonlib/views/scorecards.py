@@ -12,7 +12,7 @@ from lessonlib.client import connect
 from lessonlib.harness.events import Interrupted
 from lessonlib.i18n import N_, _, count, join_names, pgettext
 from lessonlib.skills.catalog import Catalog
-from lessonlib.skills.labelled import Labelled, read_requests
+from lessonlib.skills.request_lists import Labelled, read_requests
 from lessonlib.views.markup import macros
 from lessonlib.views.problems import halt_sentence
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 from support import write_skill
 
-from lessonlib import scan_skills
+from lessonlib import Agent, connect, scan_skills
 from lessonlib.skills.header import SkillError
 
 
@@ -67,16 +67,23 @@ def test_the_earlier_root_wins_and_then_the_matching_folder(tmp_path):
     ]
 
 
-def test_reference_files_are_readable_only_inside_the_skills_folder(tmp_path):
-    folder = write_skill(tmp_path, "tea").parent
-    secret = write_skill(tmp_path, "other")
-    (folder / "notes.md").write_text("Steep.")
-    (folder / "leak.md").symlink_to(secret)
+def test_only_the_files_that_are_listed_can_be_read(tmp_path):
+    folder, other = write_skill(tmp_path, "tea").parent, write_skill(tmp_path, "other")
+    write_skill(folder, "inner", extra="disable-model-invocation: true\n")
+    for name in ("notes.md", ".env", ".git/config", "node_modules/a.js"):
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text("Steep.")
+    (folder / "leak.md").symlink_to(other)
+    (folder / "settings.md").symlink_to(folder / ".env")
     catalog = scan_skills(tmp_path)
-    assert (catalog.references("tea"), catalog.read_reference("tea", "notes.md")) == (["notes.md"], "Steep.")
-    for path in ("../other/SKILL.md", str(secret), "leak.md", "a\0b", "."):
-        with pytest.raises(SkillError, match="not a file inside"):
+    assert catalog.references("tea") == ["notes.md"]
+    assert catalog.read_reference("tea", "notes.md") == catalog.read_reference("tea", "./notes.md") == "Steep."
+    inside = [".env", ".git/config", "node_modules/a.js", "inner/SKILL.md", "settings.md"]
+    for path in (*inside, "../other/SKILL.md", str(other), "leak.md", "a\0b", "."):
+        with pytest.raises(SkillError, match="not a reference file"):
             catalog.read_reference("tea", path)
+    run = Agent(connect(script=[("load_skill", {"name": "tea", "file": ".env"}), "No."]), skills=catalog).run("Go")
+    assert run.calls[0].is_error and not run.sent("Steep.")
 
 
 def test_the_body_limit_is_exact_and_a_setting(tmp_path):
@@ -99,12 +106,11 @@ def test_each_limit_is_refused_under_a_memory_cap(tmp_path):
     write_skill(tmp_path, "deep", '"a" b', extra=f"x: {'[' * 30_000}\n")
     write_skill(tmp_path, "header", extra=f"notes: {'x' * 40_000}\n")
     os.truncate(write_skill(tmp_path, "huge"), 2**31)
-    os.truncate(write_skill(tmp_path, "open", extra="x"), 2**31)
     code = (
         "import resource, sys; resource.setrlimit(resource.RLIMIT_AS, (2**28, 2**28)); "
         "from lessonlib.cli import main; sys.exit(main(['skills', sys.argv[1]]))"
     )
     done = subprocess.run([sys.executable, "-c", code, tmp_path], capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stderr) == (1, "")
-    for name, limit in [("bomb", "20 YAML aliases"), ("header", "32,768"), ("open", "32,768"), ("huge", "65,536")]:
+    for name, limit in [("bomb", "20 YAML aliases"), ("header", "32,768"), ("huge", "65,536")]:
         assert any(f"{name}/SKILL.md" in line and limit in line for line in done.stdout.splitlines()), name

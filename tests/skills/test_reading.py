@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from support import write_skill
 
 from lessonlib import Agent, connect, scan_skills
-from lessonlib.skills.header import SkillError
 
 CASES = sorted(path.parent for path in (Path(__file__).parent / "skill-cases").glob("*/expected.json"))
 PLAIN = "---\nname: tea\ndescription: Brew 茶: gently.\n---\n\nBoil water.\n"
@@ -31,7 +30,7 @@ def test_skill_cases(case):
 
 @pytest.mark.parametrize(
     "content",
-    [("\ufeff" + PLAIN).encode(encoding) for encoding in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le")]
+    [("\ufeff" + PLAIN).encode(encoding) for encoding in ("utf-8", "utf-16-le", "utf-16-be")]
     + [PLAIN.replace("\n", ending) for ending in ("\r\n", "\r", "  \n", "\n\n", "\t\n")]
     + ["\n \n" + PLAIN, PLAIN.replace("---", " --- "), PLAIN.replace("\n---", "\n  ---"), "\n" * 5000 + PLAIN]
     + [PLAIN.replace("name:", "Name :").replace("description:", "DESCRIPTION:"), PLAIN.replace(": B", ":B")]
@@ -95,6 +94,8 @@ def test_a_description_is_the_text_as_typed(tmp_path, typed, meant):
         (b"", "frontmatter"),
         (PLAIN.encode("utf-16-le"), "UTF-8"),
         (PLAIN.encode("gbk"), "UTF-8"),
+        (PLAIN.encode("utf-32"), "UTF-8"),
+        (PLAIN.encode() + "Café".encode("cp1252"), "UTF-8"),
         ("---\nname: tea\n", "never closed"),
         ("---\n---\n", "no description"),
         ("---\nname: tea\ndescription:\n---\n", "no description"),
@@ -184,7 +185,4 @@ def test_no_file_raises_from_a_scan_or_vanishes(tmp_path, content, prefix):
     assert catalog.skills or catalog.problems
     for name, skill in catalog.skills.items():
         assert len(skill.line.encode().decode().splitlines()) == 1
-        try:
-            catalog.load(name).encode()
-        except SkillError as error:
-            assert "UTF-8" in str(error)
+        assert "\0" not in catalog.load(name)

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lessonlib import connect, scan_skills, score_descriptions
-from lessonlib.skills.labelled import read_requests
+from lessonlib.errors import UserError
+from lessonlib.skills.request_lists import read_requests
 
 CSV = 'request,skill\n"Check the output, please",output-check\n写 SQL 查询,sql-style\nHello,\n'
 YAML = "- request: Check the output, please\n  skill: output-check\n"
@@ -46,9 +47,16 @@ def test_a_request_may_span_lines(tmp_path):
     ]
 
 
+def test_a_request_may_hold_code_or_be_a_headings_word(tmp_path):
+    listed = read(tmp_path, 'request,skill\n"Run\n```sql\nSELECT 1\n```",\nRequest,sql-style\nrequest,skill\n')
+    assert listed == [("Run\n```sql\nSELECT 1\n```", ()), ("Request", ("sql-style",))]
+
+
 def test_yaml(tmp_path):
     assert read(tmp_path, YAML, "list.YML") == MEANT
     assert read(tmp_path, "requests:\n  - {request: no, skill: ~}", "list.yaml") == [("no", ())]
+    noted = "title: Mine\nrequests:\n- request: Hi  # a greeting\n- request: 'Fix #12'\n"
+    assert read(tmp_path, noted, "list.yaml") == [("Hi", ()), ("Fix #12", ())]
 
 
 @pytest.mark.parametrize(
@@ -66,6 +74,15 @@ def test_yaml(tmp_path):
         ("request,skill\n", "a.csv", "no requests"),
         ("- request: Hi\n  skil: sql-style", "a.yaml", "entry 1"),
         ("- [", "a.yaml", "cannot be read"),
+        ("- request: Hi\n  skill:\n  request: Bye\n  skill:", "a.yaml", "line 3: 'request' stands twice"),
+        ("- request: Hi\n  skill:\n  Request: Bye", "a.yaml", "entry 1"),
+        ("- request: Hi\n  skill:\n  - request: Bye", "a.yaml", "entry 1"),
+        ("Hi: sql-style\nHi: output-check", "a.yaml", "line 2: 'Hi' stands twice"),
+        ("requests:\n- request: Hi\nrequests:\n- request: Bye", "a.yaml", "line 3"),
+        ("requests:\n- request: Hi\nmore:\n- request: Bye", "a.yaml", "entry 1"),
+        ("requests:\n- request: Hi\nrequest: Bye", "a.yaml", "entry 1"),
+        ("- request: Fix query #12 today", "a.yaml", "line 1: YAML would cut"),
+        (CSV.encode("utf-16-le"), "a.csv", "UTF-8"),
     ],
 )
 def test_a_bad_list_names_the_cause(tmp_path, content, name, words):
@@ -81,7 +98,7 @@ def test_any_list_is_read_or_refused_plainly(tmp_path, pieces, name):
     try:
         assert all(request and set(skills) <= set(NAMES) for request, skills in read(tmp_path, "".join(pieces), name))
     except ValueError as error:
-        assert type(error) is ValueError and len(str(error).splitlines()) == 1
+        assert type(error) is UserError and len(str(error).splitlines()) == 1
 
 
 def test_editing_a_description_changes_the_score_on_any_client():
