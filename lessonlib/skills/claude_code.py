@@ -12,7 +12,8 @@ from lessonlib.skills.header import SkillError, first_line, read_text, yaml_fiel
 from lessonlib.skills.scan import FALSE, TRUE, Scan
 
 HEADER = re.compile(r"---\s*\n(.*?)---", re.DOTALL)  # it ends at any three dashes, even inside a line
-UNQUOTED_VALUE = re.compile(r"""^([\w-]+): +((?![|>][-+]?$)[^\s"'].*)""", re.MULTILINE)
+AWKWARD_VALUE = re.compile(r"""^([\w-]+): +(?![ "'])(.*(?:[][{}*&#!|>%@`]|: ).*)""", re.MULTILINE)
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 KEYS = ("description", "when_to_use", "disable-model-invocation")
 
 
@@ -51,14 +52,15 @@ def _read_otherwise(file: Path, skill: Skill | None, catalog: Catalog) -> tuple[
         return N_("Claude Code would list it all the same, as “{text}”.").format(text=shorten(listed)), ""
     if skill.manual_only:
         return N_("Claude Code would offer it to the model."), _fix(header, fields)
-    if listed != " ".join(skill.description.split()):
+    if listed != " ".join(CONTROL.sub("", skill.description).split()):
         return N_("Claude Code would describe it as “{text}”.").format(text=shorten(listed)), _fix(header, fields)
     return None
 
 
 def _fields(header: str) -> dict[str, str | None]:
-    """It reads YAML. If that fails, it quotes the values and tries again, and then it ignores the header."""
-    quoted = UNQUOTED_VALUE.sub(lambda line: "{}: '{}'".format(line[1], line[2].replace("'", "''")), header)
+    """It reads YAML. If that fails, it quotes awkward values and tries again, and then it ignores the header."""
+    header = CONTROL.sub("", header)  # only our YAML library refuses these
+    quoted = AWKWARD_VALUE.sub(lambda line: "{}: '{}'".format(line[1], line[2].replace("'", "''")), header)
     return yaml_fields(header) or yaml_fields(quoted.expandtabs(2)) or {}
 
 

@@ -4,8 +4,7 @@ from hypothesis import strategies as st
 from support import HOUR, MARK, body, definition, prose, text, user
 
 from lessonlib import connect, estimate_tokens
-from lessonlib.analysis.cache_misses import cache_misses
-from lessonlib.views.strip import miss_sentence
+from lessonlib.offline.api import diagnostics
 
 LONG = prose(1500)
 
@@ -13,10 +12,6 @@ LONG = prose(1500)
 def send(client, request):
     client.messages.create(**request)
     return client.trace.exchanges[-1].usage
-
-
-def last_miss(client):
-    return cache_misses(client.trace.exchanges)[-1]
 
 
 def numbered(length, *marks):
@@ -40,7 +35,6 @@ def test_an_entry_lives_from_its_last_use(mark, minutes):
         assert send(client, request).read == written
     client.clock.advance(minutes=minutes)
     assert send(client, request).written == written
-    assert last_miss(client).cause == "expired"
 
 
 @pytest.mark.parametrize(
@@ -50,7 +44,6 @@ def test_an_entry_lives_from_its_last_use(mark, minutes):
 def test_a_prefix_under_the_minimum_is_silently_uncached(model, minimum):
     client = connect()
     assert send(client, body(model=model, system=[text(". " * (minimum - 10), MARK)])).written == 0
-    assert last_miss(client).cause == "short"
     assert send(client, body(model=model, system=[text(". " * minimum, MARK)])).written >= minimum
 
 
@@ -81,13 +74,28 @@ def test_what_each_change_invalidates(change, kept, reason):
     assert (reply.diagnostics and reply.diagnostics.cache_miss_reason.type) == reason
 
 
-def test_a_miss_names_the_first_differing_block():
+def reason_after(first, second):
     client = connect()
-    for hour in ("09:00", "09:01"):
-        send(client, body(system=[text("A helper."), text(f"It is {hour}."), text(LONG, MARK)]))
-    miss = last_miss(client)
-    assert miss.block.path == "system.1" and "“It is 09:00.” became “It is 09:01.”" in miss_sentence(miss)
-    assert miss.lost_dollars == pytest.approx(miss.lost_tokens * (1.25 - 0.1) * 3 / 1e6)
+    previous = {"previous_message_id": client.messages.create(**first, diagnostics={}).id}
+    return client.messages.create(**second, diagnostics=previous).diagnostics
+
+
+def test_diagnostics_count_the_tokens_from_the_first_change_on():
+    first = numbered(5)
+    assert reason_after(first, numbered(3)) is reason_after(first, numbered(7)) is None
+    edited = numbered(5)
+    edited["messages"][0]["content"][3]["text"] = "Edited."
+    missed = reason_after(first, edited).cache_miss_reason.cache_missed_input_tokens
+    assert missed == estimate_tokens(first) - estimate_tokens(numbered(3))
+
+
+def test_diagnostics_forget_old_requests_and_say_so(monkeypatch):
+    monkeypatch.setattr(diagnostics, "MOST_REQUESTS", 3)
+    client = connect()
+    ids = [client.messages.create(**body(user(f"Note {n}")), diagnostics={}).id for n in range(5)]
+    replies = [client.messages.create(**body(), diagnostics={"previous_message_id": ids[n]}) for n in (-1, 0)]
+    reasons = [reply.diagnostics.cache_miss_reason.type for reply in replies]
+    assert reasons == ["messages_changed", "previous_message_not_found"]
 
 
 def test_costs_follow_the_table():

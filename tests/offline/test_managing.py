@@ -7,11 +7,9 @@ from support import MARK, assistant, body, call, definition, mutations, post, pr
 
 from lessonlib import Agent, connect, estimate_tokens
 from lessonlib.analysis.refusals import offending_blocks
-from lessonlib.messages.cache_prefixes import Prompt
 from lessonlib.messages.context_edits import CLEAR_RESULTS, CLEAR_THINKING, PLACEHOLDER
 from lessonlib.messages.history_edits import without_thinking
 from lessonlib.messages.json_values import dump, plain_json
-from lessonlib.messages.prefix_changes import changes_to
 from lessonlib.offline.api.endpoint import OfflineAPI
 from lessonlib.offline.model.respond import Reply
 from lessonlib.views.problems import explain_refusal
@@ -60,11 +58,6 @@ def clearing(keep=1, **fields):
     return {"context_management": {"edits": [{"type": CLEAR_RESULTS, **edit}]}}
 
 
-def last_changes(client):
-    old, new = (Prompt(e.request.settings, e.request.blocks(), e.response) for e in client.trace.exchanges[-2:])
-    return changes_to(old, len(old.blocks) - 1, new)[0]
-
-
 def test_a_deferred_definition_costs_nothing_until_it_is_referred_to_and_then_its_true_size():
     def cost(messages, words):
         request = body(*messages, tools=tools(words))
@@ -87,7 +80,6 @@ def test_a_referred_definition_is_cached_at_its_reference_and_not_with_the_tools
         found.cache_read_input_tokens,
         found.cache_creation_input_tokens,
     )
-    assert [(change.kind, change.new.path) for change in last_changes(client)] == [("changed", "tools.1")]
 
 
 def test_what_is_not_simulated_is_owned_up_to():
@@ -156,8 +148,6 @@ def test_clearing_spoils_the_cache_from_that_point():
         create(body(*uses(*names), **CACHED, **clearing()), client)
     first, _, kept, cleared = (exchange.usage for exchange in client.trace.exchanges)
     assert kept.read > cleared.read == first.written
-    changes = [(change.new.path, change.by_server) for change in last_changes(client)]
-    assert changes == [("messages.2.content.0", "cleared"), ("messages.4.content.0", "cleared")]
 
 
 @pytest.mark.parametrize(("excluded", "calls"), [([], []), (["load_skill"], ["ring_bell"])])

@@ -17,7 +17,7 @@ from support import MARK, assistant, body, post, prose, text, user
 
 from lessonlib import open_trace, serve
 from lessonlib.cli import main
-from lessonlib.offline.api import cache, diagnostics
+from lessonlib.offline.api import cache
 from lessonlib.offline.api.endpoint import OfflineAPI
 from lessonlib.server import records
 
@@ -119,12 +119,3 @@ def test_the_cache_forgets_what_has_gone_unused_for_longest(monkeypatch):
     for n in range(8):
         assert not is_read(f"idle{n}") and is_read("busy")
     assert not is_read("idle0")
-
-
-def test_diagnostics_forget_old_requests_and_say_so(monkeypatch):
-    monkeypatch.setattr(diagnostics, "BATCH_BYTES", 1000)
-    api = OfflineAPI()
-    ids = [post(api, body(user(prose(100, f"n{n}")), diagnostics={})).json()["id"] for n in range(8)]
-    replies = [post(api, body(diagnostics={"previous_message_id": ids[n]})).json() for n in (-1, 0)]
-    reasons = [reply["diagnostics"]["cache_miss_reason"]["type"] for reply in replies]
-    assert reasons == ["messages_changed", "previous_message_not_found"]

@@ -1,38 +1,56 @@
 """Cache diagnostics: what changed since an earlier request that also asked for them."""
 
-from lessonlib.messages.blocks import request_blocks
-from lessonlib.messages.cache_prefixes import prefix_tokens
-from lessonlib.messages.json_values import Json, dump
-from lessonlib.messages.prefix_changes import first_change
-from lessonlib.messages.request_store import Request, Store
+from lessonlib.messages.blocks import SECTIONS, request_blocks
+from lessonlib.messages.cache_prefixes import Prompt
+from lessonlib.messages.json_values import Json
 
-BATCH_BYTES = 10_000_000  # of whole requests; the batch that is filling and the one before it are remembered
+MOST_REQUESTS = 500  # that are remembered
+
+
+class _Outline:
+    """What the cache compares in a request, without its text."""
+
+    def __init__(self, body: Json) -> None:
+        prompt = Prompt(body, request_blocks(body))
+        self.settings = prompt.settings
+        self.keys: dict[str, list[str]] = {section: [] for section in SECTIONS}
+        self.sizes = [0]  # the tokens before each of those blocks, and after the last
+        for block, size in zip(prompt.blocks, prompt.sizes, strict=True):
+            if not prompt.passes_over(block):
+                self.keys[block.section].append(block.key)
+                self.sizes.append(size)
 
 
 class Diagnostics:
     def __init__(self) -> None:
-        self._store = Store()
-        self._answered: dict[str, Request] = {}  # by the id of the reply
-        self._earlier: dict[str, Request] = {}
-        self._size = 0
+        self._answered: dict[str, _Outline] = {}  # by the id of the reply, the latest last
 
     def compare(self, body: Json, message_id: str) -> Json | None:
         """The `diagnostics` of the reply to this request."""
-        previous_id = body["diagnostics"].get("previous_message_id")
-        reason = self._miss_reason(previous_id, body) if previous_id else None
-        if self._size > BATCH_BYTES:
-            self._store, self._earlier, self._answered, self._size = Store(), self._answered, {}, 0
-        self._size += len(dump(body))
-        self._answered[message_id] = self._store.add(body)
+        previous_id, new = body["diagnostics"].get("previous_message_id"), _Outline(body)
+        reason = _miss_reason(self._answered.get(previous_id), new) if previous_id else None
+        self._answered.pop(message_id, None)
+        self._answered[message_id] = new
+        if len(self._answered) > MOST_REQUESTS:
+            del self._answered[next(iter(self._answered))]
         return {"cache_miss_reason": reason} if reason else None
 
-    def _miss_reason(self, previous_id: str, body: Json) -> Json | None:
-        if not (old := self._answered.get(previous_id) or self._earlier.get(previous_id)):
-            return {"type": "previous_message_not_found"}
-        if not (change := first_change(old.settings, old.blocks(), body, request_blocks(body))):
-            return None
-        if change.section == "messages" and first_change(old.settings, old.blocks(), body, old.blocks()):
-            return {"type": "unavailable"}  # a setting differs, such as tool_choice
-        sizes = [0, *prefix_tokens(old.settings, old.blocks())]
-        missed = sizes[-1] - sizes[min(change.position, len(sizes) - 1)]
-        return {"type": f"{change.section}_changed", "cache_missed_input_tokens": missed}
+
+def _miss_reason(old: _Outline | None, new: _Outline) -> Json | None:
+    """The first section that differs. Messages that only go on, or stop short, are no change."""
+    if not old:
+        return {"type": "previous_message_not_found"}
+    start = 0
+    for section in SECTIONS:
+        before, now = old.keys[section], new.keys[section]
+        shared = min(len(before), len(now))
+        same = next((n for n in range(shared) if before[n] != now[n]), shared)
+        changed = {name for name, value in old.settings[section].items() if value != new.settings[section][name]}
+        if section == "messages" and changed - {"images"}:
+            return {"type": "unavailable"}
+        if changed or same < shared or (section != "messages" and before != now):
+            missed = old.sizes[-1] - old.sizes[start if changed else start + same]
+            what = "model" if "model" in changed else section
+            return {"type": f"{what}_changed", "cache_missed_input_tokens": missed}
+        start += len(before)
+    return None
