@@ -1,11 +1,40 @@
 """The context workbook's library. The names in `__all__` are its whole public interface."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:  # for editors, which do not run __getattr__
+    from lessonlib.client import connect as connect
+    from lessonlib.client import connect_async as connect_async
+    from lessonlib.harness.agent import Agent as Agent
+    from lessonlib.harness.subagent import Subagent as Subagent
+    from lessonlib.harness.tools import Tool as Tool
+    from lessonlib.harness.tools import ToolCall as ToolCall
+    from lessonlib.learner.checks import check as check
+    from lessonlib.learner.progress import progress as progress
+    from lessonlib.learner.solutions import solution as solution
+    from lessonlib.locations import scan_skills as scan_skills
+    from lessonlib.messages.blocks import estimate_tokens as estimate_tokens
+    from lessonlib.server.serving import serve as serve
+    from lessonlib.trace.importers.opening import open_trace as open_trace
+    from lessonlib.trace.recording import record as record
+    from lessonlib.views.approval import approval as approval
+    from lessonlib.views.charts import chart as chart
+    from lessonlib.views.charts import table as table
+    from lessonlib.views.diff import diff as diff
+    from lessonlib.views.findings import audit as audit
+    from lessonlib.views.play import play as play
+    from lessonlib.views.prediction import predict as predict
+    from lessonlib.views.scorecards import score_descriptions as score_descriptions
+    from lessonlib.views.show import show as show
+    from lessonlib.views.strip import cache_strip as cache_strip
+    from lessonlib.views.where import where as where
+    from lessonlib.views.workbench import workbench as workbench
+    from lessonlib.workspace.folder import Workspace as Workspace
 
 # Each name is imported on first use, so that a command which needs no SDK does not wait for one.
 _HOMES = {
-    "Agent": "agent",
+    "Agent": "harness.agent",
     "Subagent": "harness.subagent",
     "Tool": "harness.tools",
     "ToolCall": "harness.tools",
@@ -16,9 +45,11 @@ _HOMES = {
     "chart": "views.charts",
     "check": "learner.checks",
     "connect": "client",
+    "connect_async": "client",
     "diff": "views.diff",
     "estimate_tokens": "messages.blocks",
     "open_trace": "trace.importers.opening",
+    "play": "views.play",
     "predict": "views.prediction",
     "progress": "learner.progress",
     "record": "trace.recording",

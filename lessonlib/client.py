@@ -1,12 +1,9 @@
 """connect(): the real SDK, wired to the recorder and to the offline API or a real one."""
 
-import gc
 import os
-import sys
 from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import anthropic
@@ -16,12 +13,14 @@ from lessonlib.browser import IN_BROWSER, NotInBrowser
 from lessonlib.i18n import N_, _, join_sentences
 from lessonlib.locations import OFFLINE_VARIABLE
 from lessonlib.messages.json_values import require_number
-from lessonlib.messages.models import DEFAULT_MODEL, facts
+from lessonlib.messages.models import DEFAULT_MODEL
+from lessonlib.messages.replies import is_sound
 from lessonlib.messages.usage import Usage, billed, whole
+from lessonlib.offline.api.cache import Clock
 from lessonlib.offline.api.endpoint import MAX_REQUEST_BYTES, WINDOW, OfflineAPI
 from lessonlib.trace.events import Exchange
 from lessonlib.trace.recording import recorder_of
-from lessonlib.trace.trace import Trace
+from lessonlib.trace.trace import Trace, trace_of
 
 NO_KEY = N_(
     "Live mode needs an API key. Set ANTHROPIC_API_KEY before you start JupyterLab (any text will do "
@@ -57,7 +56,7 @@ class Budget:
         dollars, tokens = 0.0, 0
         for exchange in trace.exchanges:
             usage = _at_most(exchange)
-            if facts(exchange.request.settings.get("model")).listed:
+            if usage.cost is not None:
                 dollars += usage.cost
             else:
                 tokens += usage.total + usage.output
@@ -77,20 +76,56 @@ def _at_most(exchange: Exchange) -> Usage:
     return exchange.usage + billed({"output_tokens": whole(settings.get("max_tokens"))}, settings.get("model"))
 
 
+class _Additions:
+    """For editors: what connect() sets on the SDK's client. Offline there is no budget, and live no clock."""
+
+    model: str
+    trace: Trace
+    clock: Clock
+    budget: Budget
+
+
+class Client(anthropic.Anthropic, _Additions): ...
+
+
+class AsyncClient(anthropic.AsyncAnthropic, _Additions): ...
+
+
 def connect(
     *,
     live: bool = False,
     model: str = DEFAULT_MODEL,
-    script: Sequence[Any] | None = None,
+    script: Sequence[Any] | Trace | None = None,
     window: int = WINDOW,
     max_request_bytes: int = MAX_REQUEST_BYTES,
     budget_dollars: float = 1.0,
     budget_tokens: int = 200_000,
-) -> anthropic.Anthropic:
+) -> Client:
     """An `anthropic.Anthropic` that records its requests in `.trace`, and has the model's id in `.model`.
 
     It talks to a fresh offline API, with its own cache and `.clock`, unless `live=True`.
+    A script is a list of replies to give in the model's place, or a trace, whose replies are given again.
     """
+    budget = Budget(budget_dollars, budget_tokens)
+    return _connected(anthropic.Anthropic, live, model, script, window, max_request_bytes, budget)
+
+
+def connect_async(
+    *,
+    live: bool = False,
+    model: str = DEFAULT_MODEL,
+    script: Sequence[Any] | Trace | None = None,
+    window: int = WINDOW,
+    max_request_bytes: int = MAX_REQUEST_BYTES,
+    budget_dollars: float = 1.0,
+    budget_tokens: int = 200_000,
+) -> AsyncClient:
+    """As `connect`, but an `anthropic.AsyncAnthropic`."""
+    budget = Budget(budget_dollars, budget_tokens)
+    return _connected(anthropic.AsyncAnthropic, live, model, script, window, max_request_bytes, budget)
+
+
+def _connected(kind: Any, live: bool, model: str, script: Any, window: int, max_bytes: int, budget: Budget) -> Any:
     if not isinstance(live, bool):
         raise TypeError(_("live must be True or False, not {live!r}.").format(live=live))
     if live and (checking.get() or os.environ.get(OFFLINE_VARIABLE)):
@@ -100,21 +135,12 @@ def connect(
     if live and script is not None:
         raise ValueError(_("A script stands in for the model, so it cannot be live. Drop script= or live=."))
     require_number("window", window)
-    require_number("max_request_bytes", max_request_bytes)
-    if live:
-        client = _live_client(Budget(budget_dollars, budget_tokens))
-    else:
-        client = _offline_client(OfflineAPI(script, window, max_request_bytes))
+    require_number("max_request_bytes", max_bytes)
+    if isinstance(getattr(script, "trace", script), Trace):
+        script = [each.response for each in trace_of(script).exchanges if is_sound(each.response) and not each.error]
+    client = _live_client(kind, budget) if live else offline_client(OfflineAPI(script, window, max_bytes), kind)
     client.model = model
-    _set_imports_aside()
     return client
-
-
-@cache
-def _set_imports_aside() -> None:
-    """The SDK's thousands of modules stay for good, yet each full garbage collection and each restart walks them."""
-    if "ipykernel" in sys.modules:  # other programs keep their own settings
-        gc.freeze()
 
 
 class _RepeatGuard:
@@ -133,11 +159,30 @@ class _RepeatGuard:
         return response
 
 
-def _offline_client(api: OfflineAPI) -> Any:
-    # Naming the key and the address keeps the SDK from looking for them in variables and profiles.
-    http = httpx2.Client(transport=httpx2.MockTransport(_RepeatGuard(api)), trust_env=False)
-    client: Any = anthropic.Anthropic(
-        api_key="offline", base_url="http://offline.invalid", http_client=http, max_retries=0, open_telemetry=False
+class _RaiseAsItself(anthropic.Middleware):
+    """Raised in the transport, a script's exception would be disguised as a connection error."""
+
+    def handle(self, request: Any, call_next: Any) -> Any:
+        return self._unless_failed(call_next(request))
+
+    async def handle_async(self, request: Any, call_next: Any) -> Any:
+        return self._unless_failed(await call_next(request))
+
+    def _unless_failed(self, response: Any) -> Any:
+        if (error := response.http_response.extensions.get("error")) is not None:
+            raise error
+        return response
+
+
+def offline_client(api: OfflineAPI, kind: Any = anthropic.Anthropic) -> Any:
+    http = httpx2.AsyncClient if kind is anthropic.AsyncAnthropic else httpx2.Client
+    client = kind(
+        api_key="offline",  # naming the key and the address keeps the SDK from looking in variables and profiles
+        base_url="http://offline.invalid",
+        http_client=http(transport=httpx2.MockTransport(_RepeatGuard(api)), trust_env=False),
+        middleware=[_RaiseAsItself()],
+        max_retries=0,
+        open_telemetry=False,
     )
     recorder = recorder_of(client)
     recorder.clock = client.clock = api.clock
@@ -145,15 +190,21 @@ def _offline_client(api: OfflineAPI) -> Any:
     return client
 
 
-def _live_client(budget: Budget) -> Any:
+def _live_client(kind: Any, budget: Budget) -> Any:
     def guard(request: httpx2.Request) -> None:
         if checking.get():
             raise NotSent(_("Checks run offline, and this client is live. Use the client that the check passes in."))
         if request.url.path.endswith("/messages"):
             client.budget.enforce(client.trace)
 
+    async def guard_async(request: httpx2.Request) -> None:
+        guard(request)
+
     try:
-        client: Any = anthropic.Anthropic(http_client=anthropic.DefaultHttpxClient(event_hooks={"request": [guard]}))
+        if kind is anthropic.AsyncAnthropic:
+            client = kind(http_client=anthropic.DefaultAsyncHttpxClient(event_hooks={"request": [guard_async]}))
+        else:
+            client = kind(http_client=anthropic.DefaultHttpxClient(event_hooks={"request": [guard]}))
     except anthropic.CredentialsError as error:
         raise ValueError(join_sentences(_(NO_KEY), _("The SDK said: {error}").format(error=error))) from None
     if not (client.api_key or client.auth_token or client.credentials):

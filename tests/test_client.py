@@ -11,7 +11,18 @@ import pytest
 from loopback import KEY
 from support import TASK, body, text, user
 
-from lessonlib import Agent, Workspace, cache_strip, check, connect, open_trace, record, scan_skills, show
+from lessonlib import (
+    Agent,
+    Workspace,
+    cache_strip,
+    check,
+    connect,
+    connect_async,
+    open_trace,
+    record,
+    scan_skills,
+    show,
+)
 from lessonlib.trace.keys import with_keys_masked
 
 
@@ -297,3 +308,53 @@ def test_a_key_that_a_captures_reply_quotes_is_not_kept(tmp_path):
     request = {"path": "/v1/messages", "headers": {"X-Api-Key": SECRET}, "body": body()}
     (tmp_path / "capture").write_text(json.dumps({"request": request, "response": {"status": 401, "body": ERROR}}))
     assert open_trace(tmp_path / "capture").exchanges[0].error == "Refused [key]."
+
+
+@pytest.mark.parametrize("error", [AssertionError("It was never sent."), json.JSONDecodeError("No JSON", "", 0)])
+def test_an_exception_in_a_scripted_reply_reaches_whoever_wrote_it(error):
+    def reply(request):
+        raise error
+
+    for send in (
+        lambda: Agent(connect(script=[reply])).run("Go."),
+        lambda: connect(script=[reply]).messages.create(**body()),
+        lambda: asyncio.run(connect_async(script=[reply]).messages.create(**body())),
+    ):
+        with pytest.raises(type(error)) as raised:
+            send()
+        assert raised.value is error
+
+
+def test_an_async_client_is_answered_offline_and_recorded():
+    async def talk():
+        async with client.messages.stream(**body()) as stream:
+            return await stream.get_final_text()
+
+    client = connect_async(script=["Low tide."])
+    assert type(client) is anthropic.AsyncAnthropic
+    assert asyncio.run(talk()) == "Low tide." and client.trace.exchanges[0].response["content"] == [text("Low tide.")]
+
+
+def test_a_live_async_client_keeps_to_its_cap(server):
+    async def talk():
+        client = connect_async(live=True, budget_dollars=1e-9)
+        for _ in range(2):
+            await client.messages.create(**body())
+
+    with pytest.raises(anthropic.AnthropicError, match="the cap is"):
+        asyncio.run(talk())
+    assert len(server.seen) == 1
+
+
+def test_a_saved_live_run_replays_offline_to_the_same_requests(server, tmp_path):
+    def task(client):
+        return Agent(client, skills=scan_skills(), tools=Workspace("project").tools()).run(TASK).resume().decide(True)
+
+    server.fault = lambda body: 529 if len(server.seen) == 2 else None
+    client = connect(live=True)
+    client.max_retries = 0
+    live = task(client)
+    live.trace.save(tmp_path / "run.jsonl")
+    sent, again = len(server.seen), task(connect(script=open_trace(tmp_path / "run.jsonl")))
+    assert again.requests == live.requests[:1] + live.requests[2:] and len(server.seen) == sent
+    assert again.answer == live.answer and again.answer.startswith("Matched")

@@ -6,6 +6,7 @@ import sys
 import tomllib
 from pathlib import Path
 
+import jedi
 import pytest
 from support import lessonlib as command
 
@@ -25,9 +26,11 @@ RELEASED = {
     "chart": "values title unit over label start",
     "check": "name points",
     "connect": "live model script window max_request_bytes budget_dollars budget_tokens",
+    "connect_async": "live model script window max_request_bytes budget_dollars budget_tokens",
     "diff": "before after",
     "estimate_tokens": "content model",
     "open_trace": "path max_bytes",
+    "play": "agent text",
     "predict": "question choices answer",
     "progress": "",
     "record": "client",
@@ -45,6 +48,15 @@ RELEASED = {
 def test_the_public_names_and_their_parameters():
     found = {name: " ".join(inspect.signature(getattr(lessonlib, name)).parameters) for name in lessonlib.__all__}
     assert found == RELEASED
+
+
+def test_an_editor_sees_each_public_name_with_its_parameters(tmp_path, monkeypatch):
+    monkeypatch.setattr(jedi.settings, "cache_directory", str(tmp_path))
+    assert Path(lessonlib.__file__).with_name("py.typed").exists()
+    for name, parameters in RELEASED.items():
+        [signature] = jedi.Script(f"from lessonlib import {name}\n{name}(").get_signatures()
+        wanted = parameters.replace("limits", "max_body_bytes max_header_bytes max_folders max_aliases")
+        assert " ".join(each.name for each in signature.params) == wanted, name
 
 
 def test_the_public_members():

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from support import MARK, assistant, body, call, mutations, prose, text, user
 
-from lessonlib import Agent, Subagent, connect, open_trace, scan_skills, score_descriptions
+from lessonlib import Agent, Subagent, Tool, connect, open_trace, scan_skills, score_descriptions
 
 
 def impatient(**settings):
@@ -76,6 +76,15 @@ def test_a_refused_turn_is_not_sent_again(server):
     assert agent.run("More that is forbidden").status == "stopped"
     again = agent.run("Thank you")
     assert again.status == "done" and again.sent("Be brief.") and again.sent("Hello") and not again.sent("forbidden")
+
+
+def test_a_refusal_leaves_a_call_that_has_run_in_the_history(server):
+    replies = [{"content": [call("a", "pay")], "stop_reason": "tool_use"}, {"content": [], "stop_reason": "refusal"}]
+    server.fault = lambda body: replies.pop(0) if replies else None
+    agent = Agent(impatient(), tools=[Tool(lambda: "Receipt 77.", "pay")])
+    assert agent.run("Pay.").status == "stopped"
+    again = agent.run("Hello")
+    assert again.status == "done" and again.sent("Receipt 77.")
 
 
 def test_a_helper_that_is_cut_off_gives_its_parent_an_error_and_no_conclusion(server):

@@ -3,7 +3,9 @@
 import os
 
 import pytest
+from support import lessonlib
 
+from lessonlib import Agent, connect
 from lessonlib.files import write_atomically
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="These are POSIX permissions")
@@ -27,11 +29,26 @@ def test_a_file_keeps_its_permissions_and_its_draft_is_private(tmp_path, before)
     assert (path.read_text(), mode(path)) == ("new", before)
 
 
-def test_a_link_to_a_private_file_does_not_become_a_public_file(tmp_path):
+def test_a_link_is_written_through_and_its_file_stays_private(tmp_path):
     (tmp_path / "private").touch(0o600)
     (tmp_path / "link").symlink_to("private")
     write_atomically(tmp_path / "link", ["new"])
-    assert mode(tmp_path / "link") == 0o600
+    assert (tmp_path / "link").is_symlink() and (tmp_path / "private").read_text() == "new"
+    assert mode(tmp_path / "private") == 0o600
+
+
+def test_a_pipe_is_written_through(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    reader = os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)
+    write_atomically(tmp_path / "pipe", ["new"])
+    assert (tmp_path / "pipe").is_fifo() and os.read(reader, 9) == b"new"
+    os.close(reader)
+
+
+def test_a_new_trace_and_its_page_are_private(tmp_path):
+    Agent(connect()).run("Hello").trace.save(tmp_path / "run.jsonl")
+    lessonlib("view", "run.jsonl", "--html", "run.html", cwd=tmp_path)
+    assert [mode(path) for path in tmp_path.iterdir()] == [0o600, 0o600]
 
 
 def test_what_a_group_may_do_does_not_pass_to_another_group(tmp_path, monkeypatch):

@@ -32,7 +32,7 @@ class Ruling:
 
 
 def rule_on(call: ToolCall, tool: Tool, gates: list[Gate], decision: Decision | None) -> Ruling:
-    """The strictest verdict of an agent's gate and its parents' gates. Only then has the user a say."""
+    """The strictest of `needs_approval`, the agent's gate and its parents' gates. Only then has the user a say."""
     denied = f"Denied by the gate: {call.name} did not run."
     verdicts: list[Verdict] = []
     for gate in gates:
@@ -48,5 +48,4 @@ def rule_on(call: ToolCall, tool: Tool, gates: list[Gate], decision: Decision | 
         return Ruling("deny", reason=denied)
     if decision and decision.call == call:
         return Ruling("allow" if decision.allow else "deny", "user", f"Denied by the user: {call.name} did not run.")
-    must_ask = "ask" in verdicts if gates else tool.needs_approval
-    return Ruling("ask" if must_ask else "allow")
+    return Ruling("ask" if "ask" in verdicts or tool.needs_approval else "allow")

@@ -7,20 +7,22 @@ A subagent runs this loop inside its parent's `execute`. The parent keeps it unt
 so on the way back in, the call is not judged again, and the subagent goes on from its own history.
 """
 
-from typing import Literal, Protocol
+from typing import Protocol
 
-from lessonlib.harness.events import Halted, Interrupted, Stopped
+from lessonlib.harness.events import Halted
 from lessonlib.harness.gate import Decision, Ruling
 from lessonlib.harness.tools import Result, ToolCall
 
 
 class Harness(Protocol):
+    said: str  # the text of the latest reply
+
     def open_calls(self) -> list[ToolCall]: ...  # those in the latest reply that have no result yet
     def judge(self, call: ToolCall, decision: Decision | None) -> Ruling: ...  # a gate's "deny" beats any decision
     def execute(self, call: ToolCall, decision: Decision | None) -> Result: ...  # after Ctrl-C, stores an error
     def store(self, call: ToolCall, result: Result) -> None: ...  # appends the result to the history
     def ask_model(self) -> bool: ...  # sends the history and appends the reply; False once the model is done
-    def halt(self, why: Halted, for_good: bool) -> None: ...  # tells listeners; if for good, cancels open calls
+    def halt(self, why: Halted, for_good: bool) -> None: ...  # notes it in the trace; if for good, cancels open calls
 
 
 class Waiting(Exception):
@@ -38,38 +40,3 @@ def loop(agent: Harness, decision: Decision | None = None) -> None:
             decision = None
         if not agent.ask_model():
             return
-
-
-class Run:
-    """The work on one message from the user, and how the loop was last left."""
-
-    def __init__(self, agent: Harness) -> None:
-        self.agent = agent
-        self.status: Literal["running", "done", "waiting", "interrupted", "stopped"] = "running"
-        self.held: ToolCall | None = None  # while waiting
-        self.why: Halted | None = None  # once interrupted or stopped
-
-    def advance(self, decision: Decision | None = None) -> None:
-        self.status, self.held, self.why = "running", None, None
-        try:
-            loop(self.agent, decision)
-            self.status = "done"
-        except Waiting as waiting:
-            self.status, self.held = "waiting", waiting.args[0]
-        except Interrupted as fault:  # such as a lost connection: no reply was appended, so the request goes again
-            self.status, self.why = "interrupted", fault.why
-            self.agent.halt(fault.why, for_good=False)
-        except Stopped as stop:  # such as the limit on steps
-            self.status, self.why = "stopped", stop.why
-            self.agent.halt(stop.why, for_good=True)
-        except BaseException:  # a refused request or Ctrl-C, which the caller should see
-            self.status = "interrupted"
-            raise
-
-    def decide(self, allow: bool) -> None:
-        if self.held:  # on a double click, nothing is held any more
-            self.advance(Decision(self.held, allow))
-
-    def resume(self) -> None:
-        if self.status == "interrupted":
-            self.advance()

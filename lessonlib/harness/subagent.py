@@ -10,6 +10,8 @@ from lessonlib.skills.catalog import Catalog
 SYSTEM = "You are a helper. Do the one task that you are given, and reply with your conclusion."
 DESCRIPTION = "Hand a task to a helper, which sees nothing but that task and returns its conclusion."
 TASK = {"type": "object", "properties": {"task": {"type": "string"}}, "required": ["task"]}
+INHERITED = ("client", "model", "max_tokens", "max_result_chars", "cache", "compact_at", "keep_skills", "body_as")
+PARENTS_OWN = ("system", "tools", "tool_choice", "messages")  # options that belong to the parent's prompt
 
 
 def _needs_agent(task: str) -> str:
@@ -17,7 +19,7 @@ def _needs_agent(task: str) -> str:
 
 
 class Subagent(Tool):
-    """The child gets the task, this system prompt, and these tools and skills. Only the parent's gate is inherited."""
+    """The child gets the task, this system prompt, and these tools and skills. The parent's gate still holds."""
 
     def __init__(
         self,
@@ -30,3 +32,10 @@ class Subagent(Tool):
     ) -> None:
         super().__init__(_needs_agent, name, description, TASK)
         self.tools, self.system, self.skills = list(tools), system, skills
+
+
+def inherit(child: Any, parent: Any) -> None:
+    """Give a child its parent's way of sending requests, and nothing of what the parent's requests say."""
+    for setting in INHERITED:
+        setattr(child, setting, getattr(parent, setting))
+    child.options = {name: value for name, value in parent.options.items() if name not in PARENTS_OWN}

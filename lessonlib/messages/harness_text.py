@@ -21,9 +21,8 @@ LOADERS = ("load_skill", "Skill")
 SKILL_TAG = re.compile(r'<skill name="([^"\n]{0,300})"[^>\n]{0,300}>(.*?)(?:</skill>|\Z)', re.S)
 SUMMARY_TAG = re.compile(r"<summary>(.*?)(?:</summary>|\Z)", re.S)
 HARNESS_TAG = re.compile(r"<(system-reminder|summary|skill)(?: [^>\n]{0,300})?>.*?(?:</\1>|\Z)", re.S)
-BRACKETED = re.compile(r"[\[(<][^\n]*[\])>]")
-# These two read the words of other people's harnesses, and are all that the offline model has to go by.
-SAYS_IT_IS_ELSEWHERE = re.compile(r"[^\n]{0,80}\b(cleared|removed|omitted|loaded|launching)\b[^\n]{0,80}", re.I)
+BRACKETED = re.compile(r"\[[^\n\]]*\]|\([^\n)]*\)|<[^\n>]*>")
+# This reads the words of other people's harnesses, and is all that the offline model has to go by.
 ASKS_FOR_SUMMARY = re.compile(
     r"\bsummar(?:ise|ize|y)\b.{0,200}\b(?:conversation|chat|history|so far|above|we)\b|^\W*summari[sz]e\W*(`|keep|$)",
     re.I | re.S,
@@ -58,7 +57,9 @@ def pieces(block: Block) -> tuple[Piece, ...]:
     return text_pieces(block.text)
 
 
-def with_pieces(blocks: Iterable[Block]) -> Iterator[tuple[Block, Block | None, tuple[Piece, ...]]]:
+def with_pieces(
+    blocks: Iterable[Block], loaders: Container[str] = LOADERS
+) -> Iterator[tuple[Block, Block | None, tuple[Piece, ...]]]:
     """Each block, the call that it answers, and its pieces. A body may be known only by the line that announces it."""
     announced: list[str] = []
     has_reference = False
@@ -70,6 +71,8 @@ def with_pieces(blocks: Iterable[Block]) -> Iterator[tuple[Block, Block | None, 
             has_reference = has_reference or any(part.get("type") == "tool_reference" for part in block.parts)
             if (launched := LAUNCHED.match(block.text)) and (not call or call.name in LOADERS):
                 announced.append(launched[1])
+            if call and not skill_asked_for(call, loaders):  # a file that looks like a skill is still only a file
+                found = [Piece("words", each.text) if each.kind == "skill" else each for each in found]
         elif has_reference and block.text.strip() == "Tool loaded.":
             found = [Piece("notice", block.text)]
         elif block.kind == "text":
@@ -121,9 +124,9 @@ def asks_for_summary(block: Block) -> bool:
 
 
 def is_stand_in(text: str) -> bool:
-    """Is this one short line, such as [cleared], in the place of a skill's body?"""
+    """Is a loader's result one line in brackets, such as [cleared], or Claude Code's word that the body follows?"""
     line = "".join(piece.text for piece in tagged_pieces(text) if piece.kind != "notice").strip()
-    return not SKILL_TAG.match(line) and bool(BRACKETED.fullmatch(line) or SAYS_IT_IS_ELSEWHERE.fullmatch(line))
+    return bool(BRACKETED.fullmatch(line) or LAUNCHED.match(line))
 
 
 def skill_asked_for(call: Block | None, loaders: Container[str]) -> str:
@@ -137,14 +140,15 @@ def skill_asked_for(call: Block | None, loaders: Container[str]) -> str:
 def skill_bodies(blocks: Iterable[Block], loaders: Container[str] = LOADERS) -> list[Body]:
     """Each skill in sight: inside a skill tag, held by a successful load, or following a line that announces it."""
     found = []
-    for block, call, parts in with_pieces(blocks):
+    for block, call, parts in with_pieces(blocks, loaders):
         if block.data.get("is_error"):
             continue
         bodies = [(piece.name, _bare(piece.text)) for piece in parts if piece.kind in ("skill", "skill and more")]
         if not bodies and (name := skill_asked_for(call, loaders)) and not FORKED.match(block.text):
-            bodies = [(name, "".join(piece.text for piece in parts if piece.kind != "notice"))]
+            text = "".join(piece.text for piece in parts if piece.kind != "notice")
+            bodies = [] if is_stand_in(text) else [(name, text)]
         found += [Body(name, text.strip(), block) for name, text in bodies]
-    return [body for body in found if body.text and not is_stand_in(body.text)]
+    return [body for body in found if body.text]
 
 
 def _bare(body: str) -> str:

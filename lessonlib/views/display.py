@@ -16,6 +16,11 @@ def _shell() -> Any:
     return sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
 
 
+def cell_number() -> int | None:
+    """Of the cell that is running. None outside a notebook."""
+    return _shell().execution_count if hasattr(_shell(), "kernel") else None
+
+
 def _bundle(html: Markup, text: str, is_twin: bool) -> dict[str, str]:
     if is_twin:
         html += Markup(f"<style>{asset('twin.css')}</style>")

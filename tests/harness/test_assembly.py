@@ -56,6 +56,13 @@ def test_a_helper_gets_its_own_system_prompt_and_skills():
     assert own["system"][0] == text("Be brief.") and "- sql-style:" in own["system"][1]["text"]
 
 
+def test_a_helper_is_sent_as_its_parent_is_but_not_told_to_call_the_parents_tool():
+    options = {"metadata": {"user_id": "7"}, "tool_choice": {"type": "tool", "name": "delegate"}}
+    client = connect(script=[("delegate", {"task": "Tidy."}), "Tidied.", "Done."])
+    _, own, _ = Agent(client, tools=[Subagent()], cache=True, options=options).run("Go.").requests
+    assert (own["cache_control"], own["metadata"], own.get("tool_choice")) == (MARK, {"user_id": "7"}, None)
+
+
 def load(skills, **arguments):
     return Agent(connect(script=[("load_skill", arguments), "Done."]), skills=skills).run("Go.").calls[0]
 

@@ -124,11 +124,16 @@ def test_one_approval_is_not_spent_twice_on_helpers_whose_calls_are_alike(wipe, 
     assert (run.decide(True).pending, wiped) == (first, ["a"])
 
 
-def test_a_gate_overrides_needs_approval_and_without_one_it_decides(wipe, wiped):
+@pytest.mark.parametrize(
+    ("gate", "status"), [(None, "waiting"), (only("other", "deny"), "waiting"), (only("wipe", "deny"), "done")]
+)
+@pytest.mark.parametrize("in_helper", [False, True])
+def test_no_gate_cancels_needs_approval_and_one_may_be_stricter(wipe, wiped, gate, status, in_helper):
     guarded = wipe.replace(needs_approval=True)
-    assert Agent(connect(script=[WIPE]), tools=[guarded]).run("Go.").status == "waiting"
-    assert Agent(connect(script=[WIPE, "Done."]), tools=[guarded], gate=lambda call: "allow").run("Go.").calls
-    assert wiped == ["a"]
+    alone = Agent(connect(script=[WIPE, "Done."]), tools=[guarded], gate=gate)
+    run = (delegating(guarded, WIPE, gate=gate) if in_helper else alone).run("Go.")
+    assert (run.status, wiped) == (status, [])
+    assert (run.decide(True).status, wiped) == ("done", ["a"] if status == "waiting" else [])
 
 
 @pytest.mark.parametrize(

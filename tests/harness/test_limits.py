@@ -2,9 +2,10 @@
 
 import anthropic
 import pytest
-from support import assistant, call, prose, result, user, write_skill
+from support import assistant, call, prose, result, text, user, write_skill
 
 from lessonlib import Agent, Subagent, Tool, Workspace, connect, estimate_tokens, scan_skills
+from lessonlib.messages.history_edits import halved
 
 
 def returning(text, name="read_log"):
@@ -35,9 +36,14 @@ def test_a_skills_body_is_refused_whole_or_sent_whole(tmp_path):
 
 MANY_TURNS = [message for n in range(60) for message in (user(f"Note {n}. {prose(20)}"), assistant("Ok."))]
 LOAD = call("a", "load_skill", name="tides")
+DOCUMENT = {"type": "text", "media_type": "text/plain", "data": prose(9000)}
 OVERFULL = {
     "one result": [user("Go."), assistant(call("a")), user(result("a", prose(9000)))],
     "many results": [user("Go."), assistant(*map(call, "abcd")), user(*(result(id, prose(900)) for id in "abcd"))],
+    "one argument": [user("Go."), assistant(call("a", text=prose(9000))), user(result("a"))],
+    "a list of arguments": [user("Go."), assistant(call("a", rows=["tea"] * 9000)), user(result("a"))],
+    "old arguments": [user(prose(30)), assistant(call("a", text=prose(9000))), user(result("a")), user("Hello")],
+    "a document": [user({"type": "document", "source": DOCUMENT}, text(prose(30)))],
     "the user's words": [user(prose(9000))],
     "an old turn": [user(prose(9000)), assistant("Ok."), user("Hello")],
     "many short turns": [*MANY_TURNS, user("Hello")],
@@ -57,6 +63,11 @@ def test_compacting_is_a_way_out_of_any_overfull_history(history, keep):
     assert "ebb" not in str(agent.messages)  # a body goes whole, or stays whole
     if history == "many short turns":
         assert all(f"Note {n}." in str(agent.messages) for n in range(60))
+
+
+def test_a_call_that_has_yet_to_run_keeps_its_arguments():
+    history = [user(prose(9000)), assistant(call("a", text=prose(9000)))]
+    assert halved(history)[1] == history[1] and halved(history)[0] != history[0]
 
 
 def test_too_many_bytes_have_the_same_way_out_and_compact_at_takes_it_unasked():

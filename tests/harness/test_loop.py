@@ -1,5 +1,3 @@
-from typing import Literal
-
 import anthropic
 import pytest
 from support import TASK, assistant, call, full_run, user
@@ -164,18 +162,6 @@ def test_the_loader_follows_a_catalog_that_is_replaced():
     agent = Agent(connect(), skills=scan_skills())
     agent.skills = agent.skills.edit("output-check", body="New steps.")
     assert agent.run(TASK).sent("New steps.")
-
-
-def test_a_schema_comes_from_the_signature():
-    def book(room: Literal["hall", "lab"], seats: list[int], note: str | None = None):
-        """Book a room."""
-
-    assert Tool(book).schema["properties"] == {
-        "room": {"enum": ["hall", "lab"]},
-        "seats": {"type": "array", "items": {"type": "integer"}},
-        "note": {"type": "string"},
-    }
-    assert Tool(book).schema["required"] == ["room", "seats"]
 
 
 @pytest.mark.parametrize(

@@ -295,7 +295,9 @@ class Viewer {
     raw.onclick = () => this.go(this.step, undefined, raw.ariaPressed !== "true");
     request.oninput = () => this.goToRequest(request.value.trim());
     search.oninput = () => this.attempt(this.find(search.value, 0));
-    search.onkeydown = event => event.key === "Enter" && this.attempt(this.find(search.value, this.found + 1));
+    search.addEventListener("keydown", event => {
+      if (event.key === "Enter" && !event.isComposing) this.attempt(this.find(search.value, this.found + 1));
+    });
     picture.addEventListener("toggle", event => event.target.open && this.attempt(this.unfold(event.target)), true);
     root.onkeydown = event => this.pressed(event);
     lane.value = source.lane ?? "";
