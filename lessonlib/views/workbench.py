@@ -11,7 +11,7 @@ from lessonlib.i18n import _
 from lessonlib.locations import home, is_copy
 from lessonlib.messages.json_values import Json, as_dict
 from lessonlib.skills.catalog import Catalog
-from lessonlib.skills.labelled import read_requests
+from lessonlib.skills.request_lists import read_requests
 from lessonlib.views.display import button, controls, panel, present, update_twin
 from lessonlib.views.markup import macros
 from lessonlib.views.scorecards import Scorecard, score_descriptions, scorecard_html
