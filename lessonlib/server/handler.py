@@ -12,6 +12,7 @@ from lessonlib.i18n import N_, _
 from lessonlib.offline.api.endpoint import MAX_REQUEST_BYTES
 
 OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.I)
+PASSED_ON = ("anthropic-beta", "anthropic-version")  # no other header goes further, and so no key
 TOO_LARGE = 413, "request_too_large", f"Request exceeds the maximum size of {MAX_REQUEST_BYTES:,} bytes"
 NEEDS_TOKEN = N_("The viewer needs its token. Open the address that lessonlib serve printed, or server.viewer_url.")
 
@@ -26,9 +27,7 @@ class Handler(RequestHandler):
 
     def set_default_headers(self) -> None:
         self.set_header("Cache-Control", "no-store")
-        self.set_header("Cross-Origin-Resource-Policy", "same-origin")
         self.set_header("Referrer-Policy", "no-referrer")
-        self.set_header("X-Content-Type-Options", "nosniff")
         self.set_header("X-Frame-Options", "DENY")
 
     def prepare(self) -> None:
@@ -43,9 +42,7 @@ class Handler(RequestHandler):
         host, length = headers.get("Host", ""), headers.get("Content-Length", "")
         if not OWN_HOST.fullmatch(host):  # a web page can point a name of its own at 127.0.0.1
             return 403, "permission_error", "This server answers only as 127.0.0.1 or localhost. Use one of those."
-        is_foreign = headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
-        follows_a_link = self.request.method == "GET" and headers.get("Sec-Fetch-Dest") == "document"
-        if headers.get("Origin", f"http://{host}") != f"http://{host}" or (is_foreign and not follows_a_link):
+        if headers.get("Origin", f"http://{host}") != f"http://{host}":  # a browser sends it with every POST
             return 403, "permission_error", "This server takes no requests from web pages. Call it from a program."
         if length.isdecimal() and float(length) > MAX_REQUEST_BYTES:
             return TOO_LARGE
@@ -86,8 +83,8 @@ class Handler(RequestHandler):
         elif method != "POST":  # a probe, or a browser that looks for an icon
             self._refuse(404, "not_found_error", "The viewer is at /, and the API takes POST at /v1/messages.")
         else:
-            betas = {b"anthropic-beta": self.request.headers.get("anthropic-beta", "").encode()}  # no other goes on
+            headers = {name: self.request.headers[name].encode() for name in PASSED_ON if name in self.request.headers}
             url = httpx2.URL("http://offline.invalid", path=f"/{path.lstrip('/')}")
-            self._send(self._answer(httpx2.Request(method, url, headers=betas, content=bytes(self._body))))
+            self._send(self._answer(httpx2.Request(method, url, headers=headers, content=bytes(self._body))))
 
     get = head = post = put = patch = delete = options = _serve

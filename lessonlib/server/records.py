@@ -2,54 +2,38 @@
 
 import logging
 import os
-import time
 from contextlib import suppress
 from pathlib import Path
 
 import httpx2
 
 from lessonlib.files import create_private
-from lessonlib.i18n import _, join_sentences
-from lessonlib.messages.json_values import dump
-from lessonlib.messages.replies import parse_reply
-from lessonlib.messages.request_store import Link, backwards
-from lessonlib.trace.conversations import Log
+from lessonlib.i18n import N_, _, join_sentences
 from lessonlib.trace.events import Exchange
-from lessonlib.trace.recording import body_of
-from lessonlib.trace.saving import TraceWriter
-from lessonlib.trace.trace import Trace
+from lessonlib.trace.recording import Recorder
+from lessonlib.trace.writing import TraceWriter
 
 BATCH_BYTES = 25_000_000  # memory holds the batch that is filling, and the one before it
-OBJECT_BYTES = 500  # roughly what a block or an exchange takes besides its text
+TO_KEEP_ALL = N_("To keep them all next time, start the server with --save FILE.")
 
 logger = logging.getLogger("lessonlib")
 
 
 class Records:
     def __init__(self, save: str | os.PathLike[str] | None) -> None:
-        self.trace = Trace()
-        self._log, self._writer = Log(), TraceWriter()
-        self._batch: list[Exchange] = []
-        self._links: set[Link] = set()
-        self._size = self._dropped = 0
-        self._notice_of_loss = ""
+        self._recorder, self._writer = Recorder(), TraceWriter()
+        self._recorder.real = False
+        self.trace = self._recorder.trace
+        self._older = self._dropped = 0  # exchanges in the batch before, and those that have left memory
         self._path = None if save is None else Path(save).expanduser()
         self._file = create_private(self._path, self._writer.header().encode()) if self._path else None
 
     def add(self, request: httpx2.Request, response: httpx2.Response) -> None:
-        if (body := body_of(request)) is None:
-            self.trace.skipped += 1
-            return
-        if self._size > BATCH_BYTES:
+        if self._recorder.log.store.size > BATCH_BYTES:
             self._start_batch()
-        exchange = self._log.begin(body)
-        exchange.time, exchange.real = time.time(), False
-        exchange.status, exchange.accepted = response.status_code, response.is_success
-        exchange.response, exchange.reason = parse_reply(response.text), response.extensions.get("reason", "")
-        self.trace.events.append(exchange)
-        self._batch.append(exchange)
-        self._size += self._new_bytes(exchange)
-        self._save(exchange)
+        if exchange := self._recorder.sent(request):
+            self._recorder.answered(request, response)
+            self._save(exchange)
 
     def close(self) -> None:
         if self._file:
@@ -70,42 +54,28 @@ class Records:
             self.trace.problems.append(notice)
             logger.warning(notice)
 
-    def _new_bytes(self, exchange: Exchange) -> int:
-        size = OBJECT_BYTES + len(dump([exchange.request.settings, exchange.response]))
-        for tail in exchange.request.tails.values():
-            for link in backwards(tail):
-                if link in self._links:
-                    break
-                self._links.add(link)
-                size += len(dump(link.value)) + OBJECT_BYTES * (1 + len(link.blocks))
-        return size
-
     def _start_batch(self) -> None:
-        kept = set(self._batch)
-        leaving = [exchange for exchange in self.trace.exchanges if exchange not in kept]
-        for exchange in self._batch:
-            if exchange.previous not in kept:
-                exchange.previous = None
-                vars(exchange).pop("changes", None)  # it was worked out from the request that leaves
+        leaving, staying = set(self.trace.exchanges[: self._older]), self.trace.exchanges[self._older :]
         for exchange in leaving:
             if exchange.lane.last is exchange:
                 exchange.lane.last = None
-        self._log.forget_all_but({exchange.lane for exchange in self._batch})
-        self.trace.events[:] = self._batch
-        self._batch, self._links, self._size = [], set(), 0
+        self.trace.events[:] = staying
+        for exchange in staying:
+            if exchange.previous in leaving:
+                exchange.previous = None
+                vars(exchange).pop("changes", None)  # it was worked out from the request that leaves
+        self._recorder.log.forget_all_but({exchange.lane for exchange in staying})
+        self._older = len(staying)
         if leaving:
             self._tell_of_loss(len(leaving))
 
     def _tell_of_loss(self, leaving: int) -> None:
-        self._dropped += leaving
         notice = _("Requests up to number {n:,} have left memory, and the rest are numbered from 1 again.")
-        if self._file:
-            advice = _("All of them are in {file}.").format(file=self._path)
+        advice = _("All of them are in {file}.") if self._file else _(TO_KEEP_ALL)
+        notice = join_sentences(notice.format(n=self._dropped + leaving), advice.format(file=self._path))
+        if self._dropped:
+            self.trace.problems[0] = notice
         else:
-            advice = _("To keep them all next time, start the server with --save FILE.")
-        notice = join_sentences(notice.format(n=self._dropped), advice)
-        if not self._notice_of_loss:
+            self.trace.problems.insert(0, notice)
             logger.warning(notice)
-        others = [problem for problem in self.trace.problems if problem != self._notice_of_loss]
-        self.trace.problems[:] = [notice, *others]
-        self._notice_of_loss = notice
+        self._dropped += leaving

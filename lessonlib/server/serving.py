@@ -1,13 +1,13 @@
 """serve(): start the server, and stop it."""
 
 import asyncio
-import errno
 import os
 import secrets
 import socket
 import threading
 import time
 from collections.abc import Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Self
@@ -40,8 +40,8 @@ class Server:
         self.viewer_url = f"{self.url}/?token={self._token}"
         self.trace = records.trace
         self._api, self._records = api, records
-        self._loop, self._stop = asyncio.SelectorEventLoop(), asyncio.Event()
-        self._thread = threading.Thread(target=self._run, args=(sockets,), name="lessonlib serve", daemon=True)
+        self._stop: Future[None] = Future()
+        self._thread = threading.Thread(target=asyncio.run, args=[self._listen(sockets)], daemon=True)
         self._thread.start()
 
     def __repr__(self) -> str:
@@ -55,21 +55,17 @@ class Server:
 
     def close(self) -> None:
         """Stop answering. The trace stays."""
-        if not self._loop.is_closed():
-            self._loop.call_soon_threadsafe(self._stop.set)
+        if not self._stop.done():
+            self._stop.set_result(None)
         self._thread.join()
         self._records.close()
-
-    def _run(self, sockets: list[socket.socket]) -> None:
-        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
-            runner.run(self._listen(sockets))
 
     async def _listen(self, sockets: list[socket.socket]) -> None:
         routes: Any = [(".*", Handler, {"answer": self._answer, "viewer": self._viewer, "token": self._token})]
         application = Application(routes, log_function=lambda handler: None)
         http = HTTPServer(application, decompress_request=True, max_body_size=MOST_DISCARDED, body_timeout=PATIENCE)
         http.add_sockets(sockets)
-        await self._stop.wait()
+        await asyncio.wrap_future(self._stop)
         http.stop()
         await http.close_all_connections()
 
@@ -117,15 +113,12 @@ def serve(
 
 def _bind(port: int) -> list[socket.socket]:
     if type(port) is not int or not 0 <= port <= 65535:
-        raise UserError(
-            _("The port must be a whole number up to 65535, or 0 for any free one, not {port!r}.").format(port=port)
-        )
+        words = _("The port must be a whole number up to 65535, or 0 for any free one, not {port!r}.")
+        raise UserError(words.format(port=port))
     try:
         sockets = bind_sockets(port, "127.0.0.1")
     except OSError as error:
         words = _("Port {port} cannot be opened ({why}). Choose another port, or 0 for any free one.")
-        if error.errno == errno.EADDRINUSE:
-            words = _("Port {port} is in use. Choose another port, or 0 for any free one.")
         raise OSError(words.format(port=port, why=error.strerror)) from None
     with suppress(OSError):  # some clients take localhost to mean only this address, and some machines lack it
         sockets += bind_sockets(sockets[0].getsockname()[1], "::1")

@@ -6,7 +6,7 @@ from itertools import islice
 from lessonlib.messages.blocks import Block
 from lessonlib.messages.cache_prefixes import is_attribution
 from lessonlib.messages.json_values import as_dict
-from lessonlib.messages.request_store import Request, backwards
+from lessonlib.trace.request_store import Request, backwards
 
 SESSION = re.compile(r'^user_\w+_session_([\w-]+)$|"device_id".*"session_id":\s*"([\w-]+)"')
 WARM_UP = "Warmup"  # all that some versions say to a subagent at the start, to fill the cache

@@ -1,19 +1,20 @@
 """Which conversation a request belongs to, worked out from its content when no harness says."""
 
-from collections.abc import Callable
+from itertools import takewhile
 
 from lessonlib.messages.blocks import Block
-from lessonlib.messages.harness_text import asks_for_summary, users_words
+from lessonlib.messages.harness_text import asks_for_summary
 from lessonlib.messages.json_values import Json, as_dict
-from lessonlib.messages.request_store import Request, Store
 from lessonlib.messages.text_pieces import SUMMARY_REQUEST
-from lessonlib.trace import claude_code
+from lessonlib.trace import claude_code, continuation
+from lessonlib.trace.continuation import EDITED_HISTORY, WHOLE_HISTORY, Rule, Traits
 from lessonlib.trace.events import Exchange, Lane
 from lessonlib.trace.keys import without_keys
-from lessonlib.trace.parent_matching import distant_kinship, kinship, opening, shared_blocks
+from lessonlib.trace.request_store import Request, Store
 
 RECENT_LANES = 50  # older conversations are taken to be over
 RECENT_SIDE_CALLS = 3  # a client makes so many that they would push the conversations out
+TELLING_TASK = 30  # characters
 
 
 def join_lane(exchange: Exchange) -> None:
@@ -23,27 +24,24 @@ def join_lane(exchange: Exchange) -> None:
     if last and (last.has_failed or is_repeat):
         last = last.previous
     exchange.previous, exchange.lane.last = last, exchange
+    if exchange.continues_thread and "messages" not in exchange.unknown:
+        exchange.unknown += ("messages",)
 
 
 def hands_over(call: Block, words: list[str], is_for_subagent: bool) -> bool:
     """Does this call hold the task that a conversation opens with? A harness may add to the task."""
     tasks = [value.strip() for value in as_dict(call.data.get("input")).values() if isinstance(value, str)]
     task = max(tasks, key=len, default="")
-    is_distinctive = task and (len(task) >= 30 or is_for_subagent)
+    is_distinctive = task and (len(task) >= TELLING_TASK or is_for_subagent)
     return any(said in tasks or (is_distinctive and task in said) for said in words)
 
 
-def first_words(request: Request) -> list[str]:
-    return [words for words in map(users_words, opening(request)) if words]
-
-
-def _is_clients_summary_request(request: Request) -> bool:
+def _is_clients_summary_request(new: Traits) -> bool:
     """A user may ask for a summary too, but not in a form for a program to read."""
-    tail = request.tails["messages"]
-    if not tail or not tail.blocks:
+    if not new.tail or not new.tail.blocks:
         return False
-    question = tail.blocks[-1]
-    if request.settings.get("compaction") or (question.role == "user" and SUMMARY_REQUEST.match(question.text)):
+    question = new.tail.blocks[-1]
+    if new.request.settings.get("compaction") or (question.role == "user" and SUMMARY_REQUEST.match(question.text)):
         return True
     return "</summary>" in question.text and asks_for_summary(question)
 
@@ -52,100 +50,109 @@ class Log:
     """Turns request bodies into exchanges, each in its lane."""
 
     def __init__(self) -> None:
-        self._store = Store()
-        self._recent: list[Lane] = []  # the latest first
-        self._first_words: dict[Lane, list[str]] = {}
+        self.store = Store()
+        self._recent: dict[Lane, Traits] = {}  # of each one's latest request; the latest lane comes first
 
     def begin(self, body: Json, lane: Lane | None = None) -> Exchange:
-        return self.place(self._store.add(without_keys(body)), lane)
+        return self.place(self.store.add(without_keys(body)), lane)
 
     def place(self, request: Request, lane: Lane | None = None) -> Exchange:
-        exchange = Exchange(request, lane or self._lane_of(request))
-        exchange.from_claude_code = claude_code.is_sender(request)
+        new = Traits(request)
+        exchange = Exchange(request, lane or self._lane_of(new), from_claude_code=claude_code.is_sender(request))
         join_lane(exchange)
-        if exchange.continues_thread:
-            exchange.unknown = ("messages",)
         if not lane:
-            self._link_helpers(exchange)
-            self._remember(exchange.lane)
+            self._link_subagents(exchange, new)
+            self._remember(exchange.lane, new)
         return exchange
 
     def forget_all_but(self, living: set[Lane]) -> None:
         """Share nothing with earlier requests, so that they can be freed. These conversations can still go on."""
-        self._store = Store()
-        self._recent = [lane for lane in self._recent if lane in living]
-        self._first_words = {lane: self._first_words[lane] for lane in self._recent}
+        self.store = Store()
+        self._recent = {lane: traits for lane, traits in self._recent.items() if lane in living}
 
-    def _lane_of(self, request: Request) -> Lane:
-        if _is_clients_summary_request(request):
-            return self._summariser(request)
-        kin = _closest(self._recent, request, kinship)
-        if kin and kin.role == "side" and kin.last and len(kin.last.request.links("messages")) == 1:
-            if kin.last.status == 200:  # it is a conversation after all, though it has no tools
-                kin.role = "agent"
-            return kin
-        kin = kin or _closest([lane for lane in self._recent if lane.role != "side"], request, distant_kinship)
-        if kin and not claude_code.is_aside(request):
-            return kin.parent if kin.role == "summariser" and kin.parent else kin
-        lane = self._new_lane(request)
-        if kin or claude_code.is_errand(request, self._first_words[lane]):
-            lane.role = "side"
-        elif claude_code.is_subagent(request):
-            lane.role = "subagent"
-        return lane
+    def _lane_of(self, new: Traits) -> Lane:
+        if _is_clients_summary_request(new):
+            return self._summariser(new)
+        found = self._continued(new, [*self._recent], WHOLE_HISTORY)
+        if found and found.role == "side" and self._recent[found].length == 1:
+            if found.last and found.last.status == 200:  # it is a conversation after all, though it has no tools
+                found.role = "agent"
+            return found
+        found = found or self._continued(new, [lane for lane in self._recent if lane.role != "side"], EDITED_HISTORY)
+        if found and not claude_code.is_aside(new.request):
+            return found.parent if found.role == "summariser" and found.parent else found
+        if found or claude_code.is_errand(new.request, new.first_words):
+            return Lane("side", inferred=True)
+        return Lane("subagent" if claude_code.is_subagent(new.request) else "agent", inferred=True)
 
-    def _new_lane(self, request: Request) -> Lane:
-        lane = Lane(inferred=True)
-        self._first_words[lane] = first_words(request)
-        return lane
+    def _continued(self, new: Traits, lanes: list[Lane], rules: tuple[Rule, ...]) -> Lane | None:
+        """The lane that passes the first rule which any passes."""
+        for rule in rules:
+            if passed := self._passing(rule, new, lanes):
+                if rule is continuation.extends_its_history:  # agents may open with the same words
+                    longest = max(self._recent[lane].length for lane in passed)
+                    passed = [lane for lane in passed if self._recent[lane].length == longest]
+                    passed = self._passing(continuation.repeats_its_reply, new, passed) or passed
+                return (self._passing(continuation.has_its_setup, new, passed) or passed)[0]
+        return None
 
-    def _summariser(self, request: Request) -> Lane:
+    def _passing(self, rule: Rule, new: Traits, lanes: list[Lane]) -> list[Lane]:
+        return [lane for lane in lanes if lane.last and rule(new, self._recent[lane], lane.last)]
+
+    def _summariser(self, new: Traits) -> Lane:
+        """Its parent is the conversation that it extends, or else the one that it quotes most."""
         conversations = [lane for lane in self._recent if lane.role in ("agent", "subagent")]
-        parent = _closest(conversations, request, kinship) or _closest(conversations, request, shared_blocks)
-        latest = next((lane for lane in self._recent if parent in (lane, lane.parent)), None)
-        if parent and latest and latest.role == "summariser" and latest.last and latest.last.status != 200:
-            return latest  # it tries again
-        lane = self._new_lane(request)
-        if parent:
-            lane.role, lane.parent = "summariser", parent
-        return lane
+        parent = self._continued(new, conversations, WHOLE_HISTORY) or self._most_quoted(new, conversations)
+        if not parent:
+            return Lane(inferred=True)
+        latest = next(lane for lane in self._recent if parent in (lane, lane.parent))
+        is_retry = latest.role == "summariser" and latest.last and latest.last.status != 200
+        return latest if is_retry else Lane("summariser", parent, inferred=True)
 
-    def _link_helpers(self, exchange: Exchange) -> None:
-        """A helper follows the reply that calls it. Where replies are missing, the parent's next request shows it."""
+    def _most_quoted(self, new: Traits, lanes: list[Lane]) -> Lane | None:
+        keys = {block.key for block in new.history}
+        quoted = {
+            lane: sum(block.key in keys for block in self._recent[lane].history + lane.last.reply)
+            for lane in lanes
+            if lane.last
+        }
+        return max((lane for lane in quoted if quoted[lane]), key=lambda lane: quoted[lane], default=None)
+
+    def _link_subagents(self, exchange: Exchange, new: Traits) -> None:
+        """One follows the reply that calls it. Where replies are missing, the parent's next request shows the call."""
         lane = exchange.lane
-        if lane in self._recent:
-            unseen = exchange.added if exchange.previous and not exchange.previous.reply else []
-            pairs = [(lane, unseen, helper) for helper in self._recent[: self._recent.index(lane)]]
-        else:
-            pairs = [(parent, parent.last.reply, lane) for parent in self._recent if parent.last]
-        for is_sure in (True, False):
-            for parent, blocks, helper in pairs:
-                is_free = not helper.parent and not parent.descends_from(helper) and parent.role != "side"
-                if is_free and self._starts(parent, blocks, helper, is_sure):
-                    helper.role, helper.parent = "subagent", parent
+        if lane not in self._recent:
+            _find_parent(lane, new, [(each, each.last.reply) for each in self._recent if each.last])
+        elif exchange.previous and not exchange.previous.reply:
+            for since in takewhile(lambda each: each is not lane, self._recent):
+                _find_parent(since, self._recent[since], [(lane, exchange.added)])
 
-    def _starts(self, parent: Lane, blocks: list[Block], helper: Lane, is_sure: bool) -> bool:
-        calls = [block for block in blocks if block.kind == "tool_use"]
-        if not calls or not helper.last or not parent.last:
-            return False
-        if not is_sure:  # it says that it is a subagent, and no call holds its task, as when a skill forks
-            same_session = claude_code.session(helper.last.request) == claude_code.session(parent.last.request)
-            return helper.role == "subagent" and same_session and any(call.name == "Skill" for call in calls)
-        if claude_code.is_sender(helper.last.request):  # its side calls quote commands and questions from other calls
-            calls = [call for call in calls if call.name in parent.subagents]
-        return any(hands_over(call, self._first_words[helper], call.name in parent.subagents) for call in calls)
-
-    def _remember(self, lane: Lane) -> None:
+    def _remember(self, lane: Lane, new: Traits) -> None:
         others = [each for each in self._recent if each is not lane]
         spent = [each for each in others if each.role == "side"][RECENT_SIDE_CALLS:]
         spent += [each for each in others if each.role == "summariser" and each.parent is lane]
-        self._recent = [lane, *(each for each in others if each not in spent)][:RECENT_LANES]
-        self._first_words = {each: self._first_words[each] for each in self._recent}
+        kept = [each for each in others if each not in spent][: RECENT_LANES - 1]
+        self._recent = {lane: new} | {each: self._recent[each] for each in kept}
 
 
-def _closest(
-    lanes: list[Lane], request: Request, measure: Callable[[Request, Exchange], tuple[int, ...] | int]
-) -> Lane | None:
-    """Of equals, the latest."""
-    scores = {lane: measure(request, lane.last) for lane in lanes if lane.last}
-    return max((lane for lane in scores if scores[lane]), key=lambda lane: scores[lane], default=None)
+def _find_parent(lane: Lane, traits: Traits, candidates: list[tuple[Lane, list[Block]]]) -> None:
+    """Make the lane a subagent of the candidate whose blocks hold the call that started it."""
+    if lane.parent:
+        return
+    calls = [
+        (parent, block)
+        for parent, blocks in candidates
+        for block in blocks
+        if block.kind == "tool_use" and parent.role != "side" and not parent.descends_from(lane)
+    ]
+    is_claude_code = claude_code.is_sender(traits.request)  # its side calls quote the arguments of other calls
+    for parent, call in calls:
+        is_for_subagent = call.name in parent.subagents
+        if (is_for_subagent or not is_claude_code) and hands_over(call, traits.first_words, is_for_subagent):
+            lane.role, lane.parent = "subagent", parent
+            return
+    for parent, call in calls:  # a skill may fork, and then no call holds the task
+        is_same_session = parent.last and claude_code.session(parent.last.request) == traits.session
+        if lane.role == "subagent" and call.name == "Skill" and is_same_session:
+            lane.parent = parent
+            return

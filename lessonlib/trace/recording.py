@@ -12,7 +12,6 @@ from typing import Any
 import httpx2
 
 from lessonlib.i18n import _
-from lessonlib.messages.json_values import Json
 from lessonlib.messages.replies import parse_reply
 from lessonlib.trace.conversations import Log
 from lessonlib.trace.events import Entry, Exchange, Lane
@@ -35,15 +34,6 @@ def attributed_to(lane: Lane, traces: Sequence[Trace]) -> Iterator[None]:
 
 
 speaking = attributed_to
-
-
-def body_of(request: httpx2.Request) -> Json | None:
-    """None for a call to another endpoint, and for a body that is no JSON object, which the API will refuse."""
-    if request.method == "POST" and request.url.path.endswith("/messages"):
-        with suppress(ValueError, RecursionError, httpx2.RequestNotRead):
-            body = json.loads(request.content)
-            return body if isinstance(body, dict) else None
-    return None
 
 
 class _Tee(httpx2.SyncByteStream, httpx2.AsyncByteStream):
@@ -77,22 +67,53 @@ class Recorder:
         self.real = True
         self.trace = Trace()  # everything since recording began
         self.listeners = weakref.WeakSet([self.trace])
-        self._log = Log()
+        self.log = Log()
 
     def add(self, entry: Entry, traces: Sequence[Trace] = ()) -> None:
         with _lock:
             for trace in {*self.listeners, *traces}:
                 trace.events.append(entry)
 
-    def begin(self, body: Json) -> Exchange:
-        lane, traces = _sender.get()
-        exchange = self._log.begin(body, lane)
-        exchange.time, exchange.real = self.clock(), self.real
-        self.add(exchange, traces)
-        return exchange
+    def sent(self, request: httpx2.Request) -> Exchange | None:
+        """None for a call to another endpoint, and for a body that is no JSON object, which the API will refuse."""
+        with self._guarded():
+            body = None
+            if request.method == "POST" and request.url.path.endswith("/messages"):
+                with suppress(ValueError, RecursionError, httpx2.RequestNotRead):
+                    body = json.loads(request.content)
+            if isinstance(body, dict):
+                lane, traces = _sender.get()
+                exchange = self.log.begin(body, lane)
+                exchange.time, exchange.real = self.clock(), self.real
+                request.extensions["lessonlib_sent"] = exchange, {"mcp_servers": body.get("mcp_servers")}
+                self.add(exchange, traces)
+                return exchange
+            for trace in self.listeners:
+                trace.skipped += 1
+        return None
+
+    def answered(self, request: httpx2.Request, response: httpx2.Response) -> None:
+        """A reply that is streamed is kept once the client has closed it."""
+        if "lessonlib_sent" not in request.extensions:
+            return
+        exchange, secrets = request.extensions["lessonlib_sent"]
+        exchange.accepted = response.is_success
+
+        def keep(streamed: bytes | None) -> None:
+            with self._guarded():
+                content = response.content if streamed is None else _unpacked(streamed, response.headers)
+                reply = parse_reply(content.decode(errors="replace"))  # a stream may be left inside a character
+                exchange.response = self.log.store.shared(with_keys_masked(reply, request.headers, secrets))
+                if reply or not response.is_success:
+                    exchange.status, exchange.reason = response.status_code, response.extensions.get("reason", "")
+
+        if response.is_closed:
+            keep(None)
+        else:
+            response.stream = _Tee(response.stream, keep)
 
     @contextmanager
-    def guarded(self) -> Iterator[None]:
+    def _guarded(self) -> Iterator[None]:
         """One thread at a time. A fault in recording is listed in the traces, and never reaches the user's call."""
         with _lock:
             try:
@@ -103,39 +124,6 @@ class Recorder:
                     trace.problems.append(problem.format(cause=type(error).__name__))
 
 
-def _sent(request: httpx2.Request) -> None:
-    recorder: Recorder | None = request.extensions.get("lessonlib_recorder")
-    if recorder is None:
-        return
-    with recorder.guarded():
-        if (body := body_of(request)) is None:
-            for trace in recorder.listeners:
-                trace.skipped += 1
-        else:
-            secrets = {"mcp_servers": body.get("mcp_servers")}
-            request.extensions["lessonlib_exchange"] = recorder, recorder.begin(body), secrets
-
-
-def _answered(response: httpx2.Response) -> None:
-    if "lessonlib_exchange" not in response.request.extensions:
-        return
-    recorder, exchange, secrets = response.request.extensions["lessonlib_exchange"]
-    exchange.accepted = response.is_success
-
-    def keep(streamed: bytes | None) -> None:
-        with recorder.guarded():
-            content = response.content if streamed is None else _unpacked(streamed, response.headers)
-            reply = parse_reply(content.decode(errors="replace"))  # a stream may be left inside a character
-            exchange.response = with_keys_masked(reply, response.request.headers, secrets)
-            if reply or not response.is_success:
-                exchange.status, exchange.reason = response.status_code, response.extensions.get("reason", "")
-
-    if response.is_closed:
-        keep(None)
-    else:
-        response.stream = _Tee(response.stream, keep)
-
-
 def _unpacked(streamed: bytes, headers: httpx2.Headers) -> bytes:
     """As much of a compressed body as arrived."""
     content = bytearray()
@@ -143,6 +131,16 @@ def _unpacked(streamed: bytes, headers: httpx2.Headers) -> bytes:
         for piece in httpx2.Response(200, headers=headers, stream=httpx2.ByteStream(streamed)).iter_bytes():
             content += piece
     return bytes(content)
+
+
+def _sent(request: httpx2.Request) -> None:
+    if recorder := request.extensions.get("lessonlib_recorder"):
+        recorder.sent(request)
+
+
+def _answered(response: httpx2.Response) -> None:
+    if recorder := response.request.extensions.get("lessonlib_recorder"):
+        recorder.answered(response.request, response)
 
 
 async def _sent_async(request: httpx2.Request) -> None:
@@ -184,11 +182,8 @@ def recorder_of(client: Any) -> Recorder:
     """The client's recorder, attached now if it has none. Its copies, as from `with_options`, share it."""
     http = getattr(client, "_client", None)  # the SDK has no public way to its HTTP client
     if not isinstance(http, httpx2.Client | httpx2.AsyncClient):
-        raise TypeError(
-            _("Expected an anthropic client, such as connect() returns, not a {kind}.").format(
-                kind=type(client).__name__
-            )
-        )
+        words = _("Expected an anthropic client, such as connect() returns, not a {kind}.")
+        raise TypeError(words.format(kind=type(client).__name__))
     with _lock:
         if not hasattr(client._client, "lessonlib_recorder"):
             client._client = _recording(http)

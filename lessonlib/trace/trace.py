@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +10,11 @@ from lessonlib.files import write_atomically
 from lessonlib.i18n import _
 from lessonlib.messages.blocks import SECTIONS
 from lessonlib.messages.json_values import Json, strings
-from lessonlib.messages.request_store import Link, backwards
+from lessonlib.messages.usage import Usage
 from lessonlib.trace.events import Entry, Exchange
 from lessonlib.trace.import_notes import Remark
-from lessonlib.trace.saving import TraceWriter
+from lessonlib.trace.request_store import Link, backwards
+from lessonlib.trace.writing import TraceWriter
 
 
 @dataclass(eq=False, repr=False)
@@ -21,7 +22,7 @@ class Trace:
     """Requests, replies and the harness's notes, in the order they happened."""
 
     events: list[Entry] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)  # lines of a file that could not be read
+    problems: list[str] = field(default_factory=list)  # what could not be read or recorded
     skipped: int = 0  # calls to other endpoints
     remarks: list[Remark] = field(default_factory=list)
 
@@ -38,9 +39,9 @@ class Trace:
         return [exchange.request.body() for exchange in self.exchanges]
 
     @property
-    def cost(self) -> float:
-        """Dollars, replies included."""
-        return sum(exchange.usage.cost for exchange in self.exchanges)
+    def cost(self) -> float | None:
+        """Dollars, replies included. None if a model's price is not known."""
+        return sum((exchange.usage for exchange in self.exchanges), Usage()).cost
 
     def places(self, text: str, any_case: bool = False) -> list[list[str]]:
         """For each request, the parts that carried `text`. Line breaks and runs of spaces count as one space."""
@@ -52,12 +53,7 @@ class Trace:
             return wanted.lower() in other.lower() if any_case else wanted in other
 
         def chain_holds(tail: Link | None) -> bool:
-            unseen = []
-            for link in backwards(tail):
-                if link in holds:
-                    break
-                unseen.append(link)
-            for link in reversed(unseen):
+            for link in reversed([*takewhile(lambda link: link not in holds, backwards(tail))]):
                 holds[link] = holds[link.parent] or any(is_in(block.searchable) for block in link.blocks)
             return holds[tail]
 

@@ -136,8 +136,6 @@ def test_bodies_arrive_however_they_are_sent(served, http, content, headers):
         {"origin": "https://workbook.example", "content-type": "text/plain"},
         {"origin": "http://127.0.0.1:1"},
         {"origin": "null"},
-        {"sec-fetch-site": "cross-site", "sec-fetch-dest": "script"},
-        {"sec-fetch-site": "same-site", "sec-fetch-dest": "iframe"},
     ],
 )
 def test_web_pages_can_neither_send_nor_read(served, http, headers):

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from support import assistant, body, call, mutations, post, result, user
 
 from lessonlib import open_trace
+from lessonlib.errors import UserError
 from lessonlib.offline.api.endpoint import OfflineAPI
 from lessonlib.trace.import_notes import PassedOver
 
@@ -163,3 +164,26 @@ def test_a_folder_of_bare_bodies_opens_in_the_order_of_writing(tmp_path):
     trace = open_trace(tmp_path)
     assert trace.requests == [ONE, second] and len(trace.problems) == 1
     assert trace.exchanges[1].previous is trace.exchanges[0]
+
+
+def test_a_reply_that_could_answer_either_of_two_requests_goes_to_neither(tmp_path):
+    reply = {"model": ONE["model"], "content": [{"type": "text", "text": "Yes."}], "usage": USAGE}
+    write_in_order(tmp_path, {"a.request.json": ONE, "b.request.json": body(user("Jam?")), "1.response.json": reply})
+    trace = open_trace(tmp_path)
+    assert [each.response for each in trace.exchanges] == [{}, {}] and "cannot be told" in trace.problems[0]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Other systems take no such names")
+def test_a_files_name_brings_no_terminal_escape_into_a_message(tmp_path):
+    folder = tmp_path / "a\x1b[2J"
+    folder.mkdir()
+    messages = []
+    for files in ({}, {"b\x1b[2J.json": "no JSON"}):
+        write_in_order(folder, files)
+        for path, limit in ((folder, 99), (folder, -1), (folder / "missing", 99)):
+            with pytest.raises(UserError) as refusal:
+                open_trace(path, max_bytes=limit)
+            messages.append(str(refusal.value))
+    write_in_order(folder, {"c.json": ONE})
+    messages += open_trace(folder).problems
+    assert len(messages) == 7 and all("?[2J" in message and "\x1b" not in message for message in messages)

@@ -97,6 +97,15 @@ def test_other_endpoints_are_counted_and_broken_lines_reported(tmp_path, ending,
     assert opened(tmp_path, json.dumps(ONE, indent=2), encoding=encoding).requests == [ONE]
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+def test_bytes_that_are_not_utf8_spoil_only_their_own_request_and_are_named(tmp_path, indent):
+    texts = [json.dumps(body(user(words)), indent=indent, ensure_ascii=False) for words in ("Tea", "Café", "Jam")]
+    trace = opened(tmp_path, *texts, encoding="cp1252")
+    assert trace.requests == [body(user("Tea")), body(user("Jam"))] and "not UTF-8" in trace.problems[0]
+    with pytest.raises(ValueError, match="not UTF-8"):
+        opened(tmp_path, *texts, encoding="utf-16-le")  # with no byte-order mark
+
+
 def test_interleaved_conversations_get_lanes_of_their_own(tmp_path):
     first = [user("Plan tea"), assistant(call("a", "Task", prompt="Find cups")), user(result("a"))]
     second = [user("Plan jam"), assistant("Ok"), user("More")]

@@ -5,6 +5,7 @@ import pytest
 from support import MARK, assistant, body, call, definition, result, text, user
 from transcribing import SUMMARY_OPENING, SUMMARY_REQUEST
 
+from lessonlib.trace import continuation
 from lessonlib.trace.conversations import Log
 
 COMMAND = "find . -name '*.txt' -newer cups.md -print"
@@ -99,3 +100,62 @@ def test_each_thread_on_the_server_is_one_conversation(has_replies):
             exchange.status, exchange.response = 200, {"id": name}
         lanes.append(exchange.lane)
     assert [lanes.index(lane) for lane in lanes] == [0, 1, 0, 1, 0]
+
+
+def lane_numbers(*calls):
+    """Each call is a body and the text of its reply, or None where the file has no reply."""
+    log, lanes = Log(), []
+    for request, reply in calls:
+        exchange = log.begin(request)
+        if reply:
+            exchange.status, exchange.response = 200, {"content": [text(reply)]}
+        lanes.append(exchange.lane)
+    return [lanes.index(lane) for lane in lanes]
+
+
+OTHER_AGENTS = pytest.mark.parametrize("other", [{"model": "claude-opus-4-6"}, {"tools": [definition()]}])
+ANSWER = "Warm the pot first, and then let the leaves stand for four minutes."
+
+
+@OTHER_AGENTS
+@pytest.mark.parametrize("reply", [ANSWER, None])
+@pytest.mark.parametrize("order", ["aabb", "abab", "abba"])
+def test_agents_that_say_the_same_on_other_models_or_tools_are_two_conversations(other, reply, order):
+    turns = [[user("Tea?")], [user("Tea?"), assistant(ANSWER), user("Why?")]]
+    calls = [
+        (body(*turns[order[:n].count(name)], **(other if name == "b" else {})), reply) for n, name in enumerate(order)
+    ]
+    assert lane_numbers(*calls) == [order.index(name) for name in order]
+
+
+@OTHER_AGENTS
+def test_another_agent_that_opens_with_an_example_reply_goes_on_from_nobody(other):
+    example = body(user("Tea?"), assistant("No."), user("Jam?"), **other)
+    assert lane_numbers((body(user("Tea?")), ANSWER), (example, "Yes.")) == [0, 1]
+
+
+@OTHER_AGENTS
+@pytest.mark.parametrize("reply", [ANSWER, None])
+def test_a_conversation_stays_one_when_its_model_or_tools_change(other, reply):
+    later = body(user("Tea?"), assistant(ANSWER), user("Why?"), **other)
+    assert lane_numbers((body(user("Tea?")), reply), (later, reply)) == [0, 0]
+
+
+def test_a_refused_request_may_be_tried_again_on_another_model():
+    log = Log()
+    refused = log.begin(body(user("Tea?")))
+    refused.status = 529
+    assert log.begin(body(user("Tea?"), model="claude-opus-4-6")).lane is refused.lane
+
+
+def test_a_new_request_is_read_once_however_many_conversations_there_are(monkeypatch):
+    def reads(earlier):
+        log, texts = Log(), []
+        for n in range(earlier):
+            exchange = log.begin(body(user(f"Question {n}")))
+            exchange.status, exchange.response = 200, {"content": [text(f"{ANSWER} {n}")]}
+        monkeypatch.setattr(continuation, "_one_line", lambda words: texts.append(words) or words)
+        log.begin(body(user("Something new")))
+        return texts.count("Something new")
+
+    assert reads(1) == reads(50) == 1

@@ -8,16 +8,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import assistant, body, call, mutations, result, user
+from transcribing import Transcriber
 
 from lessonlib import audit, open_trace
 from lessonlib.analysis.steps import steps_of
 from lessonlib.messages.blocks import text_block
 from lessonlib.messages.json_values import digest
-from lessonlib.trace import saving
+from lessonlib.trace import request_store, writing
 from lessonlib.trace.conversations import Log
 from lessonlib.trace.import_notes import Unrecorded
-from lessonlib.trace.saving import TraceWriter
 from lessonlib.trace.trace import Trace
+from lessonlib.trace.writing import TraceWriter
 from lessonlib.views.page import page
 
 VERSION_2 = Path(__file__).with_name("version-2.jsonl")
@@ -82,7 +83,7 @@ ROWS = st.lists(PIECES, max_size=6)
 
 @given(st.lists(st.fixed_dictionaries({"messages": ROWS}, optional={"system": ROWS | PIECES}), max_size=5))
 def test_every_body_comes_back_exactly_even_when_the_writer_forgets(tmp_path, monkeypatch, bodies):
-    monkeypatch.setattr(saving, "REMEMBERED_VALUES", 3)
+    monkeypatch.setattr(writing, "REMEMBERED_VALUES", 3)
     trace = trace_of_bodies(bodies)
     for exchange in trace.exchanges:
         exchange.lane = trace.exchanges[0].lane
@@ -100,16 +101,41 @@ def test_what_is_unknown_is_saved(tmp_path):
     assert again.remarks == trace.remarks
 
 
-def test_a_file_written_as_it_goes_opens_wherever_it_ends_and_learns_of_a_helper_late(tmp_path):
-    first = [user("Plan tea"), assistant(call("a", "Task", prompt="Find cups")), user(result("a"))]
+def test_a_file_written_as_it_goes_opens_wherever_it_ends_and_follows_what_is_learnt_of_a_lane(tmp_path):
     log, writer, path = Log(), TraceWriter(), tmp_path / "growing.jsonl"
-    text = writer.header()
-    for each in (body(first[0]), body(user("Find cups")), body(*first)):
-        text += writer.lines(log.begin(each))
-    path.write_text(text)
-    assert [each.lane.role for each in open_trace(path).exchanges] == ["agent", "subagent", "agent"]
+    text, roles = writer.header(), []
+    for messages in ([user("Tea?")], [user("Tea?"), assistant("Yes."), user("Good")]):
+        exchange = log.begin(body(*messages, metadata={"user_id": "user_1_session_a"}))
+        exchange.status = 200
+        text += writer.lines(exchange)
+        path.write_text(text)
+        roles.append([each.lane.role for each in open_trace(path).exchanges])
+    assert roles == [["side"], ["agent", "agent"]]
     path.write_text(text[:-20])
-    assert len(open_trace(path).exchanges) == 2
+    assert len(open_trace(path).exchanges) == 1
+
+
+def test_saving_and_opening_handle_each_message_of_a_long_conversation_a_few_times(tmp_path, monkeypatch):
+    day = Transcriber(hashed=True)
+    for n in range(100):
+        day.say(f"Question {n}")
+        day.reply(f"Answer {n}")
+    trace, named = open_trace(day.write(tmp_path)), []
+    for module in (request_store, writing):
+        monkeypatch.setattr(module, "name_of", lambda value: named.append(value) or json.dumps(value))
+    again = reopened(trace, tmp_path)
+    assert sum("role" in value for value in named if isinstance(value, dict)) < 10 * 100  # and not 10,000
+    assert again.requests == trace.requests
+
+
+def test_ranges_from_the_middle_of_an_earlier_request_open(tmp_path):
+    """Earlier releases wrote them for a sliding window."""
+    trace_of_bodies([{"messages": [*"abcd"]}]).save(path := tmp_path / "window.jsonl")
+    first = json.loads(path.read_text().splitlines()[-1])
+    row = [[2, 4], first["lists"]["messages"][1], [0, 1]]
+    second = first | {"id": 99, "base": first["id"], "values": {}, "lists": {"messages": row}}
+    path.write_text(path.read_text() + json.dumps(second))
+    assert open_trace(path).requests[1] == {"messages": [*"cdba"]}
 
 
 def test_the_writer_keeps_nothing_alive():

@@ -3,7 +3,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lessonlib.messages.request_store import Store
+from lessonlib.trace.request_store import Store
 
 # Equal in Python, and different on the wire.
 ALIKE = st.sampled_from([1, 1.0, True, "1", {"a": 1, "b": 2}, {"b": 2, "a": 1}, [], [1]])

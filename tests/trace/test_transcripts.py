@@ -14,7 +14,7 @@ from lessonlib import audit, open_trace
 from lessonlib.analysis.steps import steps_of
 from lessonlib.offline.api.endpoint import OfflineAPI
 from lessonlib.trace.import_notes import Chosen, CutShort, Unrecorded
-from lessonlib.trace.importers.transcripts.hashed import hash_of
+from lessonlib.trace.importers.transcripts.hashed_requests import hash_of
 from lessonlib.views.page import page
 
 HASHED, PLAIN = (Path(__file__).with_name(kind) / "kitchen.jsonl" for kind in ("hashed", "plain"))
@@ -315,3 +315,20 @@ def test_a_folder_lists_its_transcripts_and_opens_the_newest_in_which_the_model_
         open_trace(project / "unasked.jsonl")
     with pytest.raises(ValueError, match="files that belong to it, is over the limit"):
         open_trace(new, max_bytes=new.stat().st_size)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_folder_that_windows_saved_again_opens_as_the_same(tmp_path, encoding):
+    for file in shutil.copytree(HASHED.parent, tmp_path, dirs_exist_ok=True).rglob("*.json*"):
+        file.write_text(file.read_text(encoding="utf-8"), encoding=encoding, newline="\r\n")
+    trace, clean = open_trace(tmp_path), open_trace(HASHED)
+    assert (trace.requests, roles(trace), trace.problems) == (clean.requests, roles(clean), [])
+
+
+@pytest.mark.parametrize("path", [HASHED, PLAIN])
+def test_each_exchange_says_that_it_is_claude_codes_even_after_saving(tmp_path, path):
+    open_trace(path).save(tmp_path / "saved.jsonl")
+    assert all(exchange.from_claude_code for exchange in open_trace(tmp_path / "saved.jsonl").exchanges)
+    assert not any(
+        exchange.from_claude_code for exchange in open_trace(HASHED.parents[1] / "version-2.jsonl").exchanges
+    )

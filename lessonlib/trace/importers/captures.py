@@ -1,6 +1,5 @@
 """Traffic that another tool captured: bare request bodies, claude-trace's logs, and claude-tap's logs and exports."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from lessonlib.i18n import _
@@ -9,9 +8,10 @@ from lessonlib.messages.replies import parse_reply
 from lessonlib.messages.usage import whole
 from lessonlib.trace.conversations import Log
 from lessonlib.trace.events import Exchange
-from lessonlib.trace.importers.lines import seconds
+from lessonlib.trace.importers.json_lines import Values, seconds
 from lessonlib.trace.importers.providers import CONVERSE, Route, own_name, reply_in, route_of
 from lessonlib.trace.keys import with_keys_masked
+from lessonlib.trace.trace import Trace
 
 BUNDLE, BUNDLED_RECORD, BLOB = (f"__claude_tap_{name}__" for name in ("compact_trace", "compact_record", "blob_ref"))
 BESIDE_BODY = ("response", "turn", "timestamp", "duration_ms")  # in a line that holds both the request and its reply
@@ -23,8 +23,8 @@ class CaptureReader:
     def __init__(self, endpoint: str) -> None:
         self._endpoint, self._log = endpoint, Log()
 
-    def read(self, line: Json) -> Iterator[Exchange | None]:
-        """The line's exchange, or None for a call to another endpoint. An unreadable reply is raised after it."""
+    def read(self, line: Json, trace: Trace) -> None:
+        """Add the line's exchange to the trace. A reply that cannot be read is raised after that."""
         request, response = as_dict(line.get("request")) or line, as_dict(line.get("response"))
         address = request.get("path") or request.get("url") or line.get("endpoint")
         route = route_of(str(address)) if address else Route(self._endpoint)
@@ -33,7 +33,7 @@ class CaptureReader:
         # claude-tap's --format json keeps no path, no status, and of the settings only the model.
         is_abridged = request is line and "turn" in line and "response" in line
         if route.endpoint != self._endpoint or (is_abridged and line.get("messages") == []):
-            yield None
+            trace.skipped += 1
             return
         body = request.get("body", request)
         body = parse_reply(body) if isinstance(body, str) else as_dict(body)
@@ -53,7 +53,7 @@ class CaptureReader:
             exchange.fidelity, exchange.unanswered = "partial", not (reply.get("content") or reply.get("usage"))
         if not exchange.unanswered:
             answer(exchange, reply, response.get("status") or response.get("status_code") or line.get("status"))
-        yield exchange
+        trace.events.append(exchange)
         if not exchange.error and not reply.keys() & {"content", "usage", "input_tokens"} and _holds_reply(line):
             raise ValueError(_("its reply is in no form that lessonlib can read, so it is shown without one"))
 
@@ -62,10 +62,7 @@ def answer(exchange: Exchange, reply: Json, status: Any = None) -> None:
     if isinstance(status, int) and status >= 400 and "error" not in reply and "message" in reply:  # Bedrock's form
         reply = {"type": "error", "error": reply}
     exchange.response = reply
-    if isinstance(status, int):
-        exchange.status = status
-    elif reply:
-        exchange.status = 200
+    exchange.status = status if isinstance(status, int) else 200 if reply else None
 
 
 def _reply(line: Json) -> Json:
@@ -84,13 +81,17 @@ def _holds_reply(line: Json) -> bool:
     return any(value for name, value in response.items() if name not in BESIDE_REPLY)
 
 
-def bundled_records(bundle: Json) -> list[Any]:
-    """The records of claude-tap's compact export. One that cannot be restored is a ValueError."""
-    if (version := as_dict(bundle[BUNDLE]).get("version")) != 1:
-        raise ValueError(
-            _("it is a claude-tap export of version {version}, and only version 1 is known").format(version=version)
-        )
-    return [_restored(record, as_dict(bundle.get("blobs"))) for record in as_list(bundle.get("records"))]
+def unbundled(values: Values) -> Values:
+    """The values, with each compact export of claude-tap's as its records."""
+    unknown = _("it is a claude-tap export of version {version}, and only version 1 is known")
+    for number, value in values:
+        if BUNDLE not in as_dict(value):
+            yield number, value
+        elif (version := as_dict(value[BUNDLE]).get("version")) != 1:
+            yield number, ValueError(unknown.format(version=version))
+        else:
+            for record in as_list(value.get("records")):
+                yield number, _restored(record, as_dict(value.get("blobs")))
 
 
 def _restored(record: Any, blobs: Json) -> Any:

@@ -7,11 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from lessonlib.files import decode, open_text
 from lessonlib.messages.blocks import element_blocks
 from lessonlib.messages.harness_text import users_words
 from lessonlib.messages.json_values import Json, as_dict, shorten
 from lessonlib.trace.import_notes import Listed
-from lessonlib.trace.importers.lines import seconds
+from lessonlib.trace.importers.json_lines import seconds
 
 GLIMPSE_BYTES = 256 * 1024  # of each end of a file that is only listed
 ROW_TYPES = ("user", "assistant", "summary", "queue-operation", "file-history-snapshot", "api-request-route")
@@ -39,7 +40,8 @@ def companions(transcript: Path) -> list[Path]:
 def calling_id(subagent: Path) -> str:
     """The id of the call that started it, where its .meta.json says."""
     with suppress(OSError, ValueError, RecursionError):
-        return str(as_dict(json.loads(subagent.with_suffix(".meta.json").read_bytes())).get("toolUseId") or "")
+        meta = subagent.with_suffix(".meta.json")
+        return str(as_dict(json.loads(decode(meta.read_bytes(), meta))).get("toolUseId") or "")
     return ""
 
 
@@ -82,10 +84,10 @@ def _session(file: Path, at_end: bool = False) -> object:
 
 def _glimpse(file: Path, at_end: bool = False) -> list[Json]:
     lines, rows = [], []
-    with suppress(OSError), file.open("rb") as raw:
-        raw.seek(max(0, file.stat().st_size - GLIMPSE_BYTES) if at_end else 0)
-        lines = raw.readlines(GLIMPSE_BYTES)
+    with suppress(OSError), open_text(file) as text:
+        text.buffer.seek(max(0, file.stat().st_size - GLIMPSE_BYTES) if at_end else 0)
+        lines = text.readlines(GLIMPSE_BYTES)
     for line in lines:
         with suppress(ValueError, RecursionError):
-            rows.append(as_dict(json.loads(line)))
+            rows.append(as_dict(json.loads(line.lstrip("\ufeff"))))
     return rows

@@ -3,21 +3,22 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from lessonlib.messages.blocks import text_block
 from lessonlib.messages.json_values import Json, as_dict, as_list
 from lessonlib.messages.replies import parse_reply
-from lessonlib.messages.request_store import Store
-from lessonlib.messages.usage import billed, whole
-from lessonlib.trace.importers.lines import seconds
+from lessonlib.messages.usage import whole
+from lessonlib.trace.importers.json_lines import seconds
+from lessonlib.trace.request_store import Store
 
-SYNTHETIC = "<synthetic>"  # the model's name in a reply that the client wrote itself
+BOOKKEEPING = ("turns", "from", "digest")  # among the parameters of a side call
 API_ERROR = re.compile(r"(?:API Error: )?([45]\d\d)\b ?(.*)", re.S)
 
 
 @dataclass(eq=False, slots=True)
-class Said:
+class UserBlocks:
     """Blocks in the user's role."""
 
     blocks: list[Json]
@@ -37,14 +38,6 @@ class Reply:
     blocks: list[Json] = field(default_factory=list)
     results: list[Json] = field(default_factory=list)  # of its calls, which hang from different rows
 
-    @property
-    def message(self) -> Json:
-        return {"role": "assistant", "content": self.blocks}
-
-    @property
-    def is_synthetic(self) -> bool:
-        return self.facts.get("model") == SYNTHETIC
-
 
 @dataclass(eq=False, slots=True)
 class Failure:
@@ -63,7 +56,7 @@ class Boundary:
 
 
 @dataclass(eq=False, slots=True)
-class Sent:
+class HashedRequest:
     """A request, as hashes."""
 
     id: str
@@ -90,7 +83,7 @@ class SideAnswer:
     facts: Json
 
 
-Item = Said | Reply | Failure | Boundary | Sent | SideCall | SideAnswer | None
+Item = UserBlocks | Reply | Failure | Boundary | HashedRequest | SideCall | SideAnswer | None
 
 
 @dataclass(eq=False, slots=True)
@@ -104,10 +97,11 @@ class Row:
     item: Item
 
 
-class Sheet:
+class TranscriptFile:
     """One file of a transcript."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, path: Path, store: Store) -> None:
+        self.path = path
         self.rows: list[Row] = []
         self.callers: dict[str, Reply] = {}  # by the id of a call
         self.agent_calls: dict[str, str] = {}  # for a subagent's id, that of the call which started it
@@ -136,7 +130,7 @@ class Sheet:
     def gather_results(self) -> None:
         """Parallel calls fork the chain of rows, and yet all their results travel in the next request."""
         seen: set[str] = set()
-        for said in dict.fromkeys(row.item for row in self.rows if isinstance(row.item, Said)):
+        for said in dict.fromkeys(row.item for row in self.rows if isinstance(row.item, UserBlocks)):
             if reply := self.callers.get(said.follows_call):
                 calls = {_text(block.get("tool_use_id")) for block in said.blocks} - {""}
                 if not calls & seen:
@@ -164,7 +158,7 @@ class Sheet:
     def _item(self, row: Json, place: Row) -> Item:
         match row.get("type"), row.get("subtype"):
             case "user", _:
-                return self._said(row)
+                return self._user_blocks(row)
             case "assistant", _ if row.get("isApiErrorMessage"):
                 words = "".join(str(as_dict(block).get("text", "")) for block in as_list(row["message"]["content"]))
                 return _failure(row.get("apiErrorStatus"), words)
@@ -173,7 +167,7 @@ class Sheet:
             case "attachment", _:
                 return self._attachment(row)
             case "system", "local_command":
-                return Said(self._blocks(row.get("content")))
+                return UserBlocks(self._blocks(row.get("content")))
             case "system", "api_error":
                 error = as_dict(row.get("error"))
                 nested = as_dict(as_dict(error.get("error")).get("error"))
@@ -181,21 +175,21 @@ class Sheet:
             case "system", "compact_boundary":
                 return _boundary(as_dict(row.get("compactMetadata")))
             case "api-request", _:
-                return self._sent(row)
+                return self._hashed_request(row)
         return None
 
     def _blocks(self, content: Any) -> list[Json]:
         blocks = [block if isinstance(block, dict) else text_block(str(block)) for block in as_list(content)]
-        return [self._store.shared(block) for block in blocks]
+        return [*map(self._store.shared, blocks)]
 
-    def _said(self, row: Json) -> Said:
+    def _user_blocks(self, row: Json) -> UserBlocks:
         blocks = self._blocks(row["message"]["content"])
         results = [block for block in blocks if block.get("type") == "tool_result"]
         call = _text(results[0].get("tool_use_id") if results else row.get("sourceToolUseID"))
         self.answered |= {_text(result.get("tool_use_id")) for result in results if not result.get("is_error")}
         if agent := _text(as_dict(row.get("toolUseResult")).get("agentId")):
             self.agent_calls.setdefault(agent, call)
-        return Said(blocks, is_summary=bool(row.get("isCompactSummary")), follows_call=call)
+        return UserBlocks(blocks, is_summary=bool(row.get("isCompactSummary")), follows_call=call)
 
     def _reply(self, row: Json, place: Row) -> Reply:
         facts = dict(row["message"])
@@ -205,10 +199,12 @@ class Sheet:
         key = place.is_sidechain, place.agent, message_id
         reply = self._replies.get(key) if message_id else None
         # Some servers give the same id to the same answer, or to every one.
-        if not reply or _differ(reply.request_id, request_id) or _differ(reply.request_ref, request_ref):
+        pairs = [(reply.request_id, request_id), (reply.request_ref, request_ref)] if reply else []
+        if not reply or any(old and new and old != new for old, new in pairs):
             reply = self._replies[key] = Reply(message_id, request_id, request_ref)
-        if _completeness(facts) >= _completeness(reply.facts):  # an earlier row may have been written mid-stream
-            reply.facts = self._store.shared(facts)
+        if _output_tokens(facts) >= _output_tokens(reply.facts):  # a row may have been written mid-stream
+            stop_reason = {"stop_reason": reply.facts["stop_reason"]} if reply.facts.get("stop_reason") else {}
+            reply.facts = self._store.shared(facts | stop_reason)
         reply.blocks += [block for block in blocks if block not in reply.blocks]
         for block in blocks:
             if block.get("type") == "tool_use" and _text(block.get("id")):
@@ -218,21 +214,19 @@ class Sheet:
     def _attachment(self, row: Json) -> Item:
         attachment = as_dict(row.get("attachment"))
         if attachment.get("type") == "model_call" and "sent" in attachment:
-            params = dict(attachment["sent"])
-            runs = as_list(as_dict(params.get("from")).get("runs"))
-            runs = [run for run in runs if run.get("agentId") != "model-calls"]
-            params = {name: params[name] for name in params if name not in ("turns", "from", "digest")}
-            return SideCall(attachment.get("source") == "compact", params, _text(runs[-1]["last"]) if runs else "")
+            runs = as_list(as_dict(attachment["sent"].get("from")).get("runs"))
+            ends = [_text(run["last"]) for run in runs if run.get("agentId") != "model-calls"]
+            params = {name: value for name, value in attachment["sent"].items() if name not in BOOKKEEPING}
+            return SideCall(attachment.get("source") == "compact", params, ends[-1] if ends else "")
         if attachment.get("type") == "model_call":
             came = as_dict(attachment.get("came"))
             return SideAnswer({name: came[name] for name in ("stop_reason", "usage") if came.get(name)})
-        blocks = []
-        for part in as_list(row.get("rendered")):
-            blocks += self._blocks(as_dict(part).get("content"))
-        return Said(blocks, is_attachment=True) if blocks else None
+        contents = [as_dict(part).get("content") for part in as_list(row.get("rendered"))]
+        blocks = [block for content in contents for block in self._blocks(content)]
+        return UserBlocks(blocks, is_attachment=True) if blocks else None
 
-    def _sent(self, row: Json) -> Sent:
-        return Sent(
+    def _hashed_request(self, row: Json) -> HashedRequest:
+        return HashedRequest(
             id=_text(row["id"]),
             params=self._store.shared(dict(row["params"])),
             shape=_text(row.get("shapeHash")),
@@ -252,13 +246,8 @@ def _text(value: Any) -> str:
     return value if isinstance(value, str) else ""
 
 
-def _differ(one: str, other: str) -> bool:
-    return bool(one and other and one != other)
-
-
-def _completeness(facts: Json) -> tuple[int, int, bool]:
-    usage = billed(as_dict(facts.get("usage")), "")
-    return usage.output, usage.total, bool(facts.get("stop_reason"))
+def _output_tokens(facts: Json) -> int:
+    return whole(as_dict(facts.get("usage")).get("output_tokens"))
 
 
 def _failure(status: Any, words: str) -> Failure:

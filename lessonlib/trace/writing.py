@@ -1,4 +1,4 @@
-"""Writing a trace as JSON Lines, one entry at a time. `saved.py` reads them.
+"""Writing a trace as JSON Lines, one entry at a time. `reading.py` reads them.
 
 Each block, tool and setting is written once, under a number, in the `values` of the first line that needs it. A message
 or a reply is its `value` with the numbers of its `content`. A section is a row of such numbers, and of [start, stop]
@@ -15,10 +15,9 @@ from weakref import WeakKeyDictionary
 
 from lessonlib.messages.blocks import SECTIONS
 from lessonlib.messages.json_values import Json, as_dict
-from lessonlib.messages.request_store import Link, name_of
-from lessonlib.trace.conversations import RECENT_LANES
 from lessonlib.trace.events import Entry, Exchange, Lane, Note
 from lessonlib.trace.import_notes import Remark, Unrecorded
+from lessonlib.trace.request_store import Link, links_after, name_of, shared_length
 
 FORMAT, VERSION = "lessonlib-trace", 3
 REMEMBERED_VALUES = 50_000  # about 10 MB; a value that has been forgotten is written again
@@ -32,18 +31,18 @@ class _Written:
     id: int
     facts: Json = field(default_factory=dict)
     base: int | None = None  # its latest exchange
-    names: dict[str, list[bytes]] = field(default_factory=dict)  # of that request's elements, by section
+    tails: dict[str, Link | None] = field(default_factory=dict)  # of that exchange's request
 
 
 class TraceWriter:
     """Gives a file's text: `header()`, then `lines(entry)` for each entry once it is complete.
 
-    It keeps no entry, lane or text alive. Threads that share one need a lock round each call and its write.
+    It keeps nothing alive that the lanes do not, so a server can write for as long as it runs.
     """
 
     def __init__(self) -> None:
         self._lanes: WeakKeyDictionary[Lane, _Written] = WeakKeyDictionary()
-        self._numbers: OrderedDict[bytes, int] = OrderedDict()  # of values, by name; the latest used comes last
+        self._numbers: OrderedDict[str, int] = OrderedDict()  # of values, by name; the latest used comes last
         self._ids = count()
         self._new_values: dict[int, Json] = {}
 
@@ -52,10 +51,7 @@ class TraceWriter:
         return _text([{"format": FORMAT, "version": VERSION, "skipped": skipped, "unrecorded": unrecorded}])
 
     def lines(self, entry: Entry) -> str:
-        lines: list[Json] = []
-        recent = [reference() for reference in self._lanes.keyrefs()[-RECENT_LANES:]]
-        for lane in filter(None, [*recent, entry.lane]):  # a later request may show whose helper a lane was
-            lines += self._declare(lane)
+        lines = [*self._declare(entry.lane)]
         written = self._lanes[entry.lane]
         if isinstance(entry, Note):
             kind = type(entry.event).__name__.lower()
@@ -65,7 +61,8 @@ class TraceWriter:
         return _text(lines)
 
     def _declare(self, lane: Lane) -> Iterator[Json]:
-        if lane.parent and lane.parent not in self._lanes:
+        """Its parents and itself, as far as the file lacks them or they have changed."""
+        if lane.parent:
             yield from self._declare(lane.parent)
         if lane not in self._lanes:
             self._lanes[lane] = _Written(next(self._ids))
@@ -81,26 +78,16 @@ class TraceWriter:
         line: Json = {"type": "exchange", "id": next(self._ids), "lane": lane.id, "base": lane.base}
         line["values"] = self._new_values = {}
         line["settings"] = {name: self._number(value) for name, value in request.settings.items()}
-        links = {section: request.links(section) for section in SECTIONS if request.settings.get(section) == []}
-        line["lists"] = {section: self._row(links[section], lane.names.get(section, [])) for section in links}
+        lists = [section for section in SECTIONS if request.settings.get(section) == []]
+        line["lists"] = {section: self._row(request.tails[section], lane.tails.get(section)) for section in lists}
         line["response"] = self._number(exchange.response)
-        lane.base, lane.names = line["id"], {}
-        for section, chain in links.items():
-            lane.names[section] = [link.element.name for link in chain]
+        lane.base, lane.tails = line["id"], {section: request.tails[section] for section in lists}
         return line | {name: getattr(exchange, name) for name in ANSWER_FIELDS}
 
-    def _row(self, links: list[Link], before: list[bytes]) -> list[int | list[int]]:
-        first_places = {name: place for place, name in reversed([*enumerate(before)])}
-        row: list[int | list[int]] = []
-        for link in links:
-            name, last = link.element.name, row[-1] if row else None
-            if isinstance(last, list) and last[1] < len(before) and before[last[1]] == name:
-                last[1] += 1
-            elif name in first_places:
-                row.append([first_places[name], first_places[name] + 1])
-            else:
-                row.append(self._number(link.value))
-        return row
+    def _row(self, tail: Link | None, base: Link | None) -> list[int | list[int]]:
+        kept = shared_length(tail, base, with_marks=True)
+        added = [self._number(link.value) for link in links_after(tail, kept)]
+        return [[0, kept], *added] if kept else [*added]
 
     def _number(self, value: Any, whole: bool = False) -> int:
         name = name_of(value)

@@ -1,44 +1,45 @@
-"""The lanes of a transcript, and whose helper each one is."""
+"""The lanes of a transcript, and which call started each subagent."""
 
 from pathlib import Path
 
 from lessonlib.messages.blocks import Block
+from lessonlib.messages.json_values import as_dict
 from lessonlib.trace.claude_code import WARM_UP
-from lessonlib.trace.conversations import first_words, hands_over
+from lessonlib.trace.continuation import Traits
+from lessonlib.trace.conversations import hands_over
 from lessonlib.trace.events import Exchange, Lane
-from lessonlib.trace.importers.transcripts.rows import Row, Sheet
+from lessonlib.trace.importers.transcripts.files import calling_id
+from lessonlib.trace.importers.transcripts.rows import Row, TranscriptFile
 
 # Some versions file their own calls as subagents, and begin the id with the purpose.
 SUMMARISER_ID, SIDE_IDS = "acompact-", ("aprompt_suggestion-", "aside_question-")
 
 
-class Helpers:
-    def __init__(self, sheets: list[Sheet]) -> None:
+class Subagents:
+    def __init__(self) -> None:
         self._main = Lane(inferred=True)
-        self._sheets = sheets
         self._named: dict[tuple[Path, str], Lane] = {}
         self._origins: dict[Lane, tuple[str, str]] = {}  # a subagent's id, and that of its call if its file says
 
-    def lane_of(self, row: Row, parents: Lane | None, file: Path, call: str) -> Lane:
-        """`parents` is the lane of the row before it."""
-        if not row.is_sidechain and not file.name.startswith("agent-"):
+    def lane_of(self, row: Row, before: Lane | None, path: Path) -> Lane:
+        """`before` is the lane of the row before it."""
+        has_own_file = path.name.startswith("agent-")
+        if not row.is_sidechain and not has_own_file:
             return self._main
-        if parents and row.parent:
-            return parents
-        is_one_of_many = not row.agent and not file.name.startswith("agent-")  # in the conversation's own file
-        if is_one_of_many and parents:
-            return parents
-        if is_one_of_many or (file, row.agent) not in self._named:
-            lane = self._named[file, row.agent] = Lane("subagent", inferred=True)
-            self._origins[lane] = row.agent, call
-        return self._named[file, row.agent]
+        is_one_of_many = not row.agent and not has_own_file  # the oldest versions give a subagent no id
+        if before and (row.parent or is_one_of_many):
+            return before
+        if is_one_of_many or (path, row.agent) not in self._named:
+            lane = self._named[path, row.agent] = Lane("subagent", inferred=True)
+            self._origins[lane] = row.agent, calling_id(path)
+        return self._named[path, row.agent]
 
     def side_lane(self, is_for_summary: bool, source: Lane | None) -> Lane:
         if is_for_summary:
             return Lane("summariser", source or self._main, inferred=True)
         return Lane("side", inferred=True)
 
-    def link(self, exchanges: list[Exchange]) -> int:
+    def link(self, exchanges: list[Exchange], files: list[TranscriptFile]) -> int:
         """Give each subagent its parent. Returns how many ran and left no request."""
         calls: dict[str, tuple[Lane, Block]] = {}
         firsts: dict[Lane, Exchange] = {}
@@ -47,15 +48,15 @@ class Helpers:
             for block in exchange.reply:
                 if block.kind == "tool_use":
                     calls.setdefault(block.call_id, (exchange.lane, block))
-        agent_calls = {agent: call for sheet in self._sheets for agent, call in sheet.agent_calls.items()}
-        answered = {call for sheet in self._sheets for call in sheet.answered}
+        agent_calls = {agent: call for file in files for agent, call in file.agent_calls.items()}
+        answered = {call for file in files for call in file.answered}
         waiting = {name: call for name, (lane, call) in calls.items() if call.name in lane.subagents}
-        waiting = {name: call for name, call in waiting.items() if not _resumes(call)}
+        waiting = {name: call for name, call in waiting.items() if not as_dict(call.data.get("input")).get("resume")}
         uncalled = 0  # any of these may answer a call that is still waiting
         origins = {lane: call or agent_calls.get(agent, "") for lane, (agent, call) in self._origins.items()}
-        subagents = firsts.keys() & origins.keys()
-        for lane in sorted(subagents, key=lambda lane: (not origins[lane], firsts[lane].time or 0)):
-            words = first_words(firsts[lane].request)
+        subagents = [lane for lane in firsts if lane in origins]
+        for lane in sorted(subagents, key=lambda lane: not origins[lane]):  # those whose call is known choose first
+            words = Traits(firsts[lane].request).first_words
             call = origins[lane] or next((name for name in waiting if hands_over(waiting[name], words, True)), "")
             waiting.pop(call, None)
             if call in calls and not calls[call][0].descends_from(lane):
@@ -73,7 +74,3 @@ class Helpers:
         elif has_main:
             lane.role = "summariser" if agent.startswith(SUMMARISER_ID) else "subagent"
             lane.parent = self._main
-
-
-def _resumes(call: Block) -> bool:
-    return isinstance(arguments := call.data.get("input"), dict) and bool(arguments.get("resume"))

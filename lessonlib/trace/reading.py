@@ -1,17 +1,21 @@
-"""Reading saved traces, of every version. `saving.py` describes the present one."""
+"""Reading saved traces, of every version. `writing.py` describes the present one."""
 
 from typing import Any, get_args
 
+from lessonlib.errors import UserError
 from lessonlib.harness import events
 from lessonlib.i18n import _
 from lessonlib.messages.blocks import SECTIONS
 from lessonlib.messages.json_values import Json, as_dict, as_list
-from lessonlib.messages.request_store import Request
 from lessonlib.messages.usage import whole
-from lessonlib.trace.conversations import Log
-from lessonlib.trace.events import Entry, Exchange, Fidelity, Lane, Note, Role
+from lessonlib.trace.claude_code import is_sender
+from lessonlib.trace.conversations import join_lane
+from lessonlib.trace.events import Exchange, Fidelity, Lane, Note, Role
 from lessonlib.trace.import_notes import Unrecorded, UnrecordedKind
-from lessonlib.trace.saving import VERSION
+from lessonlib.trace.keys import without_keys
+from lessonlib.trace.request_store import Link, Request, Store, beginning, links_after
+from lessonlib.trace.trace import Trace
+from lessonlib.trace.writing import VERSION
 
 CAUSES = (*get_args(events.InterruptionCause), *get_args(events.StopCause), "quoted")
 # Version 1 did not say who wrote a result, and this is how that release's own results began.
@@ -24,39 +28,39 @@ class SavedReader:
     def __init__(self, header: Json) -> None:
         self._version = header.get("version")
         if self._version not in (1, 2, VERSION):
-            raise ValueError(
-                _(
-                    "This trace has format version {found}, and this lessonlib reads versions up to {version}. "
-                    "Upgrade lessonlib."
-                ).format(found=self._version, version=VERSION)
-            )
+            words = _("This trace has format version {found}, and only 1 to {version} are known. Upgrade lessonlib.")
+            raise UserError(words.format(found=repr(self._version), version=VERSION))
         counts = as_dict(header.get("unrecorded"))
         self.remarks = [Unrecorded(kind, whole(counts[kind])) for kind in get_args(UnrecordedKind) if kind in counts]
-        self._log = Log()
+        self._store = Store()
         self._lanes: dict[int | None, Lane] = {}
         self._requests: dict[int, Request] = {}
         self._values: dict[int, Any] = {}
 
-    def read(self, line: Json) -> Entry | None:
+    def read(self, line: Json, trace: Trace) -> None:
         line = _from_version_1(line) if self._version == 1 else line
         if line["type"] == "lane":
             self._declare(line)
-            return None
+            return
         lane = self._lanes.setdefault(int(line["lane"]), Lane())
-        if line["type"] == "note":
-            return Note(lane, _event(line["kind"], line["data"]))
-        body, response = self._contents(line) if self._version == VERSION else self._contents_before_version_3(line)
-        time, status = (None if line[name] is None else float(line[name]) for name in ("time", "status"))
-        fidelity = _one_of(line.get("fidelity", "recorded"), get_args(Fidelity))
-        unknown = tuple(_one_of(section, SECTIONS) for section in line.get("unknown", ()))
-        exchange: Exchange = self._log.begin(body, lane)
-        exchange.time, exchange.status = time, int(status) if status else None
-        exchange.response, exchange.real, exchange.reason = dict(response), bool(line["real"]), str(line["reason"])
-        exchange.fidelity, exchange.unknown = fidelity, unknown or exchange.unknown
+        is_note = line["type"] == "note"
+        trace.events.append(Note(lane, _event(line["kind"], line["data"])) if is_note else self._exchange(line, lane))
+
+    def _exchange(self, line: Json, lane: Lane) -> Exchange:
+        if self._version == VERSION:
+            request, response = self._contents(line)
+        else:
+            request, response = self._contents_before_version_3(line)
+        exchange = Exchange(request, lane, response=dict(response), real=bool(line["real"]), reason=str(line["reason"]))
+        exchange.time = None if line["time"] is None else float(line["time"])
+        exchange.status = int(line["status"]) if line["status"] else None
+        exchange.fidelity = _one_of(line.get("fidelity", "recorded"), get_args(Fidelity))
+        exchange.unknown = tuple(_one_of(section, SECTIONS) for section in line.get("unknown", ()))
         exchange.unanswered = bool(line.get("unanswered"))
-        is_from_transcript = fidelity == "exact" or "system" in unknown  # older files do not say
-        exchange.from_claude_code |= bool(line.get("from_claude_code", is_from_transcript))
-        self._requests[line["id"]] = exchange.request
+        is_from_transcript = exchange.fidelity == "exact" or "system" in exchange.unknown  # older files do not say
+        exchange.from_claude_code = bool(line.get("from_claude_code", is_from_transcript or is_sender(request)))
+        self._requests[line["id"]] = request
+        join_lane(exchange)
         return exchange
 
     def _declare(self, line: Json) -> None:
@@ -69,36 +73,47 @@ class SavedReader:
         lane.role, lane.parent, lane.inferred = role, parent, bool(line["inferred"])
         lane.skills, lane.subagents = skills, subagents
 
-    def _contents(self, line: Json) -> tuple[Json, Json]:
+    def _contents(self, line: Json) -> tuple[Request, Json]:
         for number, stored in line["values"].items():
             value = stored["value"]
             if "content" in stored:
                 value = value | {"content": [self._value(block) for block in stored["content"]]}
             self._values[int(number)] = value
-        body = {name: self._value(number) for name, number in line["settings"].items()}
+        tails: dict[str, Link | None] = {}
         for section, row in line["lists"].items():
-            before = self._of_base(line, section) if any(isinstance(item, list) for item in row) else []
-            body[section] = []
+            tail = None
             for item in row:
-                body[section] += before[item[0] : item[1]] if isinstance(item, list) else [self._value(item)]
-        return body, self._value(line["response"])
+                if not isinstance(item, list):
+                    tail = self._store.extend(tail, section, [self._value(item)])
+                elif item[0] == 0 and not tail:
+                    tail = self._start_of_base(line, section, item[1])
+                else:
+                    links = links_after(self._start_of_base(line, section, item[1]), item[0])
+                    tail = self._store.extend(tail, section, [link.value for link in links])
+            tails[section] = tail
+        settings = {name: self._value(number) for name, number in line["settings"].items()}
+        return self._request(settings, tails), self._value(line["response"])
 
-    def _contents_before_version_3(self, line: Json) -> tuple[Json, Json]:
-        body = dict(line["settings"])
+    def _contents_before_version_3(self, line: Json) -> tuple[Request, Json]:
+        tails = {}
         for section, change in line["lists"].items():
-            kept = self._of_base(line, section)[: change["kept"]] if change["kept"] else []
-            body[section] = kept + change["added"]
-        return body, line["response"]
+            kept = self._start_of_base(line, section, change["kept"]) if change["kept"] else None
+            tails[section] = self._store.extend(kept, section, change["added"])
+        return self._request(line["settings"], tails), line["response"]
+
+    def _request(self, settings: Json, tails: dict[str, Link | None]) -> Request:
+        bare = self._store.add(without_keys(settings) | {_one_of(section, SECTIONS): [] for section in tails})
+        return Request(bare.settings, bare.tails | tails)
 
     def _value(self, number: int) -> Any:
         if number not in self._values:
             raise ValueError(_("it needs text that stood on a broken line"))
         return self._values[number]
 
-    def _of_base(self, line: Json, section: str) -> list[Any]:
+    def _start_of_base(self, line: Json, section: str, length: int) -> Link | None:
         if line["base"] not in self._requests:
             raise ValueError(_("it continues a request on a broken line"))
-        return [link.value for link in self._requests[line["base"]].links(section)]
+        return beginning(self._requests[line["base"]].tails[section], length)
 
 
 def _one_of(value: Any, choices: tuple[Any, ...]) -> Any:
