@@ -8,7 +8,7 @@ import uuid
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 
 import webencodings
 
@@ -28,7 +28,7 @@ def decode(data: bytes, name: object) -> str:
         raise UserError(_(NOT_UTF8).format(name=name)) from None
 
 
-def open_text(path: Path) -> io.TextIOWrapper:
+def open_text(path: Path) -> TextIO:
     """`decode`, for a file that is read a line at a time.
 
     Bad bytes become NOT_TEXT, and so spoil only their own line. A byte-order mark is left at the start.

@@ -30,6 +30,8 @@ class Handler(BaseHTTPRequestHandler):
             status, kind, content = reply.status_code, reply.headers["content-type"], reply.content
             if isinstance(fault, dict):
                 content = json.dumps(reply.json() | fault).encode()
+            model = json.loads(raw)["model"]  # the offline API takes no local model's name, but a reply repeats it
+            content = content.replace(b"claude-sonnet-4-6", model.encode())
         content = gzip.compress(content)
         self.send_response(status)
         headers = {

@@ -74,7 +74,7 @@ class Handler(RequestHandler):
     def _serve(self, *groups: Any) -> None:
         if self._is_refused:
             return
-        method, path = str(self.request.method), self.request.path
+        method, path, sent = str(self.request.method), self.request.path, self.request.headers
         has_token = secrets.compare_digest(self.request.query_arguments.get("token", [b""])[0], self._token.encode())
         if (method, path) == ("HEAD", "/"):  # a client checks that the server is there
             self._send(httpx2.Response(200, html=""))
@@ -83,7 +83,7 @@ class Handler(RequestHandler):
         elif method != "POST":  # a probe, or a browser that looks for an icon
             self._refuse(404, "not_found_error", "The viewer is at /, and the API takes POST at /v1/messages.")
         else:
-            headers = {name: self.request.headers[name].encode() for name in PASSED_ON if name in self.request.headers}
+            headers = [(name.encode(), value.encode()) for name in PASSED_ON for value in sent.get_list(name)]
             url = httpx2.URL("http://offline.invalid", path=f"/{path.lstrip('/')}")
             self._send(self._answer(httpx2.Request(method, url, headers=headers, content=bytes(self._body))))
 

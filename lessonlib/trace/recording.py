@@ -33,9 +33,6 @@ def attributed_to(lane: Lane, traces: Sequence[Trace]) -> Iterator[None]:
         _sender.reset(token)
 
 
-speaking = attributed_to
-
-
 class _Tee(httpx2.SyncByteStream, httpx2.AsyncByteStream):
     """Passes a response on as it arrives, and hands over a copy when it closes."""
 

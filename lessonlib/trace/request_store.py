@@ -143,7 +143,7 @@ class Store:
         self._contents: dict[tuple[str, int, str, str], tuple[Any, list[Block]]] = {}
 
     def add(self, body: Json) -> Request:
-        lists = {section: [] for section in SECTIONS if isinstance(body.get(section), list)}
+        lists: Json = {section: [] for section in SECTIONS if isinstance(body.get(section), list)}
         tails = {section: self.extend(None, section, as_list(body.get(section))) for section in SECTIONS}
         return Request(self.shared(body | lists), tails)
 
