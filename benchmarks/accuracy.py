@@ -11,6 +11,7 @@ import httpx2
 from benchmarks.figures import Figure
 from lessonlib.offline.api.endpoint import OfflineAPI
 
+VERSION = {"anthropic-version": "2023-06-01"}  # that of every recording
 INPUT_FIELDS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
@@ -21,7 +22,7 @@ def replay(path: Path) -> Iterator[tuple[dict, dict]]:
 
     def send(call: dict) -> httpx2.Response:
         body = {name: value for name, value in call["request"].items() if name != "stream"}
-        return api(httpx2.Request("POST", f"http://offline.invalid{call['endpoint']}", json=body))
+        return api(httpx2.Request("POST", f"http://offline.invalid{call['endpoint']}", json=body, headers=VERSION))
 
     if "warm_start" in path.name:  # recording began with the cache already filled
         send(next(call for call in calls if call["endpoint"] == "/v1/messages"))

@@ -1,4 +1,4 @@
-"""Write lessonlib/wire/fields.json from the SDK's parameter types, stable and beta together.
+"""Write lessonlib/offline/api/rules/fields.json from the SDK's parameter types, stable and beta together.
 
 Run `python -m tools.field_table` after upgrading the SDK. lessonlib/wire/fields.py describes the table.
 """
@@ -12,7 +12,7 @@ from anthropic import types
 from anthropic.types import beta
 from typing_extensions import TypedDict, get_type_hints, is_typeddict
 
-from lessonlib.offline.api.fields import TABLE_FILE
+from lessonlib.offline.api.rules.fields import TABLE_FILE
 
 SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
 HEADERS = ("betas",)  # a parameter of the SDK, but no field of the body

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from lessonlib.i18n import _
+from lessonlib.messages.images import NEWER_LIMITS, OLDER_LIMITS, read_image
 from lessonlib.messages.json_values import Json, as_dict, as_list, digest, dump, plain_json, strings
 from lessonlib.messages.models import DEFAULT_MODEL, facts
 from lessonlib.messages.tokens import text_tokens
@@ -26,7 +27,7 @@ TURN_FRAMING = 4
 REPLY_OPENING = 3  # follows the last block, so it is never cached
 BUILT_IN_TOOL = 170  # the API writes such a tool's definition itself; sizes really vary by tool
 TOOL_REFERENCE = 50  # stands for a deferred definition, until with_definitions finds the real one
-ATTACHMENT = 1500  # an image or a PDF, whose real size depends on its pixels
+ATTACHMENT = 1500  # a PDF, or an image whose pixels are not in the request
 
 
 def _readable(data: Any) -> str:
@@ -56,8 +57,13 @@ def _unmarked(data: Json) -> Json:
     return plain
 
 
-def _is_attachment(part: Json) -> bool:
-    return part.get("type") in ("image", "document") and as_dict(part.get("source")).get("type") != "text"
+def _attachment_tokens(part: Json) -> tuple[int, int]:
+    """For the older and the newer models."""
+    source = as_dict(part.get("source"))
+    if part.get("type") not in ("image", "document") or source.get("type") == "text":
+        return 0, 0
+    image = read_image(source)
+    return (image.tokens(*OLDER_LIMITS), image.tokens(*NEWER_LIMITS)) if image else (ATTACHMENT, ATTACHMENT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +144,7 @@ class Block:
     @cached_property
     def full_sizes(self) -> tuple[int, int]:
         """The same, but a deferred tool has the size that it will add where it is referred to."""
-        text, fixed = self.text, FRAMING.get(self.kind, 0) + ATTACHMENT * sum(map(_is_attachment, self.parts))
+        text, fixed = self.text, FRAMING.get(self.kind, 0)
         if self.definitions is None:
             fixed += TOOL_REFERENCE * len(self.references)
         if self.opens_turn:
@@ -152,10 +158,9 @@ class Block:
             fixed += ARGUMENT_FRAMING * len(arguments := as_dict(self.data.get("input")))
             values = (value if isinstance(value, str) else dump(value) for value in arguments.values())
             text = " ".join([self.name, *arguments, *values])
-        older, newer = text_tokens(text)
-        for definition in self.definitions or ():
-            older, newer = older + definition.full_sizes[0], newer + definition.full_sizes[1]
-        return older + fixed, newer + fixed
+        sizes = [text_tokens(text), *map(_attachment_tokens, self.parts)]
+        sizes += [definition.full_sizes for definition in self.definitions or ()]
+        return fixed + sum(older for older, _newer in sizes), fixed + sum(newer for _older, newer in sizes)
 
 
 def element_blocks(section: str, index: int, element: Any, previous_role: str = "") -> list[Block]:

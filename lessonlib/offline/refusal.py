@@ -2,8 +2,8 @@
 
 
 class Refusal(Exception):
-    def __init__(
-        self, message: str, status: int = 400, kind: str = "invalid_request_error", code: str | None = None
-    ) -> None:
+    """The message is in the API's words, and the explanation in ours. `places` are the paths of what is at fault."""
+
+    def __init__(self, message: str, explanation: str = "", *places: str, status: int = 400, code: str = "") -> None:
         super().__init__(message)
-        self.status, self.kind, self.code = status, kind, code
+        self.explanation, self.places, self.status, self.code = explanation, places, status, code

@@ -11,8 +11,9 @@ from lessonlib.messages.context_edits import CLEAR_RESULTS, CLEAR_THINKING, PLAC
 from lessonlib.messages.history_edits import without_thinking
 from lessonlib.messages.json_values import dump, plain_json
 from lessonlib.offline.api.endpoint import OfflineAPI
+from lessonlib.offline.api.validation import refusal_behind
 from lessonlib.offline.model.respond import Reply
-from lessonlib.views.problems import explain_refusal
+from lessonlib.views.problems import explain_api_error
 
 SUMMARISE, BINDING = {"compaction": {"type": "summarize"}}, "claude-fable-5-2"
 CACHED = {"system": [text(prose(1100), MARK)], "cache_control": MARK}
@@ -324,7 +325,7 @@ def test_each_mistake_has_its_code_its_block_and_its_explanation(request_body, c
         create(request_body, client)
     assert raised.value.body["error"].get("details") == (code and {"error_code": f"compaction_{code}"})
     assert [block.path for block in offending_blocks(client.trace.exchanges[0])] == paths
-    assert why in explain_refusal(raised.value.api_message)
+    assert why in explain_api_error(raised.value)
 
 
 MANAGED = body(assistant(BLOCK), *SEARCHED, model=BINDING, tools=tools(3))
@@ -338,4 +339,6 @@ EVERY_EDIT = edits(
 def test_whatever_is_refused_is_explained(request_body):
     for betas in ("", "unheard-of"):
         response = post(OfflineAPI(), request_body, betas=betas)
-        assert response.status_code == 200 or explain_refusal(response.json()["error"]["message"]), response.text
+        if response.status_code != 200:
+            assert refusal_behind(response.json()["error"]["message"], request_body).explanation
+    assert refusal_behind("Words that no rule has.", request_body) is None

@@ -1,6 +1,7 @@
 """The offline API against recordings of the real one."""
 
 from benchmarks.accuracy import errors, replay
+from lessonlib.offline.api.validation import refusal_behind
 
 
 def test_every_status_and_cache_pattern_matches(reference_data):
@@ -10,6 +11,7 @@ def test_every_status_and_cache_pattern_matches(reference_data):
         assert ours["status"] == real["status"], real["request"]
         if "error" in real:
             assert ours["error"] == real["error"]
+            assert refusal_behind(real["error"]["message"], real["request"]).explanation
         for field in ("cache_creation_input_tokens", "cache_read_input_tokens"):
             assert bool(ours.get("usage", {}).get(field)) == bool(real.get("usage", {}).get(field))
 

@@ -3,18 +3,20 @@
 import json
 
 import anthropic
+import httpx2
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 from support import JSON_VALUES, MARK, assistant, body, call, definition, mutations, post, result, text, user
 
-from lessonlib import check, connect
-from lessonlib.analysis.refusals import Rule, offending_blocks
+from lessonlib import check, connect, record
+from lessonlib.analysis.refusals import offending_blocks
 from lessonlib.offline.api.endpoint import OfflineAPI
-from lessonlib.offline.api.fields import TABLE_FILE
-from lessonlib.offline.api.rules.schemas import KEYWORDS, is_schema
-from lessonlib.views.problems import RULES, explain_refusal
+from lessonlib.offline.api.rules.fields import TABLE_FILE
+from lessonlib.offline.api.rules.json_schema import KEYWORDS, is_schema
+from lessonlib.offline.api.validation import refusal_behind
+from lessonlib.views.problems import explain_api_error, explain_refusal
 from tools.field_table import table_text
 
 HI, ASKED = user("Hi"), assistant(call("a"))
@@ -23,6 +25,12 @@ DEFERRED = definition("ring") | {"defer_loading": True}
 BUDGET = {"thinking": {"type": "enabled", "budget_tokens": 1024}, "max_tokens": 2000}
 FORCED = {"tools": [definition()], "tool_choice": {"type": "any"}}
 REFERENCE = [{"type": "tool_reference", "tool_name": "ring"}]
+OLD_VERSION = {"anthropic-version": "2023-06-01"}
+FORMAT = {"type": "json_schema", "schema": {}}
+DOCUMENT = {"type": "document", "source": {"type": "text", "media_type": "text/plain", "data": "Tea."}}
+CITATION = {"type": "web_search_result_location", "cited_text": "a", "encrypted_index": "b", "title": "c", "url": "d"}
+CITED = text("Tea.") | {"citations": [CITATION]}
+FOUND = {"type": "web_search_tool_result", "tool_use_id": "s", "content": []}
 SYSTEM = {"role": "system", "content": "Be brief."}
 
 
@@ -95,6 +103,13 @@ MISTAKES = [
     (body(**FORCED, model="claude-sonnet-5-5"), "not supported", [], "cannot be forced"),
     (body(**FORCED, max_tokens=0), "max_tokens: 0", [], "only warms"),
     (body(stream=True, max_tokens=0), "max_tokens: 0", [], "only warms"),
+    (body(compaction={"type": "summarize"}, max_tokens=0), "max_tokens: 0", [], "only warms"),
+    (body(output_config={"format": FORMAT}, max_tokens=0), "max_tokens: 0", [], "only warms"),
+    (body(temperature=1), "temperature: not supported", [], "no sampling"),
+    (body(top_k=5, model="claude-haiku-4-5"), "top_k: not supported", [], "no sampling"),
+    (body(HI, assistant(DOCUMENT), HI), "document is not allowed", CALL, "Documents belong in user"),
+    (body(user(CITED)), "cited text is not allowed", FIRST, "citations in assistant"),
+    (body(HI, assistant(FOUND), HI), "in `web_search_tool_result` blocks: s.", CALL, "lost its call"),
 ]
 
 
@@ -103,11 +118,45 @@ def test_a_mistake_is_refused_marked_and_explained(request_body, message, paths,
     exchange = refused(request_body)
     assert message in exchange.error
     assert [block.path for block in offending_blocks(exchange)] == paths
-    assert why in explain_refusal(exchange.error)
+    assert why in explain_refusal(exchange)
 
 
-def test_every_rule_has_its_sentence():
-    assert set(RULES) == set(Rule)
+@pytest.mark.parametrize("request_body", [body(top_p=0.5), body(HI, assistant(DOCUMENT), user(CITED))])
+def test_the_older_version_of_the_api_still_takes_these(request_body):
+    assert connect().messages.create(**body(), extra_body=request_body, extra_headers=OLD_VERSION).content
+
+
+def recorded(request, message, status=400):
+    error = {"type": "error", "error": {"type": "invalid_request_error", "message": message}}
+    http = httpx2.Client(transport=httpx2.MockTransport(lambda _: httpx2.Response(status, json=error)))
+    client = anthropic.Anthropic(api_key="none", base_url="http://offline.invalid", http_client=http, max_retries=0)
+    trace = record(client)
+    with pytest.raises(anthropic.APIStatusError):
+        client.messages.create(**body(), extra_body=request)
+    return trace.exchanges[0]
+
+
+THOUGHT = body(HI, assistant({"type": "thinking", "thinking": "Hm.", "signature": "c2ln"}, text("Yes.")), HI)
+TWO_FAULTS = body(user(text("")), tools=[definition(), definition()], temperature=1, from_a_beta=True)
+UNBOUND = "Invalid `signature` in `thinking` block. The block is bound to a different conversation. Remove it."
+
+
+@pytest.mark.parametrize(
+    ("request_body", "message", "why", "paths"),
+    [
+        (TWO_FAULTS, "messages: text content blocks must be non-empty", "blank", FIRST),
+        (TWO_FAULTS, "Upstream said: tools: Tool names must be unique.", "same name", ["tools.0", "tools.1"]),
+        (THOUGHT, f"messages.1.content.0: {UNBOUND}", "Only append", CALL),
+        (body(), "prompt is too long: 200001 tokens > 200000 maximum", "does not fit", []),
+        (body(), "tools: Tool names must be unique.", None, []),
+        (body(), "messages.0.content.0: prefill is a non-empty word", None, []),
+        (TWO_FAULTS, "Your credit balance is too low.", None, []),
+    ],
+)
+def test_a_recorded_error_is_explained_only_if_the_request_bears_it_out(request_body, message, why, paths):
+    exchange = recorded(request_body, message)
+    assert why in explain_refusal(exchange) if why else explain_refusal(exchange) == ""
+    assert [block.path for block in offending_blocks(exchange)] == paths
 
 
 def test_the_table_of_fields_is_current():
@@ -127,14 +176,15 @@ def test_a_whole_reply_is_refused_but_its_blocks_go_back_in_any_form():
     for whole in (reply, reply.model_dump()):
         with pytest.raises(anthropic.BadRequestError) as raised:
             client.messages.create(**request | {"messages": [HI, whole, results]})
-        assert "to_param()" in explain_refusal(raised.value.api_message)
+        assert "to_param()" in explain_api_error(raised.value)
     for message in (reply.to_param(), assistant(*reply.model_dump()["content"])):
         assert client.messages.create(**request | {"messages": [HI, message, results]}).content
 
 
 def test_half_a_surrogate_pair():
     message = post(OfflineAPI(), body(user("😀 \\ud800 \ud83d!"))).json()["error"]["message"]
-    assert "not valid JSON: no low surrogate in string" in message and "half of a" in explain_refusal(message)
+    assert "not valid JSON: no low surrogate in string" in message
+    assert "half of a" in refusal_behind(message, None).explanation
 
 
 def test_only_an_unknown_beta_lets_unknown_fields_and_types_pass():
@@ -173,7 +223,8 @@ def test_a_coding_agents_request_is_taken():
 @given(mutations(CODING_AGENT), st.sampled_from(["", "unheard-of"]))
 def test_whatever_is_refused_is_explained(request_body, betas):
     response = post(OfflineAPI(), request_body, betas=betas)
-    assert response.status_code == 200 or explain_refusal(response.json()["error"]["message"]), response.text
+    assert response.status_code == 200 or refusal_behind(response.json()["error"]["message"], request_body).explanation
+    assert refusal_behind("Words that no rule has.", request_body) is None
 
 
 SCHEMAS = st.recursive(
@@ -211,7 +262,7 @@ def test_our_own_thinking_cannot_be_edited(field, why):
     request = conversation("claude-opus-5")
     request["messages"][5]["content"][0][field] += "x"
     exchange = refused(request)
-    assert why in explain_refusal(exchange.error)
+    assert why in explain_refusal(exchange)
     assert [block.path for block in offending_blocks(exchange)] == ["messages.5.content.0"]
 
 
@@ -221,10 +272,18 @@ def test_thinking_is_bound_to_its_history_on_the_models_that_check():
     reordered = json.loads(json.dumps(request, sort_keys=True))
     assert status(reordered | {"system": [text("Be brief.", MARK)], "tools": [definition(), DEFERRED]}) == 200
     exchange = refused(request | {"system": "Changed."})
-    assert "bound to a different conversation" in exchange.error and "Only append" in explain_refusal(exchange.error)
+    assert "bound to a different conversation" in exchange.error and "Only append" in explain_refusal(exchange)
     dropping = {"type": "adaptive", "block_binding": {"prefix_mismatch_behavior": "drop_block"}}
     reply = post(OfflineAPI(), request | {"system": "Changed.", "thinking": dropping}).json()
     assert [each["path"] for each in reply["input_transformations"]] == [f"messages.{n}.content.0" for n in (1, 3, 5)]
+
+
+def test_the_order_of_tools_and_space_at_a_texts_ends_do_not_unbind_thinking():
+    tools = [definition("look"), definition("ring")]
+    request = conversation("claude-opus-5-6", tools=tools)
+    assert status(request | {"tools": tools[::-1], "system": " Be brief.\n"}) == 200
+    assert status(request | {"messages": [user(text("One\n")), *request["messages"][1:]]}) == 200
+    assert status(request | {"system": "Be  brief."}) == status(request | {"tools": tools[:1]}) == 400
 
 
 @pytest.mark.parametrize(("dropped", "expected"), [([1], 200), ([5], 200), ([1, 3, 5], 200), ([3], 400)])

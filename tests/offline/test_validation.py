@@ -22,6 +22,7 @@ from support import (
 from lessonlib import connect
 from lessonlib.analysis.refusals import offending_blocks
 from lessonlib.offline.api.endpoint import OfflineAPI
+from lessonlib.offline.api.validation import refusal_behind
 from lessonlib.views.problems import explain_refusal
 
 HI, ASKED = user("Hi"), assistant(call("a"))
@@ -63,7 +64,7 @@ REFUSED = [
     (body(HI, SYSTEM_TURN), 'Unexpected role "system"', "messages.1.content.0"),
     (body(SYSTEM_TURN, HI, model="claude-opus-5"), "must follow a user turn", "messages.0.content.0"),
 ]
-PICTURE = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "AAAA"}}
+PICTURE = {"type": "image", "source": {"type": "url", "url": "https://example.com/a.png"}}
 SEARCHED = [
     {"type": "server_tool_use", "id": "s", "name": "web_search", "input": {}},
     {"type": "web_search_tool_result", "tool_use_id": "s", "content": []},
@@ -112,7 +113,7 @@ def test_a_refusal_is_the_sdks_exception_and_the_views_explain_it(request_body, 
         client.messages.create(**request_body)
     assert message in raised.value.api_message and raised.value.type == "invalid_request_error"
     [exchange] = client.trace.exchanges
-    assert explain_refusal(exchange.error)
+    assert explain_refusal(exchange)
     assert path is None or path in [block.path for block in offending_blocks(exchange)]
 
 
@@ -147,6 +148,7 @@ def test_no_json_body_crashes_the_api_and_the_same_request_gets_the_same_reply(r
     first, second = (post(OfflineAPI(), request_body, betas=betas) for _ in range(2))
     assert first.status_code in (200, 400, 404), first.text
     assert first.content == second.content
+    assert refusal_behind("Words that no rule has.", request_body) is None
 
 
 def test_the_body_that_is_mutated_is_itself_valid():

@@ -1,4 +1,4 @@
-"""What the server does to a request before the model reads it. It decides here; wire/sight.py knows what follows."""
+"""What the server clears from a request before the model reads it, and how it reports that."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

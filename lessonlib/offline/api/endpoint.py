@@ -14,12 +14,13 @@ from lessonlib.offline.api.editing import Edited, edited, left_undone, model_inp
 from lessonlib.offline.api.output import replayed, written
 from lessonlib.offline.api.script import Script
 from lessonlib.offline.api.streaming import event_stream
-from lessonlib.offline.api.validation import parse, validate
+from lessonlib.offline.api.validation import TOO_LARGE, TOO_LONG, parse, validate
 from lessonlib.offline.model.respond import Reply, respond
 from lessonlib.offline.refusal import Refusal
 
 MAX_REQUEST_BYTES = 32 * 1024**2
 WINDOW = 200_000
+ERROR_TYPES = {400: "invalid_request_error", 404: "not_found_error", 413: "request_too_large", 500: "api_error"}
 PROMPT_SETTINGS = ("tool_choice", "thinking", "output_config", "speed")
 MANAGING_SETTINGS = ("context_management", "compaction")
 
@@ -45,7 +46,7 @@ class OfflineAPI:
         except Refusal as refusal:
             return _refused(refusal)
         except Exception as error:  # the SDK would retry this, and then call it a connection error
-            response = _refused(Refusal(f"The offline API or its script failed: {error!r}", 500, "api_error"))
+            response = _refused(Refusal(f"The offline API or its script failed: {error!r}", status=500))
             response.extensions["error"] = error  # a client in this process raises it again
             return response
 
@@ -53,13 +54,13 @@ class OfflineAPI:
         path = request.url.path
         if request.method != "POST" or path not in ("/v1/messages", "/v1/messages/count_tokens"):
             cause = f"The offline API serves only messages.create, stream and count_tokens, not {path}."
-            raise Refusal(cause, 404, "not_found_error")
+            raise Refusal(cause, status=404)
         if len(content := request.read()) > self._max_bytes:
-            raise Refusal(f"Request exceeds the maximum size of {self._max_bytes:,} bytes", 413, "request_too_large")
+            raise Refusal(f"{TOO_LARGE} of {self._max_bytes:,} bytes", status=413)
         body = parse(content)
         betas = request.headers.get("anthropic-beta", "").replace(",", " ").split()
         counting = path.endswith("/count_tokens")
-        blocks = validate(body, counting=counting, betas=betas)
+        blocks = validate(body, counting=counting, betas=betas, version=request.headers.get("anthropic-version", ""))
         prompt = edited(body, blocks, betas)
         if counting:
             return httpx2.Response(200, json=_count(body, prompt))
@@ -74,7 +75,7 @@ class OfflineAPI:
         tokens = input_tokens(body, prompt.seen)
         window = facts(body["model"]).window if self._window is None else self._window
         if tokens > window:
-            raise Refusal(f"prompt is too long: {tokens} tokens > {window} maximum")
+            raise Refusal(f"{TOO_LONG}: {tokens} tokens > {window} maximum")
         seen, compacts = model_input(body, prompt), body.get("compaction") is not None
         if self._script is None:
             reply = self._model(_asking_for_summary(seen) if compacts else seen)
@@ -106,7 +107,7 @@ class OfflineAPI:
 
 
 def _refused(refusal: Refusal) -> httpx2.Response:
-    error: Json = {"type": refusal.kind, "message": str(refusal)}
+    error: Json = {"type": ERROR_TYPES[refusal.status], "message": str(refusal)}
     if refusal.code:
         error["details"] = {"error_code": refusal.code}
     body = {"type": "error", "error": error, "request_id": "req_offline"}

@@ -6,7 +6,7 @@ from lessonlib.i18n import _
 from lessonlib.messages.blocks import Block, text_block, text_of
 from lessonlib.messages.json_values import Json, digest
 from lessonlib.messages.models import facts
-from lessonlib.offline.api.rules.thinking import thinks
+from lessonlib.offline.api.rules.settings import thinks
 from lessonlib.offline.api.signatures import OURS, sign, sign_summary
 from lessonlib.offline.model.respond import Reply
 

@@ -41,11 +41,21 @@ def holds_its_summary(block: Block) -> bool:
     return _claims(block)[0] == digest(block.text)
 
 
+def _compared_blocks(body: Json) -> list[Block]:
+    """The order of keys and of tools does not count, and nor does white space at the ends of a text."""
+    copy = json.loads(json.dumps(body, sort_keys=True))
+    copy.get("tools", []).sort(key=lambda tool: str(tool.get("name")))
+    blocks = request_blocks(copy)
+    for block in blocks:
+        if block.kind == "text":
+            block.data["text"] = block.data["text"].strip()
+    return with_definitions(blocks)
+
+
 def _pasts(body: Json) -> Iterator[tuple[Block | None, _Past]]:
     """Each thinking block, then None for the reply's."""
     standing = history = previous = ""
-    in_order = json.loads(json.dumps(body, sort_keys=True))  # the order of keys is not compared
-    for block in with_definitions(request_blocks(in_order)):
+    for block in _compared_blocks(body):
         if block.is_thinking:
             yield block, _Past(standing, history, previous)
             previous = digest(str(block.data.get("signature")))[:8]
@@ -82,7 +92,7 @@ def on_mismatch(body: Json) -> str | None:
 def unbound(body: Json) -> Iterator[Block]:
     """Our thinking blocks that follow a changed history, or a gap. Earlier ones may be dropped from the front."""
     for block, past in _pasts(body):
-        if block and is_ours(block):
+        if block and is_ours(block) and is_intact(block):
             history, previous = _claims(block)
             if past.history != history or past.previous not in ("", previous):
                 yield block

@@ -1,89 +1,99 @@
-"""Refuse what the real API refuses, in its words."""
+"""Refuse what the real API refuses, in its words, and tell which refusal a recorded error was."""
 
 import json
-import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from lessonlib.i18n import N_
 from lessonlib.messages.blocks import Block, request_blocks
 from lessonlib.messages.json_values import Json
 from lessonlib.messages.models import facts
-from lessonlib.offline.api.fields import table
-from lessonlib.offline.api.rules.managing import compaction_block_faults, compaction_faults, edit_faults
-from lessonlib.offline.api.rules.marks import mark_faults
-from lessonlib.offline.api.rules.messages import content_faults, pair_faults, prefill_faults, system_role_faults
-from lessonlib.offline.api.rules.shapes import shape_faults
-from lessonlib.offline.api.rules.thinking import signature_faults, thinking_faults
-from lessonlib.offline.api.rules.tools import forces_a_call, tool_faults
+from lessonlib.offline.api.rules import blocks, cache_marks, fields, managed_context, settings, tools, turns
 from lessonlib.offline.refusal import Refusal
 
 MAX_DEPTH = 200  # deeper JSON would overflow Python's stack further in
-ESCAPE = re.compile(rb"\\(?:ud[89ab]..\\ud[c-f]..|(?P<no_low>ud[89ab]..)|(?P<no_high>ud[c-f]..)|.)", re.IGNORECASE)
+# A recorded request cannot show that these apply, so they too are known by their words alone.
+NOT_JSON = Refusal(
+    "The request body is not valid JSON",
+    N_("The body cannot be read as JSON. One cause is half of a character, such as an emoji that was cut in two."),
+)
+TOO_LARGE = Refusal("Request exceeds the maximum size", N_("The request has too many bytes. Send less."))
+TOO_LONG = Refusal(
+    "prompt is too long", N_("The request does not fit the model's window. Send less, or compact the history.")
+)
+KNOWN_BY_WORDS = (NOT_JSON, TOO_LARGE, TOO_LONG, blocks.EDITED_THINKING, blocks.UNBOUND_THINKING, blocks.BAD_SIGNATURE)
 
 
 def parse(content: bytes) -> Any:
     try:
         body = json.loads(content)
         json.dumps(body, ensure_ascii=False, allow_nan=False).encode()  # NaN and half a surrogate pair are not JSON
+    except UnicodeEncodeError as error:
+        lacking = "low" if error.object[error.start] < "\udc00" else "high"
+        raise Refusal(f"{NOT_JSON}: no {lacking} surrogate in string (char {error.start})") from None
     except (ValueError, RecursionError) as error:
-        cause = ascii(str(error))[1:-1]
-        half = next((escape for escape in ESCAPE.finditer(content) if escape.lastgroup), None)
-        if half and isinstance(error, UnicodeEncodeError):
-            cause = f"no {'low' if half['no_low'] else 'high'} surrogate in string (char {half.end()})"
-        raise Refusal(f"The request body is not valid JSON: {cause}") from None
-    level = [body]
-    for _ in range(MAX_DEPTH):
-        deeper: list[Any] = []
-        for value in level:
-            if isinstance(value, dict):
-                deeper += value.values()
-            elif isinstance(value, list):
-                deeper += value
-        if not deeper:
-            return body
-        level = deeper
-    raise Refusal(f"The request body is nested more than {MAX_DEPTH} levels deep.")
+        raise Refusal(f"{NOT_JSON}: {ascii(str(error))[1:-1]}") from None
+    if _is_too_deep(body):
+        raise Refusal(f"The request body is nested more than {MAX_DEPTH} levels deep.")
+    return body
 
 
-def validate(body: Any, *, counting: bool, betas: Collection[str]) -> list[Block]:
+def _is_too_deep(value: Any, depth: int = 0) -> bool:
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return depth > MAX_DEPTH or any(_is_too_deep(item, depth + 1) for item in items if isinstance(item, dict | list))
+
+
+def validate(body: Any, *, counting: bool, betas: Collection[str], version: str) -> list[Block]:
     """The body's blocks if the real API would take it, and otherwise a Refusal."""
-    lenient = any(beta not in table()["betas"] for beta in betas)  # nobody here knows what such a beta adds
-    for fault in shape_faults(body, table()["routes"]["count_tokens" if counting else "create"], "", lenient):
-        raise Refusal(fault)
-    if facts(body["model"]).status == "unknown":
-        raise Refusal(f"model: {body['model']}", 404, "not_found_error")
-    blocks = request_blocks(body)
-    history = [block for block in blocks if block.section == "messages"]
-    if body.get("compaction") is not None and not counting:
-        for fault, code in compaction_faults(body, history):
-            raise Refusal(fault, code=code)
-    for fault, code in compaction_block_faults(history):
-        raise Refusal(fault, code=code)
-    for fault in _faults(body, blocks, history, counting, betas):
-        raise Refusal(fault)
-    return blocks
+    lenient = any(beta not in fields.table()["betas"] for beta in betas)  # nobody here knows what such a beta adds
+    for refusal in _malformed(body, counting, lenient):
+        raise refusal
+    sent = request_blocks(body)
+    for refusal in _broken_rules(body, sent, betas, version):
+        raise refusal
+    return sent
 
 
-def _faults(
-    body: Json, blocks: list[Block], history: list[Block], counting: bool, betas: Collection[str]
-) -> Iterator[str]:
-    messages, model = body["messages"], facts(body["model"])
-    if body.get("thread") is not None:
-        yield (
-            "thread: the offline API holds no threads. Pass thread=False to the tool runner, "
-            "or call messages.create, so that each request carries the whole history."
-        )
-    if not counting and body["max_tokens"] < 0:
-        yield "max_tokens: Input should be greater than or equal to 0"
-    if not counting and body["max_tokens"] == 0 and (body.get("stream") or forces_a_call(body)):
-        yield "max_tokens: 0 cannot be used with a stream or a forced tool_choice."
-    yield from tool_faults(body, history)
-    yield from thinking_faults(body, betas)
-    yield from edit_faults(body)
-    yield from content_faults(messages, blocks)
-    yield from system_role_faults(messages, model)
-    yield from pair_faults(history)
-    if not counting and body.get("compaction") is None:
-        yield from prefill_faults(messages, history, model)
-    yield from signature_faults(body, history)
-    yield from mark_faults(body, blocks)
+def refusal_behind(message: str, body: Any) -> Refusal | None:
+    """Why this request drew this error: a rule that it breaks, and whose message opens with the same sentence."""
+    for refusal in _every_refusal(body):
+        if str(refusal).partition(". ")[0] in message:
+            return refusal
+    known = next((refusal for refusal in KNOWN_BY_WORDS if str(refusal) in message), None)
+    return known and fields.bad_field(message.partition(":")[0], str(known), known.explanation)
+
+
+def _every_refusal(body: Any) -> Iterator[Refusal]:
+    """A recording keeps no headers, so this is what the strictest of them would bring."""
+    if _is_too_deep(body):
+        return
+    counting = isinstance(body, dict) and "max_tokens" not in body
+    yield from _malformed(body, counting=False, lenient=False)
+    if not any(_malformed(body, counting, lenient=True)):
+        yield from _broken_rules(body, request_blocks(body), (), settings.STRICT_VERSION)
+
+
+def _malformed(body: Any, counting: bool, lenient: bool) -> Iterator[Refusal]:
+    return fields.field_rules(body, fields.table()["routes"]["count_tokens" if counting else "create"], "", lenient)
+
+
+def _broken_rules(body: Json, sent: list[Block], betas: Collection[str], version: str) -> Iterator[Refusal]:
+    model, history = facts(body["model"]), [block for block in sent if block.section == "messages"]
+    is_answered, compacts = "max_tokens" in body, body.get("compaction") is not None
+    yield from settings.setting_rules(body, version)
+    if is_answered and compacts:
+        yield from managed_context.compaction_rules(body, history)
+    yield from managed_context.summary_rules(history)
+    yield from tools.tool_rules([block for block in sent if block.section == "tools"])
+    yield from tools.reference_rules(body, history)
+    yield from settings.thinking_rules(body, betas)
+    yield from managed_context.edit_rules(body)
+    yield from turns.message_rules(body["messages"], model)
+    for block in sent:
+        yield from blocks.block_rules(block, version)
+    yield from blocks.blank_rules(sent)
+    yield from turns.pairing_rules(history)
+    if is_answered and not compacts:
+        yield from turns.prefill_rules(body["messages"], history, model)
+    yield from blocks.signature_rules(body, history)
+    yield from cache_marks.mark_rules(body, sent)

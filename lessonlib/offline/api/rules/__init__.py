@@ -1,1 +1,1 @@
-"""What is wrong with a request, in the API's words. Each check may assume that those before it found nothing."""
+"""What the API refuses. Each rule has its test, the API's message and our explanation, and assumes valid fields."""

@@ -1,73 +1,79 @@
-"""Faults in the tools, in the choice among them, and in references to them."""
+"""Rules on the tools, and on references to them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
+from lessonlib.i18n import N_
 from lessonlib.messages.blocks import Block
 from lessonlib.messages.json_values import Json, as_dict
-from lessonlib.messages.models import facts
-from lessonlib.offline.api.refused_content import referenced_tools
-from lessonlib.offline.api.rules.schemas import is_schema
+from lessonlib.offline.api.rules.fields import bad_field, missing, wrong_value
+from lessonlib.offline.api.rules.json_schema import is_schema
+from lessonlib.offline.refusal import Refusal
 
 TOOL_NAME = "^[a-zA-Z0-9_-]{1,128}$"
 PROPERTY_NAME = "^[a-zA-Z0-9_.-]{1,64}$"
 MAX_DEFERRED = 10_000
 
 
-def forces_a_call(body: Json) -> bool:
-    return body.get("tool_choice", {}).get("type") in ("any", "tool")
+def tool_rules(tools: list[Block]) -> Iterator[Refusal]:
+    for tool in tools:
+        if tool.data.get("type") in (None, "custom"):
+            yield from _definition_rules(tool.data, f"{tool.path}.custom")
+        if tool.is_deferred and tool.marks:
+            why = N_("A deferred tool is outside the cached prefix. Put the mark on a tool that is not.")
+            yield bad_field(tool.path, "A tool with defer_loading=true cannot also have cache_control.", why)
+    names = Counter(tool.name for tool in tools if "name" in tool.data)
+    if twins := [tool.path for tool in tools if names[tool.name] > 1]:
+        why = N_("Two tools have the same name. Rename or remove one.")
+        yield Refusal("tools: Tool names must be unique.", why, *twins)
+    deferred = [tool.path for tool in tools if tool.is_deferred]
+    if tools and len(deferred) == len(tools):
+        why = N_("Every tool is deferred, so the model could not find any. Leave one without defer_loading.")
+        yield Refusal("At least one tool must have defer_loading=false. All tools cannot be deferred.", why, *deferred)
+    if len(deferred) > MAX_DEFERRED:
+        why = N_("Too many tools are deferred. Send fewer.")
+        yield Refusal(f"tools: At most {MAX_DEFERRED} tools may have defer_loading=true.", why, *deferred)
 
 
-def tool_faults(body: Json, blocks: list[Block]) -> Iterator[str]:
-    tools = body.get("tools", [])
-    for index, tool in enumerate(tools):
-        if tool.get("type") in (None, "custom"):
-            yield from _definition_faults(tool, f"tools.{index}.custom")
-        if tool.get("defer_loading") and tool.get("cache_control"):
-            yield f"tools.{index}: A tool with defer_loading=true cannot also have cache_control."
-    names = [str(tool["name"]) for tool in tools if "name" in tool]
-    if len(names) != len(set(names)):
-        yield "tools: Tool names must be unique."
-    deferred = sum(bool(tool.get("defer_loading")) for tool in tools)
-    if tools and deferred == len(tools):
-        yield "At least one tool must have defer_loading=false. All tools cannot be deferred."
-    if deferred > MAX_DEFERRED:
-        yield f"tools: At most {MAX_DEFERRED} tools may have defer_loading=true."
-    if forces_a_call(body) and not facts(body["model"]).takes_forced_tool:
-        yield 'tool_choice: type "tool" and "any" are not supported for this model.'
-    additions = [block.data["tool"] for block in blocks if block.kind == "tool_addition" and "tool" in block.data]
-    defined = [*tools, *(as_dict(tool)["definition"] for tool in additions if "definition" in as_dict(tool))]
-    if all("name" in as_dict(tool) for tool in defined):  # a toolset does not say which names it holds
-        yield from _reference_faults(body, blocks, {str(tool["name"]) for tool in defined})
-
-
-def _definition_faults(tool: Json, path: str) -> Iterator[str]:
+def _definition_rules(tool: Json, path: str) -> Iterator[Refusal]:
+    if not re.fullmatch(TOOL_NAME, tool["name"]):
+        why = N_("A tool's name may hold only letters, digits, _ and -, from 1 to 128 of them.")
+        yield bad_field(f"{path}.name", f"String should match pattern '{TOOL_NAME}'", why)
     # The SDK's types allow null for these two.
     schema = {k: v for k, v in tool["input_schema"].items() if v is not None or k not in ("properties", "required")}
-    if not re.fullmatch(TOOL_NAME, tool["name"]):
-        yield f"{path}.name: String should match pattern '{TOOL_NAME}'"
-    if "type" not in schema:
-        yield f"{path}.input_schema.type: Field required"
-    if schema["type"] != "object":
-        yield f"{path}.input_schema.type: Input should be 'object'"
+    path += ".input_schema"
+    if schema.get("type") != "object":
+        yield wrong_value(f"{path}.type", "'object'") if "type" in schema else missing(f"{path}.type")
     if schema.keys() & {"oneOf", "allOf", "anyOf"}:
-        yield f"{path}.input_schema: input_schema does not support oneOf, allOf, or anyOf at the top level"
+        why = N_("A schema cannot have anyOf, oneOf or allOf at its top. Move that into a property.")
+        yield bad_field(path, "input_schema does not support oneOf, allOf, or anyOf at the top level", why)
     if not is_schema(schema):
-        yield (
-            f"{path}.input_schema: JSON schema is invalid. It must match JSON Schema draft 2020-12 "
-            f"(https://json-schema.org/draft/2020-12). The tool is {tool['name']}."
+        message = "JSON schema is invalid. It must match JSON Schema draft 2020-12 "
+        why = N_(
+            'The tool\'s input_schema is not valid JSON Schema. Common slips are a Python type ("str" for "string"), '
+            'and a "required" that is no list of names.'
         )
-    if not all(re.fullmatch(PROPERTY_NAME, name) for name in schema.get("properties", {})):
-        yield f"{path}.input_schema.properties: Property keys should match pattern '{PROPERTY_NAME}'"
+        yield bad_field(path, f"{message}(https://json-schema.org/draft/2020-12). The tool is {tool['name']}.", why)
+    elif not all(re.fullmatch(PROPERTY_NAME, name) for name in schema.get("properties", {})):
+        why = N_("A property's name may hold only letters, digits, _, . and -, from 1 to 64 of them.")
+        yield bad_field(f"{path}.properties", f"Property keys should match pattern '{PROPERTY_NAME}'", why)
 
 
-def _reference_faults(body: Json, blocks: list[Block], names: set[str]) -> Iterator[str]:
-    choice = body.get("tool_choice", {})
+def reference_rules(body: Json, history: list[Block]) -> Iterator[Refusal]:
+    added = [as_dict(block.data.get("tool")) for block in history if block.kind == "tool_addition"]
+    defined = [*body.get("tools", []), *(as_dict(tool["definition"]) for tool in added if "definition" in tool)]
+    if not all("name" in tool for tool in defined):  # a toolset does not say which names it holds
+        return
+    names, choice = {str(tool["name"]) for tool in defined}, body.get("tool_choice", {})
+    not_offered = N_("tool_choice demands a tool that the request does not offer.")
     if choice.get("type") == "tool" and choice["name"] not in names:
-        yield f"tool_choice: Tool '{choice['name']}' not found in provided tools"
+        yield Refusal(f"tool_choice: Tool '{choice['name']}' not found in provided tools", not_offered)
     if choice.get("type") == "any" and not names:
-        yield "tool_choice.any may only be specified while providing tools"
-    for block in blocks:
-        for name in referenced_tools(block):
+        yield Refusal("tool_choice.any may only be specified while providing tools", not_offered)
+    for block in history:
+        removed = [str(as_dict(block.data.get("tool")).get("name"))] if block.kind == "tool_removal" else []
+        for name in block.references + removed:
             if name not in names:
-                yield f"Tool reference '{name}' not found in available tools"
+                why = N_("A tool_reference names a tool that is not in tools. Send deferred tools every time.")
+                yield Refusal(f"Tool reference '{name}' not found in available tools", why, block.path)
