@@ -1,6 +1,6 @@
 """Write lessonlib/offline/api/rules/fields.json from the SDK's parameter types, stable and beta together.
 
-Run `python -m tools.field_table` after upgrading the SDK. lessonlib/wire/fields.py describes the table.
+Run `python -m tools.field_table` after upgrading the SDK. The fields.py beside it describes the table.
 """
 
 import json

@@ -62,7 +62,7 @@ def sentence(step: Step) -> str:
         return _(ruling).format(call=_brief(step.moved[0]) if step.moved else _("a call"))
     if step.kind == "refused":
         refusal = _("The API refuses request {n} ({status}).").format(n=step.number, status=step.exchange.status)
-        return join_sentences(refusal, explain_refusal(step.exchange.error))
+        return join_sentences(refusal, explain_refusal(step.exchange))
     if step.kind == "compaction":
         words = _("The harness compacts the history: a summary replaces {blocks}.")
         if not any(map(is_summary, step.moved)):
