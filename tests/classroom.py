@@ -3,14 +3,15 @@
 import csv
 import io
 import json
+import re
 import zipfile
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import AbstractContextManager, redirect_stderr, redirect_stdout
 from types import SimpleNamespace
 
 from lessonlib.authoring.notebooks import notebook
 from lessonlib.authoring.source import read_lesson
-from lessonlib.authoring.stubs import is_marker
 from lessonlib.cli import main
+from lessonlib.execute import Ran
 
 LESSON = "01_sample"
 SOURCE = """# %%
@@ -98,7 +99,11 @@ class Copy:
 
     def solve(self):
         for answer in (cell for cell in self.lesson.code if cell.kind == "answer"):
-            rows = [row for row in answer.text.split("\n") if not is_marker(row)]
+            rows = [
+                row
+                for row in answer.text.split("\n")
+                if not row.strip().startswith(("### BEGIN SOLUTION", "### END SOLUTION"))
+            ]
             self.cell(answer.id)["source"] = "\n".join(rows)
         return self
 
@@ -120,13 +125,40 @@ class Copy:
         self.cells = [cell for cell in self.cells if is_kept(cell.get("id", ""))]
         return self
 
+    def saved_as_passed(self, *names):
+        for name in names:
+            verdict = {"lessonlib": {"exercise": name, "status": "passed", "message": ""}}
+            self.cell(f"check-{name}")["outputs"] = [{"output_type": "display_data", "data": {}, "metadata": verdict}]
+        return self
+
     def strip(self):
         """As an editor does that knows neither ids nor our metadata."""
-        self.cells, self.metadata = [cell | {"id": None} for cell in self.cells], {}
+        self.cells, self.metadata = (
+            [{"cell_type": each["cell_type"], "source": each["source"]} for each in self.cells],
+            {},
+        )
         return self
 
     def __bytes__(self):
         return json.dumps({"cells": self.cells, "metadata": self.metadata}).encode()
+
+
+class NoKernel(AbstractContextManager):
+    """For tests of whose file is whose: every check says "not yet"."""
+
+    is_alive = True
+
+    def __init__(self, *settings):
+        pass
+
+    def __exit__(self, *error):
+        pass
+
+    def run(self, code):
+        verdicts = [
+            {"exercise": name, "status": "not yet", "message": ""} for name in re.findall(r'check\("(\w+)', code)
+        ]
+        return Ran([{"metadata": {"lessonlib": verdict}} for verdict in verdicts])
 
 
 def zipped(files):

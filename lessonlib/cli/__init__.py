@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NoReturn
 
-from lessonlib.cli import folders, learning, serving, teaching, viewing
+from lessonlib.cli import folders, grading, learning, serving, teaching, viewing
 from lessonlib.i18n import _, language_for, speaking
 from lessonlib.terminal import say
 
@@ -36,7 +36,7 @@ def parser() -> argparse.ArgumentParser:
     top: argparse.ArgumentParser = Parser(prog="lessonlib", description=purpose)
     top.add_argument("--version", action=Version, nargs=0, help=_("show the version and exit"))
     commands = top.add_subparsers(required=True, metavar="COMMAND")
-    for group in (learning, folders, viewing, serving, teaching):
+    for group in (learning, folders, viewing, serving, teaching, grading):
         group.add_commands(commands)
     return top
 

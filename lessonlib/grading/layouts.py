@@ -6,24 +6,23 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from lessonlib.grading.files import File, Parts, decoded
+from lessonlib.errors import UserError
+from lessonlib.files import decode
+from lessonlib.grading.download import File, Parts
 
-# Each is matched against one part of a path. Platforms translate "attempt" and the date.
+# Each is matched against one part of a path, and `own` is the name that the learner gave. Platforms translate dates.
 PLATFORMS = {
-    "Moodle": re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+(?:_.*)?"),
-    "Blackboard": re.compile(r"(?P<id>.+?_.+?)_[^\W\d_]+(?: \w+)?_\d{4}(?:-\d\d){5}(?:_.*|\.txt)?"),
-    "Brightspace": re.compile(r"(?P<id>\d+)-\d+ - (?P<name>.+?) ?- [^-]*\b20\d\d\b.*"),
-    "nbgrader's exchange": re.compile(r"(?P<name>[^+]+)\+[^+]+\+\d{4}-\d\d-\d\d .*"),
-    "Canvas": re.compile(
-        r"(?:(?P<name>\w*?)_)??(?:(?:LATE|late)_)?(?P<id>(?<=_)[1-9]\d*|anon_[^\W_]{5})"
-        r"_(?:[1-9]\d*_.+|text\.html|link\.html)"
-    ),
+    "Moodle": r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+(?:_(?P<own>.*))?",
+    "Blackboard": r"(?P<id>.+?_.+?)_[^\W\d_]+(?: \w+)?_(?P<attempt>\d{4}(?:-\d\d){5})(?:_(?P<own>.*)|\.txt)?",
+    "Brightspace": r"(?P<id>\d+)-\d+ - (?P<name>.+?) ?- (?P<attempt>[^-]*\b20\d\d\b.*?)(?: - (?P<own>.*))?",
+    "nbgrader's exchange": r"(?P<name>[^+]+)\+(?P<attempt>[^+]+\+\d{4}-\d\d-\d\d .*)",
+    "Canvas": r"(?:(?P<name>\w*?)_)??(?:(?:LATE|late)_)?(?P<id>(?<=_)[1-9]\d*|anon_[^\W_]{5})"
+    r"_(?:(?P<upload>[1-9]\d*)_(?P<own>.+)|text\.html|link\.html)",
 }
-RECEIPT = re.compile(r".*_\d{4}(?:-\d\d){5}\.txt")
-RECEIPT_NAME = re.compile(r"[^:：\n]+[:：] *(?P<name>.+) \((?P<id>[^()\n]+)\)")
 CONTAINERS = ("submitted", "submissions", "home", "inbound")  # hold learners, and are none
 ENDINGS = re.compile(r"(\.(ipynb|json|txt|zip|rar|7z|tar|tgz|gz))+$", re.I)
 COPY_MARKS = re.compile(r"(?<![^\W_])Copy of | ?\(\d+\)|-Copy\d+| - Copy$| copy( \d+)?$")
+Lessons = dict[File, str]  # which lesson each notebook is, or ""
 
 
 @dataclass(frozen=True, order=True)
@@ -32,182 +31,126 @@ class Person:
     id: str = ""
 
 
-@dataclass
-class Layout:
-    description: str
-    owners: dict[File, Person]  # a file that is nobody's is left out
-    has_folders: bool = False  # one for each learner, made by the instructor
-    guesses_names: bool = False  # from the names of files
+Owners = dict[File, tuple[Person, Parts]]  # whose each file is, and its path among that learner's files
 
 
-def read_layout(files: list[File], lessons: dict[File, str], is_zip: bool, is_known: Callable[[str], bool]) -> Layout:
-    """`lessons` says which lesson each notebook is, and `is_known` whether the roster has a name."""
-    visible = [file for file in files if file.kind != "hidden"]
+def read_layout(files: list[File], lessons: Lessons, is_zip: bool, knows: Callable[[str], bool]) -> tuple[str, Owners]:
+    """The layout's name, and the owners. `knows` says whether the roster has a name."""
     for platform in PLATFORMS:
-        if owners := _platform_owners(platform, visible, lessons):
-            lacks_receipts = platform == "Blackboard" and not all(person.name for person in owners.values())
-            return Layout(f"a download from {platform}", owners, guesses_names=lacks_receipts)
+        if owners := _platform_owners(platform, files, lessons):
+            return platform, owners
     root: Parts = ()
-    while inner := _wrapper(root, files, lessons, is_zip, is_known):
-        root = (*root, inner)
-    return _plain_layout(root, files, lessons, is_known)
+    while wrapper := _wrapper(root, _entries(root, files), lessons, is_zip, knows):
+        root = (*root, wrapper)
+    return "a folder, zip or file for each learner", _plain_owners(root, _entries(root, files), lessons, knows)
 
 
-def _platform_owners(platform: str, files: list[File], lessons: dict[File, str]) -> dict[File, Person]:
-    owners, places = {}, defaultdict(set)
+def _platform_owners(platform: str, files: list[File], lessons: Lessons) -> Owners:
+    owners, places, uploads = Owners(), defaultdict(set), defaultdict(set)
     for file in files:
         for depth, part in enumerate(file.parts):
-            if match := PLATFORMS[platform].fullmatch(part):
-                owners[file] = Person(match.groupdict().get("name") or "", match.groupdict().get("id") or "")
-                places[file.parts[:depth]].add(owners[file])
+            if match := re.fullmatch(PLATFORMS[platform], part):
+                found = defaultdict(str, match.groupdict(""))
+                own = (*file.parts[:depth], *filter(None, [found["attempt"], found["own"]]), *file.parts[depth + 1 :])
+                owners[file] = Person(found["name"], found["id"]), own
+                places[file.parts[:depth]].add(owners[file][0])
+                uploads[found["upload"] or part].add(part)
                 break
     if platform == "Blackboard":
-        _read_receipts(owners, files)
-    strays = [file for file in files if file.kind == "notebook" and file not in owners]
-    # A learner's own folder may hold a file with such a name. A download has several people side by side.
-    is_crowded = any(len(people) > 1 for people in places.values())
-    is_all = not strays
-    if platform == "Canvas":  # its pattern also fits hw_1_2_ann and hw_1_2_bob
-        renamed = [file for file in owners if lessons.get(file, "") not in file.name]
-        is_all = is_all and len(places) == 1 and _most_copies(renamed, lessons) < 2
-    if not any(file.kind in ("notebook", "unopened") for file in owners) or not (is_crowded or is_all):
+        owners = _with_receipts(owners, files)
+    strays = [file for file in lessons if file not in owners]
+    # Someone's own file may have such a name. A download has people side by side, and numbers each upload once.
+    is_download = any(len(people) > 1 for people in places.values()) or not strays
+    if platform == "Canvas" and (len(places) > 1 and all(len(people) == 1 for people in places.values())):
+        is_download = False
+    if not is_download or not owners.keys() & lessons.keys() or any(len(names) > 1 for names in uploads.values()):
         return {}
     if strays:
-        raise ValueError(
-            f"This looks like a download from {platform}, but {strays[0].name} is not named as {platform} names files, "
-            "so it is not clear whose it is. Move it away, or give each learner a folder."
-        )
+        raise UserError(f"{strays[0].name} is not named as {platform} names files. Whose is it? Rename or remove it.")
     if platform == "Moodle" and len(places) > 1:
-        raise ValueError("These are several Moodle downloads, which number each learner anew. Grade each by itself.")
+        raise UserError("These are several Moodle downloads, which number each learner anew. Grade each by itself.")
     return owners
 
 
-def _read_receipts(owners: dict[File, Person], files: list[File]) -> None:
+def _with_receipts(owners: Owners, files: list[File]) -> Owners:
     """Blackboard joins assignment and username with an underscore, which both may hold. Its receipts tell them apart,
     and list the files whose names it has mangled."""
-    people = {}
-    prefixes = sorted({person.id for person in owners.values()})
-    for receipt in [file for file in owners if file.path and RECEIPT.fullmatch(file.parts[-1])]:
-        assert receipt.path
-        with receipt.path.open("rb") as opened:
-            text = decoded(opened.read(100_000), "cp1252")
-        if signed := RECEIPT_NAME.match(text):
-            people[owners[receipt].id] = Person(signed["name"], signed["id"])
-        listed = set(re.findall(r"^\s+\w+: (.+?)\s*$", text, re.M))
-        depth = len(receipt.parts) - 1
-        for file in files:
-            if file not in owners and len(file.parts) > depth and file.parts[depth] in listed:
-                owners[file] = owners[receipt]
-    shared = os.path.commonprefix(prefixes).rpartition("_")[0]
-    for file, person in owners.items():
-        username = person.id[len(shared) + 1 :] if shared else person.id.partition("_")[2]
-        owners[file] = people.get(person.id, Person("", username))
-    named = {person.id: person for person in people.values()}
-    owners.update({file: named.get(person.id, person) for file, person in owners.items()})
+    shared = os.path.commonprefix([person.id for person, _ in owners.values()]).rpartition("_")[0]
+    usernames = {person: person.id.removeprefix(shared).partition("_")[2] for person, _ in owners.values()}
+    names, listed = {}, dict[str, tuple[Person, Parts]]()
+    for receipt, (person, own) in owners.items():
+        if receipt.path and re.search(r"_\d{4}(-\d\d){5}\.txt$", receipt.name):
+            text = decode(receipt.path.read_bytes(), receipt.name)
+            if signed := re.match(r"[^:：\n]+[:：] *(.+) \(([^()\n]+)\)", text):
+                names[signed[2]], usernames[person] = signed.groups()
+            listed |= dict.fromkeys(re.findall(r"^[ \t]+\w+: (.+?)\s*$", text, re.M), (person, own))
+    mangled = {file: listed[part] for file in files if file not in owners for part in file.parts if part in listed}
+    owners = owners | {file: (person, own + file.parts) for file, (person, own) in mangled.items()}
+    people = {person: Person(names.get(username, ""), username) for person, username in usernames.items()}
+    return {file: (people[person], own) for file, (person, own) in owners.items()}
 
 
-def _under(root: Parts, files: list[File]) -> dict[str, list[File]]:
+def _entries(root: Parts, files: list[File]) -> dict[str, list[File]]:
     """What stands in this folder: each entry's name, and its files."""
     entries = defaultdict(list)
     for file in files:
-        if file.parts[: len(root)] == root and len(file.parts) > len(root):
+        if file.parts[: len(root)] == root and any(file.parts[len(root) :]):
             entries[file.parts[len(root)]].append(file)
     return entries
 
 
-def _is_folder(files: list[File], depth: int) -> bool:
-    return len(files[0].parts) > depth + 1 or files[0].kind == "folder"
+def _folders(root: Parts, entries: dict[str, list[File]]) -> list[str]:
+    return [name for name, inside in entries.items() if len(inside[-1].parts) > len(root) + 1]
+
+
+def _repeats_a_lesson(files: list[File], lessons: Lessons) -> bool:
+    return any(n > 1 for n in Counter(lessons[file] for file in files if lessons.get(file)).values())
 
 
 def _wrapper(
-    root: Parts, files: list[File], lessons: dict[File, str], is_zip: bool, is_known: Callable[[str], bool]
+    root: Parts, entries: dict[str, list[File]], lessons: Lessons, is_zip: bool, knows: Callable[[str], bool]
 ) -> str:
     """The one folder here that holds the whole class, if there is one."""
-    entries = _under(root, files)
     if "submitted" in entries and {"source", "release", "nbgrader_config.py"} & entries.keys():
         return "submitted"
-    holders = [name for name, inside in entries.items() if any(file.kind == "notebook" for file in inside)]
-    folders = [name for name, inside in entries.items() if _is_folder(inside, len(root))]
-    if len(holders) != 1 or holders[0] not in folders or is_known(holders[0]):
+    folders = _folders(root, entries)
+    holders = [name for name, inside in entries.items() if any(file in lessons for file in inside)]
+    if len(holders) != 1 or (name := holders[0]) not in folders or knows(ENDINGS.sub("", name)):
         return ""
-    name, inner = holders[0], _under((*root, holders[0]), entries[holders[0]])
-    if name.lower() in CONTAINERS or any(is_known(ENDINGS.sub("", entry)) for entry in inner):
+    inner = _entries((*root, name), entries[name])
+    if name.lower() in CONTAINERS or any(knows(ENDINGS.sub("", entry)) for entry in inner):
         return name
-    is_own_zip = name.lower().endswith(".zip") and not seems_several_people(entries[name], lessons)
     is_packed = is_zip or any(part.lower().endswith(".zip") for part in (*root, name))
-    if is_packed and len(folders) == 1 and _most_copies(entries[name], lessons) > 1 and not is_own_zip:
-        return name
-    return name if len(folders) == 1 and inner.keys() & set(CONTAINERS) else ""
+    is_class = inner.keys() & set(CONTAINERS) or (is_packed and _repeats_a_lesson(entries[name], lessons))
+    return name if is_class and len(folders) == 1 else ""
 
 
-def is_backup(file: File) -> bool:
-    return "backups" in file.parts[1:-1]
-
-
-def _most_copies(files: list[File], lessons: dict[File, str]) -> int:
-    copies = Counter(lessons[file] for file in files if file in lessons and not is_backup(file))
-    return max(copies.values(), default=0)
-
-
-def seems_several_people(files: list[File], lessons: dict[File, str], names: int = 2) -> bool:
-    """Whether one lesson is here in folders side by side, or under this many names that are not the lesson's."""
-    folders, renamed = defaultdict(set), defaultdict(set)
-    for file in files:
-        if file not in lessons or is_backup(file):
-            continue
-        folders[lessons[file], len(file.parts)].add(file.parts[:-1])
-        stem = COPY_MARKS.sub("", ENDINGS.sub("", file.parts[-1]))
-        if not lessons[file].startswith(stem.partition(".")[0]):
-            renamed[lessons[file]].add(stem)
-    return any(len(each) > 1 for each in folders.values()) or any(len(each) >= names for each in renamed.values())
-
-
-def _plain_layout(root: Parts, files: list[File], lessons: dict[File, str], is_known: Callable[[str], bool]) -> Layout:
-    folders, loose = {}, []
-    for name, inside in _under(root, files).items():
-        if _is_folder(inside, len(root)):
-            folders[name] = inside
-        else:
-            loose += [file for file in inside if file.kind in ("notebook", "unopened")]
-    used = {name: inside for name, inside in folders.items() if any(file in lessons for file in inside)}
-    crowded = [name for name in used if seems_several_people(used[name], lessons)]
-    if len(used) == 1:
-        crowded += [name for name in used if _most_copies(used[name], lessons) > 2]
-    if used and not loose and all(name in crowded and not is_known(name) for name in used):
-        example = "/".join((*root, min(used)))
-        raise ValueError(
-            f"{example} holds several notebooks of one lesson, so it may be one learner or a whole class. "
-            "If it is a class, grade that folder. If it is a learner, name them in a --roster."
+def _plain_owners(
+    root: Parts, entries: dict[str, list[File]], lessons: Lessons, knows: Callable[[str], bool]
+) -> Owners:
+    folders = _folders(root, entries)
+    loose = [inside[0] for name, inside in entries.items() if name not in folders and inside[0] in lessons]
+    used = [name for name in folders if any(file in lessons for file in entries[name])]
+    if used and not loose and all(_repeats_a_lesson(entries[name], lessons) and not knows(name) for name in used):
+        raise UserError(
+            f"{'/'.join((*root, used[0]))} holds several notebooks of one lesson, so it may be one learner or a whole "
+            "class. If it is a class, grade that folder. If it is a learner, name them in a --roster."
         )
     owners = _loose_owners(loose, lessons)
-    for name, inside in folders.items():
-        owners |= dict.fromkeys(inside, Person(re.sub(r"(?i)\.zip$", "", name)))
-    kinds = [kind for kind, found in [("a folder or zip", folders), ("a file", loose)] if found]
-    inside_root = f", inside {'/'.join(root)}" if root else ""
-    return Layout(
-        f"{' or '.join(kinds)} for each learner{inside_root}", owners, has_folders=not loose, guesses_names=bool(loose)
-    )
+    for name in folders:
+        owners |= {file: (Person(re.sub(r"(?i)\.zip$", "", name)), file.parts) for file in entries[name]}
+    return owners
 
 
-def _loose_owners(files: list[File], lessons: dict[File, str]) -> dict[File, Person]:
+def _loose_owners(files: list[File], lessons: Lessons) -> Owners:
     """A file's name, less the lesson's, is the learner's: Google Classroom's are like `Ann Lee - 03_lesson.ipynb`."""
-    owners, seen = {}, dict[tuple[str, str], File]()
+    owners, seen = Owners(), dict[tuple[str, str], File]()
     for file in files:
-        stem, lesson = ENDINGS.sub("", file.parts[-1]), lessons.get(file, "")
-        name = COPY_MARKS.sub("", stem)
-        for each in sorted(set(lessons.values()), key=len, reverse=True):
-            name = name.replace(each, "")
-        name = name.strip(" _-–.")
-        if lesson and (twin := seen.setdefault((name, lesson), file)) is not file:
-            raise ValueError(
-                f"The names of {twin.name} and {file.name} do not tell whether one learner or two handed them in. "
-                "Give each learner a folder."
-            )
-        owners[file] = Person(name or stem)
-    nameless = [file for (name, _lesson), file in seen.items() if not name]
-    if len(nameless) > 1:
-        raise ValueError(
-            f"The name of {nameless[0].name} does not tell whose it is. Give each learner a folder, "
-            "and grade the folder that holds those."
-        )
+        stem = ENDINGS.sub("", file.parts[-1])
+        name = COPY_MARKS.sub("", stem).replace(lessons[file], "").strip(" _-–.")
+        twin = seen.setdefault((name, lessons[file] if name else ""), file)
+        if twin is not file and lessons[file]:
+            both = f"{twin.name} and {file.name}"
+            raise UserError(f"The names of {both} do not tell whose they are. Give each learner a folder.")
+        owners[file] = Person(name or stem), file.parts
     return owners

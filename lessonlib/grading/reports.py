@@ -1,164 +1,84 @@
-"""The marks as a CSV file, a gradebook, feedback pages and what the command prints."""
+"""The marks as a CSV file, a gradebook, feedback pages and a summary."""
 
-import csv
-import io
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterator
 
-from lessonlib.files import write_atomically
-from lessonlib.grading.marking import Mark
-from lessonlib.grading.pile import Learner, Pile
-from lessonlib.i18n import N_, _, count, join_sentences, language, speaking
+from lessonlib.grading.learners import Learner
+from lessonlib.grading.marking import Mark, total
+from lessonlib.grading.tables import csv_bytes
+from lessonlib.i18n import ENGLISH, count, join_sentences, language, speaking
 from lessonlib.messages.json_values import shorten
 from lessonlib.views.markup import encodable, macros
 
-BOM = "\ufeff".encode()  # Excel needs it to read UTF-8
-COLUMNS = ("learner", "lesson", "exercise", "status", "points", "max_points", "note")
-GRADEBOOK_COLUMNS = ("learner", "id", "name on roster", "total", "out of", "in doubt")
-FORMULA = re.compile(r"[\t\r]|\s*[-=+@＝＋－＠]")
-LOOKS = {
-    "passed": (N_("passed"), "green"),
-    "failed": (N_("failed"), "red"),
-    "not yet": (N_("not yet"), "grey"),
-    "missing": (N_("not handed in"), "grey"),
-    "error": (N_("could not be judged"), "amber"),
-}
+Marks = dict[Learner, list[Mark]]  # everyone has the same exercises, in the same order
 
 
-@dataclass(frozen=True)
-class Row:
-    learner: Learner
-    lesson: str
-    exercise: str  # empty in the row of a file that could not be used
-    max_points: float
-    mark: Mark
-    file: str = ""
-    language: str = ""  # of the notebook, if it is a translated edition
-    translated_note: str = ""
-
-    @property
-    def points(self) -> float:
-        return self.max_points if self.mark.status == "passed" else 0
-
-    @property
-    def note(self) -> str:
-        return join_sentences(self.mark.note, self.mark.doubt)
-
-    @property
-    def feedback(self) -> str:
-        return join_sentences(self.translated_note or self.mark.note, self.mark.doubt)
+def out_of(marks: list[Mark]) -> float:
+    return sum(mark.max_points for mark in marks)
 
 
-def _as_text(value: object) -> str:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    text = f"{value:.10g}" if isinstance(value, int | float) else str(value).replace("\0", "")
-    return f"'{text}" if FORMULA.match(text) else text
+def marks_table(marks: Marks) -> bytes:
+    rows: list[list[object]] = [["learner", "lesson", "exercise", "status", "points", "max_points", "note"]]
+    for learner, own in marks.items():
+        for mark in own:
+            note = join_sentences(mark.note, mark.doubt, mark.comment)
+            rows.append([learner.label, mark.lesson, mark.exercise, mark.status, mark.points, mark.max_points, note])
+    return csv_bytes(rows)
 
 
-def _csv(rows: Iterable[Iterable[object]]) -> bytes:
-    buffer = io.StringIO()
-    csv.writer(buffer).writerows([map(_as_text, row) for row in rows])
-    return buffer.getvalue().encode(errors="replace")
-
-
-def csv_lines(rows: list[Row]) -> bytes:
-    return _csv(
-        (row.learner.label, row.lesson, row.exercise, row.mark.status, row.points, row.max_points, row.note)
-        for row in rows
-    )
-
-
-def write_marks(path: Path, rows: list[Row]) -> None:
-    write_atomically(path, [BOM, _csv([COLUMNS]), csv_lines(rows)])
-
-
-def _by_learner(pile: Pile, rows: list[Row]) -> dict[Learner, list[Row]]:
-    own: dict[Learner, list[Row]] = {learner: [] for learner in pile.learners}
-    for row in rows:
-        own[row.learner].append(row)
-    return own
-
-
-def write_gradebook(path: Path, pile: Pile, rows: list[Row]) -> None:
-    columns = [(lesson.name, exercise.name) for lesson in pile.lessons for exercise in lesson.exercises]
-    table: list[list[object]] = [[*GRADEBOOK_COLUMNS, *map(" / ".join, columns)]]
-    for learner, own in _by_learner(pile, rows).items():
-        points = {(row.lesson, row.exercise): row.points for row in own}
+def gradebook(marks: Marks) -> bytes:
+    titles = map(_title, next(iter(marks.values())))
+    rows: list[list[object]] = [["learner", "id", "name on roster", "total", "out of", "in doubt", *titles, "comments"]]
+    for learner, own in marks.items():
         enrolled = learner.enrolled
-        who = [learner.label, (enrolled.id if enrolled else "") or learner.person.id, enrolled.name if enrolled else ""]
-        doubts = join_sentences(*dict.fromkeys(row.mark.doubt for row in own))
-        totals = [sum(row.points for row in own), sum(row.max_points for row in own)]
-        table.append([*who, *totals, doubts, *(points[column] for column in columns)])
-    write_atomically(path, [BOM, _csv(table)])
+        ids = (enrolled.ids if enrolled else ()) or learner.ids
+        who = [learner.label, "".join(ids[:1]), enrolled.name if enrolled else ""]
+        doubts = join_sentences(*dict.fromkeys(mark.doubt for mark in own))
+        comments = "\n".join(f"{mark.exercise}: {mark.comment}" for mark in own if mark.comment)
+        rows.append([*who, total(own), out_of(own), doubts, *(mark.points for mark in own), comments])
+    return csv_bytes(rows)
 
 
-def write_feedback(folder: Path, pile: Pile, rows: list[Row]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    taken: set[str] = set()
-    for learner, own in _by_learner(pile, rows).items():
-        name = re.sub(r"[^\w-]+", "_", learner.label).strip("_-")[:60] or "learner"
-        while name.casefold() in taken or re.fullmatch(r"(?i)con|prn|aux|nul|com\d|lpt\d", name):  # Windows' devices
+def page_names(learners: list[Learner]) -> dict[Learner, str]:
+    names: dict[Learner, str] = {}
+    for learner in learners:
+        name = re.sub(r"[^\w-]+", "_", " ".join([learner.person.name[:40], *learner.ids[:1]]))[:70].strip("_-")
+        taken = {each.casefold() for each in names.values()}
+        while f"{name}.html".casefold() in taken or re.fullmatch(r"(?i)|con|prn|aux|nul|com\d|lpt\d", name):  # Windows
             name += "_"
-        taken.add(name.casefold())
-        lessons = defaultdict(list)
-        for row in own:
-            lessons[row.lesson].append(row)
-        with speaking(next((row.language for row in own if row.language), language())):
-            looks = {status: (_(word), colour) for status, (word, colour) in LOOKS.items()}
-            page = macros("feedback").page(learner.label, own, lessons, looks)
-        write_atomically(folder / f"{name}.html", [encodable(str(page))])
+        names[learner] = f"{name}.html"
+    return names
 
 
-def reading(pile: Pile) -> Iterator[str]:
-    """How the download was understood. It is printed before anything runs."""
-    present = [learner for learner in pile.learners if learner not in pile.absent]
-    yield f"Layout: {pile.layout}. Found {count(len(present), 'learner')}:"
-    for learner in present:
-        names = [file.name for files in learner.notebooks.values() for file in files if file not in pile.passed_over]
-        yield f"  {learner.label}: {', '.join(names) or 'no notebook to grade'}"
-    if pile.absent:
-        yield f"On the roster, but handed in nothing: {'; '.join(learner.label for learner in pile.absent)}"
-    if pile.strangers:
-        yield f"Not on the roster: {'; '.join(learner.label for learner in pile.strangers)}"
-    if pile.passed_over:
-        yield "Passed over:"
-        yield from _passed_over(pile)
+def feedback_page(learner: Learner, marks: list[Mark]) -> bytes:
+    with speaking(next((mark.language for mark in marks if mark.language != ENGLISH), language())):
+        return encodable(str(macros("feedback").page(learner.label, marks))).encode()
 
 
-def _passed_over(pile: Pile) -> Iterator[str]:
-    """Every file by name, except in a learner's copy of the course's own folders."""
-    copied: Counter[str] = Counter()
-    for file, reason in pile.passed_over.items():
-        depth = next((n for n, part in enumerate(file.parts[1:-1], 2) if part in ("skills", "data")), 0)
-        if depth and file.kind in ("other", "hidden"):
-            copied["/".join(file.parts[:depth])] += 1
-        else:
-            yield f"  {file.name} ({reason})"
-    for folder, number in copied.items():
-        yield f"  {folder}/ (no notebooks; files: {number})"
-
-
-def summary(rows: list[Row]) -> Iterator[str]:
-    attempts: dict[tuple[str, str], list[Row]] = defaultdict(list)
-    for row in rows:
-        if row.exercise and row.mark.status != "missing":
-            attempts[row.lesson, row.exercise].append(row)
-    passes = {key: sum(row.mark.status == "passed" for row in group) for key, group in attempts.items()}
-    yield f"{count(len({row.learner for row in rows}), 'learner')}. Exercises, hardest first:"
-    for key in sorted(attempts, key=lambda key: passes[key] / len(attempts[key])):
-        common = Counter(row.note for row in attempts[key] if row.mark.status == "failed").most_common(1)
+def summary(marks: Marks) -> Iterator[str]:
+    columns = list(zip(*marks.values(), strict=True))
+    handed_in = [[mark for mark in column if mark.status not in ("missing", "not marked")] for column in columns]
+    yield f"{count(len(marks), 'learner')}. Exercises, hardest first:"
+    for group in sorted(filter(None, handed_in), key=lambda group: _passes(group) / len(group)):
+        common = Counter(mark.note for mark in group if mark.status == "failed").most_common(1)
         remark = f"  Most common message ({common[0][1]}): {shorten(common[0][0], 100)}" if common else ""
-        if lacking := sum(row.mark.is_lacking for row in attempts[key]):
-            remark += f"  Copies that lack this exercise: {lacking}."
-        yield f"  {passes[key]} of {len(attempts[key])} passed  {' / '.join(key)}{remark}"
+        yield f"  {_passes(group)} of {len(group)} earned all points  {_title(group[0])}{remark}"
     doubts = defaultdict(list)
-    for row in rows:
-        if row.mark.doubt:
-            doubts[row.learner.label, row.lesson, row.note].append(row.exercise)
+    for learner, own in marks.items():
+        if unmarked := [mark.exercise for mark in own if mark.status == "not marked" and learner.files]:
+            yield f"{learner.label} has no mark by hand for {', '.join(unmarked)}, which counts as 0."
+        for mark in (mark for mark in own if mark.doubt):
+            doubts[learner.label, mark.lesson, join_sentences(mark.doubt, mark.note)].append(mark.exercise)
     if doubts:
-        yield "In doubt, so look at these yourself:"
+        yield "In doubt. Look at these yourself, and settle them with --overrides:"
     for (label, lesson, note), exercises in doubts.items():
-        yield f"  {label}, {lesson} {', '.join(exercises)}".rstrip() + f": {shorten(note, 400)}"
+        yield f"  {label}, {lesson} {', '.join(exercises)}: {shorten(note, 400)}"
+
+
+def _title(mark: Mark) -> str:
+    return " / ".join(filter(None, [mark.lesson, mark.exercise]))
+
+
+def _passes(marks: list[Mark]) -> int:
+    return sum(mark.status == "passed" or mark.points >= mark.max_points > 0 for mark in marks)

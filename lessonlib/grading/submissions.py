@@ -1,104 +1,85 @@
-"""Read a submitted notebook, and tell which lesson it is."""
+"""Read a notebook that was handed in, and tell which lesson it is."""
 
-import json
 import re
-import sys
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
-from lessonlib.authoring.source import Cell, Exercise, Lesson
-from lessonlib.grading.statements import Statement, statements
-from lessonlib.i18n import _
-from lessonlib.learner.stamps import fingerprint, language_of, lesson_of, stamp_of
-from lessonlib.messages.json_values import as_dict
+from lessonlib.authoring.editions import read_edition
+from lessonlib.authoring.source import Lesson, source_paths
+from lessonlib.execute import verdicts_in
+from lessonlib.grading.download import File
+from lessonlib.i18n import ENGLISH, LANGUAGES
+from lessonlib.learner.cells import course_of_notebook, exercise_cell_id, language_of, lesson_of, parse, text_of
+from lessonlib.messages.json_values import as_list
 
-MAX_NOTEBOOK_BYTES = 64 * 1024**2
-MAX_CODE = 500_000  # characters in all of a notebook's code cells
+MAX_BYTES, MAX_CELLS = 64 * 1024**2, 2000
 
 
-@dataclass(frozen=True, eq=False)
-class Written:
-    """One statement, at its place in a submitted notebook."""
+class Course:
+    """Reads a lesson only when it is needed."""
 
-    statement: Statement
-    cell: int  # among the code cells
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.paths = {path.stem: path for path in source_paths(folder)}
+        self._read = cache(read_edition)
+
+    def lesson(self, name: str, language: str = ENGLISH) -> Lesson:
+        return self._read(self.paths[name], language)
 
 
 @dataclass(frozen=True)
 class Submission:
-    claims: str  # the lesson that its metadata names, if any
-    language: str  # of its edition
-    has_newer_python: bool
-    ids: list[str]  # of each code cell
-    sources: list[str]
-    written: list[Written]
-    is_as_handed: dict[str, bool]  # by id, for the cells that the notebook's stamp knows
-
-    @property
-    def checks(self) -> dict[str, Statement]:
-        """Its own copy of each check, by exercise."""
-        return {each.statement.check: each.statement for each in reversed(self.written) if each.statement.check}
+    lesson: str  # "" if it is none of this course's
+    problem: str = ""  # why it cannot be read
+    course: str = ""  # as it is stamped
+    language: str = ENGLISH
+    code: list[str] = field(default_factory=list)
+    exercise_cells: dict[str, str] = field(default_factory=dict)  # the text of each answer and check, by id
+    saved_passes: set[str] = field(default_factory=set)
 
 
-def read_submission(path: Path, name: str) -> Submission:
-    try:
-        if path.stat().st_size > MAX_NOTEBOOK_BYTES:
-            raise ValueError(_("over the limit of {limit:,} bytes").format(limit=MAX_NOTEBOOK_BYTES))
-        notebook = json.loads(path.read_bytes())
-        cells = [cell for cell in notebook["cells"] if cell.get("cell_type") == "code"]
-        sources = [_tidy("".join(cell.get("source") or "")) for cell in cells]
-        if sum(map(len, sources)) > MAX_CODE:
-            raise ValueError(_("over the limit of {limit:,} characters of code").format(limit=MAX_CODE))
-    except (OSError, ValueError, RecursionError, LookupError, TypeError, AttributeError) as error:
-        cause = getattr(error, "strerror", error) if isinstance(error, OSError | ValueError) else _("no list of cells")
-        words = _("{name} is not a readable notebook ({cause}). Save and submit it again.")
-        raise ValueError(words.format(name=name, cause=cause)) from None
-    metadata, stamp = as_dict(notebook.get("metadata")), stamp_of(notebook)
-    stamped = [cell for cell in cells if str(cell.get("id")) in stamp and cell.get("source")]
-    version = re.findall(r"\d{1,3}", str(as_dict(metadata.get("language_info")).get("version")))
+def read_submissions(files: list[File], course: Course) -> dict[File, Submission]:
+    """The notebooks, and the files that may hold one but cannot be opened. A backup never counts."""
+    candidates = (file for file in files if file.problem or _is_notebook(file))
+    return {file: _read(file, course) for file in candidates if "backups" not in file.parts[1:-1]}
+
+
+def _is_notebook(file: File) -> bool:
+    if file.path and re.search(r"\.json$|\.txt$|^[^.]*$", file.parts[-1], re.I):  # browsers and mail change endings
+        with suppress(OSError), file.path.open("rb") as opened:
+            return ".ipynb" in file.parts[-1] or bool(
+                re.match(rb'(?s)\W*\{.*"(cell_type|nbformat)"', opened.read(4096))
+            )
+    return file.parts[-1].lower().endswith(".ipynb")
+
+
+def _read(file: File, course: Course) -> Submission:
+    by_name = max((name for name in course.paths if name in file.parts[-1]), key=len, default="")
+    notebook = None
+    with suppress(OSError):
+        notebook = parse(file.path.read_bytes()) if file.path and file.path.stat().st_size <= MAX_BYTES else None
+    if not notebook or len(notebook["cells"]) > MAX_CELLS:
+        why = file.problem or f"it is no notebook of at most {MAX_CELLS:,} cells and {MAX_BYTES:,} bytes"
+        return Submission(by_name, f"{file.name} cannot be read: {why}.")
+    cells = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
+    exercise_cells = {exercise_cell_id(cell): text_of(cell) for cell in cells}
+    verdicts = [verdict for cell in cells for verdict in verdicts_in(as_list(cell.get("outputs")))]
     return Submission(
-        claims=lesson_of(notebook),
-        language=language_of(notebook),
-        has_newer_python=tuple(map(int, version[:2])) > sys.version_info[:2],
-        ids=[str(cell.get("id")) for cell in cells],
-        sources=sources,
-        written=[Written(statement, n) for n, source in enumerate(sources) for statement in statements(source)],
-        is_as_handed={str(cell["id"]): fingerprint(cell) == stamp[str(cell["id"])] for cell in stamped},
+        lesson_of(notebook)
+        if lesson_of(notebook) in course.paths
+        else _by_cells(set(exercise_cells), course) or by_name,
+        course=course_of_notebook(notebook),
+        language=language_of(notebook) if language_of(notebook) in LANGUAGES else ENGLISH,
+        code=[text_of(cell).encode(errors="replace").decode() for cell in cells],
+        exercise_cells=exercise_cells,
+        saved_passes={str(verdict.get("exercise")) for verdict in verdicts if verdict.get("status") == "passed"},
     )
 
 
-def _tidy(source: str) -> str:
-    return re.sub(r"\r\n?", "\n", source).strip("\n").encode(errors="replace").decode()
-
-
-def names_to_write(answer: Cell) -> set[str]:
-    """What the learner is asked to define in this cell."""
-    stub = statements(answer.stub)
-    gaps = [statement for statement in stub if statement.has_gap]
-    return {name for statement in gaps or stub for name in statement.binds}
-
-
-def names_asked(exercise: Exercise) -> set[str]:
-    return {name for answer in exercise.answers for name in names_to_write(answer)}
-
-
-def identify(submission: Submission, file_name: str, lessons: dict[str, Lesson]) -> Lesson | None:
-    """By the exercises in it, then by its metadata, and only then by the file's name, which may be anything."""
-    bound = {name for each in submission.written for name in each.statement.binds}
-    checks, signs = submission.checks, {}
-    for lesson in lessons.values():
-        signs[lesson.name] = sum(exercise.name in checks for exercise in lesson.exercises)
-        for answer in (cell for cell in lesson.code if cell.kind == "answer"):
-            signs[lesson.name] += (answer.id in submission.ids) + bool(names_to_write(answer) & bound)
-    most = max(signs.values())
-    best = [name for name in signs if signs[name] == most]
-    if submission.claims in lessons and (signs[submission.claims] or most < 2):
-        return lessons[submission.claims]
-    if len(best) == 1 and most >= 2:
-        return lessons[best[0]]
-    return named_lesson(file_name, lessons)
-
-
-def named_lesson(file_name: str, lessons: dict[str, Lesson]) -> Lesson | None:
-    named = [name for name in lessons if name.casefold() in file_name.casefold()]
-    return lessons[max(named, key=len)] if named else None
+def _by_cells(ids: set[str], course: Course) -> str:
+    """The one lesson that has the most of these answers and checks."""
+    shared = {name: len(ids & {cell.id for cell in course.lesson(name).code}) for name in course.paths if any(ids)}
+    best = [name for name in shared if shared[name] == max(shared.values()) > 0]
+    return best[0] if len(best) == 1 else ""

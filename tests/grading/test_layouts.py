@@ -1,19 +1,15 @@
-"""Whose file is whose, in each platform's download and on each kind of roster. No notebook is run here."""
+"""Whose file is whose, in each platform's download. No kernel is started here."""
 
 import io
 import unicodedata
 import zipfile
-from contextlib import suppress
 
 import pytest
-from classroom import LESSON, Copy, grade, lay_out, make_course, zipped
+from classroom import LESSON, Copy, NoKernel, grade, lay_out, make_course, zipped
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lessonlib.grading import files
-from lessonlib.grading.layouts import Person
-from lessonlib.grading.roster import read_roster
-from lessonlib.grading.statements import statements
+from lessonlib.grading import download, marking
 
 N = f"{LESSON}.ipynb"
 WHEN = "attempt_2027-01-10-12-00-00"
@@ -23,6 +19,11 @@ LATER = "attempt_2027-01-11-09-30-00"
 @pytest.fixture(scope="module")
 def course(tmp_path_factory):
     return make_course(tmp_path_factory.mktemp("course"))
+
+
+@pytest.fixture(autouse=True)
+def run_nothing(monkeypatch):
+    monkeypatch.setattr(marking, "Kernel", NoKernel)
 
 
 @pytest.fixture
@@ -112,12 +113,15 @@ def test_each_learner_is_found_once(read, layout, ending):
     done = read(names, ending=ending)
     assert (done.status, set(done.points)) == (0, learners), done.said
     assert {row["status"] for row in done.rows} == {"not yet"}
-    assert all(name in done.said for name in names if name.endswith(("html", "txt")))
 
 
 def test_a_zip_may_wrap_the_class_in_a_folder_and_lie_in_one(read, course):
     assert set(read([f"HW1/ann/{N}", f"HW1/bo/{N}"], ending=".zip").points) == {"ann", "bo"}
     assert set(read([], **{"all.zip": zipped({f"HW/{n}.ipynb": Copy(course) for n in "ab"})}).points) == {"a", "b"}
+
+
+def test_a_notebook_may_lie_at_the_top_of_a_learners_zip(read, course):
+    assert read([f"bo/{N}"], **{"ann.zip": zipped({N: Copy(course)})}).marks["ann", "price"][0] == "not yet"
 
 
 def test_blackboards_receipts_give_names_and_mangled_files(read):
@@ -134,9 +138,9 @@ def test_blackboards_receipts_give_names_and_mangled_files(read):
         ([f"{group}/{group}{n}/{N}" for group in "ab" for n in "12"], "one learner or a whole class"),
         ([f"HW1/{LESSON}_ann.ipynb", f"HW1/{LESSON}_bo.ipynb"], "one learner or a whole class"),
         ([f"HW1/{LESSON}({n}).ipynb" for n in "123"], "one learner or a whole class"),
-        ([N, f"{LESSON}(1).ipynb"], "one learner or two"),
-        (["ann.ipynb", "ann (1).ipynb"], "one learner or two"),
-        ([N, "02_other.ipynb"], "whose it is"),
+        ([N, f"{LESSON}(1).ipynb"], "whose they are"),
+        (["ann.ipynb", "ann (1).ipynb"], "whose they are"),
+        ([N, "02_other.ipynb"], "whose they are"),
         ([f"a_12_34_{N}", f"b_13_35_{N}", "late one.ipynb"], "late one.ipynb is not named as Canvas"),
         ([f"HW{n}/Ann_{n}_assignsubmission_file/{N}" for n in "12"], "several Moodle downloads"),
     ],
@@ -144,10 +148,6 @@ def test_blackboards_receipts_give_names_and_mangled_files(read):
 def test_what_is_ambiguous_is_refused(read, names, words):
     done = read(names)
     assert done.status == 2 and words in done.said
-
-
-def test_false_zeros_from_names_that_split_a_learner_are_in_doubt(read):
-    assert read(["ann_first.ipynb", "ann_second_02_other.ipynb"]).status == 1
 
 
 def test_learners_whom_the_platform_names_may_each_hand_in_another_lesson(read):
@@ -158,13 +158,6 @@ def test_a_copys_mark_is_no_part_of_a_name(read):
     assert set(read([f"Anne-Marie Roux - Copy of {N}", f"Bo_Copy of Copy of {N}"]).points) == {"Anne-Marie Roux", "Bo"}
 
 
-@pytest.mark.parametrize(("number", "words"), [("11", "Each has 11 as an id"), ("13", "None has the id 13")])
-def test_a_roster_with_ids_is_not_told_to_add_them(tmp_path, number, words):
-    (tmp_path / "r.csv").write_text('Student,ID,SIS User ID\n"Zhang, Wei",12,11\n"Zhang, Wei",11,s3')
-    with pytest.raises(ValueError, match=words):
-        read_roster(tmp_path / "r.csv").match([Person("zhangwei", number)])
-
-
 @pytest.mark.parametrize(("roster", "learners"), [("ann\nbo", {"ann", "bo"}), ("HW", {"HW"})])
 def test_a_roster_settles_which_folders_are_learners(read, tmp_path, roster, learners):
     (tmp_path / "roster").write_text(roster)
@@ -172,17 +165,41 @@ def test_a_roster_settles_which_folders_are_learners(read, tmp_path, roster, lea
 
 
 @pytest.mark.parametrize(("name", "encoding"), [("Zoë", "utf-8"), ("Zoë", "cp437"), ("李明", "gbk")])
-def test_a_zip_that_does_not_say_how_its_names_are_encoded(course, tmp_path, name, encoding):
+def test_names_in_a_zip_are_never_guessed(course, tmp_path, name, encoding):
     stand_in = "Q" * len(name.encode(encoding))
     archive = zipped({f"{stand_in}\\{N}": Copy(course)})
-    (tmp_path / "a.zip").write_bytes(archive.replace(f"{stand_in}\\".encode(), f"{name}\\".encode(encoding)))
-    assert set(grade(tmp_path / "a.zip", "--course", course).points) == {name}
+    archive = archive.replace(f"{stand_in}\\".encode(), f"{name}\\".encode(encoding))
+    (tmp_path / "a.zip").write_bytes(archive)
+    done = grade(tmp_path / "a.zip", "--course", course)
+    assert set(done.points) == {name} if encoding == "utf-8" else done.status == 2 and "not in UTF-8" in done.said
+    done = grade(lay_out(tmp_path / "pile", {"ann.zip": archive}), "--course", course)
+    assert (done.status, set(done.points)) == (0, {"ann"})
+
+
+@pytest.mark.parametrize(
+    "prefix",
+    [
+        *("ann/week 1/", "Ann_1_assignsubmission_file/", "Ann_1_assignsubmission_file_", "leeann_LATE_12_{n}_"),
+        *(f"HW_ann_{WHEN}_", "397-255 - Ann - Sep 24, 2027 926 PM/", "397-255 - Ann - Sep 24, 2027 926 PM - "),
+    ],
+)
+def test_files_beside_a_notebook_keep_the_names_that_the_learner_gave(read, monkeypatch, prefix):
+    seen = []
+
+    def look(folder, *more):
+        seen.extend(path.name for path in folder.glob("my_*"))
+        return NoKernel()
+
+    monkeypatch.setattr(marking, "Kernel", look)
+    names = [prefix.format(n=n) + name for n, name in enumerate([N, "my_helpers.py", "my_data.zip"], 30)]
+    assert read(names[:2], ending=".zip", **{names[2]: zipped({"a.csv": b"1"})}).status == 0
+    assert sorted(seen) == ["my_data.zip", "my_helpers.py"]
 
 
 def test_no_name_in_a_zip_leads_out_of_its_folder(tmp_path):
     (scratch := tmp_path / "a/b").mkdir(parents=True)
     archive = lay_out(tmp_path / "z.zip", {"../../x.ipynb": b"1", f"{tmp_path}/y.ipynb": b"2"})
-    assert len(files.Unpacker(scratch, set()).files(archive)) == 2
+    assert len(download.Unpacker(scratch).files(archive)) == 2
     assert {path.parent for path in tmp_path.rglob("*") if path.is_file()} - {scratch} == {tmp_path}
     assert not list(tmp_path.rglob("*.ipynb"))
 
@@ -191,10 +208,10 @@ def test_a_zip_past_a_limit_stops_its_learner_or_the_run(read, monkeypatch):
     nest = zipped({})
     for _ in range(6):
         nest = zipped({"a.zip": nest})
-    monkeypatch.setattr(files, "MAX_INNER_BYTES", 10_000)
+    monkeypatch.setattr(download, "LEARNER_LIMITS", (100, 10_000))
     done = read([f"ann/{N}"], **{"bo/a.zip": zipped({N: b" " * 10_001}), "cy/a.zip": nest})
     assert done.status == 1 and "10,000 bytes" in done.said and "zips deep" in done.said
-    monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 100)
+    monkeypatch.setattr(download, "DOWNLOAD_LIMITS", (100, 100))
     assert read([f"ann/{N}"], ending=".zip").status == 2
 
 
@@ -208,57 +225,4 @@ def test_a_damaged_zip_is_reported(tmp_path_factory, damage):
     for place, byte in damage:
         raw[place % len(raw)] = byte
     pile = lay_out(tmp_path_factory.mktemp("pile"), {"ann/a.zip": raw})
-    assert files.Unpacker(tmp_path_factory.mktemp("scratch"), set()).files(pile)
-
-
-ROSTERS = [
-    "name,id\nZoë Lee,77\nBo Wu,78".encode("utf-8-sig"),
-    "sep=;\r\nLast name;First name;Student ID\r\nLee;Zoë;77.0\r\n;;\r\nWu;Bo;78\r\n".encode("cp1252"),
-    '"Last Name"\t"First Name"\t"Username"\n"Lee"\t"Zoë"\t"77"\nWu\tBo\t78'.encode("utf-16"),
-    'Student,ID,HW (5)\n    Points Possible,,7\n"Lee, Zoë",77,78\n"Wu, Bo",78,77'.encode(),
-    "Identifier,Full name,Grade\nParticipant 77,Zoe\u0308 Lee,\nParticipant 78,Bo Wu,".encode(),
-    "Lee, Zoë\n\nBo Wu\n".encode(),
-]
-
-
-@pytest.mark.parametrize("content", ROSTERS)
-def test_a_roster_is_read_as_people_save_it(tmp_path, content):
-    (tmp_path / "r.csv").write_bytes(content)
-    roster = read_roster(tmp_path / "r.csv")
-    assert len(roster.people) == 2
-    for person in [Person("Zoë Lee", "78"), Person("leezoe", "5"), Person("zoe_lee")]:
-        assert roster.match([person, Person("Cy", "77")]) == {person: roster.people[0]}
-    assert not roster.people[0].ids or roster.candidates(Person("77")) == {roster.people[0]}
-
-
-def test_two_people_of_one_name_need_their_ids(tmp_path):
-    (tmp_path / "r.csv").write_text("name,id,email\nAnn Lee,1,al@x.invalid\nAnn Lee,2,al2@x.invalid\nBo,3,")
-    roster = read_roster(tmp_path / "r.csv")
-    people = [Person("leeann", "2"), Person("jupyter-al")]
-    assert [each.line for each in roster.match(people).values()] == [3, 2]
-    for people, words in [([Person("Ann Lee", "9")], "line 2 and 3"), ([Person("Bo", n) for n in "89"], "both fit")]:
-        with pytest.raises(ValueError, match=words):
-            roster.match(people)
-
-
-@pytest.mark.parametrize(
-    ("content", "words"),
-    [(b"PK\3\4\0", "CSV UTF-8"), (b"a;b\nc;d", "heading"), (b"name\n", "nobody"), (b'name,id\n"a,1\nb,2', "quote")],
-)
-def test_a_roster_that_cannot_be_read_says_why(tmp_path, content, words):
-    (tmp_path / "r.csv").write_bytes(content)
-    with pytest.raises(ValueError, match=words):
-        read_roster(tmp_path / "r.csv")
-
-
-@given(st.lists(st.sampled_from(["name", "id", "first", "Zoë", "7", *',;\t"\r\n @\0']), max_size=14).map("".join))
-def test_any_roster_is_read_or_refused(tmp_path_factory, text):
-    (path := tmp_path_factory.getbasetemp() / "roster.csv").write_bytes(text.encode())
-    with suppress(ValueError):
-        assert all(each.name or each.ids for each in read_roster(path).people)
-
-
-@given(st.lists(st.sampled_from(["def f():", "x", "=", "1", "%%time", "await ", *"\n ;()'#@!?%\\\f"])).map("".join))
-def test_any_cell_splits_into_statements_in_order(source):
-    lines = [statement.line for statement in statements(source)]
-    assert lines == sorted(set(lines))
+    assert download.Unpacker(tmp_path_factory.mktemp("scratch")).files(pile)

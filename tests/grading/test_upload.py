@@ -1,0 +1,139 @@
+"""Marks by hand, and the file that goes back to the platform."""
+
+import csv
+from contextlib import suppress
+
+import pytest
+from classroom import LESSON, RIGHT, Copy, NoKernel, grade, lay_out, make_course, rows_of
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lessonlib.errors import UserError
+from lessonlib.grading import marking
+from lessonlib.grading.layouts import Person
+from lessonlib.grading.learners import Learner
+from lessonlib.grading.overrides import read_overrides
+from lessonlib.grading.submissions import Course
+
+FILE = f"{LESSON}.ipynb"
+HEADINGS = "learner,exercise,points,comment\n"
+CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Quiz (44),Lesson 1 (45),Current Score
+,,,,,,Manual Posting,
+    Points Possible,,,,,5.00,7.00,(read only)
+"Lee, Ann",11,s1,al,A,4,,80
+"Wu, Bo",12,s2,bw,A,5,,100
+"Nil, Zoë",13,s3,zn,B,3,,60
+"Student, Test",14,,0a1b,A,,,
+"""
+MOODLE = """Identifier,Full name,Email address,Status,Grade,Maximum grade,Last modified (grade),Feedback comments
+"Participant 11","芳 王",wf@x.invalid,Submitted,,10.00,-,
+"Participant 12","Bo Wu",bw@x.invalid,"No submission",,10.00,"Monday, 4 January 2027, 9:00 AM",
+"""
+
+
+@pytest.fixture(scope="module")
+def course(tmp_path_factory):
+    return make_course(tmp_path_factory.mktemp("course"))
+
+
+@pytest.fixture
+def run(course, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(files, *options, **texts):
+        for name, text in texts.items():
+            (tmp_path / f"{name}.csv").write_text(text, encoding="utf-8")
+            options += (f"--{name}", f"{name}.csv")
+        return grade(lay_out(tmp_path / "pile.zip", files), "--course", course, *options)
+
+    return run
+
+
+def table(path):
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file))
+
+
+def test_from_canvas_and_back_with_a_doubt_settled_by_hand(course, run, tmp_path):
+    files = {
+        f"leeann_11_901_{FILE}": Copy(course, **RIGHT),
+        f"wubo_LATE_12_902_{FILE}": Copy(course, price=RIGHT["price"]).saved_as_passed("shout"),
+    }
+    options = ["--upload", "up.csv", "--column", "Lesson 1", "--gradebook", "book.csv", "--feedback", "pages"]
+    done = run(files, *options, roster=CANVAS)
+    assert table("up.csv") == [
+        ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "Lesson 1 (45)"],
+        ["Points Possible", "", "", "", "", "7.00"],
+        ["Lee, Ann", "11", "s1", "al", "A", "7"],
+        ["Wu, Bo", "12", "s2", "bw", "A", ""],
+        ["Nil, Zoë", "13", "s3", "zn", "B", ""],
+    ]
+    assert done.status == 1 and "wubo, whose mark is in doubt" in done.said and "Test" not in done.said
+    assert "Nil, Zoë, who handed in nothing" in done.said
+
+    overrides = HEADINGS + 'Bo Wu,shout,"1,5",Run the cells <in order>.\n11,essay,3,Clear.\nal,price,,Neat.\n'
+    for _ in range(2):
+        done = run(files, *options, roster=CANVAS, overrides=overrides)
+        assert done.status == 0 and [row[-1] for row in table("up.csv")[2:]] == ["10", "2.5", ""]
+    assert done.marks["wubo", "shout"][0] == "by hand" and done.marks["leeann", "price"] == ("passed", "Neat.")
+    assert "wubo has no mark by hand for essay" in done.said
+    ann = rows_of(tmp_path / "book.csv")[1]
+    assert (ann["total"], ann["essay"], ann["comments"]) == ("10", "3", "price: Neat.\nessay: Clear.")
+    page = (tmp_path / "pages/wubo_12.html").read_text("utf-8")
+    assert "1.5 of 2 points" in page and "Run the cells &lt;in order&gt;." in page and "nan" not in page
+    assert (tmp_path / "overrides.csv").read_text("utf-8") == overrides
+
+
+def test_moodles_worksheet_gets_its_grades(course, run):
+    files = {f"芳 王_11_assignsubmission_file/{FILE}": Copy(course, **RIGHT)}
+    assert "--column Grade" in run(files, "--upload", "up.csv", "--column", "Total", roster=MOODLE).said
+    done = run(files, "--upload", "up.csv", "--column", "grade", roster=MOODLE)
+    assert table("up.csv") == [
+        ["Identifier", "Full name", "Email address", "Last modified (grade)", "Grade"],
+        ["Participant 11", "芳 王", "wf@x.invalid", "-", "7"],
+        ["Participant 12", "Bo Wu", "bw@x.invalid", "Monday, 4 January 2027, 9:00 AM", ""],
+    ]
+    assert done.status == 0 and "out of 7, but the assignment is worth 10.00" in done.said
+
+
+def test_a_new_column_a_penalty_a_stranger_and_marks_for_someone_absent(course, run, monkeypatch):
+    monkeypatch.setattr(marking, "Kernel", NoKernel)
+    files = {f"leeann_11_901_{FILE}": Copy(course), f"new_99_902_{FILE}": Copy(course)}
+    rows = [
+        "learner;lesson;exercise;points;max_points",
+        "11;;late;-1;0",
+        "11;1;price;1",
+        "13;1;oral;2;3",
+        "11;2;half;1",
+    ]
+    done = run(files, "--upload", "up.csv", "--column", "HW", roster=CANVAS, overrides="\n".join(rows))
+    assert [row[-1] for row in table("up.csv")] == ["HW", "10", "0", "", "2"]
+    assert done.status == 1 and "Left out: new" in done.said and "this is a new one" in done.said
+
+
+@pytest.mark.parametrize(
+    ("overrides", "words"),
+    [
+        ("name,mark\nann,1", "needs the headings"),
+        (HEADINGS + "anne,price,1,", "line 2: “anne” fits nobody"),
+        (HEADINGS + "ann,prise,1,", "meant to be price"),
+        (HEADINGS + "ann,price,10,", "worth 0 to 1"),
+        (HEADINGS + "ann,price,-1,", "worth 0 to 1"),
+        (HEADINGS + "ann,price,nan,", "no number"),
+        (HEADINGS + "ann,,1,", "Name an exercise"),
+        (HEADINGS + "ann,price,1,\nAnn,Price,0,", "line 3: ann has a row for price already"),
+    ],
+)
+def test_a_mistake_in_the_overrides_is_named_before_anything_runs(course, run, tmp_path, overrides, words):
+    done = run({f"ann/{FILE}": Copy(course)}, overrides=overrides)
+    assert done.status == 2 and words in done.said and not (tmp_path / "marks.csv").exists()
+
+
+@given(
+    st.lists(st.sampled_from(["ann,price,", "ann", "essay", "1", "0.5", "inf", *',;"\n -']), max_size=8).map("".join)
+)
+def test_any_overrides_are_read_or_refused(course, tmp_path, text):
+    (tmp_path / "o.csv").write_text(HEADINGS + text)
+    with suppress(UserError):
+        for each in read_overrides(tmp_path / "o.csv", [Learner(Person("ann"), label="ann")], Course(course), [LESSON]):
+            assert each.question.exercise != "price" or not (each.points < 0 or each.points > 1)
