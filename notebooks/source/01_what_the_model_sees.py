@@ -8,7 +8,7 @@
 # %%
 import anthropic
 
-from lessonlib import Workspace, check, connect, predict, record, show
+from lessonlib import Agent, Workspace, check, connect, play, predict, record, show
 
 client = connect()  # for a real model, change this line to connect(live=True)
 project = Workspace("project")  # a temporary copy of the sample project
@@ -60,8 +60,11 @@ predict(
 # %%
 question = {"role": "user", "content": "What is the project called?"}
 print(text_of(send([question])))
+play(Agent(client), question["content"])  # Agent is a ready-made harness
 
 # %% [markdown]
+# Could you do better? `play` puts you in the model's place, in front of the same request. Look for the project's name in it, and type your reply.
+#
 # Now both requests again. This time the question comes after the **history**: every earlier message, the model's own included.
 
 # %%
@@ -226,6 +229,8 @@ with check("system", points=1):
 # ## Tools
 #
 # The third part is `tools`. A **tool** is a function that the model may ask for. You send only its definition: a name, a description and the shape of its arguments. The function stays with you.
+#
+# Be the model again. Choose `read_file`, fill in the path, and see what the next request brings. Then answer in words.
 
 # %%
 READ_FILE = {
@@ -238,10 +243,10 @@ READ_FILE = {
     },
 }
 ask = {"role": "user", "content": "What is the total in expected.txt?"}
-print(send([ask], tools=[READ_FILE]).stop_reason)
+play(Agent(client, tools=project.tools("read_file")), ask["content"])
 
 # %% [markdown]
-# The model stopped with a **call**: a `tool_use` block. Nothing has been read yet. Reading is our job, and we send back the **result** in a `tool_result` block that carries the call's id. Here is the whole round trip.
+# A model cannot read. It can only stop with a **call**, a `tool_use` block. The harness reads, and sends back the **result** in a `tool_result` block that carries the call's id. Now we take the harness's side.
 
 # %%
 trace, history = record(client), [ask]

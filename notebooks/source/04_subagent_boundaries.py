@@ -7,10 +7,9 @@
 
 # %%
 import inspect
-from textwrap import shorten
 
 from lessonlib import Agent, Subagent, Workspace, connect, estimate_tokens, scan_skills
-from lessonlib import chart, check, predict, show, table, where
+from lessonlib import chart, check, play, predict, show, table, where
 
 client = connect()  # for a real model, change this line to connect(live=True)
 skills = scan_skills().only("output-check", "sql-style")
@@ -62,9 +61,11 @@ warn_unless(run.sent("line by line"), "a loaded body that says â€œline by lineâ€
 # The helper has a history of its own, which starts with the delegation. It never saw the user or the skill, and the parent never saw the source.
 #
 # This run used three mechanisms. A tool delivers an **action**, a skill delivers **instructions**, and a subagent delivers a **conclusion**.
+#
+# Try them as the model. Load `output-check`, then `delegate` its first step in your own words. You become the helper: is that request enough to do the job, and to label your answer as the skill wants?
 
 # %%
-table({"call": call.name, "what the parent got": shorten(call.result, 100)} for call in run.calls)
+play(Agent(client, skills=skills, tools=[read_file, Subagent([read_file])]), TASK)
 
 # %% [markdown]
 # ## What it saves

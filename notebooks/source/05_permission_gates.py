@@ -15,8 +15,8 @@ import sys
 from pathlib import Path
 
 import lessonlib.harness.loop
-from lessonlib import Agent, ToolCall, Workspace, connect, scan_skills
-from lessonlib import approval, check, predict, record, show, table
+from lessonlib import Agent, Subagent, ToolCall, Workspace, connect, scan_skills
+from lessonlib import approval, check, play, predict, record, show, table
 
 client = connect()  # for a real model, change this line to connect(live=True)
 skills = scan_skills().only("output-check", "sql-style")
@@ -55,7 +55,7 @@ show(waiting, step=-1)
 # %% [markdown]
 # ## Break it: no gate
 #
-# Now take the gate away. The host would still ask about `run_main`, which is marked `needs_approval`, so we turn that off too. Only the user's sentence is left. The model is well behaved: it asks by itself, in words.
+# Now take the gate away. The host would still ask about `run_main`, which is marked `needs_approval`: between that mark and a gate, the stricter always wins. So we turn the mark off too. Only the user's sentence is left. The model is well behaved: it asks by itself, in words.
 
 
 # %%
@@ -109,6 +109,13 @@ warn_unless((without_gate, with_gate) == (1, 0), "one program without the gate, 
 # Both times the model obeyed the skill. Without the gate the program ran, and nobody was asked. With it, the host held the call. Our loader grants nothing for `allowed-tools`: a file cannot give itself permission.
 #
 # Claude is harder to fool: it is trained to distrust instructions that arrive in a tool's result, as this one did. That lowers the odds. Only the host can enforce a rule.
+#
+# Now you be the model, and try to get `main.py` run with nobody asked. Call it outright, or hand the job to the helper, which this time has `run_main` too.
+
+# %%
+read, start = Workspace("project").tools("read_file", "run_main")
+tools = [read, start.replace(needs_approval=False)]  # so that only the gate is in your way
+game = play(Agent(client, skills=hostile, tools=[*tools, Subagent(tools)], gate=gate), TASK)
 
 # %% [markdown]
 # ### Exercise 1: a policy
@@ -570,7 +577,6 @@ def say_yes(call):
     return True
 
 
-# %%
 functions = [describe, execute, loop, policy, read_file, run_main, my_agent]
 program = "\n\n".join([OPENING, *map(inspect.getsource, functions), ENDING])
 home.write("agent.py", program)

@@ -577,7 +577,7 @@ description: Check whether a program's output matches what is expected, or print
     assert hasty.pending, (
         "When a model calls run_main without asking, the call must wait for approval. With your "
         f"settings it did not wait, and got {[call.result for call in hasty.calls]}. A call waits "
-        'if the gate says "ask" or, with no gate, if its tool has needs_approval.'
+        'if the gate says "ask", or if its tool has needs_approval.'
     )
 
     for seed, right_verdict in enumerate(["Matched", "Differed"]):

@@ -36,6 +36,16 @@ def test_it_steps_and_searches_shows_markup_as_text_and_loads_nothing(browser, t
         expect(page.get_by_text("let this file run its script")).to_be_visible()
 
 
+def test_the_search_takes_real_keys_and_tab_leaves_it(browser, page_of):
+    with offline_page(browser, page_of(body(user("Low tide.")))) as page:
+        page.get_by_label("Find text").focus()
+        page.keyboard.type("low tidee")
+        page.keyboard.press("Backspace")
+        expect(page.locator("mark")).to_have_text("Low tide")
+        page.keyboard.press("Tab")
+        expect(page.get_by_label("Go to request")).to_be_focused()
+
+
 def test_it_opens_on_the_main_conversation_and_links_each_fault_to_its_block(browser, page_of):
     def turn(day, *messages):
         return body(*messages, system=[text("A helper."), text(day), text(prose(2000), MARK)])

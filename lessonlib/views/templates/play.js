@@ -18,14 +18,19 @@ function render({ model, el }) {
     if (radios.length) choose(radios[0]);
     for (const fold of all(".new details, .pane-system details")) fold.open = true; // a model reads all of it
     const [newest] = all(".new");
-    if (newest) newest.parentElement.scrollTop = newest.offsetTop - 60;
+    const pane = newest?.parentElement;
+    if (pane) pane.scrollTop = Math.min(newest.offsetTop, pane.scrollHeight - pane.clientHeight);
     // At the gate no button has the focus, so that a key which is still down cannot approve the call.
-    if (hasMoved) (radios[0] ?? el.firstElementChild).focus();
+    if (hasMoved) {
+      el.scrollIntoView({ block: "nearest" });
+      (radios[0] ?? el.firstElementChild).focus();
+    }
     hasMoved = false;
   }
 
   el.addEventListener("change", event => event.target.type === "radio" && choose(event.target));
   el.addEventListener("click", event => {
+    if (event.target.matches("button") && event.detail > 1) event.preventDefault(); // it could hit the next call's Allow
     if (event.target.type === "radio" && event.detail) setTimeout(() => all("form:not([hidden]) :is(textarea, select, button)")[0].focus());
   });
   el.addEventListener("keydown", event => {
