@@ -3,7 +3,6 @@
 Each request repeats the whole history. Sharing it keeps memory in step with the conversation, not with its square.
 """
 
-import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import takewhile
@@ -20,7 +19,7 @@ OBJECT_BYTES = 500  # roughly what a link or a block takes besides its text
 
 def name_of(value: Any) -> str:
     """Equal only for values that are the same on the wire, where the order of keys counts and 1 is not true."""
-    return digest(json.dumps(value))
+    return digest(repr(value))
 
 
 class Link:

@@ -38,7 +38,10 @@ def test_each_request_rebuilt_from_a_real_transcript_is_the_one_that_the_server_
         cost = client.ask(server.url, "Thank you.", "--continue", *flags)["total_cost_usd"]
     [path] = client.transcripts()
     received, rebuilt = server.trace, open_trace(path)
-    roles = ["agent", "agent", "agent", "subagent", "agent", "summariser", "agent"]
+    # Opus refuses the thinking that the client keeps over a compaction, and the client tries again without it.
+    refusals = [exchange.error for exchange in received.exchanges if exchange.error]
+    assert ["bound to a different conversation" in each for each in refusals] == ([True] if "opus" in model else [])
+    roles = ["agent", "agent", "agent", "subagent", "agent", "summariser", "agent"] + ["agent"] * len(refusals)
     assert [role for role, _, _ in lanes(rebuilt)] == roles and lanes(rebuilt) == lanes(received)
     assert (rebuilt.problems, rebuilt.remarks) == ([], []) and '"tool_reference"' in path.read_text()
     assert not any(exchange.real for exchange in rebuilt.exchanges)
