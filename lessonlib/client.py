@@ -13,7 +13,7 @@ from lessonlib.browser import IN_BROWSER, NotInBrowser
 from lessonlib.i18n import N_, _, join_sentences
 from lessonlib.locations import OFFLINE_VARIABLE
 from lessonlib.messages.json_values import require_number
-from lessonlib.messages.models import DEFAULT_MODEL
+from lessonlib.messages.models import DEFAULT_MODEL, is_plausible
 from lessonlib.messages.replies import is_sound
 from lessonlib.messages.usage import Usage, billed, whole
 from lessonlib.offline.api.cache import Clock
@@ -29,6 +29,7 @@ NO_KEY = N_(
 NOT_LIVE_HERE = N_(
     "Live mode does not work in the browser. Drop live=True, or install the workbook on your own computer."
 )
+LIVE_MODEL = "claude-sonnet-5-6"  # offline stays on an older one, whose pictures have no thinking blocks
 MAX_REPEATS = 500
 REPEATS = N_(
     "The same request went out {count} times in a row, so this loop would never end. Append each "
@@ -94,7 +95,7 @@ class AsyncClient(anthropic.AsyncAnthropic, _Additions): ...
 def connect(
     *,
     live: bool = False,
-    model: str = DEFAULT_MODEL,
+    model: str | None = None,
     script: Sequence[Any] | Trace | None = None,
     window: int = WINDOW,
     max_request_bytes: int = MAX_REQUEST_BYTES,
@@ -113,7 +114,7 @@ def connect(
 def connect_async(
     *,
     live: bool = False,
-    model: str = DEFAULT_MODEL,
+    model: str | None = None,
     script: Sequence[Any] | Trace | None = None,
     window: int = WINDOW,
     max_request_bytes: int = MAX_REQUEST_BYTES,
@@ -125,7 +126,9 @@ def connect_async(
     return _connected(anthropic.AsyncAnthropic, live, model, script, window, max_request_bytes, budget)
 
 
-def _connected(kind: Any, live: bool, model: str, script: Any, window: int, max_bytes: int, budget: Budget) -> Any:
+def _connected(
+    kind: Any, live: bool, model: str | None, script: Any, window: int, max_bytes: int, budget: Budget
+) -> Any:
     if not isinstance(live, bool):
         raise TypeError(_("live must be True or False, not {live!r}.").format(live=live))
     if live and (checking.get() or os.environ.get(OFFLINE_VARIABLE)):
@@ -137,9 +140,12 @@ def _connected(kind: Any, live: bool, model: str, script: Any, window: int, max_
     require_number("window", window)
     require_number("max_request_bytes", max_bytes)
     if isinstance(getattr(script, "trace", script), Trace):
-        script = [each.response for each in trace_of(script).exchanges if is_sound(each.response) and not each.error]
+        answered = [each for each in trace_of(script).exchanges if is_sound(each.response) and not each.error]
+        script = [each.response for each in answered]
+        recorded = (str(each.request.settings.get("model")) for each in answered)
+        model = model or next(filter(is_plausible, recorded), None)  # the offline API knows no local model
     client = _live_client(kind, budget) if live else offline_client(OfflineAPI(script, window, max_bytes), kind)
-    client.model = model
+    client.model = model or (LIVE_MODEL if live else DEFAULT_MODEL)
     return client
 
 

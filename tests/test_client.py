@@ -45,6 +45,10 @@ def test_a_live_run_uses_the_usual_settings_and_says_that_its_figures_are_real(s
         assert "Real usage" in capsys.readouterr().out
 
 
+def test_live_mode_defaults_to_a_current_model_and_offline_to_one_that_does_not_think(server):
+    assert (connect(live=True).model, connect().model) == ("claude-sonnet-5-6", "claude-sonnet-4-6")
+
+
 def test_a_missing_key_is_explained(server, monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path))  # where the SDK looks for profiles
     monkeypatch.delenv("ANTHROPIC_API_KEY")

@@ -168,7 +168,7 @@ COMPACTED = {
 
 @pytest.mark.parametrize("settings", [{"budget_dollars": 0.5}, {"budget_tokens": 100_000, "model": "local"}])
 def test_the_cost_and_the_cap_count_every_iteration(server, settings):
-    agent = Agent(impatient(**settings))
+    agent = Agent(impatient(**{"model": "claude-sonnet-4-6"} | settings))
     server.fault = lambda body: {"usage": COMPACTED}
     assert agent.run("Hello").trace.cost == pytest.approx(0.6765)
     assert agent.run("Hello").status == "interrupted"

@@ -7,6 +7,7 @@ import weakref
 from pathlib import Path
 
 from lessonlib.browser import IN_BROWSER, notify_once
+from lessonlib.files import decode
 from lessonlib.harness.subagent import Subagent
 from lessonlib.harness.tools import Tool
 from lessonlib.i18n import N_, _, join_names
@@ -60,10 +61,7 @@ class Workspace:
             raise FileNotFoundError(
                 f"There is no file {path}. The workspace has: {', '.join(self.files()[:20]) or 'nothing'}."
             )
-        try:
-            return file.read_text(encoding="utf-8-sig")
-        except UnicodeDecodeError:
-            raise ValueError(f"{path} is not UTF-8 text.") from None
+        return decode(file.read_bytes(), path).replace("\r\n", "\n")
 
     def write(self, path: str, text: str, encoding: str = "utf-8") -> None:
         file = self.resolve(path)
