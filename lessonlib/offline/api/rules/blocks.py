@@ -72,9 +72,9 @@ def blank_rules(blocks: list[Block]) -> Iterator[Refusal]:
     for turn in merged_turns(blocks):
         allowed = " " if any(block.kind == "tool_use" for block in turn) else None  # the API is known to take it
         blanks += [block for block in turn if block.kind == "text" and not block.text.strip() and block.text != allowed]
-    for block in blanks:
-        demand = "contain non-whitespace text" if block.text else "be non-empty"
-        yield Refusal(f"{block.section}: text content blocks must {demand}", BLANK, *(each.path for each in blanks))
+    for section, has_space in dict.fromkeys((block.section, bool(block.text)) for block in blanks):
+        demand = "contain non-whitespace text" if has_space else "be non-empty"
+        yield Refusal(f"{section}: text content blocks must {demand}", BLANK, *(block.path for block in blanks))
 
 
 def signature_rules(body: Json, history: list[Block]) -> Iterator[Refusal]:
