@@ -13,7 +13,7 @@ from lessonlib.browser import IN_BROWSER, NotInBrowser
 from lessonlib.i18n import N_, _, join_sentences
 from lessonlib.locations import OFFLINE_VARIABLE
 from lessonlib.messages.json_values import require_number
-from lessonlib.messages.models import DEFAULT_MODEL, is_plausible
+from lessonlib.messages.models import DEFAULT_MODEL
 from lessonlib.messages.replies import is_sound
 from lessonlib.messages.usage import Usage, billed, whole
 from lessonlib.offline.api.cache import Clock
@@ -143,7 +143,7 @@ def _connected(
         answered = [each for each in trace_of(script).exchanges if is_sound(each.response) and not each.error]
         script = [each.response for each in answered]
         recorded = (str(each.request.settings.get("model")) for each in answered)
-        model = model or next(filter(is_plausible, recorded), None)  # the offline API knows no local model
+        model = model or next((name for name in recorded if name.startswith("claude-")), None)  # not a local model
     client = _live_client(kind, budget) if live else offline_client(OfflineAPI(script, window, max_bytes), kind)
     client.model = model or (LIVE_MODEL if live else DEFAULT_MODEL)
     return client
