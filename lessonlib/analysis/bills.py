@@ -1,108 +1,118 @@
-"""What each stretch of a request's input was billed at, so that a saving is priced as its tokens really were."""
+"""The one analysis of each request that the strip and all findings share: what it held, and how that was billed."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from collections import defaultdict
+from collections.abc import Container
+from typing import NamedTuple
 
-from lessonlib.analysis.chains import Marks, is_whole, removals
-from lessonlib.messages.blocks import Block
-from lessonlib.messages.context_edits import Unseen
+from lessonlib.analysis.contents import Content, Tallies, Tally
+from lessonlib.analysis.seen import Seen, Sights, is_whole
+from lessonlib.messages.blocks import REPLY_OPENING, tool_overhead
+from lessonlib.messages.cache_prefixes import OVERHEAD_BEFORE_SYSTEM, Prompt
 from lessonlib.messages.json_values import Json, as_dict
-from lessonlib.messages.models import LONG_PROMPT_PRICE, WRITE_PRICE, facts
-from lessonlib.messages.usage import billed, whole
+from lessonlib.messages.models import WRITE_PRICE, facts
+from lessonlib.messages.usage import billed, token_prices, whole
 from lessonlib.offline.api.cache import Cache
 from lessonlib.trace.events import Exchange
 
 MOST_SCALE = 1.5  # a count further above the estimate is of something that the request does not show
-Caveat = Literal["offline", "no usage", "untimed", "partial", "unknown price", "assumed price"]
 
 
 class Band(NamedTuple):
+    """A stretch of a request's input, in billed tokens from its start."""
+
     start: float
     end: float
     rate: float  # times the input price
 
 
 class Bill:
-    """Positions count billed tokens from the request's start: first those read, then written, then uncached."""
+    """A request's input is billed in order: first what was read, then what was written, then what was uncached."""
 
-    def __init__(self, number: int, exchange: Exchange, reported: Json, unseen: dict[Block, Unseen]) -> None:
-        self.number, self.exchange, self.unseen = number, exchange, unseen
-        self.model = facts(exchange.request.settings.get("model"))
-        usage = billed(reported | {"iterations": None}, None)  # a server's own further passes are other prompts
-        self.read, self.cached, self.total = usage.read, usage.read + usage.written, usage.total
-        for_an_hour = min(
-            usage.written, whole(as_dict(reported.get("cache_creation")).get("ephemeral_1h_input_tokens"))
-        )
+    number = 0  # in the trace, counted from 1
+    previous: "Bill | None" = None  # in its conversation, even from before the trace began
+
+    def __init__(self, exchange: Exchange, reported: Json, seen: Seen, tallies: list[Tally]) -> None:
+        self.exchange, self.seen, self.tallies = exchange, seen, tallies
+        self.model, self.usage = facts(exchange.model), billed(reported, exchange.model)
+        self.prices = token_prices(reported, exchange.model)
+        own = billed(reported | {"iterations": None}, exchange.model)  # a server's further passes are other prompts
+        self.read, self.cached, self.total = own.read, own.read + own.written, own.total
+        split = as_dict(reported.get("cache_creation"))
+        written = {lifetime: whole(split.get(f"ephemeral_{lifetime}_input_tokens")) for lifetime in ("1h", "5m")}
+        self.lifetimes = [lifetime for lifetime, tokens in written.items() if tokens]  # empty if the usage is silent
+        hour_end = min(self.cached, self.read + written["1h"])
         self.bands = [
             Band(0, self.read, self.model.read_price),
-            Band(self.read, self.read + for_an_hour, WRITE_PRICE["1h"]),
-            Band(self.read + for_an_hour, self.cached, WRITE_PRICE["5m"]),
+            Band(self.read, hour_end, WRITE_PRICE["1h"]),
+            Band(hour_end, self.cached, WRITE_PRICE["5m"]),
             Band(self.cached, self.total, 1),
         ]
-        self.token_price = self.model.input_price / 1e6
-        if self.model.dearer_above and self.total > self.model.dearer_above:
-            self.token_price *= LONG_PROMPT_PRICE
-
-    def scale(self, estimate: int) -> float:
-        """Billed tokens for each estimated one, given the estimate of all that the model saw."""
-        return min(self.total / estimate, MOST_SCALE if is_whole(self.exchange) else 1)
-
-    def reading(self, tokens: int) -> "Repricing":
-        """As if it had read so many more."""
-        return Repricing(self, self.read, self.read + tokens, self.model.read_price)
+        tools, system, messages = (tally.total for tally in tallies)
+        overhead = tool_overhead(exchange.request.settings, exchange.request.tails["tools"] is not None)
+        estimate = overhead + tools + system + messages + REPLY_OPENING
+        self.scale = min(self.total / estimate, MOST_SCALE if is_whole(exchange) else 1)  # billed for each estimated
+        # Messages are placed from the end, since what is unknown of a request stands before them.
+        opening = overhead * OVERHEAD_BEFORE_SYSTEM * self.scale
+        self._starts = [opening, opening + tools * self.scale, self.total - (messages + REPLY_OPENING) * self.scale]
 
     @property
-    def caveats(self) -> set[Caveat]:
-        exchange = self.exchange
-        applies: dict[Caveat, bool] = {
-            "offline": exchange.measured and not exchange.real,
-            "no usage": not exchange.measured,
-            "untimed": exchange.time is None,
-            "partial": not is_whole(exchange),
-            "unknown price": not self.model.listed,
-            "assumed price": self.model.cache_assumed,
-        }
-        return {caveat for caveat, holds in applies.items() if holds}
+    def time(self) -> float:
+        return self.exchange.time or 0
+
+    @property
+    def marks(self) -> list[float]:
+        """Where each breakpoint stands on the bill."""
+        sections = zip(self._starts, self.tallies, strict=True)
+        marks = {start + end * self.scale for start, tally in sections for _block, end in tally.marks}
+        if self.exchange.request.settings.get("cache_control") is not None:
+            marks.add(self._starts[-1] + self.tallies[-1].total * self.scale)
+        return sorted(marks)
+
+    def prompt(self) -> Prompt:
+        """The request as the cache saw it. This reads the whole history, so it is for the few that need it."""
+        return Prompt(self.exchange.request.settings, self.exchange.request.blocks(), self.exchange.response)
+
+    def contents(self, start: float, end: float) -> dict[Content, float]:
+        """The billed tokens of each content between two positions."""
+        found = defaultdict[Content, float](float)
+        for origin, tally in zip(self._starts, self.tallies, strict=True):
+            if start < end and end > origin and start < origin + tally.total * self.scale:
+                earlier = tally.up_to((start - origin) / self.scale)
+                for content, tokens in tally.up_to((end - origin) / self.scale).items():
+                    found[content] += (tokens - earlier.get(content, 0)) * self.scale
+        return found
+
+    def tokens_of(self, contents: Container[Content]) -> float:
+        return self.scale * sum(n for tally in self.tallies for each, n in tally.tokens.items() if each in contents)
 
 
 def bills_of(exchanges: list[Exchange]) -> list[Bill]:
     """Where no usage was recorded, the offline cache says what a marked request would have read and written."""
-    bills: list[Bill] = []
-    now, marks, unseen = 0.0, Marks(), removals(exchanges)
+    bills: dict[Exchange | None, Bill] = {}
+    now, sights, tallies = 0.0, Sights(), Tallies()
     cache = Cache(lambda: now)
-    for number, exchange in enumerate(exchanges, 1):
+    for exchange in with_earlier(exchanges):
         request, reported, now = exchange.request, as_dict(exchange.response.get("usage")), exchange.time or 0
+        is_huge = exchange.status == 413  # it would be slow to count
+        seen = Seen() if is_huge else sights.of(exchange)
+        sections = [Tally()] * 3 if is_huge else tallies.of(request, seen)
         if not exchange.measured and not exchange.has_failed:
-            reported = {"input_tokens": exchange.usage.total}
-            if marks.finds_in(exchange):
-                reported = cache.serve(request.settings, request.blocks())
-        bills.append(Bill(number, exchange, reported, unseen.get(exchange, {})))
-    return bills
+            is_marked = "cache_control" in request.settings or any(tally.marks for tally in sections)
+            reported = reported | {"input_tokens": seen.tokens(request)}
+            reported |= cache.serve(request.settings, request.blocks()) if is_marked else {}
+        bills[exchange] = Bill(exchange, reported, seen, sections)
+        bills[exchange].previous = bills.get(exchange.previous)
+    for number, exchange in enumerate(exchanges, 1):
+        bills[exchange].number = number
+    return [bills[exchange] for exchange in exchanges]
 
 
-@dataclass(frozen=True)
-class Repricing:
-    """A fix would have a stretch of one request billed at another rate. A write makes it dearer."""
-
-    bill: Bill
-    start: float
-    end: float
-    rate: float
-
-    def parts(self) -> list[Band]:
-        """Its stretch in each band, with the rate that is saved there."""
-        clipped = [
-            Band(max(band.start, self.start), min(band.end, self.end), band.rate - self.rate)
-            for band in self.bill.bands
-        ]
-        return [band for band in clipped if band.start < band.end]
-
-    def dollars(self, tokens_before: Callable[[float], float] = float) -> float:
-        """What it saves: on every token, or only on those that `tokens_before` counts up to each position."""
-        tokens = sum((tokens_before(part.end) - tokens_before(part.start)) * part.rate for part in self.parts())
-        return tokens * self.bill.token_price
-
-
-def dollars_saved(repricings: Iterable[Repricing]) -> float:
-    return sum(each.dollars() for each in repricings)
+def with_earlier(exchanges: list[Exchange]) -> list[Exchange]:
+    """A trace can begin in the middle of a conversation, whose earlier requests left entries in the cache too."""
+    found: dict[Exchange, None] = {}
+    for latest in exchanges:
+        missing = [latest]
+        while missing[-1].previous and missing[-1].previous not in found:
+            missing.append(missing[-1].previous)
+        found |= dict.fromkeys(reversed(missing))
+    return list(found)

@@ -2,18 +2,17 @@
 
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from lessonlib.analysis.bills import Bill, bills_of
-from lessonlib.analysis.chains import Marks, is_whole
+from lessonlib.analysis.bills import Bill
+from lessonlib.analysis.seen import is_whole
 from lessonlib.messages.blocks import Block
 from lessonlib.messages.cache_entries import Entries, Entry
 from lessonlib.messages.cache_prefixes import Prompt
 from lessonlib.messages.context_edits import Unseen
-from lessonlib.messages.json_values import as_dict
 from lessonlib.messages.models import LIFETIME
 from lessonlib.messages.prefix_changes import Change, changes_to, likeness
-from lessonlib.trace.events import Exchange
+from lessonlib.trace.events import Lane
 
 RECENT_ENTRIES = 12  # of other conversations, that a request may be a revision of
 LEAST_SHARED = 100  # tokens; with fewer in common, another conversation is no revision
@@ -23,6 +22,7 @@ Cause = Literal[
     "unmarked",
     "short",
     "first",
+    "switched",  # to another model
     "changed",
     "expired",
     "lookback",
@@ -38,18 +38,16 @@ class Miss:
     """Where an entry was lost, every obstacle between it and the request is listed, and `cause` is the first."""
 
     cause: Cause
-    size: int = 0  # tokens of a prefix that is too short,
-    minimum: int = 0  # and the model's minimum
+    size: int = 0  # tokens of a prefix that is too short
     changes: tuple[Change, ...] = ()
     expired_after: float | None = None  # seconds since the entry's last use,
     lifetime: str = ""  # and how long it lasts
     unreached: Block | None = None  # where the entry ends, if no breakpoint can find it there
     lost_tokens: int = 0  # cached earlier, and paid for again
-    lost_dollars: float = 0.0  # over what reading them costs
-    dropped_tokens: int = 0  # by which the changes made the history shorter
+    kept_by_an_hour: int = 0  # tokens that it would have read besides, if every entry lasted an hour
     edit: Unseen | None = None  # what the server did,
     edited: Block | None = None  # and the first block that it did it to
-    sender: Exchange | None = field(default=None, compare=False)  # the request that left the entry
+    sender: Bill | None = field(default=None, compare=False)  # the request that left the entry
 
     @property
     def block(self) -> Block | None:
@@ -57,185 +55,191 @@ class Miss:
         return self.edited or next((change.new for change in self.changes if change.new), None)
 
 
-def cache_misses(exchanges: list[Exchange], bills: list[Bill] | None = None) -> list[Miss | None]:
+class _Loss(NamedTuple):
+    miss: Miss
+    intact: int  # the entry's unread tokens that the request holds unchanged
+    is_related: bool  # the entry is of this conversation, or of one whose prompt this one revises
+
+
+def cache_misses(bills: list[Bill]) -> list[Miss | None]:
     """Why each request missed the cache, or None where it read all that there was to read."""
-    replay, misses = _Replay(), []
-    for exchange, bill in zip(exchanges, bills or bills_of(exchanges), strict=True):
-        replay.recall_before(exchange)
-        miss = None if exchange.has_failed or _reads_all(exchange) else replay.explain(exchange)
-        misses.append(miss and replace(miss, lost_dollars=bill.reading(miss.lost_tokens).dollars()))
-        replay.add(exchange)
+    replay, misses = _Replay(), list[Miss | None]()
+    for bill in bills:
+        replay.add(bill.previous)
+        if bill.exchange.has_failed or _reads_all(bill):
+            misses.append(None)
+        elif is_whole(bill.exchange) and is_whole((bill.previous or bill).exchange):
+            misses.append(_without_entries(bill) or replay.explain(bill))
+        else:
+            misses.append(_by_usage_alone(bill))
+        replay.add(bill)
     return misses
 
 
-def _prompt(exchange: Exchange) -> Prompt:
-    return Prompt(exchange.request.settings, exchange.request.blocks(), exchange.response)
+def conversation(bill: Bill) -> Lane | None:
+    """A summariser shares its parent's history."""
+    lane = bill.exchange.lane
+    return lane.parent if lane.role == "summariser" else lane
 
 
-def _by_usage_alone(exchange: Exchange) -> Miss | None:
-    """With part of a request missing, the counts still show a loss, and the clock can show an expiry."""
-    usage, before = exchange.usage, exchange.previous
-    cached = before.usage.read + before.usage.written if before else 0
-    if not before or cached <= usage.read or not exchange.measured:
-        return None if usage.read else Miss("hidden")
+def _reads_all(bill: Bill) -> bool:
+    continues = bill.previous and 0 < bill.previous.cached <= bill.usage.read
+    return bool(continues or (bill.usage.read and not bill.usage.written))
+
+
+def _carries_on(bill: Bill) -> bool:
+    return bill.previous is not None and _reads_all(bill) and not bill.exchange.changes[0]
+
+
+def _expiry(miss: Miss, idle: float, lifetime: str) -> Miss:
+    kept = miss.lost_tokens if miss.cause == "expired" and idle < LIFETIME["1h"] and not miss.unreached else 0
+    return replace(miss, expired_after=idle, lifetime=lifetime, kept_by_an_hour=kept)
+
+
+def _by_usage_alone(bill: Bill) -> Miss | None:
+    """With part of a request missing, the counts still show a loss, and the model or the clock may show why."""
+    exchange, before = bill.exchange, bill.previous
+    if not before or not before.cached or not exchange.measured:
+        return None if bill.read else Miss("hidden")
     dropped, added = exchange.changes
     if summary := next((block for block in added if block.kind == "compaction"), None):
         return Miss("edited", edit=Unseen("compacted"), edited=summary)
-    if dropped or usage.total < cached:  # the history was cut, so nobody can say how much was paid for again
+    if dropped:  # the history was cut, so nobody can say how much was paid for again
         return Miss("hidden")
-    miss, lifetime = Miss("hidden", lost_tokens=cached - usage.read, sender=before), _longest_lifetime(before)
-    if exchange.time is not None and before.time is not None and exchange.time - before.time >= LIFETIME[lifetime]:
-        return replace(miss, cause="expired", expired_after=exchange.time - before.time, lifetime=lifetime)
-    return miss
+    miss = Miss("hidden", lost_tokens=max(0, min(before.cached, bill.total) - bill.read), sender=before)
+    if exchange.model != before.exchange.model:
+        return replace(miss, cause="switched")
+    idle, lifetime = bill.time - before.time, "5m" if "5m" in (before.lifetimes or bill.lifetimes) else "1h"
+    left, _entered = bill.seen.since(before.seen)
+    if before.time and idle >= LIFETIME[lifetime]:
+        expired = _expiry(replace(miss, cause="expired"), idle, lifetime)
+        # If the prefix got shorter as well, a longer lifetime would have kept only some unknown part of it.
+        return replace(expired, kept_by_an_hour=0) if left or bill.total < before.cached else expired
+    return replace(miss, cause="edited", edit=bill.seen.unseen[left[0]], edited=left[0]) if left else miss
 
 
-def _longest_lifetime(exchange: Exchange) -> str:
-    """An hour, unless the usage says that its write was for five minutes."""
-    written = as_dict(as_dict(exchange.response.get("usage")).get("cache_creation"))
-    return "5m" if written.get("ephemeral_5m_input_tokens") else "1h"
+def _without_entries(bill: Bill) -> Miss | None:
+    """The miss of a request that neither read nor wrote."""
+    if not bill.marks:
+        return Miss("unmarked")
+    if bill.usage.read + bill.usage.written:
+        return None
+    prompt = bill.prompt()
+    if not prompt.all_marks:
+        return Miss("unmarked")
+    return Miss("ignored") if prompt.marks else Miss("short", prompt.sizes[max(prompt.all_marks)])
 
 
-def _with_edits(miss: Miss, exchange: Exchange, prompt: Prompt) -> Miss:
+def _with_edits(miss: Miss, bill: Bill) -> Miss:
     """Name the server's editing if that is the first obstacle, and point at blocks as they were sent."""
-    sent = {block.path: block for block in exchange.request.blocks()}
+    sent = {block.path: block for block in bill.exchange.request.blocks()}
     changes = tuple(replace(change, new=change.new and sent[change.new.path]) for change in miss.changes)
-    miss = replace(miss, changes=changes)
-    first = changes[0] if changes else None
+    first, edited = next(iter(changes), None), replace(miss, cause="edited", changes=())
     if first and first.by_server and first.old:
-        block = sent.get(first.old.path, first.old)
-        return replace(miss, cause="edited", changes=(), edit=Unseen(first.by_server), edited=block)
-    for block, fact in prompt.sight.unseen.items():
+        return replace(edited, edit=Unseen(first.by_server), edited=sent.get(first.old.path, first.old))
+    for block, fact in bill.seen.unseen.items():
         if miss.cause == "unknown" and not fact.certain:
-            return replace(miss, cause="edited", changes=(), edit=fact, edited=block)
-    summary = next((block for block in exchange.added if block.kind == "compaction"), None)
+            return replace(edited, edit=fact, edited=block)
+    summary = next((block for block in bill.exchange.added if block.kind == "compaction"), None)
     if summary and first and first.section == "messages":  # the client itself left out what the summary replaces
-        return replace(miss, cause="edited", changes=(), edit=Unseen("compacted"), edited=summary)
-    return miss
-
-
-def _reads_all(exchange: Exchange) -> bool:
-    usage, before = exchange.usage, exchange.previous
-    continues = before and 0 < before.usage.read + before.usage.written <= usage.read
-    return bool(continues or (usage.read and not usage.written))
-
-
-def _carries_on(exchange: Exchange) -> bool:
-    return exchange.previous is not None and _reads_all(exchange) and not exchange.changes[0]
+        return replace(edited, edit=Unseen("compacted"), edited=summary)
+    return replace(miss, changes=changes)
 
 
 class _Replay:
     """The cache as the requests so far have left it. It catches up only when there is a miss to explain."""
 
     def __init__(self) -> None:
-        self._entries, self._marks = Entries(), Marks()
-        self._seen: set[Exchange] = set()
-        self._waiting: list[Exchange] = []
-        self._outgrown: set[Exchange | None] = set()  # the next request read all of it, and only added to it
-        self._origins: dict[Entry, tuple[Exchange, int]] = {}  # the request that last marked it, and at which block
+        self._entries = Entries()
+        self._added: set[Bill] = set()
+        self._waiting: list[Bill] = []
+        self._outgrown: set[Bill | None] = set()  # the next request read all of it, and only added to it
+        self._origins: dict[Entry, tuple[Bill, int]] = {}  # the request that last marked it, and at which block
 
-    def recall_before(self, exchange: Exchange) -> None:
-        """A trace can begin in the middle of a conversation, whose earlier requests left entries too."""
-        earlier, before = [], exchange.previous
-        while before and before not in self._seen:
-            earlier.append(before)
-            before = before.previous
-        for each in reversed(earlier):
-            self.add(each)
-
-    def add(self, exchange: Exchange) -> None:
-        self._seen.add(exchange)
-        usage = exchange.usage
-        if is_whole(exchange) and not exchange.has_failed and (usage.read or usage.written or not exchange.measured):
-            self._waiting.append(exchange)
+    def add(self, bill: Bill | None) -> None:
+        """With those before it that are not in the trace."""
+        missing = []
+        while bill and bill not in self._added:
+            self._added.add(bill)
+            missing.append(bill)
+            bill = bill.previous
+        self._waiting += [each for each in reversed(missing) if each.cached and is_whole(each.exchange)]
 
     def _catch_up(self) -> None:
         self._outgrown.update(each.previous for each in self._waiting if _carries_on(each))
-        for later, exchange in zip(reversed(range(len(self._waiting))), self._waiting, strict=True):
-            if later >= RECENT_REQUESTS and exchange in self._outgrown and _carries_on(exchange):
-                continue
-            prompt, now = _prompt(exchange), exchange.time or 0
-            hit = self._entries.longest_hit(prompt, now) if exchange.usage.read or not exchange.measured else None
-            marks = prompt.marks
-            if exchange.measured and not marks:  # the usage shows that the last mark was long enough after all
-                marks = dict([*prompt.all_marks.items()][-1:])
-            self._entries.use(prompt, now, hit, marks)
-            self._origins |= {self._entries[prompt.keys[end]]: (exchange, end) for end in marks}
+        recent = self._waiting[-RECENT_REQUESTS:]
+        for bill in self._waiting:
+            if bill in recent or bill not in self._outgrown or not _carries_on(bill):
+                prompt = bill.prompt()
+                hit = self._entries.longest_hit(prompt, bill.time) if bill.read else None
+                marks = prompt.marks or dict([*prompt.all_marks.items()][-1:])  # the usage shows it was long enough
+                self._entries.use(prompt, bill.time, hit, marks)
+                self._origins |= {self._entries[prompt.keys[end]]: (bill, end) for end in marks}
         self._waiting.clear()
 
-    def explain(self, exchange: Exchange) -> Miss | None:
-        if not is_whole(exchange) or not is_whole(exchange.previous or exchange):
-            return _by_usage_alone(exchange)
-        if not self._marks.finds_in(exchange):
-            return Miss("unmarked")
-        prompt, usage = _prompt(exchange), exchange.usage
-        if not prompt.all_marks:
-            return Miss("unmarked")
-        if not prompt.marks and not usage.read + usage.written:
-            return Miss("short", prompt.sizes[max(prompt.all_marks)], prompt.model.cache_minimum)
-        if exchange.measured and not usage.read + usage.written:
-            return Miss("ignored")
-        self._catch_up()
-        hit = self._entries.longest_hit(prompt, exchange.time or 0)
-        read = usage.read if exchange.measured or hit is None else prompt.sizes[hit]
+    def _candidates(self, bill: Bill, prompt: Prompt) -> list[Entry]:
+        """The entries that it holds unchanged, its conversation's latest, and the latest of all."""
+        entries = self._entries.values()
         exact = [self._entries[key] for key in dict.fromkeys(prompt.keys) if key in self._entries]
-        own = (entry for entry in reversed(self._entries.values()) if self._is_own(entry, exchange))
-        recent = islice(reversed(self._entries.values()), RECENT_ENTRIES)
-        latest = [entry for entry in recent if self._origins[entry][0] not in self._outgrown]
-        candidates = [*exact[-1:], *islice(own, 1), *latest]
-        losses = [loss for entry in dict.fromkeys(candidates) if (loss := self._loss(entry, exchange, prompt, read))]
-        if not losses:
-            return None if read else Miss("first")
-        miss = _with_edits(max(losses, key=lambda loss: loss[0])[1], exchange, prompt)
-        # A shorter entry may be intact, and lost only to the lookback.
-        stranded = next((other.unreached for _, other in losses if other.cause == "lookback"), None)
-        return replace(miss, unreached=stranded if miss.edit else miss.unreached or stranded)
+        reached = {prompt.keys[end] for mark in prompt.marks for end in prompt.searched_from(mark)}
+        own = (entry for entry in reversed(entries) if conversation(self._origins[entry][0]) is conversation(bill))
+        recent = [e for e in islice(reversed(entries), RECENT_ENTRIES) if self._origins[e][0] not in self._outgrown]
+        in_reach = [entry for entry in exact if prompt.keys[self._origins[entry][1]] in reached]
+        return list(dict.fromkeys([*exact[-1:], *in_reach, *islice(own, 1), *recent]))
 
-    def _is_own(self, entry: Entry, exchange: Exchange) -> bool:
-        """A summariser shares its parent's history."""
-        lanes = (self._origins[entry][0].lane, exchange.lane)
-        return len({lane.parent if lane.role == "summariser" else lane for lane in lanes}) == 1
+    def explain(self, bill: Bill) -> Miss | None:
+        self._catch_up()
+        prompt = bill.prompt()
+        losses = [loss for entry in self._candidates(bill, prompt) if (loss := self._loss(entry, bill, prompt))]
+        related = [loss for loss in losses if loss.is_related]
+        if not related:  # it lost nothing, but the latest request of its role shows why there was nothing to read
+            changes = next((loss.miss.changes for loss in losses if _has_same_role(loss.miss, bill)), ())
+            return Miss("first", changes=changes) if changes or not bill.usage.read else None
+        miss = _with_edits(max(related, key=lambda loss: loss.intact).miss, bill)
+        # A shorter entry may be intact, and lost only to the lookback or to its lifetime.
+        stranded = next((loss.miss.unreached for loss in related if loss.miss.cause == "lookback"), None)
+        unreached = stranded if miss.edit else miss.unreached or stranded
+        return replace(miss, unreached=unreached, kept_by_an_hour=max(loss.miss.kept_by_an_hour for loss in related))
 
-    def _loss(self, entry: Entry, exchange: Exchange, prompt: Prompt, read: int) -> tuple[float, Miss] | None:
-        """The miss of one entry, and how close it came: by its unread tokens that the request holds unchanged."""
-        (sender, old_end), now = self._origins[entry], exchange.time or 0
-        earlier = _prompt(sender)
-        is_counted = sender.measured and old_end == max(earlier.all_marks)
-        size = sender.usage.read + sender.usage.written if is_counted else earlier.sizes[old_end]
-        is_rough = exchange.real and exchange.measured and not is_counted  # an estimate against a count
-        slack = size // 4 if is_rough else 0
+    def _loss(self, entry: Entry, bill: Bill, prompt: Prompt) -> _Loss | None:
+        (sender, old_end), read = self._origins[entry], bill.usage.read
+        earlier = sender.prompt()
+        is_counted = old_end == max(earlier.all_marks)
+        size = sender.cached if is_counted else earlier.sizes[old_end]
+        slack = size // 4 if bill.exchange.real and bill.exchange.measured and not is_counted else 0  # of an estimate
         if size - read <= slack:
             return None
-        key = earlier.keys[old_end]
+        key, tokenizer = earlier.keys[old_end], earlier.model.tokenizer
         changes, end = ([], prompt.keys.index(key)) if key in prompt.keys else changes_to(earlier, old_end, prompt)
-        gone = sum(_tokens_gone(change, earlier.model.tokenizer) for change in changes)
-        # A helper starts afresh on purpose, however much it has in common with its parent.
-        is_revision = sender.lane.role == exchange.lane.role and size - read - gone >= max(LEAST_SHARED, gone)
-        if changes and not self._is_own(entry, exchange) and not is_revision:
-            return None
+        gone = sum(_tokens_gone(change, tokenizer) for change in changes)
+        kept = round(size * (1 - gone / max(1, earlier.sizes[old_end])))  # what is gone is not paid for again
         is_reached = any(end in prompt.searched_from(mark) for mark in prompt.all_marks)
-        cause: Cause = "unknown" if is_reached else "lookback"
-        if changes or not entry.is_alive(now):
-            cause = "changed" if changes else "expired"
-        kept = round(size * (1 - gone / earlier.sizes[old_end]))  # what is gone is not paid for again
-        lost = max(0, min(kept, exchange.usage.total) - read)
-        altered = sum(change.old.sizes[earlier.model.tokenizer] for change in changes if change.old)
-        return size - read - altered - len(changes), Miss(
-            cause,
+        miss = Miss(
+            _first_obstacle(changes, entry.is_alive(bill.time), is_reached),
             changes=tuple(changes),
-            expired_after=None if entry.is_alive(now) else now - entry.last_use,
-            lifetime=entry.lifetime,
             unreached=None if is_reached or not prompt.blocks else prompt.blocks[end],
-            lost_tokens=lost,
-            dropped_tokens=_tokens_dropped(changes, earlier.model.tokenizer),
+            lost_tokens=max(0, min(kept, bill.usage.total) - read),
             sender=sender,
         )
+        if not entry.is_alive(bill.time):
+            miss = _expiry(miss, bill.time - entry.last_use, entry.lifetime)
+        altered = sum(change.old.sizes[tokenizer] for change in changes if change.old) + len(changes)
+        is_revision = _has_same_role(miss, bill) and size - read - gone >= max(LEAST_SHARED, gone)
+        is_own = conversation(sender) is conversation(bill)
+        return _Loss(miss, size - read - altered, not changes or is_own or is_revision)
 
 
-def _tokens_dropped(changes: list[Change], tokenizer: int) -> int:
-    in_history = [change for change in changes if change.section == "messages"]
-    old = sum(change.old.sizes[tokenizer] for change in in_history if change.old)
-    new = sum(change.new.sizes[tokenizer] for change in in_history if change.new)
-    return max(0, old - new)
+def _has_same_role(miss: Miss, bill: Bill) -> bool:
+    """A helper starts afresh on purpose, however much it has in common with its parent."""
+    return bool(miss.sender and miss.sender.exchange.lane.role == bill.exchange.lane.role)
+
+
+def _first_obstacle(changes: list[Change], is_alive: bool, is_reached: bool) -> Cause:
+    if changes:
+        return "switched" if changes[0].section == "model" else "changed"
+    if not is_alive:
+        return "expired"
+    return "unknown" if is_reached else "lookback"
 
 
 def _tokens_gone(change: Change, tokenizer: int) -> float:

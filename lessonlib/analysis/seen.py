@@ -1,15 +1,15 @@
 """What the model had of a request: less than was sent, if the server held some back, or more than a trace shows."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from lessonlib.analysis.chains import fold
 from lessonlib.messages.blocks import Block
-from lessonlib.messages.context_edits import CLEAR_THINKING, Unseen, sight
+from lessonlib.messages.context_edits import CLEAR_THINKING, Unseen, edit_asked_for, sight
 from lessonlib.messages.json_values import Json, as_dict, as_list
 from lessonlib.messages.models import facts
-from lessonlib.messages.request_store import Link, Request
+from lessonlib.trace.request_store import Link, Request
 from lessonlib.messages.usage import Usage, billed
 from lessonlib.trace.events import Exchange
 
@@ -64,26 +64,29 @@ class Seen:
 
 
 class _Outline(NamedTuple):
-    """All that matters in a history that the server does not edit."""
+    """All that decides what is seen of a history, unless the server edits it."""
 
     references: tuple[Block, ...] = ()
-    has_thinking: bool = False
     hides_blocks: bool = False
+    has_thinking: bool = False
+    turn: Link | None = None  # the user's latest words after thinking, where some models forget that thinking
 
     def extended(self, link: Link) -> "_Outline":
+        opens_turn = any(block.role == "user" and block.kind != "tool_result" for block in link.blocks)
         return _Outline(
             self.references + tuple(block for block in link.blocks if block.references),
-            self.has_thinking or any(block.is_thinking for block in link.blocks),
             self.hides_blocks or any(block.affects_sight for block in link.blocks),
+            self.has_thinking or any(block.is_thinking for block in link.blocks),
+            link if opens_turn and self.has_thinking else self.turn,
         )
 
 
 class Sights:
-    """Reads a whole history only where the server may have edited it, so that a long trace is read once."""
+    """Requests with the same outline share one answer, so that a long history is not read again for each."""
 
     def __init__(self) -> None:
         self._outlines: dict[Link | None, _Outline] = {None: _Outline()}
-        self._unedited: dict[object, Seen] = {}
+        self._answers: dict[object, Seen] = {}
 
     def of(self, exchange: Exchange) -> Seen:
         seen = self.of_request(exchange.request, exchange.response)
@@ -95,15 +98,13 @@ class Sights:
 
     def of_request(self, request: Request, response: Json) -> Seen:
         outline = fold(request.tails["messages"], self._outlines, _Outline.extended)
-        loses_thinking = outline.has_thinking and not facts(request.settings.get("model")).keeps_thinking
-        if outline.hides_blocks or loses_thinking or _may_be_edited(request.settings, response):
-            return _seen(request.settings, request.blocks(), response)
-        key = request.tails["tools"], outline.references
-        if key not in self._unedited:
-            tools = request.blocks("tools")
-            is_plain = not any(tool.is_deferred for tool in tools)
-            self._unedited[key] = Seen() if is_plain else _seen_tools(tools, outline.references)
-        return self._unedited[key]
+        is_edited = outline.hides_blocks or _may_be_edited(request.settings, response)
+        keeps_thinking = facts(request.settings.get("model")).keeps_thinking
+        keeps_thinking |= bool(edit_asked_for(request.settings, CLEAR_THINKING))
+        key = is_edited, request.tails["tools"], outline.references, None if keeps_thinking else outline.turn
+        if is_edited or key not in self._answers:
+            self._answers[key] = _seen(request.settings, request.blocks(), response)
+        return self._answers[key]
 
 
 def _may_be_edited(settings: Json, response: Json) -> bool:
@@ -124,19 +125,15 @@ def _seen(settings: Json, blocks: list[Block], response: Json) -> Seen:
     return Seen(fates)
 
 
-def _seen_tools(tools: list[Block], references: tuple[Block, ...]) -> Seen:
-    fates = _seen({}, [*tools, *references], {}).fates
-    for block in references:  # apart from its neighbours, each would seem to open a turn, or not to
-        if (fate := fates.get(block)) and fate.shown:
-            fates[block] = Fate(None, replace(block, definitions=fate.shown.definitions))
-    return Seen(fates)
+def is_whole(exchange: Exchange) -> bool:
+    """Is everything that the model had in this request? Only then does a block's absence mean anything."""
+    return exchange.fidelity != "partial" and not exchange.unknown
 
 
 def passes(exchange: Exchange) -> list[tuple[str, Usage]]:
     """The kind and the usage of each time that the server ran a model for this request, if it lists them."""
     iterations = map(as_dict, as_list(as_dict(exchange.response.get("usage")).get("iterations")))
-    model = exchange.request.settings.get("model")
-    return [(str(each.get("type")), billed(each, model)) for each in iterations if "input_tokens" in each]
+    return [(str(each.get("type")), billed(each, exchange.model)) for each in iterations if "input_tokens" in each]
 
 
 def reported_tokens(exchange: Exchange) -> int:

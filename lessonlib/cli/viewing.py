@@ -1,8 +1,6 @@
 """The command that audits recorded traffic."""
 
 import argparse
-import atexit
-import gc
 import json
 import math
 import sys
@@ -11,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lessonlib.cli.common import Commands, command, offer_language
+from lessonlib.errors import UserError
 from lessonlib.i18n import _, join_sentences
 from lessonlib.terminal import say
 
@@ -32,11 +31,9 @@ def view(options: argparse.Namespace) -> int:
 
     path, out = options.path.expanduser(), options.html and options.html.expanduser()
     if out and _may_be_input(out, path):
-        raise ValueError(
+        raise UserError(
             _("--html names the capture itself, or another file of JSON: {out}. Choose another file.").format(out=out)
         )
-    gc.set_threshold(200_000)  # a trace is many small objects that stay alive, and sweeping them often is slow
-    atexit.register(gc.freeze)  # and so is sweeping them up at the end
     size = path.stat().st_size if path.is_file() else None
     is_quick = (size or 0) < QUICK_BYTES
     with tqdm(desc=_("Reading"), total=size, unit="B", unit_scale=True, leave=False, disable=is_quick) as bar:
@@ -76,7 +73,7 @@ def _may_be_input(out: Path, path: Path) -> bool:
 
 def _verdict(findings: "Findings", limit: float | None) -> tuple[bool, str]:
     """Whether the audit fails, and with a limit, lines that say why."""
-    from lessonlib.views.findings import dollars
+    from lessonlib.views.spending import dollars
 
     if limit is None:
         return bool(findings), ""

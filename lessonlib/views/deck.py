@@ -6,7 +6,7 @@ from lessonlib.analysis.authors import noted_authors
 from lessonlib.analysis.seen import Fate
 from lessonlib.analysis.steps import Step, steps_of
 from lessonlib.messages.blocks import Block
-from lessonlib.messages.request_store import Link, backwards
+from lessonlib.trace.request_store import Link, backwards
 from lessonlib.trace.trace import Trace
 from lessonlib.views.cards import Card, cards_of
 from lessonlib.views.narration import lane_names

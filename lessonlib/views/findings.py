@@ -1,4 +1,4 @@
-"""audit(): the faults of a trace, each with its fix and evidence, ordered by what the fix would save."""
+"""audit(): what a trace cost, and its faults, each with its fix and evidence, ordered by what the fix would save."""
 
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -7,28 +7,27 @@ from typing import Any
 
 from markupsafe import Markup
 
-from lessonlib.analysis import faults
-from lessonlib.analysis.audit import audit_of
-from lessonlib.analysis.bills import Caveat
-from lessonlib.analysis.cache_misses import Miss
-from lessonlib.analysis.faults import Fault, Waste
+from lessonlib.analysis.audit.faults import Fault
+from lessonlib.analysis.audit.report import Report, audit_of, is_priced
+from lessonlib.analysis.bills import Bill
+from lessonlib.analysis.seen import is_whole
 from lessonlib.i18n import N_, _, join_sentences, ngettext
-from lessonlib.messages import models
 from lessonlib.messages.blocks import Block
 from lessonlib.messages.json_values import Json
-from lessonlib.trace.events import Exchange
+from lessonlib.messages.models import AS_OF
 from lessonlib.trace.trace import trace_of
-from lessonlib.views.advice import LESSONS, fix_for, numbered, worded
-from lessonlib.views.culprits import Pointer
+from lessonlib.views import advice
+from lessonlib.views.advice import LESSONS
+from lessonlib.views.block_links import Pointer
 from lessonlib.views.markup import macros
+from lessonlib.views.remarks import unrecorded
+from lessonlib.views.spending import dollars, numbered, spending_html, spending_text, total_usage
 
-CAVEATS: dict[Caveat, str] = {
-    "unknown price": N_("The model's price is not known, so there is no figure in dollars."),
+CAVEATS = {
     "offline": N_("The offline API's token counts are estimates."),
     "no usage": N_("No usage was recorded, so the tokens and how they were billed are estimates."),
-    "partial": N_("Part of each request is unknown, so the figures are rough."),
+    "partial": N_("The file lacks part of what was sent, such as tools and system."),
     "untimed": N_("No times were recorded: the requests are taken to be less than 5 minutes apart."),
-    "assumed price": N_("The model's read price was not published, so its predecessor's stands in."),
 }
 HEADINGS = {
     "unpriced": N_("Faults with no price"),
@@ -47,9 +46,9 @@ class Finding:
     is_note: bool
     requests: tuple[int, ...]  # all that paid for it
     tokens: int
-    caveats: tuple[Caveat, ...]
-    exchange: Exchange = field(compare=False, repr=False)
+    caveats: tuple[str, ...]
     block: Block | None = field(compare=False, repr=False)
+    fault: Fault = field(compare=False, repr=False)
 
     @property
     def lesson(self) -> str:
@@ -61,57 +60,62 @@ class Finding:
 
 
 class Findings(list[Finding]):
-    saving = 0.0  # dollars, with every fix made
-    cost: float | None = None  # of the whole trace, if every model's price is known
-    misses: list[Miss | None] | None = None  # kept for the strip
+    def __init__(self, report: Report, remarks: list[str]) -> None:
+        found = [_finding(fault, report) for fault in report.faults]
+        super().__init__(sorted(found, key=lambda f: ([*HEADINGS].index(_group(f)), -(f.saving or 0), f.request)))
+        self.report = report
+        self.cost = total_usage(report.bills).cost  # None if a model's price is unknown
+        self.saving = report.saving([finding.fault for finding in self if not finding.is_note])
+        self.footnotes = [*(_(CAVEATS[caveat]) for caveat in _caveats(report.bills)), *remarks]
 
     def __bool__(self) -> bool:
         """Notes alone are no failure."""
         return not all(finding.is_note for finding in self)
 
     def __repr__(self) -> str:
-        lines = [headline(self)]
+        lines = [spending_text(self.report, self.footnotes), ""] if self.report.bills else []
+        lines.append(headline(self))
         for group, findings in groupby(self, _group):
             lines += ["", _(HEADINGS[group])]
             for finding in findings:
-                lines += [str(finding), "  " + _("Fix: {fix}").format(fix=finding.fix)]
-                if evidence := _evidence(finding):
-                    lines.append(f"  {evidence}")
+                lines += [finding.message] if _is_untold(finding) else _lines(finding)
         return "\n".join(lines)
 
 
 def audit(source: Any) -> Findings:
     """Look for known faults in a run, agent, client or trace. Each finding has a kind, request, message and lesson."""
     trace = trace_of(source)
-    report, exchanges = audit_of(trace), trace.exchanges
-    found = [_finding(fault, waste, exchanges[fault.request - 1]) for fault, waste in report.faults.items()]
-    findings = Findings(sorted(found, key=lambda f: ([*HEADINGS].index(_group(f)), -(f.saving or 0), f.request)))
-    spent = trace.cost
-    findings.saving, findings.misses = min(report.saving, spent), report.misses
-    if all(each.error or models.facts(each.request.settings.get("model")).listed for each in exchanges):
-        findings.cost = spent
-    return findings
+    return Findings(audit_of(trace), unrecorded(trace))
 
 
-def _finding(fault: Fault, waste: Waste, exchange: Exchange) -> Finding:
-    kind, message = worded(fault, waste)
-    payers = [bill for bill in waste.bills if bill.total and waste.tokens]
-    caveats = {caveat for bill in payers for caveat in bill.caveats}
-    if not isinstance(fault, faults.CacheBreak | faults.UncachedPrefix):
-        caveats.discard("untimed")
+def _finding(fault: Fault, report: Report) -> Finding:
+    payers = [bill for bill in fault.payers if bill.total and fault.tokens]
+    is_about_time = fault.kind in ("cache-break", "uncached-prefix")
+    caveats = [caveat for caveat in _caveats(payers) if is_about_time or caveat != "untimed"]
     return Finding(
-        kind,
-        fault.request,
-        message,
-        fix=fix_for(kind, fault, waste),
-        saving=waste.dollars if waste.dollars and waste.is_priced else None,
+        fault.kind,
+        fault.bill.number,
+        advice.message(fault),
+        advice.fix(fault),
+        saving=report.saving([fault]) or None,
         is_note=fault.is_note,
-        requests=tuple(bill.number for bill in payers) or (fault.request,),
-        tokens=round(waste.tokens),
-        caveats=tuple(caveat for caveat in CAVEATS if caveat in caveats),
-        exchange=exchange,
+        requests=tuple(bill.number for bill in payers) or (fault.bill.number,),
+        tokens=round(fault.tokens),
+        caveats=tuple(caveats if is_priced(fault) or not payers else ["unknown price", *caveats]),
         block=fault.block,
+        fault=fault,
     )
+
+
+def _caveats(bills: list[Bill]) -> list[str]:
+    exchanges = [bill.exchange for bill in bills if not bill.exchange.has_failed]
+    applies = {
+        "offline": any(each.measured and not each.real for each in exchanges),
+        "no usage": not all(each.measured for each in exchanges),
+        "partial": not all(map(is_whole, exchanges)),
+        "untimed": any(each.time is None for each in exchanges),
+    }
+    return [caveat for caveat in CAVEATS if applies[caveat]]
 
 
 def _group(finding: Finding) -> str:
@@ -121,10 +125,9 @@ def _group(finding: Finding) -> str:
     return "unpriced" if finding.saving is None else "priced"
 
 
-def dollars(amount: float) -> str:
-    if 0 < amount < 0.00005:
-        return "<$0.0001"
-    return f"${amount:,.{2 if amount >= 1 else 4}f}"
+def _is_untold(finding: Finding) -> bool:
+    """Misses that nothing explains get one line, and no advice."""
+    return (finding.kind, finding.fault.detail) == ("cache-break", "untold")
 
 
 def headline(findings: Findings) -> str:
@@ -132,23 +135,29 @@ def headline(findings: Findings) -> str:
         return _("No findings.")
     number = sum(not finding.is_note for finding in findings)
     words = [ngettext("{n} finding.", "{n} findings.", number).format(n=number)]
-    if any(_group(finding) == "priced" for finding in findings):
-        total = _("With each token counted once, the fixes could save about {saving}, at the prices of {date}.")
-        words.append(total.format(saving=dollars(findings.saving), date=models.AS_OF))
-        if findings.cost is not None:
-            words.append(_("All the requests cost about {cost}.").format(cost=dollars(findings.cost)))
+    if sum(_group(finding) == "priced" for finding in findings) > 1:
+        total = _("Together, with each token counted once, the fixes could save about {saving}.")
+        words.append(total.format(saving=dollars(findings.saving)))
     return join_sentences(*words)
 
 
 def _evidence(finding: Finding) -> str:
-    words = [_("At {path}.").format(path=finding.block.path)] if finding.block else []
-    if finding.tokens:
+    is_named = not finding.block or finding.block.path in finding.message + finding.fix
+    words = [] if is_named or not finding.block else [_("At {path}.").format(path=finding.block.path)]
+    if finding.tokens and finding.requests == (finding.request,):
+        words.append(_("About {tokens:,} tokens.").format(tokens=finding.tokens))
+    elif finding.tokens:
         tokens = _("About {tokens:,} tokens in {requests}.")
         words.append(tokens.format(tokens=finding.tokens, requests=numbered(finding.requests)))
-    if finding.saving is not None:
-        saving = _("The fix could save about {saving}, at the prices of {date}.")
-        words.append(saving.format(saving=dollars(finding.saving), date=models.AS_OF))
-    return join_sentences(*words, *(_(CAVEATS[caveat]) for caveat in finding.caveats))
+    if "unknown price" in finding.caveats and not finding.is_note:
+        words.append(_("The model's price is not known, so there is no figure in dollars."))
+    return join_sentences(*words)
+
+
+def _lines(finding: Finding) -> list[str]:
+    saving = _("The fix could save about {saving}.").format(saving=dollars(finding.saving)) if finding.saving else ""
+    details = [_("Fix: {fix}").format(fix=finding.fix), join_sentences(_evidence(finding), saving)]
+    return [str(finding), *(f"  {line}" for line in details if line)]
 
 
 def findings_json(findings: Findings) -> Json:
@@ -158,23 +167,27 @@ def findings_json(findings: Findings) -> Json:
         row = {name: getattr(finding, name) for name in names}
         rows.append(row | {"saving": _rounded(finding.saving), "block": finding.block.path if finding.block else None})
     totals = {"cost": _rounded(findings.cost), "saving": _rounded(findings.saving)}
-    return {"prices_as_of": str(models.AS_OF), **totals, "findings": rows}
+    return {"prices_as_of": str(AS_OF), **totals, "findings": rows}
 
 
 def _rounded(amount: float | None) -> float | None:
     """The last digits of a sum depend on its order, and on the version of Python."""
-    return None if amount is None else round(amount, 9)
+    return None if amount is None else round(float(amount), 9)
 
 
 def findings_html(findings: Findings, point_at: Pointer, in_notebook: bool) -> Markup:
-    parts = macros("parts")
-    pieces = [parts.callout(headline(findings), "grey" if findings else "green")]
+    parts, reports = macros("parts"), macros("reports")
+    pieces = [spending_html(findings.report, findings.footnotes)] if findings.report.bills else []
+    pieces.append(parts.callout(headline(findings), "grey" if findings else "green"))
     for group, members in groupby(findings, _group):
-        pieces.append(macros("reports").heading(_(HEADINGS[group])))
+        pieces.append(reports.heading(_(HEADINGS[group])))
         for finding in members:
+            if _is_untold(finding):
+                pieces.append(parts.callout(finding.message))
+                continue
             lesson = _("Lesson {n} of the context workbook shows this.").format(n=int(finding.lesson[:2]))
             has_notebook = in_notebook and Path(f"{finding.lesson}.ipynb").is_file()
-            culprit = point_at(finding.request, finding.exchange, finding.block)
-            saving = dollars(finding.saving) if group == "priced" and finding.saving else ""
-            pieces.append(macros("reports").finding(finding, saving, _evidence(finding), lesson, has_notebook, culprit))
+            link = point_at(finding.request, finding.fault.bill.exchange, finding.block)
+            saving = dollars(finding.saving) if finding.saving else ""
+            pieces.append(reports.finding(finding, saving, _evidence(finding), lesson, has_notebook, link))
     return Markup().join(pieces)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from lessonlib.analysis.chains import is_whole
+from lessonlib.analysis.seen import is_whole
 from lessonlib.analysis.seen import passes, reported_tokens
 from lessonlib.analysis.steps import Step
 from lessonlib.harness.events import Halted, Judged, Stored

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 
 from markupsafe import Markup
 
-from lessonlib.analysis.cache_misses import cache_misses
 from lessonlib.i18n import _
 from lessonlib.messages.blocks import Block
 from lessonlib.trace.events import Exchange, Lane
@@ -38,9 +37,7 @@ def page_pieces(trace: Trace, findings: Findings, name: str) -> Iterator[bytes]:
         label = _("Go to {path}").format(path=block.path) if block else _("Go to request {n}").format(n=number)
         return macros("reports").jump(feed.place(number, block), label)
 
-    misses = findings.misses
-    if misses is None or len(misses) != len(trace.exchanges):  # it has grown since the audit
-        misses = cache_misses(trace.exchanges)
+    bills, misses = findings.report.bills, findings.report.misses
     viewer = macros("parts").callout(_("No request has been sent yet."))
     data: Iterable[bytes] = ()
     if deck.steps:
@@ -55,10 +52,10 @@ def page_pieces(trace: Trace, findings: Findings, name: str) -> Iterator[bytes]:
         about(trace, for_sharing=True),
         findings_html(findings, jump, in_notebook=False),
         viewer,
-        strip_html(trace, [ROW] * len(misses)),
+        strip_html(trace, bills, misses, [ROW] * len(misses)),
         base64.b64encode(hashlib.sha256(viewer_script().encode()).digest()).decode(),
     )
-    rows = strip_rows(trace, misses, jump)
+    rows = strip_rows(bills, misses, jump)
     for piece in re.split(f"({DATA}|{ROW})", html):
         if piece == DATA:
             yield from data

@@ -40,7 +40,13 @@ def _listing(chosen: Chosen) -> str:
     return "\n".join(lines)
 
 
+def unrecorded(trace: Trace) -> list[str]:
+    """What the cost leaves out."""
+    return [remark_text(remark) for remark in trace.remarks if isinstance(remark, Unrecorded)]
+
+
 def about(trace: Trace, for_sharing: bool = False) -> str:
     """A page may be passed on, so it does not name the user's other conversations."""
-    remarks = [remark for remark in trace.remarks if not (for_sharing and isinstance(remark, Chosen))]
+    left_out = Unrecorded | Chosen if for_sharing else Unrecorded
+    remarks = [remark for remark in trace.remarks if not isinstance(remark, left_out)]
     return "\n".join([*map(remark_text, remarks), trace_summary(trace)])

@@ -1,0 +1,93 @@
+"""Tokens that were cached and then paid for again, with one fault for each way in which that happened."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from lessonlib.analysis.audit.faults import Fault, Fix, saving, token_price
+from lessonlib.analysis.bills import Band, Bill
+from lessonlib.analysis.cache_misses import Miss, conversation
+from lessonlib.messages.harness_text import is_summary
+from lessonlib.messages.models import WRITE_PRICE
+from lessonlib.trace.events import Lane
+
+LEAST_LOSS = 100  # tokens; going back a turn loses a few
+Misses = dict[Bill, Miss]
+
+
+def cache_breaks(bills: list[Bill], misses: Misses) -> Iterator[Fault]:
+    groups: dict[object, Misses] = defaultdict(dict)
+    latest: dict[Lane | None, Bill] = {}
+    for bill in bills:
+        miss = misses.get(bill)
+        if miss and miss.sender and miss.lost_tokens >= LEAST_LOSS:
+            before = latest.get(conversation(bill)) or latest.get(conversation(miss.sender), miss.sender)
+            if not _compacts(bill, miss, before) and not _is_another_agent(bill, miss.sender):
+                places = [(each.kind, each.setting, each.section, each.position) for each in miss.changes[:1]]
+                groups[_form(miss), *places if miss.cause == "changed" else (), bill.exchange.from_claude_code][bill] = miss
+        latest[conversation(bill)] = bill
+    for group in groups.values():
+        bill, miss = next(iter(group.items()))
+        form, lost = _form(miss), sum(each.lost_tokens for each in group.values())
+        fix = _one_hour_marks(bill, bills, misses) if form == "pause" else _steady_prefix(group, bills)
+        pays = saving([fix], {}) > 0
+        fault = Fault("cache-break", bill, miss.block, (), form, miss, [*group], lost, fix if pays else None)
+        fault.is_note = not pays if form == "pause" else form not in ("changed", "dropped", "lookback")
+        yield fault
+
+
+def _form(miss: Miss) -> str:
+    if miss.cause == "expired":
+        return "pause" if miss.kept_by_an_hour else "break"
+    if miss.cause == "changed" and _tokens_dropped(miss) >= LEAST_LOSS:
+        return "dropped"
+    return "untold" if miss.cause in ("hidden", "unknown") else miss.cause
+
+
+def _compacts(bill: Bill, miss: Miss, before: Bill) -> bool:
+    """Compaction breaks the cache on purpose: it asks for a summary, then sends that in the place of many blocks."""
+    if miss.edit:
+        return miss.edit.why == "compacted"
+    if not miss.changes or miss.changes[0].section != "messages":
+        return False
+    now, then = (len(each.exchange.request.links("messages")) for each in (bill, bill.previous or before))
+    written = [change.new for change in miss.changes if change.new and change.kind in ("added", "changed")]
+    opens_anew = now < then and any(block.path.startswith("messages.0.") for block in written)
+    exchange = bill.exchange
+    return exchange.summarises or before.exchange.summarises or opens_anew or any(map(is_summary, exchange.added))
+
+
+def _is_another_agent(bill: Bill, sender: Bill) -> bool:
+    """A conversation on another model, or with other tools, was never meant to share the sender's cache."""
+    tools, its_tools = ({content.name for content in each.tallies[0].tokens} for each in (bill, sender))
+    is_alike = tools == its_tools and bill.exchange.model == sender.exchange.model
+    return not is_alike and conversation(bill) is not conversation(sender)
+
+
+def _reading(bill: Bill, tokens: int) -> tuple[Bill, Band]:
+    return bill, Band(bill.read, bill.read + tokens, bill.model.read_price)
+
+
+def _one_hour_marks(first: Bill, bills: list[Bill], misses: Misses) -> Fix:
+    """A client has one setting for all its conversations: some reads come back, and every write gets dearer."""
+    own = [bill for bill in bills if bill.exchange.from_claude_code == first.exchange.from_claude_code]
+    reads = [_reading(bill, misses[bill].kept_by_an_hour) for bill in own if bill in misses]
+    return Fix(reads + [(bill, Band(bill.read, bill.cached, WRITE_PRICE["1h"])) for bill in own])
+
+
+def _steady_prefix(group: Misses, bills: list[Bill]) -> Fix:
+    """An entry that had expired would have missed anyway. History that is kept is read in every later request."""
+    mendable = [bill for bill, miss in group.items() if miss.cause in ("changed", "lookback") and not miss.lifetime]
+    fix, kept = Fix([_reading(bill, group[bill].lost_tokens) for bill in mendable]), Counter[Lane]()
+    for bill in bills if mendable else ():
+        kept[bill.exchange.lane] += _tokens_dropped(group[bill]) if bill in group else 0
+        fix.upkeep += kept[bill.exchange.lane] * bill.model.read_price * token_price(bill) if bill.total else 0
+    return fix
+
+
+def _tokens_dropped(miss: Miss) -> int:
+    """By how much the changes made the history shorter."""
+    tokenizer = miss.sender.model.tokenizer if miss.sender else 0
+    in_history = [change for change in miss.changes if change.section == "messages"]
+    old = sum(change.old.sizes[tokenizer] for change in in_history if change.old)
+    new = sum(change.new.sizes[tokenizer] for change in in_history if change.new)
+    return max(0, old - new)

@@ -1,0 +1,68 @@
+"""The whole audit of a trace."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+from lessonlib.analysis.audit.broken_histories import lost_skills, refused_histories
+from lessonlib.analysis.audit.cache_breaks import cache_breaks
+from lessonlib.analysis.audit.faults import Fault, saving, token_price
+from lessonlib.analysis.audit.prompt_rules import undelegated_rules, ungated_calls
+from lessonlib.analysis.audit.uncached_prefixes import uncached_prefixes
+from lessonlib.analysis.audit.wasted_tokens import wasted_tokens
+from lessonlib.analysis.bills import Bill, bills_of
+from lessonlib.analysis.cache_misses import Miss, cache_misses
+from lessonlib.analysis.contents import Content
+from lessonlib.harness.events import Judged
+from lessonlib.trace.events import Note
+from lessonlib.trace.trace import Trace
+
+# Their fixes are in a harness's code, which a user of Claude Code cannot edit.
+IN_THE_HARNESS = ("cache-break", "uncached-prefix", "repeated-result", "oversized-result", "loaded-twice")
+
+
+@dataclass(frozen=True)
+class Report:
+    bills: list[Bill]
+    misses: list[Miss | None]  # one for each bill
+    tokens: dict[Content, float]  # of input, in all requests
+    costs: dict[Content, float]  # and their dollars, which mean nothing if a model's price is unknown
+    faults: list[Fault]
+
+    def saving(self, faults: list[Fault]) -> float:
+        """With all their fixes made, and each token counted once. Those that cannot be priced are left out."""
+        return saving([fault.fix for fault in faults if fault.fix and is_priced(fault)], self.costs)
+
+
+def is_priced(fault: Fault) -> bool:
+    touched = [bill for bill, _band in fault.fix.rates] if fault.fix else []
+    return all(bill.prices for bill in [*fault.payers, *touched] if bill.total)
+
+
+def audit_of(trace: Trace) -> Report:
+    bills = bills_of(trace.exchanges)
+    misses = cache_misses(bills)
+    missed = {bill: miss for bill, miss in zip(bills, misses, strict=True) if miss}
+    notes = [entry.event for entry in trace.events if isinstance(entry, Note)]
+    held = {event.call_id for event in notes if isinstance(event, Judged) and event.verdict != "allow"}
+    first_of_each: dict[object, Fault] = {}
+    for fault in [*lost_skills(bills), *refused_histories(bills), *undelegated_rules(bills), *ungated_calls(bills, held)]:
+        first_of_each.setdefault((fault.kind, fault.names, fault.detail), fault)
+    costly = [*cache_breaks(bills, missed), *uncached_prefixes(bills, missed), *wasted_tokens(bills)]
+    return Report(bills, misses, *_spending(bills), [*first_of_each.values(), *map(_within_reach, costly)])
+
+
+def _within_reach(fault: Fault) -> Fault:
+    """Only a change that the user can make is a fault, and has a price."""
+    is_theirs = fault.bill.exchange.from_claude_code and fault.kind in IN_THE_HARNESS and fault.detail != "pause"
+    return replace(fault, fix=None, is_note=True, is_claude_codes=True) if is_theirs and not fault.is_note else fault
+
+
+def _spending(bills: list[Bill]) -> tuple[dict[Content, float], dict[Content, float]]:
+    tokens, costs = defaultdict[Content, float](float), defaultdict[Content, float](float)
+    for bill in bills:
+        for band in bill.bands:
+            price = band.rate * token_price(bill)
+            for content, size in bill.contents(band.start, band.end).items():
+                tokens[content] += size
+                costs[content] += size * price
+    return tokens, costs

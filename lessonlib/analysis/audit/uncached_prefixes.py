@@ -1,0 +1,122 @@
+"""Long prefixes that were sent again and again with no breakpoint at their end."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from os.path import commonprefix
+from typing import NamedTuple
+
+from lessonlib.analysis.audit.faults import Fault, Fix, saving
+from lessonlib.analysis.bills import Band, Bill
+from lessonlib.analysis.cache_misses import Miss
+from lessonlib.analysis.seen import is_whole
+from lessonlib.messages.blocks import Block
+from lessonlib.messages.cache_prefixes import Prompt, is_outside
+from lessonlib.messages.models import LIFETIME, WRITE_PRICE
+from lessonlib.trace.events import Lane
+from lessonlib.trace.request_store import divergence
+
+LEAST_REPEAT = 1024  # tokens that one request repeats uncached
+LEAST_IN_ALL = 40_000  # and that all the repeats of one prefix come to
+
+
+class Repeat(NamedTuple):
+    sender: Bill  # the request that would have written the prefix
+    end: float  # of the prefix, in billed tokens
+    form: str  # it is a whole "history" that grew, or it ends with a "block", or "inside" one
+    block: Block | None = None
+
+
+def uncached_prefixes(bills: list[Bill], misses: dict[Bill, Miss]) -> Iterator[Fault]:
+    payers = [bill for bill in bills if bill.total - bill.cached >= LEAST_REPEAT and _could_mark(bill)]
+    floors = {bill: _floor(bill, misses.get(bill)) for bill in payers}
+    origins: dict[Lane, Lane] = {}  # conversations that share a prefix are one family
+    families: dict[Lane, dict[Bill, Repeat]] = defaultdict(dict)
+    for bill, repeat in _repeats(payers):
+        if repeat.end >= max(bill.model.cache_minimum, floors[bill] + LEAST_REPEAT):
+            lane = repeat.sender.exchange.lane
+            families[origins.setdefault(bill.exchange.lane, origins.get(lane, lane))][bill] = repeat
+    for repeats in families.values():
+        tokens = sum(repeat.end - floors[bill] for bill, repeat in repeats.items())
+        if len(repeats) < 2 or tokens < LEAST_IN_ALL or saving([fix := _breakpoint(repeats, floors)], {}) <= 0:
+            continue
+        bill, repeat = next(iter(repeats.items()))
+        early = [block for tally in bill.tallies for block, _end in tally.marks][-1:]
+        grows = any(each.form == "history" for each in repeats.values())
+        form, block = ("history", next(iter(early), None)) if grows else (repeat.form, repeat.block)
+        names = tuple(mark.path for mark in early)
+        yield Fault("uncached-prefix", bill, block, names, form, payers=[*repeats], tokens=tokens, fix=fix)
+
+
+def _could_mark(bill: Bill) -> bool:
+    """Where part of a request is unknown, so is whether it repeats another. A top-level mark covers all."""
+    is_known = is_whole(bill.exchange) and all(fact.certain for fact in bill.seen.unseen.values())
+    return is_known and bill.exchange.request.settings.get("cache_control") is None
+
+
+def _floor(bill: Bill, miss: Miss | None) -> float:
+    """Where the part begins that no mark covers, and that no cache break answers for."""
+    if miss and miss.cause == "ignored":  # one more mark would not have helped
+        return bill.marks[-1]
+    return max(bill.cached, bill.read + (miss.lost_tokens if miss else 0))
+
+
+def _repeats(bills: list[Bill]) -> Iterator[tuple[Bill, Repeat]]:
+    """Each request's longest prefix that one of the last five minutes also sent."""
+    senders: dict[int, tuple[Bill, Block | None]] = {}  # by a prefix's key: who sent it last, and the block after it
+    unread: dict[Bill, None] = {}  # each history is read only once it has stopped growing
+    for bill in bills:
+        if bill.previous in unread and _only_adds_to(bill.previous, bill) and _is_recent(bill.previous, bill):
+            yield bill, Repeat(bill.previous, bill.previous.total, "history")
+            del unread[bill.previous]
+        else:
+            for sender in unread:
+                prompt = sender.prompt()
+                senders |= {key: (sender, after) for key, after in _followers(prompt).items()}
+            unread.clear()
+            if repeat := _shared_prefix(bill, senders):
+                yield bill, repeat
+        unread[bill] = None
+
+
+def _only_adds_to(before: Bill, bill: Bill) -> bool:
+    def setup(each: Bill) -> object:
+        request = each.exchange.request
+        keys = [block.key for block in request.blocks("tools", "system") if not is_outside(block)]
+        return keys, Prompt(request.settings, []).settings
+
+    removed, added = divergence(before.exchange.request.tails["messages"], bill.exchange.request.tails["messages"])
+    return bool(added) and not removed and not bill.seen.since(before.seen)[0] and setup(before) == setup(bill)
+
+
+def _followers(prompt: Prompt) -> dict[int, Block | None]:
+    """The block after each prefix. The empty prefix has the key 0."""
+    return dict(zip([0, *prompt.keys], [*prompt.blocks, None], strict=True))
+
+
+def _shared_prefix(bill: Bill, senders: dict[int, tuple[Bill, Block | None]]) -> Repeat | None:
+    prompt = bill.prompt()
+    keys, sizes, blocks = [0, *prompt.keys], [0, *prompt.sizes], [None, *prompt.blocks, None]
+    end = max((n for n, key in enumerate(keys) if key in senders and _is_recent(senders[key][0], bill)), default=None)
+    if end is None:
+        return None
+    (sender, rival), block = senders[keys[end]], blocks[end + 1]
+    is_comparable = sender.exchange.model == bill.exchange.model and rival and block and block.key != rival.key
+    if is_comparable and rival and block and block.kind == rival.kind == "text" and block.text:
+        inside = len(commonprefix([rival.text, block.text])) / len(block.text) * (sizes[end + 1] - sizes[end])
+        if inside >= LEAST_REPEAT:
+            return Repeat(sender, (sizes[end] + inside) * bill.scale, "inside", block)
+    grows = sender is bill.previous and block and not rival
+    return Repeat(sender, sizes[end] * bill.scale, "history" if grows else "block", blocks[end])
+
+
+def _is_recent(sender: Bill, bill: Bill) -> bool:
+    return bill.time - sender.time < LIFETIME["5m"]
+
+
+def _breakpoint(repeats: dict[Bill, Repeat], floors: dict[Bill, float]) -> Fix:
+    """Each repeat is read, and its sender writes it. A mark that follows a history writes every request whole."""
+    growing = {bill.exchange.lane for bill, repeat in repeats.items() if repeat.form == "history"}
+    writes = [(repeat.sender, repeat.end) for repeat in repeats.values()]
+    writes += [(bill, bill.total) for bill in floors if bill.exchange.lane in growing]
+    rates = [(bill, Band(floors[bill], repeat.end, bill.model.read_price)) for bill, repeat in repeats.items()]
+    return Fix(rates + [(bill, Band(floors[bill], end, WRITE_PRICE["5m"])) for bill, end in writes])

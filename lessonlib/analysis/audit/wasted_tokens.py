@@ -1,0 +1,50 @@
+"""Tokens that need not have been sent at all: idle tools, surplus bodies, and results too large or already there."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from lessonlib.analysis.audit.faults import Fault, Fix
+from lessonlib.analysis.bills import Bill
+from lessonlib.analysis.contents import Content
+from lessonlib.messages.blocks import Block
+
+ENOUGH_REPLIES = 20  # in which a tool was offered and not called, to judge it
+# Tokens in one request. A few small tools that happened not to be needed are no fault, nor is a second look at a file.
+LEAST_TOKENS = {"unused-tools": 500, "repeated-result": 10_000}
+
+
+def wasted_tokens(bills: list[Bill]) -> Iterator[Fault]:
+    groups: dict[tuple[str, str], dict[Content, None]] = defaultdict(dict)
+    for content in {content: None for bill in bills for tally in bill.tallies for content in tally.first_blocks}:
+        for kind in content.surplus:
+            groups[kind, "" if kind == "preloaded-body" else content.name][content] = None
+    idle, is_judged = _idle_tools(bills)
+    groups["unused-tools", ""] = dict.fromkeys(idle)
+    for (kind, _name), cuts in groups.items():
+        held = {bill: blocks for bill in bills if (blocks := _blocks_of(cuts, bill))}
+        sizes = [bill.tokens_of(cuts) for bill in held]
+        least_blocks = 2 if kind == "preloaded-body" else 1  # a single body may be all that this agent is for
+        first = next((bill for bill in held if len(held[bill]) >= least_blocks), None)
+        if first and max(sizes) >= LEAST_TOKENS.get(kind, 0):
+            names = tuple(dict.fromkeys(content.name for content in cuts))
+            fault = Fault(kind, first, held[first][0], names, payers=[*held], tokens=sum(sizes), fix=Fix(cuts={*cuts}))
+            fault.is_note = kind == "unused-tools" and not is_judged
+            yield fault
+
+
+def _blocks_of(contents: dict[Content, None], bill: Bill) -> list[Block]:
+    return [tally.first_blocks[each] for tally in bill.tallies for each in contents if each in tally.first_blocks]
+
+
+def _idle_tools(bills: list[Bill]) -> tuple[list[Content], bool]:
+    """Those that were never called, and whether they were offered often enough to say that they are not needed."""
+    exchanges = [bill.exchange for bill in bills]
+    used = {block.name for each in exchanges for block in each.added + each.reply if block.kind.endswith("tool_use")}
+    if not used and not any(each.reply for each in exchanges):
+        return [], False
+    # Where the history is not all known, a call may be in the part that is not.
+    known = [bill for bill in bills if not bill.exchange.has_failed and "messages" not in bill.exchange.unknown]
+    offers = Counter(content for bill in known for content, size in bill.tallies[0].tokens.items() if size)
+    idle = [content for content in offers if content.name and content.name not in used]
+    judged = [content for content in idle if offers[content] >= ENOUGH_REPLIES]
+    return judged or idle, bool(judged)

@@ -1,0 +1,91 @@
+"""Why a request missed the cache, in words."""
+
+from itertools import groupby
+from os.path import commonprefix
+
+from lessonlib.analysis.bills import Bill
+from lessonlib.analysis.cache_misses import Miss
+from lessonlib.i18n import N_, _, count
+from lessonlib.messages.json_values import shorten
+from lessonlib.messages.models import LOOKBACK
+from lessonlib.messages.prefix_changes import Change
+
+CAUSES = {
+    "unmarked": N_("the request has no breakpoint"),
+    "short": N_("the prefix, about {size:,} tokens, is under the minimum of {minimum:,}"),
+    "switched": N_("the model changed from {old} to {new}, and each model has a cache of its own"),
+    "first": N_("nothing was cached yet for this prefix"),
+    "unknown": N_("an entry for this prefix should have been there, and nothing that can be seen here explains it"),
+    "ignored": N_(
+        "a breakpoint is set, yet nothing was read or written, and nothing that can be seen here explains it"
+    ),
+    "hidden": N_("part of this request or of the one before is unknown, so the cause cannot be told"),
+}
+EDITS = {
+    "cleared": N_("the server cleared the result at {path}"),
+    "cleared input": N_("the server cleared the arguments of the call at {path}"),
+    "cleared thinking": N_("the server cleared the thinking at {path}"),
+    "dropped thinking": N_("the server dropped the thinking at {path}"),
+    "expired": N_("the server cleared the system message at {path}, as its clear_at asks"),
+    "deferred": N_("the tool at {path} is deferred, and nothing in sight refers to it"),
+    "compacted": N_("the server's compaction put a summary in the place of the history"),
+}
+CHANGES = {
+    "setting": N_("the setting “{setting}” changed"),
+    "added": N_("{path} was added: “{new}”"),
+    "removed": N_("what was {old_path} was removed: “{old}”"),
+    "moved": N_("“{old}” moved from {old_path} to {path}"),
+    "changed": N_("{path} changed: “{old}” became “{new}”"),
+    "spaced": N_("{path} changed only in its white space, at “{new}”"),
+}
+MAX_CHANGES = 3
+
+
+def miss_sentence(bill: Bill, miss: Miss) -> str:
+    """Every obstacle between the request and the entry that it missed."""
+    old, new = (shorten(each.exchange.model) for each in (miss.sender or bill, bill))
+    cause = _(CAUSES.get(miss.cause, "")).format(size=miss.size, minimum=bill.model.cache_minimum, old=old, new=new)
+    if miss.cause == "switched":  # nothing else matters then
+        return cause
+    obstacles = _("; ").join(_obstacles(miss))
+    if miss.cause == "first" and obstacles:
+        return _("nothing was cached yet for this prefix. Against the last one that was, {changes}").format(
+            changes=obstacles
+        )
+    return obstacles or cause
+
+
+def _obstacles(miss: Miss) -> list[str]:
+    obstacles = []
+    if miss.edit and miss.edited:
+        words = _(EDITS[miss.edit.why])
+        if not miss.edit.certain:
+            words = _("the server may have cleared {path}, and the reply does not say")
+        obstacles.append(words.format(path=miss.edited.path))
+    for kind, run in groupby(miss.changes, lambda change: change.kind):
+        first, *more = run
+        if kind == "removed" and len(more) > 1:
+            words = _("{change}, with {blocks} more")
+            obstacles.append(words.format(change=_change_sentence(first), blocks=count(len(more), "block")))
+        else:
+            obstacles += map(_change_sentence, [first, *more])
+    if len(obstacles) > MAX_CHANGES:
+        obstacles[MAX_CHANGES:] = [_("other differences: {n}").format(n=len(obstacles) - MAX_CHANGES)]
+    if miss.expired_after is not None:
+        words = _("expired: {minutes:.0f} minutes passed, and the entry lasts {lifetime}")
+        obstacles.append(words.format(minutes=miss.expired_after / 60, lifetime=miss.lifetime))
+    if miss.unreached:
+        words = _("no breakpoint is on the entry's last block, {path}, or on the {n} blocks after it")
+        obstacles.append(words.format(n=LOOKBACK - 1, path=miss.unreached.path))
+    return obstacles
+
+
+def _change_sentence(change: Change) -> str:
+    texts = [block.text if block else "" for block in (change.old, change.new)]
+    start = 0 if change.kind == "moved" else max(0, len(commonprefix(texts)) - 24)
+    old, new = (("…" if start else "") + shorten(text[start:], 56) for text in texts)
+    old_path, path = (block.path if block else "" for block in (change.old, change.new))
+    words = _(CHANGES[change.kind])
+    if change.kind == "changed" and texts[0] == texts[1]:
+        words = _("{path} changed: in a field of “{new}”")
+    return words.format(setting=change.setting, old=old, new=new, old_path=old_path, path=path)
