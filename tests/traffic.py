@@ -5,6 +5,9 @@ import json
 from support import assistant, body, call, result, user
 
 from lessonlib import connect, open_trace
+from lessonlib.analysis.bills import bills_of
+from lessonlib.analysis.cache_misses import cache_misses
+from lessonlib.views.miss_causes import miss_sentence
 
 
 def sent(*requests):
@@ -16,6 +19,15 @@ def sent(*requests):
         else:
             client.clock.advance(minutes=request)
     return client.trace
+
+
+def last_miss(trace):
+    return cache_misses(bills_of(trace.exchanges))[-1]
+
+
+def last_cause(trace):
+    miss = last_miss(trace)
+    return miss and miss_sentence(bills_of(trace.exchanges)[-1], miss)
 
 
 def tool_loop(results, **fields):

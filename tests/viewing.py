@@ -39,7 +39,7 @@ def steps_and_searches(viewer):
     expect(viewer.locator(".pane-system")).to_contain_text(HOSTILE)
     viewer.get_by_role("button", name="Next").click()
     expect(viewer.locator(".sentence")).to_contain_text("The model asks for echo(")
-    viewer.get_by_label("Find text").fill("never  DELETE")
+    viewer.get_by_label("Find text").press_sequentially("never  DELETE")
     expect(viewer.get_by_role("status")).to_contain_text("step 3. Requests that carry the text: 2.")
     expect(viewer.locator("mark")).to_have_text("Never Delete")
     expect(viewer.locator(".sought")).to_contain_text(f"Never Delete {HOSTILE}")

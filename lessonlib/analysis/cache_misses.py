@@ -110,12 +110,12 @@ def _by_usage_alone(bill: Bill) -> Miss | None:
     if exchange.model != before.exchange.model:
         return replace(miss, cause="switched")
     idle, lifetime = bill.time - before.time, "5m" if "5m" in (before.lifetimes or bill.lifetimes) else "1h"
-    left, _entered = bill.seen.since(before.seen)
-    if before.time and idle >= LIFETIME[lifetime]:
-        expired = _expiry(replace(miss, cause="expired"), idle, lifetime)
-        # If the prefix got shorter as well, a longer lifetime would have kept only some unknown part of it.
-        return replace(expired, kept_by_an_hour=0) if left or bill.total < before.cached else expired
-    return replace(miss, cause="edited", edit=bill.seen.unseen[left[0]], edited=left[0]) if left else miss
+    if before.exchange.time is None or idle < LIFETIME[lifetime]:
+        return miss
+    expired = _expiry(replace(miss, cause="expired"), idle, lifetime)
+    # If part of the prefix went as well, such as old thinking, nobody can say how much an hour would have kept.
+    went = set(bill.seen.since(before.seen)[0]).intersection(before.exchange.request.blocks())
+    return replace(expired, kept_by_an_hour=0) if went or bill.total < before.cached else expired
 
 
 def _without_entries(bill: Bill) -> Miss | None:

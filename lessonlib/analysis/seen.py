@@ -9,9 +9,9 @@ from lessonlib.messages.blocks import Block
 from lessonlib.messages.context_edits import CLEAR_THINKING, Unseen, edit_asked_for, sight
 from lessonlib.messages.json_values import Json, as_dict, as_list
 from lessonlib.messages.models import facts
-from lessonlib.trace.request_store import Link, Request
 from lessonlib.messages.usage import Usage, billed
 from lessonlib.trace.events import Exchange
+from lessonlib.trace.request_store import Link, Request
 
 
 class Fate(NamedTuple):

@@ -7,8 +7,8 @@ from lessonlib.analysis.refusals import offending_blocks
 from lessonlib.analysis.seen import Seen, Sights
 from lessonlib.harness.events import Compacted, Event, Halted, Judged, Stored
 from lessonlib.messages.blocks import Block, element_blocks
-from lessonlib.trace.request_store import Request, Store, differences
 from lessonlib.trace.events import Exchange, Lane, Note
+from lessonlib.trace.request_store import Request, Store, differences
 from lessonlib.trace.trace import Trace
 
 Kind = Literal["request", "reply", "refused", "gate", "result", "compaction", "stop"]

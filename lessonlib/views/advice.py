@@ -86,7 +86,7 @@ CACHE_FIXES = {
     "dropped": N_("Keep the history whole while it fits. The saving allows for reading what was dropped."),
     "lookback": N_("Keep a breakpoint where the last request had one, as well as the new one."),
     "pause": N_('Give every mark "ttl": "1h", in all conversations. The saving allows for the dearer writes.'),
-    "break": N_("None is needed. A longer lifetime would not have kept this entry."),
+    "break": N_("None is needed. An entry that goes unused expires, and taking a break is no fault."),
     "switched": N_("None is needed if you meant to switch. A switch costs least while the history is short."),
     "edited": N_("Each clearing breaks the cache. Clear more at once, and less often: see clear_at_least."),
     "untold": N_("Record whole requests, and send diagnostics.previous_message_id: the API then says what changed."),
@@ -96,7 +96,7 @@ CACHE_FIXES = {
 }
 WHERE_NO_FIX_PAYS = {
     "dropped": N_("Drop more at once, and less often. Keeping the whole history would have saved nothing here."),
-    "pause": N_("None is needed. One-hour marks would have cost more in dearer writes than they saved."),
+    "pause": N_("None is needed. One-hour marks make every write dearer, and cannot be shown to pay here."),
 }
 IN_CLAUDE_CODE = {
     "pause": N_(

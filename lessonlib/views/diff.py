@@ -6,8 +6,8 @@ from lessonlib.analysis.seen import Sights
 from lessonlib.i18n import _, count, join_names, join_sentences
 from lessonlib.messages.blocks import SECTIONS
 from lessonlib.messages.json_values import Json, plain_json
-from lessonlib.trace.request_store import Store
 from lessonlib.trace.events import Exchange, Lane
+from lessonlib.trace.request_store import Store
 from lessonlib.views.absences import gap, shifts
 from lessonlib.views.cards import Look, cards_of
 from lessonlib.views.display import present

@@ -15,8 +15,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from lessonlib.analysis.seen import is_whole
-from lessonlib.analysis.seen import unknown_tokens
+from lessonlib.analysis.seen import is_whole, unknown_tokens
 from lessonlib.analysis.steps import Step
 from lessonlib.i18n import _
 from lessonlib.messages.blocks import SECTIONS, Block

@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from lessonlib.analysis.seen import is_whole
-from lessonlib.analysis.seen import passes, reported_tokens
+from lessonlib.analysis.seen import is_whole, passes, reported_tokens
 from lessonlib.analysis.steps import Step
 from lessonlib.harness.events import Halted, Judged, Stored
+from lessonlib.harness.halts import halt_sentence
 from lessonlib.i18n import N_, _, count, join_names, join_sentences
 from lessonlib.messages.blocks import SECTIONS, Block
 from lessonlib.messages.harness_text import FORKED, LAUNCHED, LOADERS, is_stand_in, is_summary, skill_bodies
@@ -13,7 +13,7 @@ from lessonlib.messages.json_values import shorten
 from lessonlib.messages.pairing import with_calls
 from lessonlib.trace.events import Exchange, Lane
 from lessonlib.views import absences
-from lessonlib.views.problems import explain_refusal, halt_sentence
+from lessonlib.views.problems import explain_refusal
 
 MOVES = {
     "request": N_("harness → model"),

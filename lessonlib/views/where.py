@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from lessonlib.analysis.seen import is_whole
-from lessonlib.analysis.seen import Seen, Sights
+from lessonlib.analysis.seen import Seen, Sights, is_whole
 from lessonlib.i18n import _
 from lessonlib.messages.blocks import Block
 from lessonlib.messages.context_edits import Unseen

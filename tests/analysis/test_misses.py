@@ -9,18 +9,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import HOUR, MARK, assistant, body, call, definition, prose, result, text, user
-from traffic import sent
+from traffic import last_cause, last_miss, sent
 
 from lessonlib import Agent, audit, cache_strip, connect, open_trace
-from lessonlib.analysis.cache_misses import cache_misses
-from lessonlib.views.strip import miss_sentence
+from lessonlib.analysis.bills import bills_of
 
 H = prose(1500)
 
 
 def said(*requests):
-    miss = cache_misses(sent(*requests).exchanges)[-1]
-    return miss and miss_sentence(miss)
+    return last_cause(sent(*requests))
 
 
 def standing(*system, tools="ab"):
@@ -47,7 +45,12 @@ def asking(words, mark=MARK, question="Why?"):
         ([asking(H), 3, asking(H, None), 3, asking(H)], "expired: 6 minutes passed, and the entry lasts 5m"),
         ([asking(H), asking(H + "x"), 6, asking(H)], "expired: 6 minutes passed, and the entry lasts 5m"),
         ([asking(H, HOUR), 9, asking(H), 61, asking(H)], "expired: 61 minutes passed, and the entry lasts 1h"),
-        ([asking(H), asking(prose(1500, "jam"))], "nothing was cached yet for this prefix"),
+        ([asking(H)], "nothing was cached yet for this prefix"),
+        ([asking("Hello")], "the prefix, about 5 tokens, is under the minimum of 1,024"),
+        (
+            [asking(H), 20, asking(H) | {"model": "claude-opus-4-8"}],
+            "the model changed from claude-sonnet-4-6 to claude-opus-4-8, and each model has a cache of its own",
+        ),
         ([asking(H), body(user(text(H, MARK), text(H, MARK))), asking(H)], None),
     ],
 )
@@ -91,12 +94,12 @@ def test_a_window_that_drops_old_messages_is_a_break_each_time():
     turns = [message for n in range(12) for message in (user(f"{n} {prose(400)}"), assistant(f"Noted {n}."))]
     windows = [turns[n // 2 * 4 : 2 * n + 9] for n in range(8)]
     [found] = audit(sent(*(body(*window, system=H, cache_control=MARK) for window in windows)))
-    assert "was removed" in found.message and "in 3 requests (3, 5, 7)" in found.message
+    assert "was removed" in found.message and found.requests == (3, 5, 7)
 
 
 def test_two_breaks_are_two_findings_and_a_refusal_is_a_third():
     client = connect()
-    for request in [standing("Monday"), standing("Friday"), standing("Friday", tools="a"), body(user(" "))]:
+    for request in [standing("Monday"), standing("Friday"), standing("Friday", tools="ba"), body(user(" "))]:
         with suppress(anthropic.BadRequestError):
             client.messages.create(**request)
     assert [(each.kind, each.request) for each in audit(client)] == [
@@ -106,7 +109,7 @@ def test_two_breaks_are_two_findings_and_a_refusal_is_a_third():
     ]
 
 
-@pytest.mark.parametrize(("seconds", "words"), [(1200, "expired: 20 minutes"), (10, "nothing that can be seen here")])
+@pytest.mark.parametrize(("seconds", "words"), [(1200, "expired: 20 minutes"), (10, "The cause cannot be told")])
 def test_with_real_usage_a_miss_that_nothing_explains_is_called_that(tmp_path, seconds, words):
     lines = []
     for n, when in enumerate([0, seconds]):
@@ -115,7 +118,7 @@ def test_with_real_usage_a_miss_that_nothing_explains_is_called_that(tmp_path, s
         lines.append({"timestamp": 1e9 + when, "request": {"body": request}, "response": {"body": {"usage": usage}}})
     (tmp_path / "log").write_text("\n".join(map(json.dumps, lines)))
     [found] = audit(open_trace(tmp_path / "log"))
-    assert words in found.message
+    assert words in found.message and found.is_note == (seconds == 10)
 
 
 def test_a_request_refused_for_its_bytes_is_never_tokenised(monkeypatch):
@@ -157,7 +160,7 @@ def test_with_the_named_causes_undone_the_read_comes_back(edits, minutes, mark, 
     new = [*edited(old, edits), *(f"Note {n}." for n in range(notes))]
     first = request(old, len(old) - 1)
     trace = sent(first, minutes, request(new, len(new) - 1))
-    written, miss = trace.exchanges[0].usage.written, cache_misses(trace.exchanges)[-1]
+    written, miss = trace.exchanges[0].usage.written, last_miss(trace)
     assert (miss is None) == (trace.exchanges[1].usage.read == written)
     if miss is None:
         return
@@ -179,19 +182,68 @@ def test_with_the_named_causes_undone_the_read_comes_back(edits, minutes, mark, 
 
 
 @pytest.mark.parametrize(("task", "is_blamed"), [("Look round the whole shop, and report.", False), ("Hello", True)])
-def test_a_helper_with_most_of_its_parents_tools_is_no_revision_of_the_parent(task, is_blamed):
+def test_a_helper_with_most_of_its_parents_prompt_is_no_revision_of_the_parent(task, is_blamed):
     client = connect(script=[("delegate", {"task": "Look round the whole shop, and report."}), "All is well."])
-    tools = [definition(f"tool_{n}", prose(600, f"jam{n}")) for n in range(5)]
-    client.messages.create(**body(user("Go"), tools=[*tools, definition("delegate")], cache_control=MARK))
-    client.messages.create(**body(user(task), tools=tools, cache_control=MARK))
+    fields = {"tools": [definition("delegate")], "cache_control": MARK}
+    client.messages.create(**body(user("Go"), system=f"Lead. {H}", **fields))
+    client.messages.create(**body(user(task), system=f"Help. {H}", **fields))
     assert ("cache-break" in [finding.kind for finding in audit(client)]) == is_blamed
+
+
+@pytest.mark.parametrize("other", [standing(tools="ac"), standing() | {"model": "claude-opus-4-8"}])
+def test_an_agent_on_another_model_or_with_other_tools_breaks_nothing_though_it_opens_alike(other):
+    assert audit(sent(standing(), other)) == []
+
+
+@pytest.mark.parametrize(("added", "reads"), [(19, True), (20, False)])
+def test_the_lookbacks_edge_is_where_the_sentence_puts_it(added, reads):
+    later = [text(H), *(text(f"Note {n}.", MARK if n == added else None) for n in range(1, added + 1))]
+    sentence = "no breakpoint is on the entry's last block, system.0, or on the 19 blocks after it"
+    assert said(body(system=[text(H, MARK)]), body(system=later)) == (None if reads else sentence)
+
+
+JAM = prose(1500, "jam")
+MARKED = text(H, MARK)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "words"),
+    [
+        ([MARKED], body(system=[text(JAM, MARK)]), "system.0 changed: “tea tea"),
+        ([text(JAM, MARK), MARKED], body(system=[text(JAM, MARK), text(prose(1500, "bun"), MARK)]), "system.1 changed"),
+        ([text(JAM), MARKED], body(system=[MARKED, text(JAM)]), "moved from system."),
+        ([MARKED, text(JAM)], body(system=[text(JAM), MARKED]), "system.0 was added"),
+        ([text("Hi."), MARKED], body(user(MARKED), system="Hi."), "moved from system.1 to messages.0.content.0"),
+    ],
+)
+def test_a_marked_block_that_moves_or_is_rewritten_whole_is_named(before, after, words):
+    assert words in said(body(system=before), after)
+
+
+def test_a_prompt_that_is_rewritten_whole_lost_nothing():
+    assert audit(sent(asking(H), asking(JAM))) == []
+
+
+def test_each_row_says_which_lifetime_it_wrote(capsys):
+    both = body(user(text(H, MARK)), system=[text(JAM, HOUR)])
+    cache_strip(sent(asking(H), asking(H), asking(JAM, HOUR), both))
+    rows = [line.partition("$")[0].split()[4:] for line in capsys.readouterr().out.splitlines()[1:5]]
+    assert rows == [["5m"], [], ["1h"], ["1h+5m"]]
+
+
+def test_a_breakpoint_stands_where_the_cached_tokens_end():
+    tools = [definition("a", H) | {"cache_control": MARK}, definition("b", H) | {"defer_loading": True}]
+    requests = [body(tools=tools), body(tools=tools, system=[MARKED]), body(user(JAM), tools=tools, cache_control=MARK)]
+    bills = bills_of(sent(*requests).exchanges)
+    assert [len(bill.marks) for bill in bills] == [1, 2, 2]
+    assert [bill.marks[-1] for bill in bills] == pytest.approx([bill.cached for bill in bills], abs=1)
 
 
 def test_an_attempt_without_a_reply_is_neither_a_miss_nor_a_cost():
     trace = sent(asking(H), asking(H + "x"))
     lost = trace.exchanges[1]
     lost.response, lost.status, lost.unanswered = {}, None, True
-    assert cache_misses(trace.exchanges)[1] is None and audit(trace).cost == trace.exchanges[0].usage.cost
+    assert last_miss(trace) is None and audit(trace).cost == trace.exchanges[0].usage.cost
 
 
 @pytest.mark.parametrize(("first", "remark"), [(text(H, MARK), "Partial miss: "), (text(H), "Miss: ")])

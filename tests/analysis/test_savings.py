@@ -12,6 +12,12 @@ from lessonlib import audit, connect
 from lessonlib.messages.models import AS_OF
 
 LONG = prose(22_000)
+H = prose(2000, "oar")
+OTHER_MODEL = {  # with the same tokenizer
+    "claude-sonnet-4-6": "claude-opus-4-6",
+    "claude-haiku-4-5": "claude-sonnet-4-6",
+    "claude-opus-5": "claude-sonnet-5",
+}
 STUB = "This is unchanged since it was last returned, above."
 
 
@@ -31,6 +37,8 @@ class Harness:
     reloads: bool = False
     repeats: bool = True
     limit: int = 10**6
+    switched: tuple[int, ...] = ()  # the turns that go to another model
+    helpers: tuple[int, ...] = ()  # for each subagent, the minutes between its two requests
 
     def requests(self):
         mark = HOUR if self.for_an_hour else MARK
@@ -41,6 +49,12 @@ class Harness:
         bodies = "".join(f'<skill name="s{n}">{prose(700, "rule")}</skill>' for n in range(2 * self.preloads))
         system = text(prose(self.system) + bodies, mark if self.marks in ("both", "system") else None)
         history = [user("Go.")]
+        for n, minutes in enumerate(self.helpers):
+            task, own = f"Count the boats in harbour number {n}, please.", {"system": H, "cache_control": mark}
+            yield body(user(task, text(prose(9000, "fig"))), **own)
+            yield minutes
+            yield body(user(task, text(prose(9000, "fig"))), assistant("Noted."), user("Go on."), **own)
+            history += [assistant(call(f"h{n}", "Task", prompt=task)), user(result(f"h{n}"))]
         for n, (word, size) in enumerate(self.results):
             content = prose(size, word)
             if size > 25_000 or (self.model == "claude-opus-5" and size > 16_000):  # its tokens are smaller
@@ -50,8 +64,9 @@ class Harness:
             skill = prose(800, "step") if n == 0 or (n == 1 and self.reloads) else "Already loaded."
             calls = [call(f"c{n}"), call(f"s{n}", "load_skill", name="tides")]
             history += [assistant(*calls), user(result(f"c{n}", content), result(f"s{n}", skill))]
+            model = OTHER_MODEL[self.model] if n in self.switched else self.model
             yield from self.waits[n : n + 1]
-            yield body(*history, system=[text(f"Turn {n * self.stamps}."), system], **fields)
+            yield body(*history, system=[text(f"Turn {n * self.stamps}."), system], **fields | {"model": model})
 
     def fixed(self, finding):
         if finding.kind == "cache-break":
@@ -81,6 +96,8 @@ HARNESSES = st.builds(
     idle=st.booleans(),
     preloads=st.booleans(),
     reloads=st.booleans(),
+    switched=st.sampled_from([(), (), (1,), (2, 3, 4, 5)]),
+    helpers=st.lists(st.sampled_from([1, 9]), max_size=3).map(tuple),
 )
 
 
@@ -91,11 +108,17 @@ HARNESSES = st.builds(
 @example(Harness(results=(("jam", 12_000),) * 4, stamps=True))
 @example(Harness(results=(("jam", 12_000),) * 4, for_an_hour=True))
 @example(Harness(waits=(0, 20, 20)))
+@example(Harness(results=(("jam", 50),) * 5, waits=(0, 20, 20, 20, 20), switched=(2,)))
+@example(Harness(results=(("jam", 50),) * 4, waits=(0, 20, 20, 20), switched=(2, 3)))
+@example(Harness(helpers=(9, 9, 1), waits=(0, 20)))
+@example(Harness(helpers=(9, 1, 1, 1, 1)))
 def test_each_fix_saves_what_was_claimed_and_all_together_save_the_total(harness):
     trace = sent(*harness.requests())
     findings, mended = audit(trace), harness
     slack = trace.cost / 200
     for finding in findings:
+        if "One-hour marks" in finding.fix:
+            assert finding.is_note and sent(*replace(harness, for_an_hour=True).requests()).cost > trace.cost - slack
         if finding.saving:
             real = trace.cost - sent(*harness.fixed(finding).requests()).cost
             assert finding.saving == pytest.approx(real, rel=0.03, abs=slack), finding
@@ -182,9 +205,9 @@ def test_a_model_with_no_known_price_gets_tokens_and_no_dollars():
     assert "$" not in repr(findings) and "price is not known" in repr(findings) and findings.cost is None
 
 
-def test_an_expiry_that_an_hour_would_not_have_mended_claims_no_saving():
+def test_an_expiry_after_a_long_break_is_no_fault():
     [found] = audit(sent(asking(0, MARK), 90, asking(1, MARK)))
-    assert found.saving is None and "would have saved nothing" in found.fix
+    assert found.is_note and found.saving is None and "no fault" in found.fix
 
 
 @pytest.mark.parametrize(("window", "length", "pays"), [(9, 8, True), (5, 26, False)])
@@ -214,7 +237,7 @@ def test_unused_tools_are_a_note_until_the_run_is_long_enough(requests):
     is_judged = requests == 20
     assert [(each.kind, each.is_note) for each in findings] == [("unused-tools", not is_judged)]
     assert bool(findings) == bool(findings.saving) == is_judged
-    assert "almanac" in repr(findings) and repr(findings).startswith("No findings.") != is_judged
+    assert "almanac" in repr(findings) and ("No findings." in repr(findings)) != is_judged
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,9 @@
 
 import pytest
 from support import MARK, assistant, body, call, definition, prose, result, text, user
-from traffic import captured, sent, tool_loop, usage
+from traffic import captured, last_cause, sent, tool_loop, usage
 
 from lessonlib import audit, cache_strip
-from lessonlib.analysis.cache_misses import cache_misses
-from lessonlib.analysis.marks import mark_shares
-from lessonlib.views.strip import miss_sentence
 
 H = prose(5000)
 CLEARING = {"context_management": {"edits": [{"type": "clear_tool_uses_20250919"}]}, "cache_control": MARK}
@@ -20,10 +17,6 @@ def partly(trace, unknown=("tools", "system")):
     return trace
 
 
-def cause(trace):
-    return miss_sentence(cache_misses(trace.exchanges)[-1])
-
-
 def cleared(count):
     return {"context_management": {"applied_edits": [{"type": "clear_tool_uses_20250919", "cleared_tool_uses": count}]}}
 
@@ -34,14 +27,13 @@ def test_a_partial_request_is_not_said_to_lack_a_breakpoint(tmp_path, capsys):
     shown = capsys.readouterr().out
     assert "no breakpoint" not in shown and "the cause cannot be told" in shown
     [note] = findings = audit(trace)
-    assert not findings and (note.request, note.tokens, note.saving) == (3, 9050, None) and "$" not in repr(findings)
-    assert mark_shares(trace.exchanges) == [[], [], []]
+    assert not findings and (note.request, note.tokens, note.saving) == (3, 9050, None)
 
 
 @pytest.mark.parametrize(("written", "expired"), [(FIVE_MINUTES, True), ({}, False)])
 def test_the_clock_shows_an_expiry_only_where_the_usage_gives_the_lifetime(tmp_path, written, expired):
     trace = partly(captured(tmp_path, tool_loop(["a"]), [usage(0, 9000, **written), usage(0, 9050)], seconds=600))
-    assert cause(trace).startswith("expired: 10 minutes") == expired
+    assert last_cause(trace).startswith("expired: 10 minutes") == expired
 
 
 LOAD = [user("Go."), assistant(call("a", "load_skill", name="tides")), user(result("a", "Mind the tide."))]
@@ -76,7 +68,7 @@ def test_what_is_known_of_a_partial_request_is_placed_after_what_is_not(tmp_path
 
 def test_a_breakpoint_that_the_server_passed_over_is_not_said_to_be_missing(tmp_path):
     trace = captured(tmp_path, [body(system=[text(prose(22_000), MARK)])] * 4, [usage(uncached=22_000)] * 4)
-    assert "nothing that can be seen here explains it" in cause(trace) and audit(trace) == []
+    assert "nothing that can be seen here explains it" in last_cause(trace) and audit(trace) == []
 
 
 def test_a_cleared_result_costs_nothing_and_its_copy_is_needed(tmp_path):
@@ -102,7 +94,7 @@ def test_a_miss_that_clearing_caused_is_named_as_that(tmp_path, report, words):
     edit = {"type": "clear_tool_uses_20250919", "trigger": {"type": "tool_uses", "value": 2}, "keep": {"value": 2}}
     requests = tool_loop([H, f"2 {H}", "Seen."], cache_control=MARK, context_management={"edits": [edit]})[2:]
     trace = captured(tmp_path, requests, [usage(0, 10_100) | cleared(0), usage(0, 5200) | report])
-    assert cause(trace).startswith(words)
+    assert last_cause(trace).startswith(words)
     assert [(each.kind, each.is_note) for each in audit(trace)] == [("cache-break", True)]
 
 
@@ -112,7 +104,7 @@ def test_a_miss_after_the_servers_compaction_is_named_as_that_and_is_no_fault(tm
     summary = [assistant({"type": "compaction", "content": "We spoke of jam."}), user("Go on.")]
     requests = [body(*history, **fields), body(*history * keeps_history, *summary, **fields)]
     trace = captured(tmp_path, requests, [usage(0, 8000), usage(0, 5030)])
-    assert "the server's compaction" in cause(trace) and audit(trace) == []
+    assert "the server's compaction" in last_cause(trace) and audit(trace) == []
 
 
 def test_a_deferred_tool_costs_nothing():

@@ -1,6 +1,5 @@
 """lessonlib view: what it prints, what it returns, and what it will not write over."""
 
-import gc
 import json
 
 import pytest
@@ -19,9 +18,8 @@ REFUSAL = {"error": {"message": "Bad \x1b[2J 茶"}}
 @pytest.fixture
 def view(tmp_path, capsys):
     def run(requests, replies, *flags):
-        path, thresholds = write_capture(tmp_path / "log", requests, replies), gc.get_threshold()
+        path = write_capture(tmp_path / "log", requests, replies)
         status = main(["view", str(path), *map(str, flags)])
-        gc.set_threshold(*thresholds)
         return status, capsys.readouterr().out
 
     return run
@@ -90,3 +88,8 @@ def test_the_misses_are_worked_out_once_for_the_audit_and_the_page(view, tmp_pat
 def test_a_chart_of_costs_gives_the_date_of_the_prices(capsys, unit):
     chart(lambda n: {"cost": n}, unit=unit, over=[1, 2])
     assert (str(AS_OF) in capsys.readouterr().out) == (unit == "$")
+
+
+def test_with_no_finding_it_says_what_the_traffic_cost(view):
+    status, out = view([body(model="claude-opus-4-5")], [usage(0, 400_000)])
+    assert status == 0 and "about $2.50" in out.splitlines()[1]

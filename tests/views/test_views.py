@@ -10,6 +10,7 @@ from support import MARK, TASK, assistant, body, call, full_run, prose, result, 
 import lessonlib
 from benchmarks.long_traces import conversation
 from lessonlib import Agent, Tool, connect, scan_skills
+from lessonlib.messages.models import AS_OF
 from lessonlib.views import prediction, stepper, workbench
 from lessonlib.views.deck import Deck
 from lessonlib.views.feed import Feed, as_json
@@ -168,7 +169,7 @@ def test_the_strip_gives_each_request_its_figures_its_miss_and_the_prices(shown)
     html, text, _ = shown[0]
     assert [line.split()[1:3] for line in text.splitlines()[1:4]] == [["0", "2003"], ["2003", "0"], ["0", "2003"]]
     assert "system.0 changed" in html and "estimates" in html and "Show system.0" in html
-    assert "as of 2026-08-22: $3 a million input tokens" in text and "A read costs 0.1 times" in text
+    assert f"prices of {AS_OF}" in text and "$3 a million input tokens" in text and "A read costs 0.1 times" in text
 
 
 @pytest.mark.parametrize("filler", ["word ", "茶", "<&"])

@@ -23,7 +23,8 @@ def cache_breaks(bills: list[Bill], misses: Misses) -> Iterator[Fault]:
             before = latest.get(conversation(bill)) or latest.get(conversation(miss.sender), miss.sender)
             if not _compacts(bill, miss, before) and not _is_another_agent(bill, miss.sender):
                 places = [(each.kind, each.setting, each.section, each.position) for each in miss.changes[:1]]
-                groups[_form(miss), *places if miss.cause == "changed" else (), bill.exchange.from_claude_code][bill] = miss
+                way = _form(miss), *(places if miss.cause == "changed" else ())
+                groups[way, bill.exchange.from_claude_code][bill] = miss
         latest[conversation(bill)] = bill
     for group in groups.values():
         bill, miss = next(iter(group.items()))

@@ -45,7 +45,12 @@ def audit_of(trace: Trace) -> Report:
     notes = [entry.event for entry in trace.events if isinstance(entry, Note)]
     held = {event.call_id for event in notes if isinstance(event, Judged) and event.verdict != "allow"}
     first_of_each: dict[object, Fault] = {}
-    for fault in [*lost_skills(bills), *refused_histories(bills), *undelegated_rules(bills), *ungated_calls(bills, held)]:
+    for fault in [
+        *lost_skills(bills),
+        *refused_histories(bills),
+        *undelegated_rules(bills),
+        *ungated_calls(bills, held),
+    ]:
         first_of_each.setdefault((fault.kind, fault.names, fault.detail), fault)
     costly = [*cache_breaks(bills, missed), *uncached_prefixes(bills, missed), *wasted_tokens(bills)]
     return Report(bills, misses, *_spending(bills), [*first_of_each.values(), *map(_within_reach, costly)])
