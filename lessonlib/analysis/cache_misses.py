@@ -5,13 +5,13 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from lessonlib.analysis.bills import Bill
+from lessonlib.analysis.prefix_changes import Change, changes_to, likeness
 from lessonlib.analysis.seen import is_whole
 from lessonlib.messages.blocks import Block
 from lessonlib.messages.cache_entries import Entries, Entry
 from lessonlib.messages.cache_prefixes import Prompt
 from lessonlib.messages.context_edits import Unseen
 from lessonlib.messages.models import LIFETIME
-from lessonlib.messages.prefix_changes import Change, changes_to, likeness
 from lessonlib.trace.events import Lane
 
 RECENT_ENTRIES = 12  # of other conversations, that a request may be a revision of
@@ -133,12 +133,11 @@ def _without_entries(bill: Bill) -> Miss | None:
 def _with_edits(miss: Miss, bill: Bill) -> Miss:
     """Name the server's editing if that is the first obstacle, and point at blocks as they were sent."""
     sent = {block.path: block for block in bill.exchange.request.blocks()}
-    changes = tuple(replace(change, new=change.new and sent[change.new.path]) for change in miss.changes)
+    changes = tuple(change._replace(new=change.new and sent[change.new.path]) for change in miss.changes)
     first, edited = next(iter(changes), None), replace(miss, cause="edited", changes=())
-    if first and first.by_server and first.old:
-        return replace(edited, edit=Unseen(first.by_server), edited=sent.get(first.old.path, first.old))
+    first_key = first and first.old and replace(first.old, definitions=None).key
     for block, fact in bill.seen.unseen.items():
-        if miss.cause == "unknown" and not fact.certain:
+        if (fact.certain and block.key == first_key) or (not fact.certain and miss.cause == "unknown"):
             return replace(edited, edit=fact, edited=block)
     summary = next((block for block in bill.exchange.added if block.kind == "compaction"), None)
     if summary and first and first.section == "messages":  # the client itself left out what the summary replaces
@@ -236,7 +235,7 @@ def _has_same_role(miss: Miss, bill: Bill) -> bool:
 
 def _first_obstacle(changes: list[Change], is_alive: bool, is_reached: bool) -> Cause:
     if changes:
-        return "switched" if changes[0].section == "model" else "changed"
+        return "switched" if changes[0].setting == "model" else "changed"
     if not is_alive:
         return "expired"
     return "unknown" if is_reached else "lookback"

@@ -5,10 +5,10 @@ from os.path import commonprefix
 
 from lessonlib.analysis.bills import Bill
 from lessonlib.analysis.cache_misses import Miss
+from lessonlib.analysis.prefix_changes import Change
 from lessonlib.i18n import N_, _, count
 from lessonlib.messages.json_values import shorten
 from lessonlib.messages.models import LOOKBACK
-from lessonlib.messages.prefix_changes import Change
 
 CAUSES = {
     "unmarked": N_("the request has no breakpoint"),

@@ -104,8 +104,8 @@ def test_two_breaks_are_two_findings_and_a_refusal_is_a_third():
             client.messages.create(**request)
     assert [(each.kind, each.request) for each in audit(client)] == [
         ("refused", 4),
-        ("cache-break", 2),
         ("cache-break", 3),
+        ("cache-break", 2),
     ]
 
 

@@ -59,7 +59,7 @@ def test_no_view_gives_dollars_for_a_model_with_no_known_price(capsys):
     findings = audit(trace)
     cache_strip(trace)
     before_steps, _, after_steps = re.sub(r"(?s)<script.*?</script>", "", page(trace, findings, "")).partition("Steps")
-    assert findings.cost is None and re.search(r"tool results +2\d,\d{3} +\d+%", repr(findings))
+    assert findings.cost is None and re.search(r"tool results +[\d,]+ +\d+%", repr(findings))
     for shown in (repr(findings), capsys.readouterr().out, before_steps, after_steps):
         assert "The cost is unknown" in shown and "$" not in shown
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from lessonlib.analysis.audit.faults import Fault, Fix, saving, token_price
 from lessonlib.analysis.bills import Band, Bill
 from lessonlib.analysis.cache_misses import Miss, conversation
+from lessonlib.analysis.prefix_changes import Change
 from lessonlib.messages.harness_text import is_summary
 from lessonlib.messages.models import WRITE_PRICE
 from lessonlib.trace.events import Lane
@@ -22,9 +23,8 @@ def cache_breaks(bills: list[Bill], misses: Misses) -> Iterator[Fault]:
         if miss and miss.sender and miss.lost_tokens >= LEAST_LOSS:
             before = latest.get(conversation(bill)) or latest.get(conversation(miss.sender), miss.sender)
             if not _compacts(bill, miss, before) and not _is_another_agent(bill, miss.sender):
-                places = [(each.kind, each.setting, each.section, each.position) for each in miss.changes[:1]]
-                way = _form(miss), *(places if miss.cause == "changed" else ())
-                groups[way, bill.exchange.from_claude_code][bill] = miss
+                place = _place(miss.changes[0]) if miss.cause == "changed" else None
+                groups[_form(miss), place, bill.exchange.from_claude_code][bill] = miss
         latest[conversation(bill)] = bill
     for group in groups.values():
         bill, miss = next(iter(group.items()))
@@ -42,6 +42,11 @@ def _form(miss: Miss) -> str:
     if miss.cause == "changed" and _tokens_dropped(miss) >= LEAST_LOSS:
         return "dropped"
     return "untold" if miss.cause in ("hidden", "unknown") else miss.cause
+
+
+def _place(change: Change) -> tuple[str, str]:
+    block = change.old or change.new
+    return change.kind, block.path if block else change.setting
 
 
 def _compacts(bill: Bill, miss: Miss, before: Bill) -> bool:

@@ -49,7 +49,8 @@ def saving(fixes: list[Fix], costs: dict[Content, float]) -> float:
         for start, end in pairwise(edges):
             old, new = ([band.rate for band in each if band.start <= start < band.end] for each in (bill.bands, bands))
             if old and new:
-                rate = min(new) if min(new) < 1 else max(new)  # what one fix has read, no other needs to write
+                # What one fix reads, no other needs to write. And if one fix writes for an hour, they all do.
+                rate = min(new) if min(new) < 1 else max(band.rate for band in bands)
                 cut = sum(n for content, n in bill.contents(start, end).items() if content in cuts) if cuts else 0
                 dollars += (end - start - cut) * (old[0] - rate) * token_price(bill)
     return dollars
