@@ -24,11 +24,11 @@ from lessonlib.views.strip import strip_html, strip_rows
 DATA, ROW = Markup("<!--data-->"), Markup("<!--row-->")
 
 
-def page(trace: Trace, findings: Findings, name: str) -> str:
-    return b"".join(page_pieces(trace, findings, name)).decode()
+def page(trace: Trace, findings: Findings, name: str, on_newest: bool = False) -> str:
+    return b"".join(page_pieces(trace, findings, name, on_newest)).decode()
 
 
-def page_pieces(trace: Trace, findings: Findings, name: str) -> Iterator[bytes]:
+def page_pieces(trace: Trace, findings: Findings, name: str, on_newest: bool = False) -> Iterator[bytes]:
     """A little at a time, so that a large page is never in memory whole."""
     deck = Deck(trace)
     feed = Feed(deck)
@@ -41,10 +41,7 @@ def page_pieces(trace: Trace, findings: Findings, name: str) -> Iterator[bytes]:
     viewer = macros("parts").callout(_("No request has been sent yet."))
     data: Iterable[bytes] = ()
     if deck.steps:
-        main = _main_lane(trace)
-        start = next(index for index, step in enumerate(deck.steps) if step.lane.root is main)
-        has_others = any(lane.root is not main for lane in deck.names)
-        chosen = list(deck.names).index(main) if has_others and main in deck.names else None
+        start, chosen = _newest(deck) if on_newest else _main_conversation(trace, deck)
         data = embedded(feed.with_all_parts(feed.index(start, chosen)))
         viewer = viewer_html(deck, start, DATA)
     html = macros("reports").page(
@@ -63,9 +60,18 @@ def page_pieces(trace: Trace, findings: Findings, name: str) -> Iterator[bytes]:
             yield (next(rows) if piece == ROW else piece).encode(errors="replace")
 
 
-def _main_lane(trace: Trace) -> Lane:
-    """The one that sent the most. A client's side calls, such as for a title, often come first."""
+def _newest(deck: Deck) -> tuple[int, None]:
+    """The step to open at, with all conversations shown."""
+    own = [index for index, step in enumerate(deck.steps) if step.lane.role != "side"]
+    return own[-1] if own else len(deck.steps) - 1, None
+
+
+def _main_conversation(trace: Trace, deck: Deck) -> tuple[int, int | None]:
+    """The first step of the one that sent the most, and its place in the list. Side calls often come before it."""
     sizes = Counter[Lane]()
     for exchange in trace.exchanges:
         sizes[exchange.lane.root] += exchange.request.estimate
-    return sizes.most_common(1)[0][0]
+    [(main, _size)] = sizes.most_common(1)
+    start = next(index for index, step in enumerate(deck.steps) if step.lane.root is main)
+    has_others = any(lane.root is not main for lane in deck.names)
+    return start, list(deck.names).index(main) if has_others and main in deck.names else None

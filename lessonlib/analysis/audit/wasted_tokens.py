@@ -16,8 +16,8 @@ LEAST_TOKENS = {"unused-tools": 500, "repeated-result": 10_000}
 def wasted_tokens(bills: list[Bill]) -> Iterator[Fault]:
     groups: dict[tuple[str, str], dict[Content, None]] = defaultdict(dict)
     for content in {content: None for bill in bills for tally in bill.tallies for content in tally.first_blocks}:
-        for kind in content.surplus:
-            groups[kind, "" if kind == "preloaded-body" else content.name][content] = None
+        for surplus in content.surplus:
+            groups[surplus, "" if surplus == "preloaded-body" else content.name][content] = None
     idle, is_judged = _idle_tools(bills)
     groups["unused-tools", ""] = dict.fromkeys(idle)
     for (kind, _name), cuts in groups.items():
