@@ -137,8 +137,8 @@ def test_views_speak_chinese_and_their_tables_line_up(chinese, skills, capsys):
 
     cache_strip(run)
     heading, row, *notes = capsys.readouterr().out.splitlines()
-    assert heading.split() == ["请求", "读取", "写入", "未缓存", "费用"]
-    assert columns(heading) == columns(row)[:5]
+    assert heading.split() == ["请求", "读取", "写入", "未缓存", "有效期", "费用"]
+    assert columns(heading)[:4] + columns(heading)[5:] == columns(row)[:5]  # it wrote nothing, so has no lifetime
     assert not ENGLISH_SENTENCE.search("\n".join([row, *notes, repr(audit(run))]))
 
 

@@ -142,8 +142,8 @@ def fix(fault: Fault) -> str:
     words = ADVICE[fault.kind].fix or CACHE_FIXES[form]
     if fault.is_claude_codes:
         words = OUT_OF_REACH
-    elif not fault.fix:
-        words = WHERE_NO_FIX_PAYS.get(form, words)
+    elif not fault.fix and form in WHERE_NO_FIX_PAYS:
+        words = WHERE_NO_FIX_PAYS[form]
     elif fault.bill.exchange.from_claude_code:
         words = IN_CLAUDE_CODE.get(form, words)
     return _(words).format(limit=CUT_RESULT, path=fault.block and fault.block.path)

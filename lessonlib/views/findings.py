@@ -65,7 +65,7 @@ class Findings(list[Finding]):
         super().__init__(sorted(found, key=lambda f: ([*HEADINGS].index(_group(f)), -(f.saving or 0), f.request)))
         self.report = report
         self.cost = total_usage(report.bills).cost  # None if a model's price is unknown
-        self.saving = report.saving([finding.fault for finding in self if not finding.is_note])
+        self.saving = report.saving(report.faults)
         self.footnotes = [*(_(CAVEATS[caveat]) for caveat in _caveats(report.bills)), *remarks]
 
     def __bool__(self) -> bool:

@@ -11,7 +11,7 @@ from lessonlib.analysis.cache_misses import Miss, cache_misses
 from lessonlib.analysis.seen import is_whole
 from lessonlib.i18n import N_, _, join_sentences
 from lessonlib.messages.json_values import shorten
-from lessonlib.messages.models import WRITE_PRICE
+from lessonlib.messages.models import AS_OF, WRITE_PRICE
 from lessonlib.trace.trace import Trace, trace_of
 from lessonlib.views.block_links import Pointer, once_each
 from lessonlib.views.display import present
@@ -60,12 +60,12 @@ def _notes(trace: Trace, bills: list[Bill], misses: list[Miss | None]) -> list[s
         words = _("The cache missed in {requests}, and with part of the traffic unknown, the cause cannot be told.")
         notes.insert(0, words.format(requests=numbered(hidden)))
     words = _(
-        "{name}: ${price.input:g} a million input tokens, and ${price.output:g} for the reply. "
+        "{name}, as of {date}: ${price.input:g} a million input tokens, and ${price.output:g} for the reply. "
         "A read costs {read:g} times the input price, and a write {short:g} (5m) or {long:g} (1h)."
     )
-    short, long = WRITE_PRICE.values()
+    terms = {"date": AS_OF, "short": WRITE_PRICE["5m"], "long": WRITE_PRICE["1h"]}
     for name, model in {shorten(bill.exchange.model): bill.model for bill in bills if bill.model.price}.items():
-        notes.append(words.format(name=name, price=model.price, read=model.read_price, short=short, long=long))
+        notes.append(words.format(name=name, price=model.price, read=model.read_price, **terms))
     return notes
 
 

@@ -123,9 +123,9 @@ def test_each_fix_saves_what_was_claimed_and_all_together_save_the_total(harness
             real = trace.cost - sent(*harness.fixed(finding).requests()).cost
             assert finding.saving == pytest.approx(real, rel=0.03, abs=slack), finding
             assert finding.saving < trace.cost
-            mended = mended if finding.is_note else mended.fixed(finding)
+            mended = mended.fixed(finding)
     assert findings.saving == pytest.approx(trace.cost - sent(*mended.requests()).cost, rel=0.03, abs=slack)
-    savings = [finding.saving for finding in findings if finding.saving and not finding.is_note]
+    savings = [finding.saving for finding in findings if finding.saving]
     assert savings == sorted(savings, reverse=True)
 
 
@@ -236,7 +236,7 @@ def test_unused_tools_are_a_note_until_the_run_is_long_enough(requests):
     findings = audit(sent(*tool_loop(["Seen."] * (requests - 1), tools=tools, cache_control=MARK)))
     is_judged = requests == 20
     assert [(each.kind, each.is_note) for each in findings] == [("unused-tools", not is_judged)]
-    assert bool(findings) == bool(findings.saving) == is_judged
+    assert bool(findings) == bool(findings.saving) == bool(findings[0].saving) == is_judged
     assert "almanac" in repr(findings) and ("No findings." in repr(findings)) != is_judged
 
 

@@ -53,4 +53,4 @@ def saving(fixes: list[Fix], costs: dict[Content, float]) -> float:
                 rate = min(new) if min(new) < 1 else max(band.rate for band in bands)
                 cut = sum(n for content, n in bill.contents(start, end).items() if content in cuts) if cuts else 0
                 dollars += (end - start - cut) * (old[0] - rate) * token_price(bill)
-    return dollars
+    return max(0, dollars)

@@ -27,9 +27,9 @@ def wasted_tokens(bills: list[Bill]) -> Iterator[Fault]:
         first = next((bill for bill in held if len(held[bill]) >= least_blocks), None)
         if first and max(sizes) >= LEAST_TOKENS.get(kind, 0):
             names = tuple(dict.fromkeys(content.name for content in cuts))
-            fault = Fault(kind, first, held[first][0], names, payers=[*held], tokens=sum(sizes), fix=Fix(cuts={*cuts}))
-            fault.is_note = kind == "unused-tools" and not is_judged
-            yield fault
+            is_note = kind == "unused-tools" and not is_judged
+            fix = None if is_note else Fix(cuts={*cuts})
+            yield Fault(kind, first, held[first][0], names, payers=[*held], tokens=sum(sizes), fix=fix, is_note=is_note)
 
 
 def _blocks_of(contents: dict[Content, None], bill: Bill) -> list[Block]:
