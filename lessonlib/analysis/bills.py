@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Container
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from lessonlib.analysis.contents import Content, Tallies, Tally
 from lessonlib.analysis.seen import Seen, Sights, is_whole
@@ -15,6 +15,7 @@ from lessonlib.offline.api.cache import Cache
 from lessonlib.trace.events import Exchange
 
 MOST_SCALE = 1.5  # a count further above the estimate is of something that the request does not show
+Sent = TypeVar("Sent", Exchange, "Bill")
 
 
 class Band(NamedTuple):
@@ -107,12 +108,12 @@ def bills_of(exchanges: list[Exchange]) -> list[Bill]:
     return [bills[exchange] for exchange in exchanges]
 
 
-def with_earlier(exchanges: list[Exchange]) -> list[Exchange]:
+def with_earlier(requests: list[Sent]) -> list[Sent]:
     """A trace can begin in the middle of a conversation, whose earlier requests left entries in the cache too."""
-    found: dict[Exchange, None] = {}
-    for latest in exchanges:
+    found: dict[Sent, None] = {}
+    for latest in requests:
         missing = [latest]
-        while missing[-1].previous and missing[-1].previous not in found:
-            missing.append(missing[-1].previous)
+        while (before := missing[-1].previous) and before not in found:
+            missing.append(before)
         found |= dict.fromkeys(reversed(missing))
     return list(found)

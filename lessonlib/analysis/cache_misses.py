@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from lessonlib.analysis.bills import Bill
+from lessonlib.analysis.bills import Bill, with_earlier
 from lessonlib.analysis.prefix_changes import Change, changes_to, likeness
 from lessonlib.analysis.seen import is_whole
 from lessonlib.messages.blocks import Block
@@ -63,17 +63,13 @@ class _Loss(NamedTuple):
 
 def cache_misses(bills: list[Bill]) -> list[Miss | None]:
     """Why each request missed the cache, or None where it read all that there was to read."""
-    replay, misses = _Replay(), list[Miss | None]()
-    for bill in bills:
-        replay.add(bill.previous)
-        if bill.exchange.has_failed or _reads_all(bill):
-            misses.append(None)
-        elif is_whole(bill.exchange) and is_whole((bill.previous or bill).exchange):
-            misses.append(_without_entries(bill) or replay.explain(bill))
-        else:
-            misses.append(_by_usage_alone(bill))
+    replay, misses = _Replay(), dict[Bill, Miss | None]()
+    for bill in with_earlier(bills):
+        if bill.number and not bill.exchange.has_failed and not _reads_all(bill):
+            is_known = is_whole(bill.exchange) and is_whole((bill.previous or bill).exchange)
+            misses[bill] = (_without_entries(bill) or replay.explain(bill)) if is_known else _by_usage_alone(bill)
         replay.add(bill)
-    return misses
+    return [misses.get(bill) for bill in bills]
 
 
 def conversation(bill: Bill) -> Lane | None:
@@ -150,19 +146,13 @@ class _Replay:
 
     def __init__(self) -> None:
         self._entries = Entries()
-        self._added: set[Bill] = set()
         self._waiting: list[Bill] = []
         self._outgrown: set[Bill | None] = set()  # the next request read all of it, and only added to it
         self._origins: dict[Entry, tuple[Bill, int]] = {}  # the request that last marked it, and at which block
 
-    def add(self, bill: Bill | None) -> None:
-        """With those before it that are not in the trace."""
-        missing = []
-        while bill and bill not in self._added:
-            self._added.add(bill)
-            missing.append(bill)
-            bill = bill.previous
-        self._waiting += [each for each in reversed(missing) if each.cached and is_whole(each.exchange)]
+    def add(self, bill: Bill) -> None:
+        if bill.cached and is_whole(bill.exchange):
+            self._waiting.append(bill)
 
     def _catch_up(self) -> None:
         self._outgrown.update(each.previous for each in self._waiting if _carries_on(each))
@@ -177,14 +167,12 @@ class _Replay:
         self._waiting.clear()
 
     def _candidates(self, bill: Bill, prompt: Prompt) -> list[Entry]:
-        """The entries that it holds unchanged, its conversation's latest, and the latest of all."""
+        """The longest entry that it holds unchanged, its conversation's latest, and the latest of all."""
         entries = self._entries.values()
         exact = [self._entries[key] for key in dict.fromkeys(prompt.keys) if key in self._entries]
-        reached = {prompt.keys[end] for mark in prompt.marks for end in prompt.searched_from(mark)}
         own = (entry for entry in reversed(entries) if conversation(self._origins[entry][0]) is conversation(bill))
         recent = [e for e in islice(reversed(entries), RECENT_ENTRIES) if self._origins[e][0] not in self._outgrown]
-        in_reach = [entry for entry in exact if prompt.keys[self._origins[entry][1]] in reached]
-        return list(dict.fromkeys([*exact[-1:], *in_reach, *islice(own, 1), *recent]))
+        return list(dict.fromkeys([*exact[-1:], *islice(own, 1), *recent]))
 
     def explain(self, bill: Bill) -> Miss | None:
         self._catch_up()

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from lessonlib.analysis.bills import Bill, bills_of
 from lessonlib.analysis.cache_misses import Miss, cache_misses
 from lessonlib.analysis.seen import is_whole
-from lessonlib.i18n import N_, _, join_sentences
+from lessonlib.i18n import N_, _, count, join_sentences
 from lessonlib.messages.json_values import shorten
 from lessonlib.messages.models import AS_OF, WRITE_PRICE
 from lessonlib.trace.trace import Trace, trace_of
@@ -54,7 +54,8 @@ def _notes(trace: Trace, bills: list[Bill], misses: list[Miss | None]) -> list[s
     source = provenance(bool(real))
     if real and not any(exchange.measured for exchange in real):
         source = _("Token counts are estimates.")
-    notes = [join_sentences(cost_sentence(bills), source), *unrecorded(trace)]
+    requests = _("{requests}.").format(requests=count(len(bills), "request"))
+    notes = [join_sentences(requests, cost_sentence(bills), source), *unrecorded(trace)]
     hidden = [bill.number for bill, miss in zip(bills, misses, strict=True) if miss and miss.cause == "hidden"]
     if hidden:
         words = _("The cache missed in {requests}, and with part of the traffic unknown, the cause cannot be told.")

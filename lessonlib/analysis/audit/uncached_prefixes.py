@@ -1,7 +1,7 @@
 """Long prefixes that were sent again and again with no breakpoint at their end."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -31,7 +31,7 @@ def uncached_prefixes(bills: list[Bill], misses: dict[Bill, Miss]) -> Iterator[F
     floors = {bill: _floor(bill, misses.get(bill)) for bill in payers}
     origins: dict[Lane, Lane] = {}  # conversations that share a prefix are one family
     families: dict[Lane, dict[Bill, Repeat]] = defaultdict(dict)
-    for bill, repeat in _repeats(payers):
+    for bill, repeat in _repeats(floors):
         if repeat.end >= max(bill.model.cache_minimum, floors[bill] + LEAST_REPEAT):
             lane = repeat.sender.exchange.lane
             families[origins.setdefault(bill.exchange.lane, origins.get(lane, lane))][bill] = repeat
@@ -60,18 +60,20 @@ def _floor(bill: Bill, miss: Miss | None) -> float:
     return max(bill.cached, bill.read + (miss.lost_tokens if miss else 0))
 
 
-def _repeats(bills: list[Bill]) -> Iterator[tuple[Bill, Repeat]]:
+def _repeats(bills: Collection[Bill]) -> Iterator[tuple[Bill, Repeat]]:
     """Each request's longest prefix that one of the last five minutes also sent."""
     senders: dict[int, tuple[Bill, Block | None]] = {}  # by a prefix's key: who sent it last, and the block after it
     unread: dict[Bill, None] = {}  # each history is read only once it has stopped growing
     for bill in bills:
-        if bill.previous in unread and _only_adds_to(bill.previous, bill) and _is_recent(bill.previous, bill):
-            yield bill, Repeat(bill.previous, bill.previous.total, "history")
-            del unread[bill.previous]
+        before = bill.previous
+        if before and before in bills and _is_recent(before, bill) and _only_adds_to(before, bill):
+            unread.pop(before, None)
+            yield bill, Repeat(before, before.total, "history")
         else:
             for sender in unread:
                 prompt = sender.prompt()
-                senders |= {key: (sender, after) for key, after in _followers(prompt).items()}
+                followers = zip([0, *prompt.keys], [*prompt.blocks, None], strict=True)  # 0 is the empty prefix's key
+                senders |= {key: (sender, block) for key, block in followers}
             unread.clear()
             if repeat := _shared_prefix(bill, senders):
                 yield bill, repeat
@@ -88,11 +90,6 @@ def _only_adds_to(before: Bill, bill: Bill) -> bool:
     return bool(added) and not removed and not bill.seen.since(before.seen)[0] and setup(before) == setup(bill)
 
 
-def _followers(prompt: Prompt) -> dict[int, Block | None]:
-    """The block after each prefix. The empty prefix has the key 0."""
-    return dict(zip([0, *prompt.keys], [*prompt.blocks, None], strict=True))
-
-
 def _shared_prefix(bill: Bill, senders: dict[int, tuple[Bill, Block | None]]) -> Repeat | None:
     prompt = bill.prompt()
     keys, sizes, blocks = [0, *prompt.keys], [0, *prompt.sizes], [None, *prompt.blocks, None]
@@ -100,13 +97,12 @@ def _shared_prefix(bill: Bill, senders: dict[int, tuple[Bill, Block | None]]) ->
     if end is None:
         return None
     (sender, rival), block = senders[keys[end]], blocks[end + 1]
-    is_comparable = sender.exchange.model == bill.exchange.model and rival and block and block.key != rival.key
-    if is_comparable and rival and block and block.kind == rival.kind == "text" and block.text:
+    is_same_model = sender.exchange.model == bill.exchange.model
+    if is_same_model and rival and block and block.kind == rival.kind == "text" and rival.text != block.text != "":
         inside = len(commonprefix([rival.text, block.text])) / len(block.text) * (sizes[end + 1] - sizes[end])
         if inside >= LEAST_REPEAT:
             return Repeat(sender, (sizes[end] + inside) * bill.scale, "inside", block)
-    grows = sender is bill.previous and block and not rival
-    return Repeat(sender, sizes[end] * bill.scale, "history" if grows else "block", blocks[end])
+    return Repeat(sender, sizes[end] * bill.scale, "block", blocks[end])
 
 
 def _is_recent(sender: Bill, bill: Bill) -> bool:
