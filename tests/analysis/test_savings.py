@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 from support import HOUR, MARK, assistant, body, call, definition, prose, result, text, user
 from traffic import captured, sent, tool_loop, usage
 
-from lessonlib import audit, connect
+from lessonlib import audit
 from lessonlib.messages.models import AS_OF
 
 LONG = prose(22_000)
@@ -101,7 +101,7 @@ HARNESSES = st.builds(
 )
 
 
-@settings(max_examples=25)
+@settings(max_examples=25, phases=[Phase.explicit, Phase.generate])  # shrinking would take minutes
 @given(HARNESSES)
 @example(Harness(results=(("jam", 50),) * 21, idle=True))
 @example(Harness(results=(("jam", 30_000),) * 4, marks="none", preloads=True, reloads=True))
@@ -124,7 +124,10 @@ def test_each_fix_saves_what_was_claimed_and_all_together_save_the_total(harness
             assert finding.saving == pytest.approx(real, rel=0.03, abs=slack), finding
             assert finding.saving < trace.cost
             mended = mended.fixed(finding)
-    assert findings.saving == pytest.approx(trace.cost - sent(*mended.requests()).cost, rel=0.03, abs=slack)
+    real = trace.cost - sent(*mended.requests()).cost
+    # A new breakpoint that also lasts an hour is read after pauses, which neither fix counts on.
+    is_a_floor = mended.marks != harness.marks and mended.for_an_hour != harness.for_an_hour
+    assert findings.saving == pytest.approx(real, rel=0.03, abs=slack) or (is_a_floor and 0 < findings.saving < real)
     savings = [finding.saving for finding in findings if finding.saving]
     assert savings == sorted(savings, reverse=True)
 
@@ -244,9 +247,6 @@ def test_unused_tools_are_a_note_until_the_run_is_long_enough(requests):
     ("model", "dollars"),
     [("sonnet-4-20250514", 3), ("sonnet-4-5-20250929", 3), ("opus-4-1-20250805", 15), ("opus-4-5-20251101", 5)],
 )
-@pytest.mark.filterwarnings("ignore:The model .* is deprecated")
-def test_the_models_of_older_transcripts_have_their_own_prices(model, dollars):
-    client = connect(script=["Hi."])
-    client.messages.create(model=f"claude-{model}", max_tokens=9, messages=[{"role": "user", "content": "Hello"}])
-    usage = client.trace.exchanges[0].usage
-    assert audit(client).cost == pytest.approx(dollars * (usage.total + 5 * usage.output) / 1e6)
+def test_the_models_of_older_transcripts_have_their_own_prices(tmp_path, model, dollars):
+    trace = captured(tmp_path, [body(model=f"claude-{model}")], [usage(uncached=900, output_tokens=20)])
+    assert audit(trace).cost == pytest.approx(dollars * (900 + 5 * 20) / 1e6)
