@@ -20,7 +20,7 @@ NEEDS_TOKEN = N_("The viewer needs its token. Open the address that lessonlib se
 @stream_request_body
 class Handler(RequestHandler):
     def initialize(
-        self, answer: Callable[[httpx2.Request], httpx2.Response], viewer: Callable[[], httpx2.Response], token: str
+        self, answer: Callable[[httpx2.Request], httpx2.Response], viewer: Callable[[str], httpx2.Response], token: str
     ) -> None:
         self._answer, self._viewer, self._token = answer, viewer, token
         self._body, self._is_refused = bytearray(), False
@@ -28,7 +28,7 @@ class Handler(RequestHandler):
     def set_default_headers(self) -> None:
         self.set_header("Cache-Control", "no-store")
         self.set_header("Referrer-Policy", "no-referrer")
-        self.set_header("X-Frame-Options", "DENY")
+        self.set_header("X-Frame-Options", "SAMEORIGIN")
 
     def prepare(self) -> None:
         """Runs on the headers alone, before any of the body is read."""
@@ -78,8 +78,8 @@ class Handler(RequestHandler):
         has_token = secrets.compare_digest(self.request.query_arguments.get("token", [b""])[0], self._token.encode())
         if (method, path) == ("HEAD", "/"):  # a client checks that the server is there
             self._send(httpx2.Response(200, html=""))
-        elif (method, path) == ("GET", "/"):
-            self._send(self._viewer() if has_token else httpx2.Response(403, text=_(NEEDS_TOKEN)))
+        elif method == "GET" and path in ("/", "/page", "/count"):
+            self._send(self._viewer(path) if has_token else httpx2.Response(403, text=_(NEEDS_TOKEN)))
         elif method != "POST":  # a probe, or a browser that looks for an icon
             self._refuse(404, "not_found_error", "The viewer is at /, and the API takes POST at /v1/messages.")
         else:

@@ -8,9 +8,8 @@ import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future
-from contextlib import suppress
-from dataclasses import replace
-from typing import Any, Self
+from contextlib import AbstractContextManager, suppress
+from typing import Any
 
 import httpx2
 from tornado.httpserver import HTTPServer
@@ -25,30 +24,27 @@ from lessonlib.server.handler import Handler
 from lessonlib.server.records import Records
 from lessonlib.server.withholding import respond_without_calls
 from lessonlib.views.findings import audit
+from lessonlib.views.markup import macros
 from lessonlib.views.page import page
 
 PATIENCE = 120  # seconds that a body may take to arrive
 MOST_DISCARDED = 32 * MAX_REQUEST_BYTES  # of a refused body; past that, the connection is closed
 
 
-class Server:
+class Server(AbstractContextManager["Server"]):
     """One thread answers every client in turn, so nothing needs a lock and the caller's event loop stays free."""
 
     def __init__(self, api: OfflineAPI, records: Records, sockets: list[socket.socket]) -> None:
         self.url = f"http://127.0.0.1:{sockets[0].getsockname()[1]}"
         self._token = secrets.token_hex(24)  # other accounts on this machine can reach the port
         self.viewer_url = f"{self.url}/?token={self._token}"
-        self.trace = records.trace
-        self._api, self._records = api, records
+        self._api, self._records, self.trace = api, records, records.trace
         self._stop: Future[None] = Future()
         self._thread = threading.Thread(target=asyncio.run, args=[self._listen(sockets)], daemon=True)
         self._thread.start()
 
     def __repr__(self) -> str:
         return f"<Server: {self.url}, {'open' if self._thread.is_alive() else 'closed'}>"
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()
@@ -71,18 +67,16 @@ class Server:
 
     def _answer(self, request: httpx2.Request) -> httpx2.Response:
         response = self._api(request)
-        self._records.add(request, response)
+        self._records.keep(request, response)
         return response
 
-    def _viewer(self) -> httpx2.Response:
-        if not self.trace.events:
-            hint = _("Point a client at {url}. Its first request will appear here.").format(url=self.url)
-        else:
-            hint = _("Reload this page to see newer requests.")
-        shown = replace(self.trace, problems=[*self.trace.problems, hint])
-        html = page(shown, audit(shown), "lessonlib serve")
-        # Only an empty page reloads itself: a full one would lose the reader's place.
-        return httpx2.Response(200, html=html, headers={} if shown.events else {"refresh": "2"})
+    def _viewer(self, path: str) -> httpx2.Response:
+        count = self._records.dropped + len(self.trace.events)
+        if path == "/count":
+            return httpx2.Response(200, json=count)
+        if path == "/page":
+            return httpx2.Response(200, html=page(self.trace, audit(self.trace), "lessonlib serve"))
+        return httpx2.Response(200, html=str(macros("served").viewer(self.url, count)))
 
 
 def serve(
@@ -100,8 +94,7 @@ def serve(
     """
     if not isinstance(call_tools, bool):
         raise TypeError(_("call_tools must be True or False, not {call_tools!r}.").format(call_tools=call_tools))
-    model = respond if call_tools else respond_without_calls
-    api = OfflineAPI(script, window=None, clock=time.time, model=model)
+    api = OfflineAPI(script, window=None, clock=time.time, model=respond if call_tools else respond_without_calls)
     sockets = _bind(port)  # first, so that a port in use leaves no file behind
     try:
         return Server(api, Records(save), sockets)

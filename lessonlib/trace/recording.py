@@ -1,6 +1,7 @@
 """Record what an `anthropic` client puts on the wire. Bodies only: headers, and so keys, are never kept."""
 
 import json
+import os
 import threading
 import time
 import weakref
@@ -21,6 +22,8 @@ from lessonlib.trace.trace import Trace
 SDKS_OWN = ("SyncHttpxClientWrapper", "AsyncHttpxClientWrapper")  # what it makes when it is given no http_client
 _sender: ContextVar[tuple[Lane | None, Sequence[Trace]]] = ContextVar("sender", default=(None, ()))
 _lock = threading.RLock()  # threads may share a client, and clients a trace
+if hasattr(os, "register_at_fork"):  # or a forked worker could wait for ever on a thread that it does not have
+    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
 @contextmanager

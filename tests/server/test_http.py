@@ -39,6 +39,10 @@ def http(served):
         yield client
 
 
+def page_url(server):
+    return server.viewer_url.replace("/?", "/page?")
+
+
 def connection(server):
     return socket.create_connection(("127.0.0.1", httpx2.URL(server.url).port), timeout=10)
 
@@ -60,7 +64,7 @@ def test_an_async_agent_runs_inside_a_running_event_loop_and_opens_in_the_viewer
                     [call] = reply.content
                     result = {"type": "tool_result", "tool_use_id": call.id, "content": f"{call.input['port']}: noon"}
                     messages += [{"role": "assistant", "content": reply.content}, user(result)]
-            return reply, server.trace, httpx2.get(server.viewer_url).text
+            return reply, server.trace, httpx2.get(page_url(server)).text
 
     with ThreadPoolExecutor(1) as pool:
         reply, trace, page = pool.submit(lambda: asyncio.run(agent())).result()
@@ -150,19 +154,19 @@ def test_web_pages_can_neither_send_nor_read(served, http, headers):
     assert not served.trace.events
 
 
-def test_a_link_may_lead_to_the_viewer_but_no_page_may_frame_it(served, http):
+def test_a_link_may_lead_to_the_viewer_but_no_other_page_may_frame_it(served, http):
     reply = http.get(served.viewer_url, headers={"sec-fetch-site": "same-site", "sec-fetch-dest": "document"})
-    assert (reply.status_code, reply.headers["x-frame-options"]) == (200, "DENY")
+    assert (reply.status_code, reply.headers["x-frame-options"]) == (200, "SAMEORIGIN")
 
 
 def test_only_the_address_with_the_token_shows_what_was_captured(served, http):
     http.post("/v1/messages", json=body(user("Kettle")))
     with serve() as other:
         others_token = httpx2.URL(other.viewer_url).params["token"]
-    for address in ("/", "/?token=", "/?token=%ff", f"/?token={others_token}", served.viewer_url[:-1]):
+    for address in ("/", "/count", "/page", "/page?token=%ff", f"/page?token={others_token}", page_url(served)[:-1]):
         reply = http.get(address)
         assert reply.status_code == 403 and "needs its token" in reply.text and "Kettle" not in reply.text
-    page = http.get(served.viewer_url)
+    page = http.get(page_url(served))
     assert "Kettle" in page.text and page.headers["referrer-policy"] == "no-referrer"
 
 
@@ -216,18 +220,15 @@ def test_a_damaged_body_never_breaks_the_server_its_file_or_its_viewer(tmp_path)
         send()
         for odd in (b'"\\ud800"', b"NaN", b"[" * 900 + b"]" * 900):
             assert http.post("/v1/messages", content=HELLO.replace(b'"Hello"', odd)).status_code == 400
-        assert http.get(server.viewer_url).status_code == 200
+        assert http.get(page_url(server)).status_code == 200
     saved = open_trace(tmp_path / "run.jsonl")
     assert not saved.problems and len(saved.exchanges) == len(server.trace.exchanges) > 40
 
 
-def test_the_viewer_waits_for_the_first_request_and_then_keeps_still(served, http):
-    empty = http.get(served.viewer_url)
-    assert "refresh" in empty.headers and "Point a client at" in empty.text
+def test_captured_text_stays_text_in_the_page(served, http):
     http.post("/v1/messages", json=body(user("</script>Kettle")))
-    full = http.get(served.viewer_url)
-    assert "refresh" not in full.headers and "Reload" in full.text
-    assert "Kettle" in full.text and "</script>Kettle" not in full.text
+    page = http.get(page_url(served)).text
+    assert "Kettle" in page and "</script>Kettle" not in page
 
 
 def test_closing_frees_the_port_even_while_a_client_is_connected(served, http):

@@ -78,7 +78,7 @@ def test_a_full_disk_stops_the_saving_and_not_the_server(tmp_path, caplog):
         server._records._file.close()
         server._records._file = Mock(write=Mock(side_effect=OSError(errno.ENOSPC, "No space left")))
         assert [reply["type"] for reply in send(server, body(), body())] == ["message"] * 2
-        assert "No space left" in httpx2.get(server.viewer_url).text
+        assert "No space left" in httpx2.get(server.viewer_url.replace("/?", "/page?")).text
     assert caplog.text.count("Request 2 and later ones are only in memory") == 1
     assert (len(server.trace.exchanges), len(open_trace(tmp_path / "run.jsonl").exchanges)) == (3, 1)
 
@@ -96,13 +96,13 @@ def test_old_requests_leave_memory_with_a_word_and_stay_in_the_file(tmp_path, mo
                 first = server.trace.exchanges
                 freed = [weakref.ref(each) for each in (*first, first[1].lane, first[0].request.tails["messages"])]
                 del first
-        page = httpx2.get(server.viewer_url).text
+        page = httpx2.get(server.viewer_url.replace("/?", "/page?")).text
         gc.collect()
         assert [reference() for reference in freed] == [None] * 4
     kept = len(server.trace.exchanges)
     assert 1 < kept < 30 and server.trace.requests == sent[-kept:]
     [notice] = server.trace.problems
-    assert f"up to number {60 - kept} have left" in notice and "run.jsonl" in notice and notice in page
+    assert f"1 to {60 - kept} have left" in notice and notice in page
     assert len(caplog.records) == 1
     saved = open_trace(tmp_path / "run.jsonl")
     assert saved.requests == sent and len({exchange.lane for exchange in saved.exchanges[::2]}) == 1

@@ -166,6 +166,21 @@ def test_a_folder_of_bare_bodies_opens_in_the_order_of_writing(tmp_path):
     assert trace.exchanges[1].previous is trace.exchanges[0]
 
 
+def test_a_reply_whose_file_was_lost_leaves_no_doubt_about_the_next(tmp_path):
+    reply = {"model": ONE["model"], "content": [{"type": "text", "text": "Yes."}], "usage": USAGE}
+    later = body(*ONE["messages"], assistant("Hi"), user("Tea?"))
+    write_in_order(tmp_path, {"a.request.json": ONE, "b.request.json": later, "2.response.json": reply})
+    assert [each.response for each in open_trace(tmp_path).exchanges] == [{}, reply]
+
+
+def test_nor_does_a_reply_whose_file_was_left_empty(tmp_path):
+    reply = {"model": ONE["model"], "content": [], "usage": USAGE}
+    files = {"a.request.json": ONE, "1.response.json": "", "b.request.json": body(user("Jam?"))}
+    write_in_order(tmp_path, files | {"2.response.json": reply})
+    trace = open_trace(tmp_path)
+    assert ([each.response for each in trace.exchanges], trace.cost, len(trace.problems)) == ([{}, reply], 3, 1)
+
+
 def test_a_reply_that_could_answer_either_of_two_requests_goes_to_neither(tmp_path):
     reply = {"model": ONE["model"], "content": [{"type": "text", "text": "Yes."}], "usage": USAGE}
     write_in_order(tmp_path, {"a.request.json": ONE, "b.request.json": body(user("Jam?")), "1.response.json": reply})

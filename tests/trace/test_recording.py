@@ -2,7 +2,11 @@
 
 import asyncio
 import json
+import multiprocessing
+import os
 import sys
+import threading
+import time
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,6 +18,7 @@ from support import assistant, body, mutations, text, user
 
 from lessonlib import record
 from lessonlib.messages.replies import assemble
+from lessonlib.trace.recording import recorder_of
 
 START = {"id": "m", "type": "message", "role": "assistant", "model": "claude-opus-4-6", "content": []}
 START["usage"] = {"input_tokens": 700, "output_tokens": 1}
@@ -87,6 +92,30 @@ def test_threads_that_share_a_client_each_get_their_answer_and_their_conversatio
         sys.setswitchinterval(interval)
     assert (conversations(client.trace), client.trace.problems) == (TALKS, [])
     assert all(trace.sent(words[1]) for trace, words in zip(traces, TALKS, strict=True))
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="This system cannot fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_worker_that_is_forked_while_another_thread_records_can_still_send():
+    client, is_recording = client_of(echo), threading.Event()
+
+    def slow_clock():
+        is_recording.set()
+        time.sleep(0.1)
+        return 0
+
+    def send():
+        client.messages.create(**body())
+
+    recorder_of(client).clock = slow_clock
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(send)
+        is_recording.wait()
+        worker = multiprocessing.get_context("fork").Process(target=send)
+        worker.start()
+    worker.join(30)
+    worker.kill()
+    assert worker.exitcode == 0
 
 
 def test_tasks_that_share_a_client_do_too():

@@ -32,6 +32,8 @@ def read_bodies(files: dict[Path, Values]) -> Trace:
     replies: dict[str, tuple[Json, float]] = {}
     index: list[Json] = []
     for file, values in files.items():
+        if file.name.endswith(RESPONSE):  # even an empty one shows that a request was answered
+            replies[file.name] = {}, file.stat().st_mtime
         for number, value in [*values] or [(1, ValueError(_("it is empty")))]:
             with noting(trace.problems, file, number):
                 body = as_object(value)
@@ -52,7 +54,7 @@ def read_bodies(files: dict[Path, Values]) -> Trace:
     in_order = sorted(calls.values(), key=lambda call: call.time)
     _pair_without_index(in_order, replies)
     left_out = _("{name}: its request cannot be told, so its reply and usage are left out")
-    trace.problems += [printable(left_out.format(name=name)) for name in replies]
+    trace.problems += [printable(left_out.format(name=name)) for name in replies if replies[name][0]]
     for call in in_order:
         exchange = log.place(call.request)
         exchange.time, exchange.unanswered, exchange.from_claude_code = call.time, has_replies and not call.reply, True
@@ -72,11 +74,13 @@ def _pair_without_index(calls: list[_Call], replies: dict[str, tuple[Json, float
             askers.setdefault(gist(echo.blocks), []).append(latest[echo.parent.key])
         latest[tail.key if tail else ""] = call
     for name, (reply, _written_at) in [*replies.items()]:
-        if waiting := [call for call in askers.get(gist(element_blocks("messages", 0, reply)), []) if not call.reply]:
+        echoed = askers.get(gist(element_blocks("messages", 0, reply)), [])
+        if waiting := [call for call in echoed if call.reply is None]:
             waiting[0].reply = replies.pop(name)[0]
+    unechoed = {*latest.values()}.difference(*askers.values())
     for name, (reply, written_at) in [*replies.items()]:
         model = str(own_name(reply.get("model")))
-        waiting = [call for call in latest.values() if not call.reply and call.time <= written_at]
-        waiting = [call for call in waiting if model.startswith(str(call.request.settings.get("model")))]
+        waiting = [call for call in unechoed if call.reply is None and call.time <= written_at]
+        waiting = [call for call in waiting if not reply or model.startswith(str(call.request.settings.get("model")))]
         if len(waiting) == 1:
             waiting[0].reply = replies.pop(name)[0]

@@ -1,4 +1,4 @@
-"""The rows of one file as typed facts, without the much that never travels in a request."""
+"""The rows of one file as typed facts. Most of what a row holds never travels in a request, and is left out."""
 
 import re
 from collections.abc import Iterator
@@ -98,8 +98,6 @@ class Row:
 
 
 class TranscriptFile:
-    """One file of a transcript."""
-
     def __init__(self, path: Path, store: Store) -> None:
         self.path = path
         self.rows: list[Row] = []
