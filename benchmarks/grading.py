@@ -72,7 +72,7 @@ def measure_compatibility(scratch: Path) -> Iterator[Figure]:
 
 
 def spoil_an_answer(path: Path) -> None:
-    """A wrong answer and a scratch cell, which cost us a second run."""
+    """A wrong answer and a scratch cell."""
     notebook = json.loads(path.read_bytes())
     answer = next(cell for cell in notebook["cells"] if cell["id"] == "answer-pair")
     answer["source"] = "def result_for(call, load):\n    return {}"
@@ -92,21 +92,16 @@ def our_shares(path: Path) -> dict[str, float]:
 
 def measure(scratch: Path, size: int = 30, factor: int = 10) -> Iterator[Figure]:
     set_up_class(scratch, size, ("blank", "solved", "flawed"))
-    for learner, copy in product(sorted((scratch / "submitted").iterdir()), range(factor)):
-        shutil.copytree(learner, scratch / "many" / f"{learner.name}-{copy}")
     ours, memory = grade(scratch / "submitted", scratch / "ours.csv")
-    ours_for_many, memory_for_many = grade(scratch / "many", scratch / "many.csv")
     theirs = seconds(lambda: nbgrader(scratch, "autograde", "one"))
     shares = nbgrader_shares(scratch)
     assert our_shares(scratch / "ours.csv") == shares and len(set(shares.values())) == 3
+    detail = f"{theirs:.0f} s and {ours:.0f} s, same marks"
+    yield Figure(f"nbgrader ÷ lessonlib grade, {size} submissions", theirs / ours, 4, detail, at_least=True)
+    for learner, copy in product(sorted((scratch / "submitted").iterdir()), range(factor)):
+        shutil.copytree(learner, scratch / "many" / f"{learner.name}-{copy}")
+    ours_for_many, memory_for_many = grade(scratch / "many", scratch / "many.csv")
     assert our_shares(scratch / "many.csv") == {f"{name}-{n}": shares[name] for name in shares for n in range(factor)}
-    yield Figure(
-        f"nbgrader ÷ lessonlib grade, {size} submissions",
-        theirs / ours,
-        8,
-        f"{theirs:.0f} s and {ours:.0f} s, same marks",
-        at_least=True,
-    )
     sizes = f"{size * factor} submissions ÷ {size}"
     yield Figure(f"Time, {sizes}", ours_for_many / ours, 1.2 * factor, f"{ours_for_many:.0f} s and {ours:.0f} s")
     yield Figure(

@@ -167,7 +167,8 @@ def cores() -> int:
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item], jobs: int | None = None) -> Iterator[Result]:
     """The results, in order. An error or Ctrl-C ends the kernels that are still running."""
     cancelled = threading.Event()
-    pool = ThreadPoolExecutor(jobs or cores(), initializer=_cancelled.set, initargs=(cancelled,))
+    jobs = jobs or cores() + 1  # a kernel that starts mostly waits
+    pool = ThreadPoolExecutor(jobs, initializer=_cancelled.set, initargs=(cancelled,))
     spoken = language()
 
     def do(item: Item) -> Result:

@@ -141,15 +141,14 @@ def test_what_was_typed_into_a_result_is_never_replaced(course, tmp_path, name):
 
 def test_an_interrupted_run_keeps_what_it_finished_and_the_run_before(course, tmp_path):
     started = tmp_path / "started"
-    sleeper = Copy(course).add(f"import time\nopen({str(started)!r}, 'w')\ntime.sleep(600)", above="answer-price")
+    sleep = "import time\ntime.sleep(600)"
+    files = {f"a/{FILE}": one_point(course), f"b/{FILE}": Copy(course, price=sleep)}
+    files[f"c/{FILE}"] = Copy(course, price=f"open({str(started)!r}, 'w')\n{sleep}")  # starts when a has finished
     grade(lay_out(tmp_path / "pile", {f"a/{FILE}": Copy(course)}), "--course", course)
-    pile, out = (
-        lay_out(tmp_path / "pile", {"a/" + FILE: one_point(course), f"b/{FILE}": sleeper}),
-        tmp_path / "marks.csv",
-    )
+    pile, out = lay_out(tmp_path / "pile", files), tmp_path / "marks.csv"
     earlier = out.read_bytes()
-    one_at_a_time = "import lessonlib.cli as c, lessonlib.execute as e; e.cores = lambda: 1; exit(c.main())"
-    command = [sys.executable, "-c", one_at_a_time, "grade", pile, "--out", out, "--course", course, "--timeout", "600"]
+    two_at_a_time = "import lessonlib.cli as c, lessonlib.execute as e; e.cores = lambda: 1; exit(c.main())"
+    command = [sys.executable, "-c", two_at_a_time, "grade", pile, "--out", out, "--course", course, "--timeout", "600"]
     with subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler)) as run:
         while run.poll() is None and not started.exists():
             time.sleep(0.1)
