@@ -38,7 +38,7 @@ class File:
 
 def require_within(limits: tuple[int, int], files: int, size: int) -> None:
     if files > limits[0] or size > limits[1]:
-        raise UserError(f"it is over the limit of {limits[0]:,} files or {limits[1]:,} bytes")
+        raise UserError(f"the files are over the limit of {limits[0]:,} in number or {limits[1]:,} bytes")
 
 
 class Unpacker:
@@ -50,6 +50,7 @@ class Unpacker:
         found = list(self._walk(source.resolve(), ()) if source.is_dir() else self._unzip(source, (), 0))
         if found and not found[0].parts:
             raise UserError(f"{source} cannot be opened: {found[0].problem}. Give a folder, or a zip that opens.")
+        self._count(0, 0)  # the limit may have been passed further in
         return sorted(found, key=lambda file: file.parts)
 
     def _count(self, files: int, size: int) -> None:
@@ -103,8 +104,9 @@ class Unpacker:
 
 def _parts(member: ZipInfo, is_inner: bool) -> Parts:
     name = member.filename
+    is_marked = member.flag_bits & UTF8_NAME or name != member.orig_filename  # or an extra field gave the name
     try:
-        name = name if member.flag_bits & UTF8_NAME else decode(name.encode("cp437"), name)
+        name = name if is_marked else decode(name.encode("cp437"), name)
     except UserError:
         if not is_inner:  # only the download's own names say whose work a file is
             raise UserError("its names are not in UTF-8, so unpack it on the computer that made it") from None

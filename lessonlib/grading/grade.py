@@ -21,6 +21,7 @@ from lessonlib.grading.submissions import Course, read_submissions
 from lessonlib.grading.upload import Upload
 from lessonlib.learner.record import course_of
 from lessonlib.locations import course_id, home
+from lessonlib.messages.json_values import shorten
 from lessonlib.terminal import say
 
 
@@ -83,8 +84,8 @@ def _read_download(options: Namespace, course: Course, roster: Roster, scratch: 
         found = ", ".join(file.name + " (no lesson)" * (not lessons[file]) for file in learner.submissions)
         remark = " (not on the roster)" if options.roster and not learner.enrolled else ""
         say(f"  {learner.label}{remark}: {found or ('no notebook' if learner.files else 'handed in nothing')}")
-    for file in (file for file in submissions if file not in owners):
-        say(f"Passed over, since it is no learner's: {file.name}")
+    if unowned := [file.name for file in files if file.parts[-1] and file not in owners]:
+        say(f"Passed over, as no learner's notebook or folder: {shorten(', '.join(unowned), 2000)}")
     return learners
 
 

@@ -89,7 +89,7 @@ def _mark_notebook(learner: Learner, file: File, course: Course, limits: Limits)
 
 
 def _copy(files: dict[Parts, File], folder: Path) -> None:
-    paths = {folder.joinpath(*parts): file.path for parts, file in files.items() if file.path}
+    paths = {folder.joinpath(*parts): file.path for parts, file in files.items() if file.path and parts}
     require_within(LEARNER_LIMITS, len(paths), sum(path.stat().st_size for path in paths.values()))
     for target, path in paths.items():
         with suppress(FileExistsError, NotADirectoryError):  # what a zip holds stays in it

@@ -13,8 +13,9 @@ from lessonlib.grading.marking import Mark
 from lessonlib.grading.roster import has_id, spellings
 from lessonlib.grading.submissions import Course
 from lessonlib.grading.tables import letters, read_table, read_text
+from lessonlib.terminal import say
 
-REQUIRED = {"learner", "exercise", "points"}
+REQUIRED = {"learner", "exercise", "points", "comment"}
 
 
 @dataclass(frozen=True)
@@ -27,20 +28,21 @@ class Override:
 
 def read_overrides(path: Path, learners: list[Learner], course: Course, lessons: list[str]) -> list[Override]:
     """Those for the lessons that are being graded."""
-    headings, rows = read_table(read_text(path), str(path), lambda cells: set(map(letters, cells)) >= REQUIRED)
+    headings, rows = read_table(read_text(path), str(path), lambda cells, _: set(map(letters, cells)) >= REQUIRED)
     if not headings:
         raise UserError(f"{path} needs the headings learner, exercise, points and comment.")
     found: dict[object, Override] = {}
     for line, row in rows.items():
-        cells = {letters(heading).removesuffix("s"): cell.strip() for heading, cell in zip(headings, row, strict=True)}
+        cells = {letters(heading): cell.strip() for heading, cell in zip(headings, row, strict=True)}
         try:
             question = _question(cells, course, lessons)
             if question.lesson and question.lesson not in lessons:
+                say(f"Passed over line {line} of {path}: it is for {question.lesson}, which is not being graded.")
                 continue
-            learner, points = _learner(cells["learner"], learners), _number(cells["point"])
+            learner, points = _learner(cells["learner"], learners), _number(cells["points"])
             if points > question.max_points or (points < 0 and question.status != "not marked"):
                 raise UserError(f"{question.exercise} is worth 0 to {question.max_points:g} points.")
-            override = Override(learner, question, points, cells.get("comment", ""))
+            override = Override(learner, question, points, cells["comment"])
             if found.setdefault((learner, _key(question)), override) is not override:
                 raise UserError(f"{learner.label} has a row for {question.exercise} already. Keep one.")
         except UserError as error:
@@ -61,7 +63,7 @@ def _question(cells: dict[str, str], course: Course, graded: list[str]) -> Mark:
         return (in_this_run or same)[0]
     if close := get_close_matches(name, [mark.exercise for mark in every if mark.lesson in graded], cutoff=0.8):
         raise UserError(f"Is {name} meant to be {close[0]}? If it is a question of your own, name it less like that.")
-    return Mark(lesson, name, _number(cells.get("maxpoint", "")), "not marked")
+    return Mark(lesson, name, _number(cells.get("maxpoints", "")), "not marked")
 
 
 def _learner(wanted: str, learners: list[Learner]) -> Learner:

@@ -17,7 +17,7 @@ HEADINGS = {
     "username user login loginid sisloginid netid email emailaddress 用户名 邮箱",
 }
 ROLES = {heading: role for role, headings in HEADINGS.items() for heading in headings.split()}
-USERNAMES = ("student", "user", "learner", "login")  # alone on a line, each may be somebody
+USERNAMES = ("student", "user", "learner", "login")
 POINTS_POSSIBLE = "Points Possible"  # Canvas's row under the headings
 
 
@@ -86,9 +86,10 @@ def read_roster(path: Path) -> Roster:
     return Roster(people, headings, rows, platform)
 
 
-def _known_headings(cells: list[str]) -> int:
-    known = [letters(cell) for cell in cells if letters(cell) in ROLES]
-    return 0 if len(known) == 1 and known[0] in USERNAMES else len(known)
+def _known_headings(cells: list[str], line: int) -> int:
+    known = [cell for cell in cells if letters(cell) in ROLES]
+    may_be_somebody = len(known) == 1 and letters(known[0]) in USERNAMES and (line > 1 or known[0].islower())
+    return 0 if may_be_somebody else len(known)
 
 
 def _listed(text: str, path: Path) -> list[Enrolled]:

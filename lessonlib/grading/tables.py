@@ -29,18 +29,21 @@ def read_text(path: Path) -> str:
     return re.sub(r"\r+\n?", "\n", unicodedata.normalize("NFC", text))
 
 
-def read_table(text: str, name: str, known: Callable[[list[str]], int]) -> tuple[list[str], Rows]:
+def read_table(text: str, name: str, known: Callable[[list[str], int], int]) -> tuple[list[str], Rows]:
     """The headings and the rows below them, or nothing. The line with the most `known` headings is theirs."""
     lines = text.split("\n")
     try:
         top = [(n, mark, line) for n, line in enumerate(lines[:MAX_TITLE_LINES], 1) for mark in ",;\t|"]
         readings = {(n, mark): next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for n, mark, line in top}
-        start, mark = max(readings, key=lambda key: known(readings[key]))
-        if not known(headings := readings[start, mark]):
+        scores = {(n, mark): known(cells, n) for (n, mark), cells in readings.items()}
+        start, mark = max(scores, key=lambda key: scores[key])
+        headings, best = readings[start, mark], scores[start, mark]
+        if not best:
             return [], {}
-        for (line, _), cells in readings.items():
-            if line != start and cells != headings and known(cells) == known(headings):
-                raise csv.Error(f"line {start} or line {line} may hold the headings")
+        if rivals := [
+            key[0] for key in scores if scores[key] == best and key[0] != start and readings[key] != headings
+        ]:
+            raise csv.Error(f"line {start} or line {rivals[0]} may hold the headings")
         reader = csv.reader(io.StringIO("\n".join(lines[start:])), delimiter=mark, skipinitialspace=True, strict=True)
         rows = {n: row for n, row in enumerate(reader, start + 1) if row != headings and "".join(row).strip()}
         if long := [line for line, row in rows.items() if len(headings) > 1 and "".join(row[len(headings) :]).strip()]:

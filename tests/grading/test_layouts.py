@@ -66,7 +66,10 @@ LAYOUTS = {
         ],
         {"leeann", "wubo (124)", "wubo (125)"},
     ),
-    "Canvas, anonymous": ([f"anon_aB3x9_45_{N}", f"LATE_anon_77777_46_{N}"], {"anon_aB3x9", "anon_77777"}),
+    "Canvas, anonymous": (
+        [f"anon_aB3x9_45_{N}", f"LATE_anon_77777_46_{N}", "anon_77777_text.html"],
+        {"anon_aB3x9", "anon_77777"},
+    ),
     "Canvas of old": ([f"x/lee_ann_late_123_457_{N}", f"x/李明_124_458_{N}"], {"lee_ann", "李明"}),
     "Blackboard": (
         [f"HW_1_a_lee_{WHEN}_{N}", f"HW_1_a_lee_{LATER}_x.ipynb", f"HW_1_b_lee_{WHEN}_a.zip", f"HW_1_b_lee_{WHEN}.txt"],
@@ -113,6 +116,7 @@ def test_each_learner_is_found_once(read, layout, ending):
     done = read(names, ending=ending)
     assert (done.status, set(done.points)) == (0, learners), done.said
     assert {row["status"] for row in done.rows} == {"not yet"}
+    assert all(name in done.said for name in names if name in ("index.html", "notes.txt"))
 
 
 def test_a_zip_may_wrap_the_class_in_a_folder_and_lie_in_one(read, course):

@@ -35,6 +35,7 @@ def lines(roster, *people, layout=""):
         "Identifier,Full name,Grade\nParticipant 77,Zoe\u0308 Lee,\nParticipant 78,Bo Wu,",
         "Course,Agents\nID,CS101\n\nName,ID\nZoë Lee,77\nName,ID\nBo Wu,78",
         "Lee, Zoë\n\nBo Wu\n",
+        "Student,Section\nZoë Lee,A\nBo Wu,B",
         "Name\rLee, Zoë\rBo Wu",
     ],
 )

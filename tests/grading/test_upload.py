@@ -100,7 +100,7 @@ def test_a_new_column_a_penalty_a_stranger_and_marks_for_someone_absent(course, 
     monkeypatch.setattr(marking, "Kernel", NoKernel)
     files = {f"leeann_11_901_{FILE}": Copy(course), f"new_99_902_{FILE}": Copy(course)}
     rows = [
-        "learner;lesson;exercise;points;max_points",
+        "learner;lesson;exercise;points;max_points;comment",
         "11;;late;-1;0",
         "11;1;price;1",
         "13;1;oral;2;3",
@@ -109,6 +109,7 @@ def test_a_new_column_a_penalty_a_stranger_and_marks_for_someone_absent(course, 
     done = run(files, "--upload", "up.csv", "--column", "HW", roster=CANVAS, overrides="\n".join(rows))
     assert [row[-1] for row in table("up.csv")] == ["HW", "10", "0", "", "2"]
     assert done.status == 1 and "Left out: new" in done.said and "this is a new one" in done.said
+    assert "Passed over line 5" in done.said
 
 
 @pytest.mark.parametrize(
