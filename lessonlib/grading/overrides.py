@@ -78,7 +78,7 @@ def _learner(wanted: str, learners: list[Learner]) -> Learner:
 
 
 def _number(text: str) -> float:
-    if text and not re.fullmatch(r"[-+]?(\d{1,6}|\d{0,6}(\.\d+|,\d\d?))", text):
+    if text and not re.fullmatch(r"[-+]?(\d{1,6}|\d{0,6}(\.\d+|,\d\d?))([eE][-+]?0?\d)?", text):
         raise UserError(f"“{text}” is no number of points. Write it like 2 or 1.5.")
     return float(text.replace(",", ".") or math.nan)
 

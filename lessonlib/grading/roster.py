@@ -18,7 +18,7 @@ HEADINGS = {
 }
 ROLES = {heading: role for role, headings in HEADINGS.items() for heading in headings.split()}
 USERNAMES = ("student", "user", "learner", "login")
-POINTS_POSSIBLE = "Points Possible"  # Canvas's row under the headings
+CANVAS_OWN_ROWS = ("Points Possible", "Student, Test", "Test Student")
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ class Roster:
     headings: list[str] = field(default_factory=list)
     rows: Rows = field(default_factory=dict)
     platform: str = ""  # whose export it is. Each person's first id is then that platform's
+    points_row: list[str] = field(default_factory=list)  # Canvas's, under the headings
 
     def fitting(self, person: Person, layout: str = "") -> list[Enrolled]:
         if layout and layout == self.platform and person.id:
@@ -77,13 +78,14 @@ def read_roster(path: Path) -> Roster:
     text = read_text(path)
     headings, rows = read_table(text, f"The roster {path}", _known_headings)
     people = [_enrolled(headings, row, line) for line, row in rows.items()] if headings else _listed(text, path)
-    platform = "Moodle" if headings[:1] == ["Identifier"] else ""
-    if headings[:2] == ["Student", "ID"] or headings[:3] == ["LastName", "FirstName", "ID"]:
-        platform = "Canvas"
-        people = [each for each in people if each.name not in (POINTS_POSSIBLE, "Student, Test", "Test Student")]
-    if not (people := [each for each in people if each.name or each.ids]):
+    keys = set(map(letters, headings))
+    points_row = next((rows[each.line] for each in people if headings and each.name == "Points Possible"), [])
+    platform = "Canvas" if "id" in keys and (points_row or "sisloginid" in keys) else ""
+    if "identifier" in keys and re.search(r"Participant\s\d", text):
+        platform = "Moodle"
+    if not (people := [each for each in people if (each.name or each.ids) and each.name not in CANVAS_OWN_ROWS]):
         raise UserError(f"The roster {path} names nobody. Give each learner a line.")
-    return Roster(people, headings, rows, platform)
+    return Roster(people, headings, rows, platform, points_row)
 
 
 def _known_headings(cells: list[str], line: int) -> int:
@@ -103,7 +105,8 @@ def _enrolled(headings: list[str], row: list[str], line: int) -> Enrolled:
     cells: dict[str, list[str]] = {role: [] for role in HEADINGS}
     for heading, cell in zip(headings, row, strict=True):
         if letters(heading) in ROLES and letters(cell):
-            cells[ROLES[letters(heading)]].append(" ".join(cell.split()))
+            same_role = cells[ROLES[letters(heading)]]
+            same_role.insert(0 if letters(heading) in ("id", "identifier") else len(same_role), " ".join(cell.split()))
     names = cells["first"] + (cells["last"] or cells["name"]) if cells["first"] else cells["name"][:1] or cells["last"]
     ids = tuple(re.sub(r"^(?:#|Participant |jupyter-)|(?<=\d)\.0$", "", id) for id in cells["id"])
     return Enrolled(" ".join(names), ids, line)

@@ -6,10 +6,8 @@ from collections.abc import Iterator
 from lessonlib.errors import UserError
 from lessonlib.grading.learners import Learner
 from lessonlib.grading.marking import Mark, total
-from lessonlib.grading.roster import POINTS_POSSIBLE, ROLES, Roster
+from lessonlib.grading.roster import ROLES, Roster
 from lessonlib.grading.tables import csv_bytes, letters
-
-ALSO_NEEDED = ("Section", "Root Account", "Last modified (grade)")  # by Canvas, and by Moodle
 
 
 class Upload:
@@ -17,22 +15,21 @@ class Upload:
         if not roster.headings:
             raise UserError("--upload needs a --roster with headings, such as your platform's export.")
         self._roster = roster
-        self._kept = [n for n, each in enumerate(roster.headings) if letters(each) in ROLES or each in ALSO_NEEDED]
+        self._kept = [n for n, each in enumerate(roster.headings) if _is_needed(each)]
         numbered = re.compile(rf"{re.escape(column)}( \(\d+\))?", re.I)  # Canvas adds the assignment's id
-        fitting = [heading for heading in roster.headings if numbered.fullmatch(heading)] or [column]
+        fitting = [heading for heading in roster.headings if numbered.fullmatch(heading.strip())] or [column]
         self._column = fitting[0]
         if len(fitting) > 1:
             raise UserError(f"--column fits {' and '.join(fitting)}. Give one of them in full.")
-        if letters(self._column) in ROLES or self._column in ALSO_NEEDED:
+        if _is_needed(self._column):
             raise UserError(f"The column {self._column} says who a learner is. Give --column an assignment's name.")
-        if roster.platform == "Moodle" and self._column != "Grade":
+        if roster.platform == "Moodle" and letters(self._column) != "grade":
             raise UserError("Moodle reads marks only from the column Grade. Give --column Grade.")
-        self._points_row = next((row for row in roster.rows.values() if row[0].strip() == POINTS_POSSIBLE), None)
 
     def content(self, marks: dict[Learner, list[Mark]], out_of: float) -> bytes:
         rows: list[tuple[list[str], object]] = [(self._roster.headings, self._column)]
-        if self._points_row:
-            rows.append((self._points_row, self._worth() or out_of))
+        if self._roster.points_row:
+            rows.append((self._roster.points_row, self._worth() or out_of))
         totals = {each.enrolled: "" if _why_blank(own) else total(own) for each, own in marks.items()}
         rows += [(self._roster.rows[each.line], totals[each]) for each in self._roster.people]
         return csv_bytes([*(row[n] for n in self._kept), last] for row, last in rows)
@@ -51,9 +48,13 @@ class Upload:
     def _worth(self) -> str:
         """As the platform's export says."""
         is_moodle = self._roster.platform == "Moodle"
-        row = next(iter(self._roster.rows.values())) if is_moodle else self._points_row or []
+        row = next(iter(self._roster.rows.values())) if is_moodle else self._roster.points_row
         cells = dict(zip(map(str.casefold, self._roster.headings), row, strict=False))
         return cells.get("maximum grade" if is_moodle else self._column.casefold(), "")
+
+
+def _is_needed(heading: str) -> bool:
+    return letters(heading) in (*ROLES, "section", "rootaccount", "lastmodifiedgrade")
 
 
 def _why_blank(marks: list[Mark]) -> str:

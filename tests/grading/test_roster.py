@@ -60,13 +60,19 @@ def test_a_chinese_name_matches_in_either_order(roster_of, listed, handed_in):
 @pytest.mark.parametrize(
     ("layout", "text"),
     [
-        ("Canvas", 'Student,ID,SIS User ID,Section\n"Lee, Ann",12,11,A\n"Lee, Ann",11,13,A'),
+        ("Canvas", 'Student,ID,SIS Login ID,Section\n"Lee, Ann",12,11,A\n"Lee, Ann",11,13,A'),
+        ("Canvas", 'SIS USER ID, STUDENT , ID\n11,"Lee, Ann",12\n13,"Lee, Ann",11\n,Points Possible,'),
         ("Moodle", "Identifier,Full name,ID number\nParticipant 12,Ann Lee,11\nParticipant 11,Ann Lee,13"),
     ],
 )
 def test_a_platforms_own_export_is_matched_by_its_id_alone(roster_of, layout, text):
     people = Person("Ann Lee", "11"), Person("Ann Married", "12"), Person("Ann Lee", "13")
     assert lines(roster_of(text), *people, layout=layout) == [3, 2, None]
+
+
+def test_student_numbers_are_not_taken_for_a_platforms_ids(roster_of):
+    roster = roster_of("Student,ID,Section\nAnn Lee,12,A\nBo Wu,11,A")
+    assert lines(roster, Person("leeann", "11"), Person("wubo", "12"), layout="Canvas") == [2, 3]
 
 
 def test_two_people_of_one_name_need_their_ids(roster_of):
