@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:  # for editors, which do not run __getattr__
+    from lessonlib.authoring.solutions import solution as solution
     from lessonlib.client import connect as connect
     from lessonlib.client import connect_async as connect_async
     from lessonlib.harness.agent import Agent as Agent
@@ -12,7 +13,6 @@ if TYPE_CHECKING:  # for editors, which do not run __getattr__
     from lessonlib.harness.tools import ToolCall as ToolCall
     from lessonlib.learner.checks import check as check
     from lessonlib.learner.progress import progress as progress
-    from lessonlib.learner.solutions import solution as solution
     from lessonlib.locations import scan_skills as scan_skills
     from lessonlib.messages.blocks import estimate_tokens as estimate_tokens
     from lessonlib.server.serving import serve as serve
@@ -57,7 +57,7 @@ _HOMES = {
     "score_descriptions": "views.scorecards",
     "serve": "server.serving",
     "show": "views.show",
-    "solution": "learner.solutions",
+    "solution": "authoring.solutions",
     "table": "views.charts",
     "where": "views.where",
     "workbench": "views.workbench",

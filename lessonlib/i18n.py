@@ -47,7 +47,7 @@ def language_for(folder: Path) -> str:
         for place in (folder.resolve(), *folder.resolve().parents):
             if place.name in TRANSLATIONS and (place.parent / "source").is_dir():
                 return place.name
-            if records := [path for path in (place / MARKER, place / RECORD) if os.path.isfile(path)]:
+            if records := [path for path in (place / RECORD, place / MARKER) if os.path.isfile(path)]:
                 return _stored_language(records)
     return ENGLISH
 
@@ -55,7 +55,7 @@ def language_for(folder: Path) -> str:
 def _stored_language(records: list[Path]) -> str:
     for record in records:
         with suppress(OSError, ValueError, AttributeError):  # if one is damaged, the other will do
-            stored = json.loads(record.read_text(encoding="utf-8-sig")).get("language")
+            stored = json.loads(record.read_bytes()).get("language")
             return stored if stored in LANGUAGES else ENGLISH
     return ENGLISH
 

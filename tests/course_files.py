@@ -6,6 +6,7 @@ from pathlib import Path
 from lessonlib.authoring.handout import make_handout
 from lessonlib.authoring.notebooks import notebook
 from lessonlib.authoring.source import read_lesson
+from lessonlib.learner.record import LOCK
 
 LESSON = """# %% [markdown]
 # # Sums
@@ -20,7 +21,7 @@ start = 1
 # %%
 def double(n):
     ### BEGIN SOLUTION
-    return 2 * n  # the key
+    return 2 * n  # the_key
     ### END SOLUTION
 
 # %%
@@ -36,7 +37,7 @@ print("half way", start)
 # %%
 def halve(n):
     ### BEGIN SOLUTION
-    return n / 2  # the key
+    return n / 2  # the_key
     ### END SOLUTION
 
 # %%
@@ -57,9 +58,8 @@ def publish(text=LESSON, name="01_a"):
 
 
 def snapshot(folder):
-    return {
-        path.relative_to(folder).as_posix(): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()
-    }
+    files = (path for path in Path(folder).rglob("*") if path.is_file() and path.name != LOCK)
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
 def code(source, id):

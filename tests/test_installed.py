@@ -28,6 +28,7 @@ def test_a_wheel_gives_a_working_course(tmp_path):
     status, said = python("-m", "lessonlib", "skills", "work/skills", "--try", "修改文档")
     assert status == 0 and "修改" in said.partition("For this request")[2], said
     assert len(list(folder.glob("work/*.ipynb"))) == len(list(stock_course().glob("notebooks/*.ipynb")))
+    assert (folder / "work/docs/offline-model.md").is_file()
     assert list(folder.glob("work/data/plugins/**/.claude-plugin/*.json"))
     assert "def chat" in python("-c", "import lessonlib; lessonlib.solution(1, 'chat')", cwd=folder / "work")[1]
     status, said = python("-m", "lessonlib", "new", "17_mine")

@@ -12,7 +12,8 @@ from lessonlib.authoring.source import Cell, Exercise, Lesson
 from lessonlib.errors import UserError
 from lessonlib.execute import Kernel, Limits, Ran
 from lessonlib.i18n import ENGLISH, speaking
-from lessonlib.learner.materials import PICTURES, files_beside, linked_file, links
+from lessonlib.learner.links import links
+from lessonlib.learner.materials import PICTURES, files_beside, linked_file
 from lessonlib.locations import COURSE_VARIABLE
 
 CELL_SECONDS = 120

@@ -5,36 +5,31 @@ import re
 import shutil
 import tempfile
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from lessonlib.authoring.source import source_paths
+from lessonlib.authoring.wheel import installer
+from lessonlib.errors import UserError
 from lessonlib.i18n import ENGLISH
-from lessonlib.learner.materials import Files, all_fresh, english_name, from_course, is_lesson, to_go_back_to
-from lessonlib.learner.record import (
-    OLD_ORIGINALS,
-    Record,
-    Unbound,
-    checksum,
-    put,
-    read_record,
-    save_marker,
-    save_record,
-)
+from lessonlib.learner.links import is_lesson
+from lessonlib.learner.materials import as_delivered, english_name, from_course, to_go_back_to
+from lessonlib.learner.record import LOCK, Files, Record, Unbound, checksum, put, read_record, save_record
 from lessonlib.learner.working_copy import require_own_folder
 from lessonlib.locations import is_copy
-from lessonlib.markers import MARKER, RECORD
+from lessonlib.markers import RECORD
 from lessonlib.messages.json_values import shorten
 
 SECRET = re.compile(rb"(?:#|==) *BEGIN[ _]+(SOLUTION|HIDDEN[ _]+TESTS|MARK[ _]+SCHEME)", re.I)
-LEFT_ALONE = (MARKER, RECORD, ".git", ".gitignore", ".gitattributes")
+LEFT_ALONE = (RECORD, LOCK, ".git", ".gitignore", ".gitattributes")
 
 
 def require_place_for_handout(folder: Path, course: Path) -> None:
     require_own_folder(folder, course)
     if course.resolve().is_relative_to(folder.resolve()):
-        raise ValueError(f"{folder} holds the course, solutions and all. Give --handout a folder of its own.")
+        raise UserError(f"{folder} holds the course, solutions and all. Give --handout a folder of its own.")
     if not is_copy(folder) and _contents(folder):
-        raise ValueError(
+        raise UserError(
             f"{folder} holds other files, such as {_contents(folder)[0]}, which learners would get too."
             " Give --handout a new or empty folder."
         )
@@ -47,15 +42,15 @@ def make_handout(folder: Path, course: Path, notebooks: Files, language: str = E
         earlier = read_record(folder)
     unbuilt = {f"{path.stem}.ipynb" for path in source_paths(course)} - notebooks.keys()
     staying = {name: content for name, content in earlier.originals.items() if english_name(name) in unbuilt}
-    files = from_course(course, dict(sorted((staying | notebooks).items())))
+    files = from_course(course, staying | notebooks)
     for name, content in files.items():
         if name not in notebooks and (secret := SECRET.search(content)):
             fix = f"Run: lessonlib build {name} --handout {folder}" if is_lesson(name) else "Move it out of the course."
-            raise ValueError(f"{name} has a {secret[1].decode()} block, which learners would get. {fix}")
-    delivered = all_fresh(files, language)
-    withdrawn = sorted({*earlier.withdrawn, *earlier.files} - files.keys())
+            raise UserError(f"{name} has a {secret[1].decode()} block, which learners would get. {fix}")
+    delivered = as_delivered(files | installer(), language)
+    withdrawn = sorted({*earlier.withdrawn, *earlier.files} - delivered.keys())
     checksums = {name: checksum(content) for name, content in delivered.items()}
-    save_marker(folder, Record(handout=True, files=earlier.files))
+    save_record(folder, replace(earlier, handout=True, course=""))
     notices = _clear(folder, earlier, checksums)
     for name, content in delivered.items():
         put(folder / name, content)
@@ -87,7 +82,7 @@ def _clear(folder: Path, earlier: Record, checksums: dict[str, str]) -> list[str
         found = checksum(path.read_bytes()) if path.is_file() and not path.is_symlink() else ""
         if found == checksums.get(name):
             continue
-        if found == earlier.files.get(name) or name.startswith(f"{OLD_ORIGINALS}/"):
+        if found == earlier.files.get(name):
             path.unlink()
         else:
             strays.append(name)

@@ -40,7 +40,10 @@ def _sealed_call(question: Any, choices: Any, answer: Any) -> str:
 def notebook(lesson: Lesson, form: Form, outputs: dict[str, list[Json]]) -> str:
     cells, is_solved = [], form == "solved"
     unpointed = None  # an exercise whose pointer follows its check and hints
-    for cell in (cell for cell in lesson.cells if is_solved or cell.visible.strip()):
+    unwanted = "not-in-handout" if form == "handout" else "only-in-handout"
+    for cell in lesson.cells:
+        if unwanted in cell.metadata.get("tags", []) or not (is_solved or cell.visible.strip()):
+            continue
         if unpointed and cell.kind != "hint":
             cells.append(_pointer(lesson, unpointed))
             unpointed = None

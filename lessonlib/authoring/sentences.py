@@ -14,8 +14,6 @@ from string import Formatter
 
 from wcwidth import wcswidth
 
-from lessonlib.authoring.syntax import parse
-
 COLUMNS = 100
 WORD = re.compile(r"[A-Za-z]{2}")
 WORDS = re.compile(r"[A-Za-z]{2}\S*\s.*[A-Za-z]|[A-Za-z]\S*\s.*[A-Za-z]{2}", re.S)
@@ -84,7 +82,7 @@ def _strings(text: str) -> Iterator[Sentence]:
     def column(row: int, byte: int) -> int:
         return len(lines[row - 1].encode()[:byte].decode())
 
-    for node in _literals(parse(text)):
+    for node in _literals(ast.parse(text)):
         template, fields = _template(node)
         words = re.sub(r"\{\w+\}", "x", template) if fields else template
         if not WORD.search(words):

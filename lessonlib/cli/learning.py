@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from lessonlib.cli.common import Commands, command, offer_course, offer_language
+from lessonlib.errors import UserError
 from lessonlib.i18n import _, join_names, join_sentences, language_for, speaking
 from lessonlib.terminal import say
 
@@ -16,11 +17,19 @@ def _copy_folder(options: argparse.Namespace) -> Path:
     return options.dir or (Path() if is_copy(Path()) else DEFAULT_COPY)
 
 
+def _default_course(folder: Path) -> Path | None:
+    """A new copy that is made from inside a course is of that course."""
+    from lessonlib.locations import holds_lessons, is_copy, stock_course
+
+    is_in_course = Path("notebooks/source").is_dir() and Path.cwd() != stock_course()
+    return Path() if is_in_course and not is_copy(folder) and not holds_lessons(folder) else None
+
+
 def init(options: argparse.Namespace) -> int:
-    from lessonlib.learner.working_copy import default_course, make_working_copy
+    from lessonlib.learner.working_copy import make_working_copy
 
     folder = _copy_folder(options)
-    for notice in make_working_copy(folder, options.course or default_course(folder), options.lang):
+    for notice in make_working_copy(folder, options.course or _default_course(folder), options.lang):
         say(notice)
     with speaking(options.lang or language_for(folder)):  # a new copy takes its hand-out's language
         say(_("Your working copy is in {folder}.").format(folder=folder if folder.name else folder.resolve()))
@@ -48,20 +57,21 @@ def _existing_copy(options: argparse.Namespace) -> Path:
 
 def reset(options: argparse.Namespace) -> int:
     from lessonlib.authoring.source import pick
-    from lessonlib.learner import resetting
+    from lessonlib.learner.links import is_lesson
+    from lessonlib.learner.resetting import originals, restore
 
     folder = _existing_copy(options)
-    lessons, skills = resetting.original_notebooks(folder), resetting.original_skills(folder)
-    name = Path(options.name).name
-    if name in skills and f"{name}.ipynb" not in lessons:  # a skill's whole name goes before part of a lesson's
-        say(resetting.reset_skill(folder, name, skills[name]))
+    files, name = originals(folder), Path(options.name).name
+    skills = sorted({each.split("/")[1] for each in files if each.startswith("skills/")})
+    if name in skills and f"{name}.ipynb" not in files:  # a skill's whole name goes before part of a lesson's
+        say(restore(folder, f"skills/{name}", files))
         return 0
     try:
-        lesson = pick([Path(each) for each in lessons], options.name).name
-    except ValueError as error:
+        lesson = pick([Path(each) for each in files if is_lesson(each)], options.name).name
+    except UserError as error:
         names = join_names(skills) or _("there is none to restore")
-        raise ValueError(join_sentences(str(error), _("Or name a skill: {names}.").format(names=names))) from None
-    say(resetting.reset_lesson(folder, lesson, lessons[lesson]))
+        raise UserError(join_sentences(str(error), _("Or name a skill: {names}.").format(names=names))) from None
+    say(restore(folder, lesson, files))
     return 0
 
 

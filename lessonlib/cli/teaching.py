@@ -25,7 +25,7 @@ def adopt(options: argparse.Namespace) -> int:
     from lessonlib.authoring import courses as authoring
 
     authoring.adopt(options.dir)
-    say(f"The course is in {options.dir}. Edit notebooks/source there, then: lessonlib build --course {options.dir}")
+    say(f"The course is in {options.dir}. In that folder, edit notebooks/source and run: lessonlib build")
     return 0
 
 
@@ -51,7 +51,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("dir", type=Path, metavar="DIR")
 
     parser = command(commands, new, _("start a lesson from a template"))
-    parser.add_argument("name", metavar="NAME", help="such as 17_tides")
+    parser.add_argument("name", metavar="NAME", help="such as 20_tides")
     offer_course(parser)
 
     parser = command(commands, build, _("turn lesson sources into notebooks"))

@@ -39,6 +39,10 @@ def fingerprint(text: str, cell_type: str = "code") -> str:
     return digest(cell_type, text.replace("\r\n", "\n").strip())[:12]
 
 
+def fingerprints(cells: list[Json]) -> dict[str, str]:
+    return {cell["id"]: fingerprint(text_of(cell), cell["cell_type"]) for cell in cells if "id" in cell}
+
+
 def our_metadata(holder: Json) -> Json:
     return as_dict(as_dict(holder.get("metadata")).get("lessonlib"))
 

@@ -93,11 +93,23 @@ def _judge(error: BaseException) -> tuple[str, str]:
     is_blank = any(own.f_globals.get(name) is ... for name in own.f_code.co_names)
     if is_blank or isinstance(error, NotImplementedError):
         return "not yet", _("Write your answer above, run that cell, then run this one again.")
-    if isinstance(error, AssertionError) and str(error):
-        return "failed", str(error)[:MAX_MESSAGE]
+    check_cell = own.f_code.co_filename
     in_notebook = [(frame.f_code, line) for frame, line in steps if frame.f_globals is own.f_globals]
-    place = _place(*in_notebook[-1], own.f_code.co_filename)
+    is_hidden = any(_is_hidden(check_cell, line) for code, line in in_notebook if code.co_filename == check_cell)
+    is_authors = steps[-1][0].f_code.co_filename == check_cell
+    if isinstance(error, AssertionError) and str(error) and (is_authors or not is_hidden):
+        return "failed", str(error)[:MAX_MESSAGE]
+    if is_hidden:  # the error's own text could give the test's input away
+        raised = _("Running your answer raised {kind}.").format(kind=type(error).__name__)
+        cause = _cause(error) if isinstance(error, AssertionError | _Endless) else raised
+        where = _("This was in a hidden test. Does your answer take and give what the task says?")
+        return "failed", f"{cause}\n{where}"
+    place = _place(*in_notebook[-1], check_cell)
     return "failed", "\n".join([_cause(error), *getattr(error, "__notes__", []), place])[:MAX_MESSAGE]
+
+
+def _is_hidden(cell: str, line: int) -> bool:
+    return len(HIDDEN_TESTS_EDGE.findall("".join(linecache.getlines(cell)[:line]))) % 2 == 1
 
 
 def _cause(error: BaseException) -> str:
@@ -121,6 +133,4 @@ def _place(code: CodeType, number: int, check_cell: str) -> str:
     if code.co_filename != check_cell:
         words = _("This was in {function}, line {n} of its cell: {line}")
         return words.format(function=code.co_qualname.partition(".<")[0], n=number, line=line)
-    if len(HIDDEN_TESTS_EDGE.findall("".join(linecache.getlines(check_cell)[:number]))) % 2:
-        return _("This was in a hidden test. Does your answer take and give what the task says?")
     return _("This was in the check, at: {line}\nDoes your answer take and give what the task says?").format(line=line)

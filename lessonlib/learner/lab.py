@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 
 from lessonlib.i18n import ENGLISH, language_for
+from lessonlib.learner.links import START_PAGE
 from lessonlib.learner.restarts import OWN_STARTUP_VARIABLE
 
-START_PAGE = "00_start_here.ipynb"
 SETTINGS = Path(__file__).with_name("jupyter")
 
 

@@ -1,153 +1,142 @@
-"""Carry a learner's work into another edition of a lesson. Every cell that they added or edited is in the result."""
+"""The one rule for an update: take the new lesson, carry each answer over by its exercise, and put each of the
+learner's own cells after the nearest cell that remains, or after what has replaced the cell above it."""
 
 import re
 from collections import defaultdict
-from itertools import combinations
 from urllib.parse import quote
 
-from lessonlib.i18n import N_, _, join_sentences
-from lessonlib.learner.matching import (
-    ANSWER_ID,
-    TEXT_ID,
-    Doubt,
-    Own,
-    defined_names,
-    grew_from,
-    infer_stamp,
-    match,
-    with_lost_ids,
-)
-from lessonlib.learner.stamps import Stamp, fingerprint, language_of, lesson_of, our_metadata, stamp_of, text_of
+from lessonlib.i18n import _, join_sentences
+from lessonlib.learner.cells import exercise_cell_id, fingerprint, fingerprints, our_metadata, scoped, text_of
 from lessonlib.messages.json_values import Json, as_dict, digest
 
-NOTICE_ID = "update-notice"
-NOTICE = N_(
-    "**This lesson has been updated, and your work is carried over.** Choose **Run > Run All Cells** to bring the"
-    " outputs and checks up to date. The notebook as you left it is in [{backup}]({link}). You may delete this note."
-)
-LOOK_BELOW = N_("Where the update met a cell of yours, a note that starts with ✎ says so.")
-CHECKS_REPLACED = N_("The checks are the new ones. If you had typed in a check, that is only in the backup.")
-NEW_START = N_(
-    "✎ **This exercise now starts from the code shown here.** Your answer is in the next cell. Compare them."
-)
-SET_ASIDE = N_(
-    "✎ **The next cell is yours, from a part of the lesson that has changed or gone.** It is kept as raw text, and does"
-    " not run. To run it, click beside it and press **Y**."
-)
-STILL_THERE = N_("✎ **The next cell is yours, from a part of the lesson that has changed or gone.**")
+ANSWER_ID = re.compile(r"answer\d*-.+")
+DEFINITION = re.compile(r"^(?:(?:async )?def |class |(?=\w+ *[=:]))(\w+)", re.M)
+RESULTS = ("outputs", "execution_count")
+Stamp = dict[str, str]  # the fingerprint of each cell as it was given, by its id
 
 
-def merge(notebook: Json, new: Json, given: Stamp, backup: str) -> Json:
-    """`new` is stamped. `given` is how `notebook` was handed over, or empty where that is not known."""
-    if lesson_of(notebook) not in ("", lesson_of(new)) or not all("id" in cell for cell in new["cells"]):
-        raise Doubt("unrecognised")
-    if not given:
-        notebook = with_lost_ids(notebook, new)
-    layout = _Layout(notebook, new, given or infer_stamp(notebook, new))
-    words = [_(NOTICE).format(backup=backup, link=quote(backup))]
-    if layout.has_notes:
-        words.append(_(LOOK_BELOW))
-    if not given:
-        words.append(_(CHECKS_REPLACED))
-    notice = _note(join_sentences(*words)) | {"id": NOTICE_ID}
-    # The notice counts as given, so that the next update replaces it.
-    ours = our_metadata(new) | {"given": stamp_of(new) | {NOTICE_ID: fingerprint(notice)}}
-    metadata = new["metadata"] | as_dict(notebook.get("metadata")) | {"lessonlib": ours}
-    return new | {"cells": _with_ids([notice, *layout.cells]), "metadata": metadata}
-
-
-class _Layout:
-    """The new edition's cells in their order, with the learner's before, after or in place of each."""
-
-    def __init__(self, notebook: Json, new: Json, given: Stamp) -> None:
-        self._given = given
-        self._changes_language = language_of(notebook) != language_of(new)
-        self._own = match(notebook, given, new)
-        self._slots = {cell["id"]: cell for cell in new["cells"]}
-        self._outdated = set(given.values()) - set(map(fingerprint, new["cells"]))
-        self._lessons_names = set().union(*map(defined_names, new["cells"]))
-        self._placed: dict[Own, Json] = {}
-        self.has_notes = False
-        self.cells = self._arrange()
-        self._require_the_same_order()
-
-    def _arrange(self) -> list[Json]:
-        before: dict[str, list[Json]] = defaultdict(list)
-        after: dict[str, list[Json]] = defaultdict(list)
-        cells: list[Json] = []
-        waiting: list[Json] = []  # they followed code that is gone, so they go after whatever has replaced it
-        place = cells
-        for own in self._own:
-            if own.successor:
-                before[own.successor] += waiting + self._succeed(own)
-                waiting, place = [], after[own.successor]
-            elif not own.began_as and fingerprint(own.cell) in self._outdated:  # a copy of a cell that has changed
-                place += self._set_aside(own)
-            elif not own.began_as:
-                place.append(self._place(own, id=""))
+def merge(old: Json, new: Json, backup: str) -> tuple[Json, bool]:
+    """The new lesson with the learner's work in it, and whether an edit of theirs is now only in the backup."""
+    given = as_dict(our_metadata(old).get("given")) or _stamp_of_release_1(old, new)
+    versions = as_dict(our_metadata(old).get("versions")) or given
+    slots = {cell["id"]: cell for cell in new["cells"]}
+    before: dict[str, list[Json]] = defaultdict(list)
+    after: dict[str, list[Json]] = defaultdict(list)
+    notes: list[Json] = []
+    waiting: list[Json] = []  # they followed a cell that is gone
+    place, has_edits = after[""], False
+    for cell, id in zip(old["cells"], _origins(old["cells"], given, slots), strict=True):
+        is_typed = _fingerprint(cell) not in given.values()
+        is_answer = is_typed and bool(ANSWER_ID.fullmatch(id))
+        has_edits |= is_typed and bool(id) and not is_answer and _fingerprint(cell) != _fingerprint(slots.get(id))
+        if id not in slots:
+            if is_answer or not id:
+                place.append(cell | {"id": _own_id(cell, given | slots)})
             else:
-                if own.is_code:
-                    place = waiting
-                if own.is_typed:
-                    place += self._set_aside(own)
-        for id, cell in self._slots.items():
-            cells += [*before[id], cell, *after[id]]
-        return cells + waiting
-
-    def _place(self, own: Own, id: str) -> Json:
-        """A cell of the learner's gives up an id that would pass it off as one of the lesson's."""
-        old_id = own.cell.get("id", "")
-        is_free = old_id not in self._given and old_id not in self._slots and old_id != NOTICE_ID
-        self._placed[own] = own.cell | {"id": id or (old_id if is_free else "")}
-        return self._placed[own]
-
-    def _succeed(self, own: Own) -> list[Json]:
-        """Settle whose cell fills the successor's slot. Returns what must stand above it."""
-        new = self._slots[own.successor]
-        is_unchanged = fingerprint(new) in (self._given.get(own.began_as or own.successor), fingerprint(own.cell))
-        is_answer = own.is_typed and ANSWER_ID.fullmatch(own.successor)
-        if self._changes_language and own.is_typed and own.began_as == own.successor:
-            # An id that comes from the English text shows that only the language differs.
-            is_unchanged |= bool(TEXT_ID.fullmatch(own.successor) or (is_answer and grew_from(own.cell, new)))
-        if not is_unchanged and not is_answer:
-            return self._set_aside(own) if own.is_typed else []
-        self._slots[own.successor] = self._place(own, own.successor)
-        if is_unchanged:
-            return []
-        self.has_notes = True
-        return [_note(f"{_(NEW_START)}\n\n````python\n{text_of(new)}\n````")]
-
-    def _set_aside(self, own: Own) -> list[Json]:
-        """Old code would undo the update, so it runs only if the learner's other cells need a name from it."""
-        self.has_notes = True
-        its_names = defined_names(own.cell) - self._lessons_names
-        others = [other for other in self._own if other.is_typed and other.is_code and other is not own]
-        if not own.is_code or any(its_names & _words(other) for other in others):
-            return [_note(_(STILL_THERE)), self._place(own, id="")]
-        return [_note(_(SET_ASIDE)), {"cell_type": "raw", "id": "", "metadata": {}, "source": own.cell["source"]}]
-
-    def _require_the_same_order(self) -> None:
-        position = {id(cell): number for number, cell in enumerate(self.cells)}
-        running = [own for own in self._placed if own.is_typed and own.is_code]
-        for first, second in combinations(running, 2):
-            is_swapped = position[id(self._placed[first])] > position[id(self._placed[second])]
-            if is_swapped and defined_names(first.cell) & _words(second):
-                raise Doubt("order")
+                place = waiting
+            continue
+        before[id], waiting, place = waiting, [], after[id]
+        is_unchanged = id in versions and versions[id] == as_dict(our_metadata(new).get("versions")).get(id)
+        if is_answer:
+            if given.get(id) not in (None, "", _fingerprint(slots[id])) and not is_unchanged:
+                notes.append(_new_start(slots[id]))
+                before[id].append(notes[-1])
+            slots[id] = cell | {"id": id}
+        elif (is_unchanged and not is_typed) or scoped(text_of(cell)) == scoped(text_of(slots[id])):
+            slots[id] = slots[id] | {key: cell[key] for key in RESULTS if key in cell and key in slots[id]}
+    notes.append(_notice(backup, has_edits))
+    cells = [notes[-1], *after[""], *(cell for id in slots for cell in [*before[id], slots[id], *after[id]]), *waiting]
+    ours = our_metadata(new) | {
+        "given": our_metadata(new)["given"] | fingerprints(notes)
+    }  # so the next update drops them
+    metadata = new["metadata"] | as_dict(old.get("metadata")) | {"lessonlib": ours}
+    return new | {"cells": _with_unique_ids(cells), "metadata": metadata}, has_edits
 
 
-def _words(own: Own) -> set[str]:
-    return set(re.findall(r"\w+", text_of(own.cell)))
+def _fingerprint(cell: Json | None) -> str:
+    return fingerprint(text_of(cell), cell["cell_type"]) if cell else ""
 
 
-def _note(text: str) -> Json:
-    quoted = "\n".join(f"> {row}".rstrip() for row in text.split("\n"))
-    return {"cell_type": "markdown", "id": "", "metadata": {}, "source": quoted.splitlines(keepends=True)}
+def _stamp_of_release_1(old: Json, new: Json) -> Stamp:
+    """It wrote none, but its ids tell the lesson's cells. An empty fingerprint stands for an unknown text."""
+    given = {cell["id"]: "" for cell in new["cells"] if ANSWER_ID.fullmatch(cell["id"])}
+    for cell in old["cells"]:
+        id, text = cell.get("id", ""), text_of(cell)
+        if re.fullmatch(r"[0-9a-f]{12}|(?:check|pointer|answer\d*)-.+", id):
+            is_as_given = any(digest(text, str(twins))[:12] == id for twins in range(20))
+            is_as_given |= id.startswith("check-") or text.startswith("<details>")
+            given.setdefault(id, _fingerprint(cell) if is_as_given else "")
+    return given
 
 
-def _with_ids(cells: list[Json]) -> list[Json]:
-    taken = {""}
+def _origins(cells: list[Json], given: Stamp, slots: dict[str, Json]) -> list[str]:
+    """For each cell, the id of the lesson's cell that it stands for, or nothing if the learner added it.
+
+    Ids decide. Where cut and paste or another editor has lost one, the same text or the same check does.
+    """
+    now = fingerprints(list(slots.values()))
+    origins = [""] * len(cells)
+    for number, cell in enumerate(cells):
+        if cell.get("id") in given | now and cell["id"] not in origins:
+            origins[number] = cell["id"]
+    for number, cell in enumerate(cells):
+        mark = _fingerprint(cell)
+        twins = [id for id in given | now if mark in (given.get(id), now.get(id)) or id == exercise_cell_id(cell)]
+        origins[number] = origins[number] or next((id for id in twins if id not in origins), "")
+        if not origins[number] and mark in given.values() and mark not in now.values():
+            origins[number] = "outdated"  # a copy of a cell that has changed would undo the change
+    for id in filter(ANSWER_ID.fullmatch, slots):
+        _follow_names(id, _names(slots[id]), cells, origins, given, slots)
+    return origins
+
+
+def _follow_names(id: str, names: set[str], cells: list[Json], origins: list[str], given: Stamp, slots: Json) -> None:
+    """If an exercise is renamed, or its answer has lost its id, the answer is the last cell to define its names."""
+    is_lost = id in given and id not in origins
+    found = []
+    for number, (cell, origin) in enumerate(zip(cells, origins, strict=True)):
+        is_answer = bool(ANSWER_ID.fullmatch(origin))
+        is_in_place = is_answer and origin in slots and bool(_names(cell) & _names(slots[origin]))
+        if origin == id and is_in_place:
+            return
+        if (is_answer or is_lost) and not is_in_place and _names(cell) & names:
+            found += [number] if _fingerprint(cell) not in given.values() else []
+    if found:
+        origins[:] = [f"{id} displaced" if origin == id else origin for origin in origins]
+        origins[found[-1]] = id
+
+
+def _names(cell: Json) -> set[str]:
+    return set(DEFINITION.findall(text_of(cell))) if cell["cell_type"] == "code" else set()
+
+
+def _own_id(cell: Json, lessons_ids: Json) -> str:
+    return cell["id"] if cell.get("id") and cell["id"] not in lessons_ids else "own"
+
+
+def _with_unique_ids(cells: list[Json]) -> list[Json]:
+    taken = {"own"}
     for cell in cells:
         while cell["id"] in taken:
             cell["id"] = f"own-{digest(cell['id'], text_of(cell))[:12]}"
         taken.add(cell["id"])
     return cells
+
+
+def _notice(backup: str, has_edits: bool) -> Json:
+    words = _(
+        "**This lesson has been updated, with your answers and your own cells carried over.** Choose **Run > Run All"
+        " Cells** to bring the outputs up to date. The notebook as you left it is in [{backup}]({link})."
+    )
+    edits = _("Your edits to the lesson's own cells are only in that backup.") if has_edits else ""
+    return _note("update-notice", join_sentences(words.format(backup=backup, link=quote(backup)), edits))
+
+
+def _new_start(stub: Json) -> Json:
+    words = _("✎ **This exercise now starts from the code shown here.** Your answer is in the next cell. Compare them.")
+    return _note(f"new-{stub['id']}", f"{words}\n\n````python\n{text_of(stub)}\n````")
+
+
+def _note(id: str, text: str) -> Json:
+    quoted = "\n".join(f"> {row}".rstrip() for row in text.split("\n"))
+    return {"cell_type": "markdown", "id": id, "metadata": {}, "source": quoted.splitlines(keepends=True)}

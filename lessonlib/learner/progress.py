@@ -7,9 +7,11 @@ from pathlib import Path
 from urllib.parse import quote
 
 from lessonlib.i18n import N_, _
-from lessonlib.learner.cells import CHECK_NAME, cell_id
-from lessonlib.learner.record import HELD_BACK
-from lessonlib.learner.resetting import original_notebooks
+from lessonlib.learner.cells import cell_id, check_names
+from lessonlib.learner.links import is_lesson
+from lessonlib.learner.record import read_record
+from lessonlib.learner.resetting import originals
+from lessonlib.learner.working_copy import why_held_back
 from lessonlib.locations import home, is_copy
 from lessonlib.views.display import present
 from lessonlib.views.markup import macros
@@ -40,7 +42,7 @@ def _statuses(content: bytes) -> dict[str, str] | None:
         for cell in json.loads(content)["cells"]:
             if cell["cell_type"] != "code":
                 continue
-            for name in CHECK_NAME.findall("".join(cell["source"])):
+            for name in check_names("".join(cell["source"])):
                 statuses.setdefault(name, "not tried")
             for output in cell.get("outputs", []):
                 if verdict := output.get("metadata", {}).get("lessonlib"):
@@ -52,8 +54,8 @@ def _statuses(content: bytes) -> dict[str, str] | None:
 
 def standings(folder: Path) -> list[Standing]:
     found = []
-    for file, original in original_notebooks(folder).items():
-        path = folder / file
+    lessons = {folder / name: content for name, content in originals(folder).items() if is_lesson(name)}
+    for path, original in lessons.items():
         own = _statuses(path.read_bytes()) if os.path.isfile(path) and os.access(path, os.R_OK) else None
         statuses = {name: (own or {}).get(name, "not tried") for name in _statuses(original) or {}}
         if statuses:
@@ -92,8 +94,7 @@ def progress() -> None:
         words = _("Your progress shows here once you open the lessons with: lessonlib lab")
         present(macros("parts").callout(words), words)
         return
-    if (home() / HELD_BACK).is_file():
-        words = _("Some updates have not reached your copy. Open {file} to see why.").format(file=HELD_BACK)
+    for words in map(why_held_back, read_record(home()).held_back):  # a hub shows no terminal
         present(macros("parts").callout(words, "amber"), words)
     lessons = standings(home())
     rows = [(lesson.name, quote(f"{lesson.name}.ipynb"), _marks(lesson)) for lesson in lessons]

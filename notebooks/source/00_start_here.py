@@ -5,6 +5,19 @@
 #
 # You need some Python. You need no API key, and nothing here costs money. For the Chinese edition, start with `lessonlib lab --lang zh`.
 
+# %% [markdown] tags=["only-in-handout"]
+# ## Install
+#
+# If the cell below does not run yet, open a terminal in this folder. With Python 3.11 or newer, run:
+#
+# ```sh
+# python3 -m venv .venv
+# .venv/bin/python -m pip install -r requirements.txt
+# .venv/bin/lessonlib lab
+# ```
+#
+# On Windows, write `py` for `python3`, and `.venv\Scripts\` for `.venv/bin/`. Next time, the last line is enough.
+
 # %% [markdown]
 # ## Check your set-up
 #
@@ -15,7 +28,7 @@ from lessonlib import Agent, Workspace, connect, scan_skills, show
 
 run = Agent(connect(), system="You help with a small Python project.").run("Hello")
 print("The model answers: ", run.status == "done")
-print("Skills are found:  ", "output-check" in scan_skills().skills)
+print("Skills are found:  ", len(scan_skills().skills) > 0)
 print("Programs can start:", "total" in Workspace("project").tools("run_main")[0]())
 show(run)
 
@@ -26,7 +39,7 @@ show(run)
 # |---|---|
 # | `No module named 'lessonlib'` | Start JupyterLab with `make lab` or `lessonlib lab`. |
 # | A `NameError`, or a control that says it needs a kernel | The kernel has restarted. Click that cell, choose **Run > Run All Above Selected Cell**, then run it. |
-# | A lesson or skill that you want to start afresh | Save it, then run `!lessonlib reset 03` or `!lessonlib reset output-check` in a cell here. What you saved is kept in `backups/`. |
+# | A lesson or skill that you want to start afresh | Save it, then run `!lessonlib reset NAME` in a cell here, with the lesson's number or the skill's name. What you saved is kept in `backups/`. |
 
 # %% [markdown]
 # ## Where you are
@@ -70,16 +83,18 @@ progress()
 #
 # Run the cells in order. **Predict** asks for your guess before you see the result. **Break it** shows what happens when a mechanism is misused.
 #
-# In an **exercise**, replace `raise NotImplementedError` with your code, then run the check below it. Its code is folded, but you can click it open. A hint and a worked solution are folded underneath. You can skip any exercise.
+# In an **exercise**, replace `raise NotImplementedError` with your code, then run the check below it. Its code is folded, but you can click it open. Help is folded underneath. You can skip any exercise.
 #
 # Edit any cell. The pictures follow your edits, and the text cannot: a line that starts with ⚠ tells you where they no longer agree.
+#
+# If this course is graded, your mark is what **Kernel > Restart Kernel and Run All Cells** shows, with your instructor's checks. So run that and save before you hand in, and hand in any files of your own that the notebook needs.
 
 # %% [markdown]
 # ## The offline model
 #
 # The lessons use Anthropic's real Python SDK, but an **offline API** answers it, with a small **offline model** in Claude's place. That model follows numbered steps and matches words, where Claude matches meaning. It shows you the harness's mechanics. It is no evidence of what Claude would choose.
 #
-# Each lesson's first code cell says which line to change for a real model.
+# [Its rules](../docs/offline-model.md) take two minutes to read. Each lesson's first code cell says which line to change for a real model.
 
 # %% [markdown]
 # ## Glossary

@@ -43,9 +43,9 @@ def test_solved_notebooks_carry_nbgraders_metadata(built):
     ("old", "new", "flags", "message"),
     [
         ("Open with", "Start with", ["--check"], "01_sample.ipynb: stale"),
-        ("show(run)", "show(run)\n1 / 0", [], r"01_sample.py:23: This cell raises: ZeroDivisionError"),
+        ("show(run)", "show(run)\n1 / 0", [], r"01_sample.py:15: This cell raises: ZeroDivisionError"),
         ('with "{label}"', 'with "{label[1:]}"', [], "The solution fails label"),
-        ("### WRONG ANSWER: a fixed label\n", RIGHT_BUT_FAILS, [], "This right answer fails label"),
+        ("### WRONG ANSWER: a fixed label\n", RIGHT_BUT_FAILS, [], "The right answer “silent” should pass label"),
         ("EXPECT: Use the", "EXPECT: Lose the", [], "The wrong answer “a fixed label” should fail"),
         (
             "    for label in [",
@@ -80,3 +80,36 @@ def test_changing_a_description_makes_nbval_fail_on_lesson_03(tmp_path):
     skill.write_text(skill.read_text(encoding="utf-8").replace("right result", "right answer"), encoding="utf-8")
     done = nbval(tmp_path, "-x", *tmp_path.glob("03*.ipynb"))
     assert done.returncode == 1 and "Cell outputs differ" in done.stdout
+
+
+def build_edited(built, folder, edit):
+    text = (built / "notebooks/source/01_sample.py").read_text(encoding="utf-8")
+    (folder / "notebooks/source").mkdir(parents=True, exist_ok=True)
+    (folder / "notebooks/source/01_sample.py").write_text(edit(text), encoding="utf-8")
+    return lessonlib("build", "--course", folder)
+
+
+def test_one_build_names_every_sample_answer_that_no_longer_fits(built, tmp_path):
+    bodies = {"alpha": "labelled_system = str", "bravo": "1 / 0", "charlie": "labelled_system = repr"}
+    stale = "".join(
+        f"\n# %%\n### WRONG ANSWER: {name}\n### EXPECT: old words\n{code}\n" for name, code in bodies.items()
+    )
+    done = build_edited(built, tmp_path, lambda text: text + stale)
+    assert done.returncode == 1 and re.findall(r"answer “(\w+)”", done.stdout) == list(bodies)
+
+
+def test_a_lesson_needs_no_sample_answer_and_is_built_among_its_files(built, tmp_path):
+    (tmp_path / "notebooks").mkdir()
+    (tmp_path / "notebooks/books.csv").write_text("Dune")
+    (tmp_path / "notebooks/shelf.py").write_text("rows = 7")
+    prose = "# %% [markdown]\n# See [the books](books.csv) and [the shelf](shelf.py).\n\n"
+    code = '# %%\nimport os, shelf\nprint(open("books.csv").read(), shelf.rows, os.path.isdir("data/project"))'
+    done = build_edited(built, tmp_path, lambda text: text.partition("# %%\n### WRONG")[0] + prose + code)
+    assert done.returncode == 0 and "Dune 7 True" in (tmp_path / "notebooks/01_sample.ipynb").read_text("utf-8")
+
+
+def test_a_check_that_shares_a_variable_unannounced_is_told_to_declare_it(built, tmp_path):
+    done = build_edited(
+        built, tmp_path, lambda text: text.replace("def labelled_system(label)", "def labelled_system(_)")
+    )
+    assert done.returncode == 1 and "declare it global" in done.stdout

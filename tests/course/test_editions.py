@@ -12,6 +12,7 @@ from course_files import Sheet, snapshot
 from lessonlib.authoring.source import pick, source_paths
 from lessonlib.cli import main
 from lessonlib.i18n import language_for
+from lessonlib.learner.progress import standings
 from lessonlib.locations import stock_course
 
 LESSON = """# %% [markdown]
@@ -48,7 +49,6 @@ CATALOG = {
     'msgid "try another"': "换一个试试",
     'msgid "You returned {1} for three."': "输入三，你返回了 {1}。",
     'msgid "Hint: Add it to itself."': "提示：自己加自己。",
-    'msgctxt "EXPECT"\nmsgid "returned 9"': "返回了 9",
 }
 SOURCE, PO = Path("course/notebooks/source/01_a.py"), Path("course/notebooks/source/zh/01_a.po")
 ANSWER = "def double(n):\n    return n + n"
@@ -91,8 +91,8 @@ def test_both_editions_have_the_same_cells_and_each_its_own_words():
         "<details><summary>提示</summary>\n\n自己加自己。\n\n</details>",
     ]
     assert "# 换一个试试" in chinese.texts()[0] and "Your code" not in chinese.texts()[1]
-    assert "not yet" in str(english.cell("with check")["outputs"])
-    assert "not yet." not in str(chinese.cell("with check")["outputs"])
+    assert "not yet" in str(english.cell("@check")["outputs"])
+    assert "not yet." not in str(chinese.cell("@check")["outputs"])
     assert "把一个数加倍" in Sheet("solved/01_a.ipynb").texts("markdown")[0]
     assert (language_for(Path("course/notebooks/zh")), language_for(Path("course/notebooks"))) == ("zh", "en")
 
@@ -109,7 +109,7 @@ def test_a_stale_translation_fails_the_check_of_the_stock_course(monkeypatch, ca
     edit(SOURCE, "Double a number.", "Take a number twice.")
     assert build() == 0 and build("--check") == 0
     capsys.readouterr()
-    monkeypatch.setattr("lessonlib.authoring.courses.stock_course", lambda: Path("course").resolve())
+    monkeypatch.setattr("lessonlib.locations.stock_course", lambda: Path("course").resolve())
     assert build("--check") == 1 and "Take a number twice." in capsys.readouterr().out
 
 
@@ -117,7 +117,6 @@ def test_a_stale_translation_fails_the_check_of_the_stock_course(monkeypatch, ca
     ("old", "new", "said"),
     [
         ("了 {1}", "了", "the same {fields}"),
-        ("返回了 9", "别的话", "(zh): The wrong answer"),
         ("msgstr", "oops", "cannot be read"),
     ],
 )
@@ -126,8 +125,23 @@ def test_a_faulty_catalog_is_named(old, new, said, capsys):
     assert build() == 1 and said in capsys.readouterr().out
 
 
+def test_a_fault_in_one_edition_writes_neither(capsys):
+    edit(SOURCE, "start = 1", 'assert "Double a number.".isascii()\nstart = 1')
+    before = snapshot("course")
+    assert build() == 1 and "That was in the zh edition" in capsys.readouterr().out and snapshot("course") == before
+
+
+def test_what_was_built_from_a_dropped_source_or_catalog_is_removed(capsys):
+    PO.unlink()
+    assert build("--check") == 1 and "its source is gone" in capsys.readouterr().out
+    assert build() == 0 and not Path("course/notebooks/zh/01_a.ipynb").exists()
+    shutil.copy("course/notebooks/01_a.ipynb", "course/notebooks/01_a-Copy1.ipynb")
+    SOURCE.rename(SOURCE.with_stem("02_b"))
+    assert build() == 0 and sorted(path.stem for path in Path("course").rglob("*.ipynb")) == ["01_a-Copy1", "02_b"]
+
+
 @pytest.mark.parametrize("origin", ["course", "handout", "a copied hand-out"])
-def test_switching_language_keeps_all_work_and_is_remembered(origin):
+def test_switching_language_keeps_work_and_progress_and_is_remembered(origin):
     if origin == "a copied hand-out":
         shutil.copytree("handout", "work")
         assert main(["init", "work", "--lang", "en"]) == 0
@@ -135,13 +149,14 @@ def test_switching_language_keeps_all_work_and_is_remembered(origin):
         assert main(["init", "--course", origin, "--lang", "en"]) == 0
     with Sheet() as sheet:
         sheet.cell("def double")["source"] = ANSWER
-        sheet.cell("start = 1")["source"] = "from lessonlib import check\nstart = 5"
+        sheet.cell("@check")["outputs"] = [{"metadata": {"lessonlib": {"exercise": "加倍", "status": "passed"}}}]
         sheet.add_after("def double", "double(start)")
-        typed = sheet.texts()[:3]
+        typed = sheet.texts()[1:3]
     for language, words in [("zh", "输入三"), ("en", "You returned"), ("zh", "输入三")]:
         assert main(["init", "--lang", language]) == 0
         sheet, once = Sheet(), snapshot("work")
-        assert sheet.texts()[:3] == typed and words in sheet.texts()[3] and len(sheet.texts()) == 4
+        assert sheet.texts()[1:3] == typed and words in sheet.texts()[3] and len(sheet.texts()) == 4
+        assert standings(Path("work"))[0].statuses == {"加倍": "passed"}
         assert "✎" not in "".join(sheet.texts("markdown")) and not Path("work/zh").exists()
         assert main(["init"]) == 0 and snapshot("work") == once and language_for(Path("work/skills")) == language
     assert main(["reset", "1"]) == 0 and "# 换一个试试" in Sheet().texts()[0]

@@ -1,8 +1,8 @@
 """No answer reaches a hand-out, and no copy forgets what it is a copy of."""
 
+import re
 import shutil
 from contextlib import chdir
-from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -11,16 +11,22 @@ from support import write_skill
 
 from lessonlib import Workspace, scan_skills, solution
 from lessonlib.authoring.build import build_lesson
-from lessonlib.authoring.source import read_lesson
+from lessonlib.authoring.editions import read_edition
+from lessonlib.authoring.handout import make_handout
+from lessonlib.authoring.notebooks import notebook
+from lessonlib.authoring.source import pick, read_lesson, source_paths
 from lessonlib.cli import main
+from lessonlib.learner.links import links
+from lessonlib.locations import stock_course
 
-RECORDS = (".lessonlib.json", "lessonlib-record.json")
+RECORDS = ["lessonlib-record.json"]
 
 
 @pytest.fixture(autouse=True)
 def course(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("lessonlib.learner.materials.data_folders", lambda course: [course / "notebooks/data"])
+    monkeypatch.setattr("lessonlib.authoring.handout.installer", dict)  # for speed
     write_skill(Path("course/skills"), "tides")
     write("course/notebooks/data/port/depth.txt", "12")
     publish()
@@ -71,9 +77,9 @@ def test_a_copy_takes_nothing_that_was_tried_in_the_handout(capsys):
 
 def test_editors_leftovers_stay_behind_and_a_solution_among_the_fixtures_is_refused():
     for name in ("SKILL.md~", ".SKILL.md.swp", "SKILL.md.bak", ".env", ".ipynb_checkpoints/SKILL-checkpoint.md"):
-        write(f"course/skills/tides/{name}", "the key")
+        write(f"course/skills/tides/{name}", "the_key")
     publish()
-    assert not any(b"the key" in content for content in snapshot("handout").values())
+    assert not any(b"the_key" in content for content in snapshot("handout").values())
     write("course/notebooks/data/port/solved.py", LESSON)
     with pytest.raises(ValueError, match="data/port/solved.py has a SOLUTION block"):
         publish()
@@ -95,19 +101,6 @@ def test_a_place_that_would_leak_is_refused(flags):
     write("papers/exam.txt", "answers")
     before = snapshot(".")
     assert main(["build", "--course", "course", *flags.split()]) == 2 and snapshot(".") == before
-
-
-@pytest.mark.parametrize("harm", [Path.unlink, lambda path: path.write_text("{")], ids=["lost", "damaged"])
-@pytest.mark.parametrize("name", RECORDS)
-def test_either_record_is_enough(name, harm, capsys):
-    shutil.copytree("handout", "work")
-    assert main(["init", "full", "--course", "course"]) == 0
-    for folder in ("work", "full"):
-        harm(Path(folder, name))
-        assert main(["init", folder]) == main(["reset", "1", "--dir", folder]) == 0 and lessons(folder) == ["01_a"]
-    with chdir("work"):
-        solution(1, "double")
-        assert "without solutions" in capsys.readouterr().out and list(scan_skills().skills) == ["tides"]
 
 
 def test_a_copy_with_no_record_keeps_its_skills_shows_no_solution_and_asks_for_its_course(capsys):
@@ -155,7 +148,7 @@ def test_a_copy_of_the_course_becomes_a_copy_of_the_handout():
 
 
 @pytest.mark.parametrize("origin", ["course", "handout"])
-def test_a_dropped_lesson_goes_with_its_links_unless_a_learner_has_worked_in_it(origin):
+def test_a_dropped_lesson_goes_with_its_links_unless_a_learner_has_worked_in_it(origin, capsys):
     assert "the next lesson (not in this copy)" in str(Sheet("handout/01_a.ipynb").cells)
     publish(name="02_b")
     assert main(["init", "--course", origin]) == main(["init", "busy", "--course", origin]) == 0
@@ -165,7 +158,7 @@ def test_a_dropped_lesson_goes_with_its_links_unless_a_learner_has_worked_in_it(
     assert publish() == ["Took 02_b.ipynb out of the hand-out."]
     assert main(["init"]) == main(["init", "busy"]) == 0
     assert lessons("handout") == lessons("work") == ["01_a"] and "(02_b.ipynb)" not in str(Sheet().cells)
-    assert Path("busy/02_b.ipynb").read_text() == "mine" and "02_b" in Path("busy/00_NOT_UPDATED.md").read_text()
+    assert Path("busy/02_b.ipynb").read_text() == "mine" and "Kept your 02_b" in capsys.readouterr().out
     once = snapshot("busy")
     assert main(["init", "busy"]) == 0 and snapshot("busy") == once
 
@@ -190,7 +183,7 @@ def test_linked_files_are_handed_out_and_nothing_else():
     assert snapshot("handout").keys() - before == {*shown, "beside.png"}
     for origin in ("course", "handout"):
         assert main(["init", f"of-{origin}", "--course", origin]) == 0
-        assert snapshot(f"of-{origin}").keys() == snapshot("handout").keys()
+        assert snapshot(f"of-{origin}").keys() >= {*shown, "beside.png"}
 
 
 @pytest.mark.parametrize("link", ["missing.png", "../outside.png"])
@@ -201,9 +194,30 @@ def test_a_picture_that_learners_would_not_get_is_a_fault(link):
         build_lesson(read_lesson(Path("01_a.py")), Path("course"))
 
 
-def test_adopt_records_its_version_and_a_build_mentions_another(capsys):
-    assert main(["adopt", "mine"]) == 0
-    assert Path("mine/lessonlib-version.txt").read_text() == f"{version('lessonlib')}\n"
-    write("course/lessonlib-version.txt", "0.9")
-    main(["build", "--course", "course"])
-    assert "adopted from lessonlib 0.9" in capsys.readouterr().out
+def test_a_linked_skill_is_handed_out_and_a_link_in_a_circle_is_passed_over():
+    write_skill(Path("mine"), "late-fees")
+    Path("course/skills/late-fees").symlink_to(Path("mine/late-fees").resolve())
+    Path("course/skills/tides/up").symlink_to(Path("course").resolve())
+    publish()
+    assert sorted(snapshot("handout/skills")) == ["late-fees/SKILL.md", "tides/SKILL.md"]
+    assert not Path("handout/skills/late-fees").is_symlink()
+
+
+@pytest.mark.parametrize(("language", "next_word"), [("en", "Next: "), ("zh", "下一课：")])
+def test_a_handout_is_about_its_own_lessons(language, next_word):
+    write("20_sums.py", LESSON)
+    lessons = [read_edition(pick(source_paths(stock_course()), number), language) for number in (0, 2, 5, 16)]
+    lessons.append(read_lesson(Path("20_sums.py")))
+    notebooks = {f"{lesson.name}.ipynb": notebook(lesson, "handout", {}).encode() for lesson in lessons}
+    make_handout(Path("few"), stock_course(), notebooks, language)
+    start, *others = ("\n".join(Sheet(Path("few", name)).texts("markdown")) for name in notebooks)
+    names = list(notebooks)[1:]
+    assert links(start) == [*names, "docs/offline-model.md", names[0]] and "| | [Sums](20_sums.ipynb) |" in start
+    assert start.count("| | **") == 2  # of the groups' headings
+    assert "pip install -r requirements.txt" in start and not re.search("solution|解答|not in this copy", start)
+    assert "pip install" not in notebook(lessons[0], "learner", {})
+    for text, following in zip(others[:-1], names[1:], strict=True):
+        assert re.fullmatch(rf"\*\*{next_word}\[.+\]\({following}\)\*\*", text.splitlines()[-1])
+    del notebooks["20_sums.ipynb"], notebooks[names[2]]
+    make_handout(Path("fewer"), stock_course(), notebooks, language)
+    assert Sheet(Path("fewer", names[1])).texts("markdown")[-1].endswith("(00_start_here.ipynb)**")

@@ -6,6 +6,7 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from lesson_runner import Session
 
 from lessonlib import solution
 from lessonlib.authoring.build import build_lesson
@@ -119,3 +120,11 @@ def test_a_forgotten_line_never_lets_a_secret_through(tmp_path, forgotten):
         assert re.match(r"01_a\.py:\d+: ", str(error))
     else:
         assert "secret" not in notebook(lesson, "handout", {})
+
+
+@pytest.mark.parametrize("fault", ["{}[n]", "int(f'x{n}')", "exec('assert 0, n')"])
+def test_an_error_in_a_hidden_test_does_not_give_its_input_away(tmp_path, fault):
+    lesson, session = read(tmp_path, SOURCE.replace("secret = 3", "secret = 98765")), Session()
+    session.run("from lessonlib import check")
+    status, message = session.judge(lesson.exercises[0], f"def double(n):\n    return 4 if n == 2 else {fault}")
+    assert status == "failed" and "in a hidden test" in message and "98765" not in message

@@ -1,23 +1,23 @@
 """When a lesson changes, `init` carries the learner's work into the new version."""
 
 import json
+from collections import Counter
 from functools import cache
 from pathlib import Path
 
 import nbformat
 import pytest
 from course_files import ANSWER, LESSON, Sheet, code, publish, snapshot
-from hypothesis import event, given
+from hypothesis import given
 from hypothesis import strategies as st
 
 from lessonlib import progress
 from lessonlib.authoring.notebooks import notebook
 from lessonlib.authoring.source import read_lesson
 from lessonlib.cli import main
-from lessonlib.learner.matching import Doubt
-from lessonlib.learner.materials import fresh
+from lessonlib.learner.cells import our_metadata, text_of
+from lessonlib.learner.materials import as_delivered
 from lessonlib.learner.merging import merge
-from lessonlib.learner.stamps import stamp_of, text_of
 
 FIXED = LESSON.replace("start = 1", "start = 2").replace("Twice.", "Twice over.")
 HALVING = LESSON[LESSON.index("# %%\ndef halve") :]
@@ -41,6 +41,7 @@ def work(tmp_path, monkeypatch):
     for part in ("skills", "notebooks/data"):
         Path("course", part).mkdir(parents=True)
     monkeypatch.setattr("lessonlib.learner.materials.data_folders", lambda course: [])  # for speed
+    monkeypatch.setattr("lessonlib.authoring.handout.installer", dict)
     publish()
     assert main(["init", "--course", "handout"]) == 0
     with Sheet() as sheet:
@@ -52,7 +53,7 @@ def update(text=FIXED):
     assert main(["init"]) == 0
     once = snapshot("work")
     assert main(["init"]) == 0 and snapshot("work") == once
-    assert not any(b"the key" in content for content in once.values())
+    assert not any(b"the_key" in content for content in once.values())
     return Sheet()
 
 
@@ -60,7 +61,6 @@ def unstamp():
     """As release 1 would have left the copy."""
     with Sheet() as sheet:
         sheet.notebook["metadata"]["lessonlib"] = {"lesson": "01_a"}
-    Path("work/lessonlib-record.json").unlink()
 
 
 @pytest.mark.parametrize("is_stamped", [True, False])
@@ -75,6 +75,7 @@ def test_answers_and_added_cells_are_carried_over_with_a_backup_and_a_notice(is_
     assert sheet.texts()[:4] == ["from lessonlib import check\nstart = 2", "print(start)", ANSWER, "double(5)"]
     assert "Twice over." in sheet.texts()[4] and len(sheet.texts()) == 8 and len(sheet.texts("markdown")) == 4
     assert "has been updated" in sheet.texts("markdown")[0] and "(backups/01_a.1.ipynb)" in sheet.texts("markdown")[0]
+    assert "Your edits" not in sheet.texts("markdown")[0]
     assert snapshot("work/backups") == {"01_a.1.ipynb": before}
 
 
@@ -102,30 +103,25 @@ def test_outputs_stay_except_where_the_cell_changed():
 
 
 @pytest.mark.parametrize("is_stamped", [True, False])
-def test_an_edited_given_cell_stays_unless_it_was_fixed_and_then_cannot_undo_the_fix(is_stamped):
+@pytest.mark.parametrize("edited", ["start = 1", "half way", "Double a number"])
+def test_an_edit_to_a_given_cell_is_in_the_backup_and_the_learner_is_told(is_stamped, edited, capsys):
     with Sheet() as sheet:
-        sheet.cell("start = 1")["source"] = "start = 100"
-        sheet.cell("half way")["source"] = "print('mine')"
+        sheet.cell(edited)["source"] = "my_edit = 100"
     if not is_stamped:
         unstamp()
     sheet = update()
-    assert sheet.texts("raw") == ["start = 100"] and "print('mine')" in sheet.texts()
-    assert "start = 2" in sheet.texts()[0] and not any("half way" in text for text in sheet.texts())
+    assert "my_edit" not in str(sheet.cells) and "my_edit" in str(Sheet("work/backups/01_a.1.ipynb").cells)
+    assert "Your edits" in sheet.texts("markdown")[0] and "Your edits" in capsys.readouterr().out
 
 
-def test_an_edited_given_cell_still_runs_if_an_answer_needs_it():
+def test_a_pass_that_an_edited_check_gave_does_not_survive():
     with Sheet() as sheet:
-        sheet.cell("start = 1")["source"] = "from lessonlib import check\nimport operator\nstart = 1"
-        sheet.cell("def double")["source"] = "def double(n):\n    return operator.add(n, n)"
-    variables = {}
-    exec("\n".join(update().texts()[:3]), variables)
-    assert (variables["start"], variables["double"](4)) == (2, 8)
+        passed = [{"output_type": "stream", "name": "stdout", "text": "passed"}]
+        sheet.cell('check("halve').update(source='with check("halve"):\n    pass', outputs=passed)
+    assert update().cell('check("halve')["outputs"] == []
 
 
-@pytest.mark.parametrize("is_stamped", [True, False])
-def test_a_changed_stub_is_shown_above_the_answer(is_stamped):
-    if not is_stamped:
-        unstamp()
+def test_a_changed_stub_is_shown_above_the_answer():
     sheet = update(LESSON.replace("def double(n)", "def double(n, times=2)"))
     assert sheet.cells[sheet.cells.index(sheet.cell("times=2")) + 1]["source"] == ANSWER
     assert sheet.cell("times=2")["cell_type"] == "markdown"
@@ -146,11 +142,13 @@ def test_an_answer_stays_with_its_function_when_a_cell_is_put_before_it():
     assert sheet.cell(ANSWER)["id"] == "answer1-double" and sheet.cell("two = ...")["id"] == "answer-double"
 
 
-def test_the_answer_to_a_removed_exercise_is_set_aside():
+def test_the_answer_to_a_removed_exercise_stays_as_the_learners_own_cell():
     with Sheet() as sheet:
         sheet.cell("def halve")["source"] = "def halve(n): return n * 0.5"
-    sheet = update(LESSON.replace(HALVING, ""))
-    assert sheet.texts("raw") == ["def halve(n): return n * 0.5"] and not any("halve" in t for t in sheet.texts())
+    assert update(LESSON.replace(HALVING, "")).texts()[-2:] == [
+        'print("half way", start)',
+        "def halve(n): return n * 0.5",
+    ]
 
 
 @pytest.mark.parametrize("id", ["answer-double", "pasted"])
@@ -163,8 +161,7 @@ def test_a_duplicated_answer_keeps_its_order(id):
 def test_a_duplicate_of_a_fixed_cell_cannot_undo_the_fix():
     with Sheet() as sheet:
         sheet.add_after("start = 1", text_of(sheet.cell("start = 1")))
-    sheet = update()
-    assert "start = 1" in sheet.texts("raw")[0] and not any("start = 1" in text for text in sheet.texts())
+    assert not any("start = 1" in text for text in update().texts())
 
 
 def test_an_editor_that_drops_ids_loses_no_answer():
@@ -179,7 +176,6 @@ def save_as_colab_may(sheet):
     sheet.notebook["metadata"] = {}
     for cell in sheet.cells:
         del cell["id"]
-    Path("work/lessonlib-record.json").unlink()
 
 
 @pytest.mark.parametrize("is_finished", [True, False])
@@ -190,19 +186,17 @@ def test_a_copy_without_ids_or_metadata_is_matched_by_its_text(is_finished):
             sheet.cell("def halve")["source"] = "def halve(n): return n * 0.5"
         save_as_colab_may(sheet)
     sheet = update()
-    assert sheet.cell(ANSWER)["id"] == "answer-double" and len(sheet.texts()) == 6
-    assert "start = 2" in sheet.texts()[0] and "start = 1" in sheet.texts("raw")[0]
-    assert ("0.5" in sheet.texts()[-2]) == is_finished and len(sheet.texts("markdown")) == size + 2
+    assert sheet.cell(ANSWER)["id"] == "answer-double" and len(sheet.texts()) == 7
+    assert [text[-9:] for text in sheet.texts()[:2]] == ["start = 1", "start = 2"]  # nothing tells that it was given
+    assert ("0.5" in sheet.texts()[-2]) == is_finished and len(sheet.texts("markdown")) == size + 1
 
 
-def test_a_copy_of_which_too_little_is_recognised_stays():
+def test_a_notebook_without_its_stamp_is_left_alone_while_nothing_is_new():
     with Sheet() as sheet:
-        for cell in sheet.cells:
-            cell["source"] = text_of(cell) + "\n# mine" * ("def halve" not in text_of(cell))
         save_as_colab_may(sheet)
-    before = Path("work/01_a.ipynb").read_bytes()
-    update()
-    assert Path("work/01_a.ipynb").read_bytes() == before and Path("work/00_NOT_UPDATED.md").exists()
+    before = snapshot("work")
+    update(LESSON)
+    assert snapshot("work") == before
 
 
 def test_an_open_tab_that_saves_the_old_version_is_updated_again():
@@ -225,67 +219,39 @@ def test_a_save_in_the_middle_of_the_update_is_not_overwritten(monkeypatch):
     assert "just_saved = True" in update().texts()
 
 
-def two_answers_without_ids(sheet):
-    sheet.cell("def double")["id"] = "pasted"
-    sheet.add_after("def double", f"{ANSWER} + 1")
-
-
-def joined_to_the_cell_above(sheet):
-    sheet.cells.remove(sheet.cell("def double"))
-    sheet.cell("start = 1")["source"] = f"start = 1\n{ANSWER}"
-
-
-def moved_below_its_helper(sheet):
-    answer = sheet.cell("def double")
-    sheet.cells.remove(answer)
-    sheet.cells += [code("two = 2", "helper"), answer | {"source": "def double(n, k=two): return k * n"}]
-
-
-def another_notebook(sheet):
-    sheet.cells[:] = [code("print('my own notes')", "mine")]
-
-
-def spoilt(sheet):
-    sheet.cells.append("no cell")
-
-
-@pytest.mark.parametrize(
-    "habit", [two_answers_without_ids, joined_to_the_cell_above, moved_below_its_helper, another_notebook, spoilt]
-)
-def test_in_doubt_the_file_stays_and_the_learner_is_told(habit, monkeypatch, capsys):
+@pytest.mark.parametrize("neighbour", ["start = 1", 'check("double")'])
+def test_an_answer_that_was_joined_to_another_cell_is_still_the_answer(neighbour):
     with Sheet() as sheet:
-        habit(sheet)
+        sheet.cells.remove(sheet.cell("def double"))
+        sheet.cell(neighbour)["source"] = f"{ANSWER}\n{text_of(sheet.cell(neighbour))}"
+    assert update().cell(ANSWER)["id"] == "answer-double"
+
+
+def test_what_is_no_notebook_any_more_stays_and_the_start_page_says_so(monkeypatch, capsys):
+    with Sheet() as sheet:
+        sheet.cells.append("no cell")
     before = Path("work/01_a.ipynb").read_bytes()
     update()
     assert Path("work/01_a.ipynb").read_bytes() == before
     monkeypatch.chdir("work")
-    assert "lessonlib reset 01_a" in Path("00_NOT_UPDATED.md").read_text()
     capsys.readouterr()
     progress()
-    assert "00_NOT_UPDATED.md" in capsys.readouterr().out
-    assert main(["reset", "01_a"]) == main(["init"]) == 0 and not Path("00_NOT_UPDATED.md").exists()
+    assert "lessonlib reset 01_a" in capsys.readouterr().out
+    assert main(["reset", "01_a"]) == 0
+    progress()
+    assert "Kept your" not in capsys.readouterr().out
     assert "start = 2" in Sheet("01_a.ipynb").texts()[0] and Path("backups/01_a.1.ipynb").read_bytes() == before
 
 
 @cache
 def built(text):
     Path("01_a.py").write_text(text)
-    return fresh("01_a.ipynb", notebook(read_lesson(Path("01_a.py")), "learner", {}).encode(), [])
+    files = {"01_a.ipynb": notebook(read_lesson(Path("01_a.py")), "learner", {}).encode()}
+    return as_delivered(files, "en")["01_a.ipynb"]
 
 
 def edition(text):
     return json.loads(built(text))
-
-
-def test_the_same_ids_with_other_words_merge_too():
-    """As between two languages."""
-    own, other = edition(LESSON), edition(LESSON)
-    Sheet(content=own).cell("def double")["source"] = ANSWER
-    for cell in other["cells"]:
-        cell["source"] = f"# 中文\n{text_of(cell)}"
-    other = json.loads(fresh("01_a.ipynb", json.dumps(other).encode(), []))
-    texts = Sheet(content=merge(own, other, stamp_of(own), "backup")).texts()
-    assert [text.startswith("# 中文") for text in texts] == [True, False, True, True, True, True]
 
 
 HABITS = st.tuples(st.sampled_from(["type", "add", "copy", "delete", "move", "new id", "raw"]), st.integers(0, 30))
@@ -314,23 +280,20 @@ ROUNDS = st.tuples(st.lists(HABITS, min_size=1, max_size=6), st.sets(st.sampled_
 
 
 @given(st.lists(ROUNDS, min_size=1, max_size=2))
-def test_nothing_that_a_learner_typed_is_lost(rounds):
+def test_every_answer_and_own_cell_is_carried_over_and_any_other_edit_is_announced(rounds):
     own = edition(LESSON)
     for number, (habits, changes) in enumerate(rounds):
         for step, (habit, position) in enumerate(habits):
             act(own["cells"], habit, position, f"typed_{number}_{step}")
-        typed = sorted(text_of(cell) for cell in own["cells"] if "typed_" in text_of(cell))
+        typed = [cell for cell in own["cells"] if "typed_" in text_of(cell)]
+        theirs = [cell for cell in typed if cell["id"].startswith("answer") or text_of(cell).startswith("typed_")]
         text = LESSON
         for old, new in sorted(changes):
             text = text.replace(old, new)
         new = edition(text)
-        try:
-            own = merge(own, new, stamp_of(own), "backup")
-        except Doubt as doubt:
-            event(doubt.cause)
-            assert {"delete", "move", "new id", "copy"} & {habit for habits, _ in rounds for habit, _ in habits}
-            continue
-        assert sorted(text_of(cell) for cell in own["cells"] if "typed_" in text_of(cell)) == typed
+        own, has_edits = merge(own, new, "backup")
+        kept = Counter(map(text_of, own["cells"]))
+        assert Counter(map(text_of, theirs)) <= kept and (has_edits or Counter(map(text_of, typed)) <= kept)
         ids = [cell["id"] for cell in own["cells"]]
-        assert [id for id in ids if id in stamp_of(new)] == [cell["id"] for cell in new["cells"]]
+        assert [id for id in ids if id in our_metadata(new)["given"]] == [cell["id"] for cell in new["cells"]]
         assert len(set(ids)) == len(ids) and not list(nbformat.validator.iter_validate(own))

@@ -1,11 +1,13 @@
 import hashlib
 import json
+import threading
+from pathlib import Path
 
 import pytest
 
 from lessonlib import scan_skills
 from lessonlib.cli import main
-from lessonlib.i18n import language_for
+from lessonlib.learner import resetting
 from lessonlib.locations import stock_course
 
 
@@ -47,10 +49,9 @@ def test_reset_keeps_every_old_file(course, tmp_path):
     assert main(["reset", "9"]) == main(["reset", "1", "--dir", "elsewhere"]) == main(["init", "course"]) == 2
 
 
-def test_a_lost_or_damaged_marker_loses_nothing(course, tmp_path, capsys):
+def test_a_lost_or_damaged_record_loses_nothing(course, tmp_path, capsys):
     (tmp_path / "work/01_a.ipynb").write_text("mine")
-    for name in (".lessonlib.json", "lessonlib-record.json"):
-        (tmp_path / "work" / name).write_text("{")
+    (tmp_path / "work/lessonlib-record.json").write_text("{")
     assert main(["init"]) == 2 and "lessonlib init work --course DIR" in capsys.readouterr().err
     assert main(["init", "--course", "course"]) == 0 and (tmp_path / "work/01_a.ipynb").read_text() == "mine"
 
@@ -107,7 +108,48 @@ def test_a_skill_is_reset_and_not_a_lesson_whose_name_holds_the_skills(course, t
     assert lesson.read_text() == "mine" and skill.read_text() != "mine"
 
 
-def test_a_copy_keeps_its_language_when_one_record_is_damaged(course, tmp_path):
-    assert main(["init", "--lang", "zh"]) == 0
-    (tmp_path / "work/.lessonlib.json").write_text("{")
-    assert language_for(tmp_path / "work") == "zh"
+def test_two_resets_at_once_keep_the_answer(course, tmp_path, monkeypatch):
+    """The second starts when the first has chosen its backup's name. The learner then saves once more."""
+    lesson, choose = tmp_path / "work/01_a.ipynb", resetting.free_backup
+    second = threading.Thread(target=main, args=[["reset", "1"]])
+
+    def choose_and_be_held_up(folder, name):
+        backup = choose(folder, name)
+        if not second.ident:
+            second.start()
+            second.join(0.3)
+            lesson.write_text(lesson.read_text() + " and more")
+        return backup
+
+    lesson.write_text("mine")
+    monkeypatch.setattr(resetting, "free_backup", choose_and_be_held_up)
+    assert main(["reset", "1"]) == 0
+    second.join()
+    assert [path.read_text() for path in tmp_path.glob("work/backups/*")] == ["mine and more"]
+
+
+@pytest.mark.parametrize("writes", [0, 1])
+@pytest.mark.parametrize(("name", "file"), [("1", "01_a.ipynb"), ("sql-style", "skills/sql-style/SKILL.md")])
+def test_a_reset_on_a_full_disk_leaves_the_file_as_it_was(course, name, file, writes, monkeypatch):
+    Path("work", file).write_text("mine")
+    replace, left = Path.replace, iter(range(writes))
+
+    def until_the_disk_is_full(draft, path):
+        if next(left, None) is None:
+            raise OSError("No space left on device")
+        return replace(draft, path)
+
+    monkeypatch.setattr(Path, "replace", until_the_disk_is_full)
+    assert main(["reset", name]) == 2 and Path("work", file).read_text() == "mine"
+
+
+def test_a_copy_from_a_newer_release_is_left_alone(course, capsys):
+    Path("work/lessonlib-record.json").write_text('{"version": 3, "new": 1}')
+    assert main(["init", "--course", "course"]) == 2 and "newer lessonlib" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_the_start_page_links_to_the_offline_models_rules_in_the_copy(tmp_path, language):
+    assert main(["init", str(tmp_path), "--lang", language]) == 0
+    assert "](docs/offline-model.md)" in (tmp_path / "00_start_here.ipynb").read_text("utf-8")
+    assert (tmp_path / "docs/offline-model.md").read_bytes() == (stock_course() / "docs/offline-model.md").read_bytes()

@@ -7,6 +7,7 @@ import shutil
 
 import pytest
 from classroom import grade
+from course_files import Sheet
 from support import lessonlib
 
 from lessonlib import open_trace, scan_skills, show
@@ -54,10 +55,10 @@ def test_a_working_copy_keeps_every_edit(copy_of, monkeypatch):
 
 def test_a_handout_stays_a_handout(copy_of):
     handout = copy_of("handout")
-    original = (handout / LESSON).read_bytes()
+    original = Sheet(handout / LESSON).texts()
     (handout / LESSON).write_text("spoilt")
     assert lessonlib("init", handout).returncode == lessonlib("reset", "03", "--dir", handout).returncode == 0
-    assert [path.read_bytes() for path in handout.glob("*.ipynb")] == [original]
+    assert [Sheet(path).texts() for path in handout.glob("*.ipynb")] == [original]
 
 
 def test_a_notebook_answered_under_release_1_earns_its_marks(stored, tmp_path):

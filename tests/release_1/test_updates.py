@@ -21,13 +21,13 @@ def test_lessons_that_were_only_run_become_todays(copy_of):
     for path in work.glob("*.ipynb"):
         with Sheet(path):
             pass
-    assert main(["init", str(work)]) == 0 and not (work / "00_NOT_UPDATED.md").exists()
+    assert main(["init", str(work)]) == 0 and not (work / ".lessonlib.json").exists()
     for path in work.glob("*.ipynb"):
         own, today = Sheet(path), Sheet(stock_course() / "notebooks" / path.name)
         assert [cell["id"] for cell in own.cells if cell["cell_type"] != "markdown"] == [
             cell["id"] for cell in today.cells if cell["cell_type"] != "markdown"
         ]
-        assert not any("The next cell is yours" in text for text in own.texts("markdown")), path.name
+        assert not any("Your edits" in text for text in own.texts("markdown")), path.name
 
 
 @pytest.mark.parametrize("has_hidden_files", [True, False])

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from viewing import UNFOLD_ALL
 
 from lessonlib.cli import main
-from lessonlib.learner.stamps import text_of
+from lessonlib.learner.cells import text_of
 from tools.site.compare import solutions, text_shown
 from tools.site.places import ROOT, lab_address
 from tools.site.visiting import LiteNotebook

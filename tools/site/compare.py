@@ -3,16 +3,17 @@
 import argparse
 import difflib
 import sys
+import tempfile
 from pathlib import Path
 
 from playwright.sync_api import Browser
 
-from lessonlib.authoring.editions import Translator
-from lessonlib.authoring.running import Limits, Session
-from lessonlib.authoring.source import pick, read_lesson, source_paths
+from lessonlib.authoring.editions import read_edition
+from lessonlib.authoring.source import pick, source_paths
 from lessonlib.browser import NOTICE
-from lessonlib.i18n import ENGLISH, LANGUAGES, speaking
-from lessonlib.learner.stamps import text_of
+from lessonlib.execute import Kernel
+from lessonlib.i18n import LANGUAGES, speaking
+from lessonlib.learner.cells import text_of
 from lessonlib.messages.json_values import Json
 from tests.lab import chromium
 from tools.site.places import ROOT, SITE, lab_address
@@ -41,9 +42,7 @@ def text_shown(outputs: list[Json]) -> str:
 
 def solutions(source: Path, language: str) -> dict[str, str]:
     """The code of each answer cell, by its id."""
-    lesson = read_lesson(source)
-    if language != ENGLISH:
-        Translator(source, language).translate(lesson)
+    lesson = read_edition(source, language)
     return {cell.id: cell.visible for exercise in lesson.exercises for cell in exercise.answers}
 
 
@@ -61,10 +60,10 @@ def run_in_browser(browser: Browser, address: str, path: str, answers: dict[str,
 def differences(cells: list[Json], language: str) -> int:
     """Run the same cells natively. Prints each difference, and returns how many are not stated exceptions."""
     unexpected = 0
-    with speaking(language), Session(ROOT, Limits(120)) as session:
+    with speaking(language), tempfile.TemporaryDirectory() as folder, Kernel(Path(folder)) as kernel:
         for cell in cells:
-            ran = session.run(text_of(cell))
-            native, shown = text_shown(ran.outputs) + ran.error, text_shown(cell["outputs"])
+            ran = kernel.run(text_of(cell))
+            native, shown = text_shown(ran.outputs), text_shown(cell["outputs"])
             has_run = cell["execution_count"] and all(each["output_type"] != "error" for each in cell["outputs"])
             excuse = next((why for code, why in EXCEPTIONS.items() if code in text_of(cell)), None)
             if has_run and native == shown:

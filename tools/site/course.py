@@ -6,11 +6,10 @@ import shutil
 from pathlib import Path
 
 from lessonlib.i18n import ENGLISH, LANGUAGES, speaking
-from lessonlib.learner.materials import Files, files_under
-from lessonlib.learner.record import read_record, save_record
-from lessonlib.learner.stamps import serialise, text_of
+from lessonlib.learner.cells import serialise, text_of
+from lessonlib.learner.materials import GUIDE, files_under
+from lessonlib.learner.record import Files, read_record, save_record
 from lessonlib.learner.working_copy import make_working_copy
-from lessonlib.markers import MARKER
 from lessonlib.messages.json_values import Json
 from tools.site.browser.words import _
 from tools.site.places import ROOT, built_lessons
@@ -37,6 +36,7 @@ def notes() -> dict[str, str]:
 def stock_files() -> Files:
     """Laid out as in lessonlib's wheel."""
     files = files_under(ROOT / "skills", "skills/") | files_under(ROOT / "notebooks", "notebooks/")
+    files[GUIDE] = (ROOT / GUIDE).read_bytes()
     matched: set[str] = set()
     for language in LANGUAGES:
         for path, english in zip(built_lessons(language), built_lessons(ENGLISH), strict=True):
@@ -69,7 +69,6 @@ def write_working_copies(folder: Path, stock: Files, scratch: Path) -> None:
         record = read_record(folder / language)
         record.course = ""  # in the browser, these files are the packaged course
         save_record(folder / language, record)
-        (folder / language / MARKER).unlink()  # JupyterLite takes no hidden files, and the visible record says as much
         for fixture in list((folder / language / "data").iterdir()):
             if any(fixture.rglob("*.json")):  # JupyterLite would reformat it, so lessons get the packaged one
                 shutil.rmtree(fixture)

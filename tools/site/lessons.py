@@ -8,7 +8,7 @@ from typing import Literal
 from markupsafe import Markup
 
 from lessonlib.authoring.notebooks import PREDICTION
-from lessonlib.learner.stamps import text_of
+from lessonlib.learner.cells import text_of
 from lessonlib.messages.json_values import Json
 from tools.site.prose import with_page_links
 

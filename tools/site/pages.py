@@ -6,12 +6,13 @@ from pathlib import Path
 import jinja2
 
 from lessonlib.i18n import ENGLISH, LANGUAGES, speaking
-from lessonlib.learner.materials import links
+from lessonlib.learner.links import links
+from lessonlib.learner.materials import GUIDE
 from lessonlib.views.markup import page_language
 from tools.site.browser.words import _
 from tools.site.lessons import Lesson, Output, read_lesson
-from tools.site.places import HERE, built_lessons, edition_folder, lab_address
-from tools.site.prose import code_colours, markdown_html, python_html
+from tools.site.places import HERE, ROOT, built_lessons, edition_folder, lab_address
+from tools.site.prose import GUIDE_PAGE, code_colours, markdown_html, python_html
 
 OWN_NAMES = {"en": "English", "zh": "中文"}
 ROUND_TRIP = "03_load_skill_round_trip"
@@ -58,7 +59,11 @@ def _edition(language: str) -> dict[str, str]:
         stepper=_first_stepper(round_trip),
         contents=max((cell.source for cell in start.cells), key=lambda text: len(links(text))),
     )
-    pages = {"index": front}
+    rules = (ROOT / GUIDE).read_text(encoding="utf-8")
+    pages = {
+        "index": front,
+        GUIDE_PAGE: _templates.get_template("guide.html").render(shared, name=GUIDE_PAGE, text=rules),
+    }
     for before, lesson, after in zip([None, *lessons], lessons, [*lessons[1:], None], strict=False):
         template = _templates.get_template("lesson.html")
         pages[lesson.name] = template.render(shared, name=lesson.name, lesson=lesson, before=before, after=after)

@@ -8,6 +8,9 @@ from markupsafe import Markup
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
+from lessonlib.learner.materials import GUIDE
+
+GUIDE_PAGE = "offline-model"
 NOTEBOOK_LINK = re.compile(r'(<a [^>]*?href="[\w-]+)\.ipynb')
 
 
@@ -23,7 +26,7 @@ _markdown = MarkdownIt("commonmark", {"highlight": _fenced}).enable(["table", "s
 
 
 def with_page_links(html: str) -> Markup:
-    return Markup(NOTEBOOK_LINK.sub(r"\1.html", html))
+    return Markup(NOTEBOOK_LINK.sub(r"\1.html", html).replace(f'href="../{GUIDE}', f'href="{GUIDE_PAGE}.html'))
 
 
 def markdown_html(text: str) -> Markup:
