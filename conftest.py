@@ -1,11 +1,9 @@
 import gc
 
 import nbval.kernel
-import warm_kernels
 
 gc.set_threshold(50_000)  # by default, looking for garbage takes a tenth of the run
 nbval.kernel.pformat = str  # it would lay out every message for a log that is off
-warm_kernels.install()
 
 
 def pytest_collection_finish():

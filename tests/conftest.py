@@ -1,5 +1,4 @@
 import gc
-import multiprocessing.util
 import os
 import shutil
 import socket
@@ -21,7 +20,6 @@ MEMORY_DISK = Path("/dev/shm")
 def pytest_configure(config):
     """Thousands of workspaces and working copies come and go, which takes twice as long on a disk."""
     if "TMPDIR" not in os.environ and os.access(MEMORY_DISK, os.W_OK) and shutil.disk_usage(MEMORY_DISK).free > 2**31:
-        multiprocessing.util.get_temp_dir()  # it removes its own folder later, and fails if that has gone with ours
         folder = tempfile.TemporaryDirectory(dir=MEMORY_DISK, ignore_cleanup_errors=True)
         config.add_cleanup(folder.cleanup)
         os.environ["TMPDIR"] = tempfile.tempdir = folder.name

@@ -9,7 +9,6 @@ import sys
 from contextlib import chdir, redirect_stderr, redirect_stdout
 
 import httpx2
-import warm_kernels
 from hypothesis import strategies as st
 
 from lessonlib import Agent, Workspace, connect, scan_skills
@@ -89,11 +88,11 @@ def lessonlib(*arguments, cwd="."):
 
 def nbval(folder, *arguments):
     """Run strict nbval in a folder of notebooks, apart from the pytest that is running now."""
-    shutil.copy(stock_course() / "conftest.py", folder)
-    shutil.copy(stock_course() / "tests/warm_kernels.py", folder)
+    if not (folder / "conftest.py").exists():
+        shutil.copy(stock_course() / "conftest.py", folder)
     command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "--nbval-cell-timeout=60", *arguments]
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST")}
-    environment |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": "nbval.plugin"} | warm_kernels.shared()
+    environment |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": "nbval.plugin"}
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
 
 

@@ -12,7 +12,6 @@ from lessonlib.authoring.blocks import Misplaced, is_marker, rows_in, stub_of, v
 from lessonlib.errors import UserError
 from lessonlib.files import decode
 from lessonlib.i18n import ENGLISH, _, join_names, speaking
-from lessonlib.learner.cells import CHECK_NAME as CHECK_NAME
 from lessonlib.learner.cells import WITH_CHECK, cell_id, fingerprint, scoped
 from lessonlib.messages.json_values import Json, digest
 

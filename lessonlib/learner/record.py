@@ -118,6 +118,3 @@ def put(path: Path, content: bytes) -> None:
     if not path.is_file() or path.read_bytes() != content:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, [content])
-
-
-save_marker = save_record

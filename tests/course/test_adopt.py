@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -30,6 +31,8 @@ def test_the_workflow_passes_with_the_wheel_that_the_course_brings(course, tmp_p
     for path in [*course.glob("notebooks/source/*.py"), *course.rglob("*.ipynb")]:
         if not path.name.startswith("02"):
             path.unlink()
+    shutil.rmtree(course / "notebooks/source/zh")
+    assert lessonlib("build", "--course", course).returncode == 0
     steps = yaml.safe_load((course / ".github/workflows/check.yml").read_bytes())["jobs"]["check"]["steps"]
     _install, *commands = (shlex.split(step["run"]) for step in steps if "run" in step)
     wheel = course / (course / "requirements.txt").read_text().split()[0]

@@ -197,6 +197,6 @@ def test_feedback_is_in_the_language_that_was_handed_in():
         with Sheet(f"class/{learner}/01_a.ipynb", content) as sheet:
             sheet.cell("def double")["source"] = "def double(n):\n    return n * n"
     assert main(["grade", "class", "--course", "course", "--out", "marks.csv", "--feedback", "pages"]) == 0
-    assert Path("marks.csv").read_text("utf-8-sig").count("failed,0,1,You returned 9 for three.") == 2
+    assert Path("marks.csv").read_text("utf-8-sig").count("failed,0,1,You returned 9 for three.") == 1
     english, chinese = (Path(f"pages/{learner}.html").read_text("utf-8") for learner in ("en", "zh"))
     assert "You returned 9" in english and "你返回了 9" in chinese and "Your answer" not in chinese

@@ -4,7 +4,7 @@ import csv
 import re
 import shutil
 
-from support import lessonlib
+from support import lessonlib, nbval
 
 from lessonlib.locations import stock_course
 
@@ -26,32 +26,48 @@ def hand_in(folder):
         path.write_bytes(path.read_bytes().replace(rb" if not line.startswith(\"#\")", condition))
 
 
+def run(command, folder):
+    """Returns the folder that the next command runs in."""
+    program, *arguments = command.split()
+    if program == "cd":
+        for source in folder.glob("my-course/notebooks/source/*.py"):
+            if not source.name.startswith("02"):  # other tests build these
+                source.unlink()
+        return folder / arguments[0]
+    if program == "rm":
+        (folder / arguments[0]).unlink()
+    elif program == "lessonlib":
+        if arguments[0] == "grade":
+            hand_in(folder)
+        done = lessonlib(*arguments, cwd=folder)
+        assert done.returncode == 0, done.stdout + done.stderr
+    else:
+        assert command == "pytest --nbval"
+        done = nbval(folder, "--ignore=notebooks/zh")
+        assert done.returncode == 0, done.stdout
+    return folder
+
+
 def test_an_instructor_changes_adds_builds_and_grades(tmp_path):
-    page = (stock_course() / "docs/instructors.md").read_text(encoding="utf-8")
+    page, folder = (stock_course() / "docs/instructors.md").read_text(encoding="utf-8"), tmp_path
     for block in re.finditer(r"```(\w+)\n(.*?)```", page, re.S):
         kind, text = block.groups()
-        if kind == "sh":
-            if "grade" in text:
-                hand_in(tmp_path)
-            done = lessonlib(*text.split()[1:], cwd=tmp_path)
-            assert done.returncode == 0, done.stdout + done.stderr
-            for source in tmp_path.glob("my-course/notebooks/source/*.py") if "adopt" in text else []:
-                if not source.name.startswith("02"):  # other tests build these
-                    source.unlink()
+        for command in text.splitlines() if kind == "sh" else []:
+            folder = run(command, folder)
         if kind in ("sh", "py"):  # the hub's settings need a hub
             continue
-        path = tmp_path / re.findall(r"`(my-course/[^`]+)`", page[: block.start()])[-1]
+        path = folder / re.findall(r"`((?:notebooks|skills)/[^`]+)`", page[: block.start()])[-1]
         path.parent.mkdir(exist_ok=True)
         if kind == "diff":
             apply_diff(path, text)
         else:
             with path.open("a", encoding="utf-8") as file:
                 file.write(f"\n{text}" if kind == "python" else text)
-    with (tmp_path / "grades.csv").open(encoding="utf-8-sig") as file:
+    with (folder / "grades.csv").open(encoding="utf-8-sig") as file:
         rows = {(row["learner"], row["exercise"]): row for row in csv.DictReader(file)}
     assert {row["status"] for (learner, _), row in rows.items() if learner == "solved"} == {"passed"}
     assert {row["points"] for (learner, _), row in rows.items() if learner == "blank"} == {"0"}
     assert rows["solved", "tides"]["points"] == "2"
     assert rows["public-answer", "header"]["note"] == "Skip comments."
     assert rows["near-miss", "header"]["note"] == "A value may hold a #."
-    assert not any(b"A value may hold" in path.read_bytes() for path in (tmp_path / "handout").glob("*.*"))
+    assert not any(b"A value may hold" in path.read_bytes() for path in (folder / "handout").glob("*.*"))
