@@ -11,6 +11,7 @@ from lessonlib.messages.json_values import Json, as_dict, digest
 
 ANSWER_ID = re.compile(r"answer\d*-.+")
 DEFINITION = re.compile(r"^(?:(?:async )?def |class |(?=\w+ *[=:]))(\w+)", re.M)
+TOP, END = "the top", "the end"  # no cell's id has a space
 RESULTS = ("outputs", "execution_count")
 Stamp = dict[str, str]  # the fingerprint of each cell as it was given, by its id
 
@@ -18,39 +19,49 @@ Stamp = dict[str, str]  # the fingerprint of each cell as it was given, by its i
 def merge(old: Json, new: Json, backup: str) -> tuple[Json, bool]:
     """The new lesson with the learner's work in it, and whether an edit of theirs is now only in the backup."""
     given = as_dict(our_metadata(old).get("given")) or _stamp_of_release_1(old, new)
-    versions = as_dict(our_metadata(old).get("versions")) or given
     slots = {cell["id"]: cell for cell in new["cells"]}
-    before: dict[str, list[Json]] = defaultdict(list)
-    after: dict[str, list[Json]] = defaultdict(list)
-    notes: list[Json] = []
+    origins = _origins(old["cells"], given, slots)
+    theirs = {id: cell for cell, id in zip(old["cells"], origins, strict=True) if id}
+    typed = {
+        id for id, cell in theirs.items() if _fingerprint(cell) not in [*given.values(), _fingerprint(slots.get(id))]
+    }
+    answers = set(filter(ANSWER_ID.fullmatch, typed))
+    # A version is the fingerprint of the English, so it outlasts a change of language.
+    versions = as_dict(our_metadata(old).get("versions")) or given
+    unchanged = {id for id, now in as_dict(our_metadata(new).get("versions")).items() if versions.get(id) == now}
+    above, below = _places(old["cells"], origins, answers, slots, given)
+    notes = [_notice(backup, typed != answers)]
+    cells = [notes[0], *below[TOP]]
+    for id, cell in slots.items():
+        cells += above[id]
+        if id in answers:
+            if id not in unchanged and given.get(id) not in (None, "", _fingerprint(cell)):
+                notes.append(_new_start(cell))
+                cells.append(notes[-1])
+            cell = theirs[id] | {"id": id}
+        elif id in theirs and (id in unchanged - typed or scoped(text_of(theirs[id])) == scoped(text_of(cell))):
+            cell = cell | {key: theirs[id][key] for key in RESULTS if key in theirs[id] and key in cell}
+        cells += [cell, *below[id]]
+    stamp = our_metadata(new)["given"] | fingerprints(notes)  # with the notes, so that the next update drops them
+    metadata = new["metadata"] | as_dict(old.get("metadata")) | {"lessonlib": our_metadata(new) | {"given": stamp}}
+    return new | {"cells": _with_unique_ids(cells + above[END]), "metadata": metadata}, typed != answers
+
+
+def _places(cells: list[Json], origins: list[str], answers: set[str], slots: Json, given: Stamp) -> tuple[Json, Json]:
+    """The learner's own cells that go above each of the lesson's, and those that go below it."""
+    above: dict[str, list[Json]] = defaultdict(list)
+    below: dict[str, list[Json]] = defaultdict(list)
     waiting: list[Json] = []  # they followed a cell that is gone
-    place, has_edits = after[""], False
-    for cell, id in zip(old["cells"], _origins(old["cells"], given, slots), strict=True):
-        is_typed = _fingerprint(cell) not in given.values()
-        is_answer = is_typed and bool(ANSWER_ID.fullmatch(id))
-        has_edits |= is_typed and bool(id) and not is_answer and _fingerprint(cell) != _fingerprint(slots.get(id))
-        if id not in slots:
-            if is_answer or not id:
-                place.append(cell | {"id": _own_id(cell, given | slots)})
-            else:
-                place = waiting
-            continue
-        before[id], waiting, place = waiting, [], after[id]
-        is_unchanged = id in versions and versions[id] == as_dict(our_metadata(new).get("versions")).get(id)
-        if is_answer:
-            if given.get(id) not in (None, "", _fingerprint(slots[id])) and not is_unchanged:
-                notes.append(_new_start(slots[id]))
-                before[id].append(notes[-1])
-            slots[id] = cell | {"id": id}
-        elif (is_unchanged and not is_typed) or scoped(text_of(cell)) == scoped(text_of(slots[id])):
-            slots[id] = slots[id] | {key: cell[key] for key in RESULTS if key in cell and key in slots[id]}
-    notes.append(_notice(backup, has_edits))
-    cells = [notes[-1], *after[""], *(cell for id in slots for cell in [*before[id], slots[id], *after[id]]), *waiting]
-    ours = our_metadata(new) | {
-        "given": our_metadata(new)["given"] | fingerprints(notes)
-    }  # so the next update drops them
-    metadata = new["metadata"] | as_dict(old.get("metadata")) | {"lessonlib": ours}
-    return new | {"cells": _with_unique_ids(cells), "metadata": metadata}, has_edits
+    place = below[TOP]
+    for cell, id in zip(cells, origins, strict=True):
+        if id in slots:
+            above[id], waiting, place = waiting, [], below[id]
+        elif id and id not in answers:
+            place = waiting
+        else:  # it gives up an id that would pass it off as the lesson's
+            place.append(cell if cell.get("id") and cell["id"] not in given | slots else cell | {"id": "own"})
+    above[END] = waiting
+    return above, below
 
 
 def _fingerprint(cell: Json | None) -> str:
@@ -108,10 +119,6 @@ def _follow_names(id: str, names: set[str], cells: list[Json], origins: list[str
 
 def _names(cell: Json) -> set[str]:
     return set(DEFINITION.findall(text_of(cell))) if cell["cell_type"] == "code" else set()
-
-
-def _own_id(cell: Json, lessons_ids: Json) -> str:
-    return cell["id"] if cell.get("id") and cell["id"] not in lessons_ids else "own"
 
 
 def _with_unique_ids(cells: list[Json]) -> list[Json]:

@@ -1,18 +1,18 @@
 """How far the learner has got, by the verdicts in their saved notebooks."""
 
-import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
 from lessonlib.i18n import N_, _
-from lessonlib.learner.cells import cell_id, check_names
+from lessonlib.learner.cells import cell_id, check_names, our_metadata, parse, text_of
 from lessonlib.learner.links import is_lesson
 from lessonlib.learner.record import read_record
 from lessonlib.learner.resetting import originals
 from lessonlib.learner.working_copy import why_held_back
 from lessonlib.locations import home, is_copy
+from lessonlib.messages.json_values import as_dict, as_list
 from lessonlib.views.display import present
 from lessonlib.views.markup import macros
 from lessonlib.views.tables import text_grid
@@ -37,18 +37,13 @@ class Standing:
 
 
 def _statuses(content: bytes) -> dict[str, str] | None:
-    statuses: dict[str, str] = {}
-    try:
-        for cell in json.loads(content)["cells"]:
-            if cell["cell_type"] != "code":
-                continue
-            for name in check_names("".join(cell["source"])):
-                statuses.setdefault(name, "not tried")
-            for output in cell.get("outputs", []):
-                if verdict := output.get("metadata", {}).get("lessonlib"):
-                    statuses[verdict["exercise"]] = verdict["status"] if verdict["status"] in LOOKS else "not tried"
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    if not (notebook := parse(content)):
         return None
+    code = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
+    statuses = {name: "not tried" for cell in code for name in check_names(text_of(cell))}
+    for verdict in (our_metadata(as_dict(output)) for cell in code for output in as_list(cell.get("outputs"))):
+        if status := str(verdict.get("status", "")):
+            statuses[str(verdict.get("exercise"))] = status if status in LOOKS else "not tried"
     return statuses
 
 
