@@ -23,7 +23,8 @@ def hand_in(folder):
         shutil.copytree(folder / origin, folder / "submissions" / learner)
     for learner, condition in [("public-answer", b""), ("near-miss", rb" if \"#\" not in line")]:
         path = shutil.copytree(folder / "solved", folder / "submissions" / learner) / "02_catalog_vs_body.ipynb"
-        path.write_bytes(path.read_bytes().replace(rb" if not line.startswith(\"#\")", condition))
+        unchecked = path.read_bytes().replace(b'"status": "passed"', b'"status": "not yet"')
+        path.write_bytes(unchecked.replace(rb" if not line.startswith(\"#\")", condition))
 
 
 def run(command, folder):

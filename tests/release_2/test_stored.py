@@ -40,6 +40,7 @@ def test_a_half_solved_copy_keeps_its_answers_its_own_cell_and_its_skill(copy_of
 def test_a_handout_stays_a_handout_and_can_be_reset(copy_of):
     handout = copy_of("handout")
     given = sources(handout / LESSON)
+    given[-1] = given[-1].rpartition("**Next")[0]  # it has no next lesson
     (handout / LESSON).write_text("spoilt")
     assert lessonlib("init", handout).returncode == lessonlib("reset", "03", "--dir", handout).returncode == 0
     assert [sources(path) for path in handout.glob("*.ipynb")] == [given]
