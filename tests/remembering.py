@@ -9,8 +9,8 @@ from functools import cache, partial
 import pytest
 
 from lessonlib.i18n import language
-from lessonlib.messages.request_store import name_of
 from lessonlib.offline.api import endpoint as api
+from lessonlib.trace.request_store import name_of
 
 
 def _once_for_each_body(function):

@@ -75,7 +75,7 @@ class Server(AbstractContextManager["Server"]):
         if path == "/count":
             return httpx2.Response(200, json=count)
         if path == "/page":
-            return httpx2.Response(200, html=page(self.trace, audit(self.trace), "lessonlib serve"))
+            return httpx2.Response(200, html=page(self.trace, audit(self.trace), "lessonlib serve", on_newest=True))
         return httpx2.Response(200, html=str(macros("served").viewer(self.url, count)))
 
 
