@@ -42,13 +42,7 @@ class Model:
     takes_system_role: bool = True
     takes_forced_tool: bool = True
     compacts: bool = True  # on demand
-
-    # Until the audit, the strip and the budget read `price`.
-    listed = property(lambda self: self.price is not None)
-    input_price = property(lambda self: (self.price or Price(3, 15)).input)
-    output_price = property(lambda self: (self.price or Price(3, 15)).output)
-    dearer_above = property(lambda self: (self.price or Price(3, 15)).dearer_above)
-    cache_assumed = False
+    input_price = property(lambda self: self.price.input)  # until the tests of lesson 6 read `price`
 
 
 _v4_7 = partial(Model, thinks_by_default=False, takes_system_role=False)

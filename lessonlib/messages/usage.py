@@ -5,7 +5,7 @@ from math import prod
 from typing import Any
 
 from lessonlib.messages.json_values import Json, as_dict, as_list
-from lessonlib.messages.models import LONG_PROMPT_PRICE, WRITE_PRICE, Price, facts
+from lessonlib.messages.models import LONG_PROMPT_PRICE, WRITE_PRICE, facts
 
 INPUT_FIELDS = ("cache_read_input_tokens", "cache_creation_input_tokens", "input_tokens")
 PRICE_FACTORS = {("speed", "fast"): 2, ("inference_geo", "us"): 1.1, ("service_tier", "batch"): 0.5}
@@ -47,7 +47,7 @@ def billed(reported: Json, model_id: object) -> Usage:
 
 def token_prices(reported: Json, model_id: object) -> tuple[float, float] | None:
     """Dollars for one uncached input token and one output token, on the terms that this usage reveals."""
-    if not (price := facts(model_id).price or Price(3, 15)):  # the stand-in goes once every view can show None
+    if not (price := facts(model_id).price):
         return None
     factor = prod(times for (name, value), times in PRICE_FACTORS.items() if reported.get(name) == value)
     if sum(whole(reported.get(name)) for name in INPUT_FIELDS) > price.dearer_above:

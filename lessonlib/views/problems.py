@@ -62,9 +62,9 @@ def halt_sentence(why: Halted, resumable: bool = True) -> str:
     return _("{cause} Then call run.resume(); no tool will run twice.").format(cause=cause) if resumable else cause
 
 
-def explain_refusal(exchange: Exchange | str) -> str:
+def explain_refusal(exchange: Exchange) -> str:
     """Empty where the request does not show why it was refused."""
-    refusal = refusal_behind(exchange, None) if isinstance(exchange, str) else refusal_of(exchange)
+    refusal = refusal_of(exchange)
     return _(refusal.explanation) if refusal else ""
 
 

@@ -11,7 +11,7 @@ from support import assistant, body, call, definition, result, user
 
 from lessonlib import connect, estimate_tokens
 from lessonlib.messages.images import read_image
-from lessonlib.messages.usage import billed
+from lessonlib.messages.usage import Usage, billed
 from lessonlib.views.problems import explain_api_error
 
 TRIALS = {
@@ -90,6 +90,13 @@ TOKENS = {"input_tokens": 100_000, "output_tokens": 20_000}  # a dollar at $5 an
 )
 def test_the_cost_is_what_the_usage_says(model, more, dollars):
     assert billed(TOKENS | more, model).cost == pytest.approx(dollars)
+
+
+@pytest.mark.parametrize("model", ["glm-4.6", "claude-opus-9", "claude-3-5-haiku-20241022", "not-claude-opus-5", None])
+def test_an_unknown_price_is_no_cost_and_spoils_a_sum(model):
+    assert billed(TOKENS, model) == Usage(uncached=100_000, output=20_000, cost=None)
+    assert (billed(TOKENS, "claude-opus-5") + billed(TOKENS, model)).cost is None
+    assert billed({"input_tokens": 0}, model).cost == 0
 
 
 def picture(data, kind="png"):
