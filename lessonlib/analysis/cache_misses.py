@@ -116,14 +116,11 @@ def _by_usage_alone(bill: Bill) -> Miss | None:
 
 def _without_entries(bill: Bill) -> Miss | None:
     """The miss of a request that neither read nor wrote."""
-    if not bill.marks:
+    if not (marks := bill.marks):
         return Miss("unmarked")
     if bill.usage.read + bill.usage.written:
         return None
-    prompt = bill.prompt()
-    if not prompt.all_marks:
-        return Miss("unmarked")
-    return Miss("ignored") if prompt.marks else Miss("short", prompt.sizes[max(prompt.all_marks)])
+    return Miss("short", size) if (size := round(marks[-1])) < bill.model.cache_minimum else Miss("ignored")
 
 
 def _with_edits(miss: Miss, bill: Bill) -> Miss:

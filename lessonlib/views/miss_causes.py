@@ -62,7 +62,7 @@ def _obstacles(miss: Miss) -> list[str]:
         if not miss.edit.certain:
             words = _("the server may have cleared {path}, and the reply does not say")
         obstacles.append(words.format(path=miss.edited.path))
-    for kind, run in groupby(miss.changes, lambda change: change.kind):
+    for kind, run in groupby(filter(_is_worth_naming, miss.changes), lambda change: change.kind):
         first, *more = run
         if kind == "removed" and len(more) > 1:
             words = _("{change}, with {blocks} more")
@@ -78,6 +78,11 @@ def _obstacles(miss: Miss) -> list[str]:
         words = _("no breakpoint is on the entry's last block, {path}, or on the {n} blocks after it")
         obstacles.append(words.format(n=LOOKBACK - 1, path=miss.unreached.path))
     return obstacles
+
+
+def _is_worth_naming(change: Change) -> bool:
+    """A block that others moved around is still where it was."""
+    return not (change.kind == "moved" and change.old and change.new and change.old.path == change.new.path)
 
 
 def _change_sentence(change: Change) -> str:

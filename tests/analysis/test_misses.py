@@ -35,6 +35,7 @@ def asking(words, mark=MARK, question="Why?"):
         ([standing(), standing(tools="a")], "what was tools.1 was removed: “b: Look.”"),
         ([standing(), standing(tools="acb")], "tools.1 was added: “c: Look.”"),
         ([standing(tools="abc"), standing(tools="bca")], "“a: Look.” moved from tools.0 to tools.2"),
+        ([standing(tools="abc"), standing(tools="cba")], "“c: Look.” moved from tools.2 to tools.0"),
         ([standing("One.", "Two."), standing("One.")], "what was system.1 was removed: “Two.”"),
         ([standing("Be kind."), standing("Be  kind.\n")], "system.0 changed only in its white space, at “Be kind.”"),
         (
