@@ -142,8 +142,7 @@ def headline(findings: Findings) -> str:
 
 
 def _evidence(finding: Finding) -> str:
-    is_named = not finding.block or finding.block.path in finding.message + finding.fix
-    words = [] if is_named or not finding.block else [_("At {path}.").format(path=finding.block.path)]
+    words = []
     if finding.tokens and finding.requests == (finding.request,):
         words.append(_("About {tokens:,} tokens.").format(tokens=finding.tokens))
     elif finding.tokens:
@@ -155,8 +154,10 @@ def _evidence(finding: Finding) -> str:
 
 
 def _lines(finding: Finding) -> list[str]:
+    path = finding.block.path if finding.block else ""
+    place = "" if path in finding.message + finding.fix else _("At {path}.").format(path=path)
     saving = _("The fix could save about {saving}.").format(saving=dollars(finding.saving)) if finding.saving else ""
-    details = [_("Fix: {fix}").format(fix=finding.fix), join_sentences(_evidence(finding), saving)]
+    details = [_("Fix: {fix}").format(fix=finding.fix), join_sentences(place, _evidence(finding), saving)]
     return [str(finding), *(f"  {line}" for line in details if line)]
 
 

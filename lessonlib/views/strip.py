@@ -34,8 +34,8 @@ def _remark(bill: Bill, miss: Miss | None) -> str:
     if exchange.unanswered:
         return _("No reply is on record, so this attempt is not counted.")
     unmeasured = "" if exchange.measured else _("No usage was recorded: this is an estimate.")
-    if not miss or miss.cause == "hidden":  # one note under the strip lists those
-        return unmeasured
+    if not miss or miss.cause == "hidden":  # one note under the strip speaks for all of those
+        return join_sentences(unmeasured, _("Miss.") if miss and bill.previous else "")
     words = _("Partial miss: {cause}.") if bill.usage.read else _("Miss: {cause}.")
     return join_sentences(unmeasured, words.format(cause=miss_sentence(bill, miss)))
 
@@ -56,8 +56,8 @@ def _notes(trace: Trace, bills: list[Bill], misses: list[Miss | None]) -> list[s
         source = _("Token counts are estimates.")
     requests = _("{requests}.").format(requests=count(len(bills), "request"))
     notes = [join_sentences(requests, cost_sentence(bills), source), *unrecorded(trace)]
-    hidden = [bill.number for bill, miss in zip(bills, misses, strict=True) if miss and miss.cause == "hidden"]
-    if hidden:
+    later = [(bill, miss) for bill, miss in zip(bills, misses, strict=True) if miss and bill.previous]
+    if hidden := [bill.number for bill, miss in later if miss.cause == "hidden"]:
         words = _("The cache missed in {requests}, and with part of the traffic unknown, the cause cannot be told.")
         notes.insert(0, words.format(requests=numbered(hidden)))
     words = _(

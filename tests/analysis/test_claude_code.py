@@ -66,9 +66,9 @@ def test_one_hour_marks_are_one_switch_and_every_subagent_pays_for_it(session, h
     assert [found.saving or 0, findings.saving] == pytest.approx([max(gain, 0)] * 2)
 
 
-def test_a_subagent_of_unknown_price_leaves_the_switch_unpriced(session):
+def test_a_subagent_of_unknown_price_leaves_it_open_whether_the_switch_pays(session):
     [found] = audit(session([Turn(0, 0, 60_000), Turn(15, 0, 60_400)], [Turn(1, 0, 2000, "claude-sonnet-9")]))
-    assert found.saving is None and "unknown price" in found.caveats
+    assert found.is_note and found.saving is None and "cannot be shown to pay" in found.fix
 
 
 def test_an_overnight_break_is_no_fault_and_no_part_of_a_saving(session):

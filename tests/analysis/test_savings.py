@@ -49,11 +49,12 @@ class Harness:
         bodies = "".join(f'<skill name="s{n}">{prose(700, "rule")}</skill>' for n in range(2 * self.preloads))
         system = text(prose(self.system) + bodies, mark if self.marks in ("both", "system") else None)
         history = [user("Go.")]
+        if self.helpers:
+            yield body(*history, system=[text("Turn 0."), system], **fields)
         for n, minutes in enumerate(self.helpers):
-            task, own = f"Count the boats in harbour number {n}, please.", {"system": H, "cache_control": mark}
-            yield body(user(task, text(prose(9000, "fig"))), **own)
-            yield minutes
-            yield body(user(task, text(prose(9000, "fig"))), assistant("Noted."), user("Go on."), **own)
+            task = f"Count the boats in harbour number {n}, please."
+            opening, own = user(text(task), text(prose(9000, f"fig{n}"))), {"system": H, "cache_control": mark}
+            yield from [body(opening, **own), minutes, body(opening, assistant("Noted."), user("Go on."), **own)]
             history += [assistant(call(f"h{n}", "Task", prompt=task)), user(result(f"h{n}"))]
         for n, (word, size) in enumerate(self.results):
             content = prose(size, word)
@@ -116,6 +117,7 @@ def test_each_fix_saves_what_was_claimed_and_all_together_save_the_total(harness
     trace = sent(*harness.requests())
     findings, mended = audit(trace), harness
     slack = trace.cost / 200
+    assert sum(each.lane.role == "subagent" for each in trace.exchanges) == 2 * len(harness.helpers)
     for finding in findings:
         if "One-hour marks" in finding.fix:
             assert finding.is_note and sent(*replace(harness, for_an_hour=True).requests()).cost > trace.cost - slack

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from lessonlib.analysis.audit.faults import Fault, Fix, saving, token_price
+from lessonlib.analysis.audit.faults import Fault, Fix, pays, token_price
 from lessonlib.analysis.bills import Band, Bill
 from lessonlib.analysis.cache_misses import Miss, conversation
 from lessonlib.analysis.prefix_changes import Change
@@ -30,9 +30,8 @@ def cache_breaks(bills: list[Bill], misses: Misses) -> Iterator[Fault]:
         bill, miss = next(iter(group.items()))
         form, lost = _form(miss), sum(each.lost_tokens for each in group.values())
         fix = _one_hour_marks(bill, bills, misses) if form == "pause" else _steady_prefix(group, bills)
-        pays = saving([fix], {}) > 0
-        fault = Fault("cache-break", bill, miss.block, (), form, miss, [*group], lost, fix if pays else None)
-        fault.is_note = not pays if form == "pause" else form not in ("changed", "dropped", "lookback")
+        fault = Fault("cache-break", bill, miss.block, (), form, miss, [*group], lost, fix if pays(fix) else None)
+        fault.is_note = not fault.fix if form == "pause" else form not in ("changed", "dropped", "lookback")
         yield fault
 
 

@@ -33,8 +33,15 @@ class Fault:
 
 
 def token_price(bill: Bill) -> float:
-    """Whether a fix pays does not depend on the price, so any will do where it is unknown. No view shows the result."""
+    """Where it is unknown, any price will do to tell whether a fix pays. No view shows those dollars."""
     return bill.prices[0] if bill.prices else 1e-6
+
+
+def pays(fix: Fix) -> bool:
+    """On one model, that does not depend on its price. On several, every price must be known."""
+    bills = [bill for bill, _band in fix.rates if bill.total]
+    can_tell = all(bill.prices for bill in bills) or len({bill.exchange.model for bill in bills}) == 1
+    return can_tell and saving([fix], {}) > 0
 
 
 def saving(fixes: list[Fix], costs: dict[Content, float]) -> float:

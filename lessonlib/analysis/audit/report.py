@@ -34,8 +34,7 @@ class Report:
 
 
 def is_priced(fault: Fault) -> bool:
-    touched = [bill for bill, _band in fault.fix.rates] if fault.fix else []
-    return all(bill.prices for bill in [*fault.payers, *touched] if bill.total)
+    return all(bill.prices for bill in fault.payers if bill.total)
 
 
 def audit_of(trace: Trace) -> Report:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from os.path import commonprefix
 from typing import NamedTuple
 
-from lessonlib.analysis.audit.faults import Fault, Fix, saving
+from lessonlib.analysis.audit.faults import Fault, Fix, pays
 from lessonlib.analysis.bills import Band, Bill
 from lessonlib.analysis.cache_misses import Miss
 from lessonlib.analysis.seen import is_whole
@@ -37,7 +37,7 @@ def uncached_prefixes(bills: list[Bill], misses: dict[Bill, Miss]) -> Iterator[F
             families[origins.setdefault(bill.exchange.lane, origins.get(lane, lane))][bill] = repeat
     for repeats in families.values():
         tokens = sum(repeat.end - floors[bill] for bill, repeat in repeats.items())
-        if len(repeats) < 2 or tokens < LEAST_IN_ALL or saving([fix := _breakpoint(repeats, floors)], {}) <= 0:
+        if len(repeats) < 2 or tokens < LEAST_IN_ALL or not pays(fix := _breakpoint(repeats, floors)):
             continue
         bill, repeat = next(iter(repeats.items()))
         early = [block for tally in bill.tallies for block, _end in tally.marks][-1:]
