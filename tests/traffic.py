@@ -10,9 +10,9 @@ from lessonlib.analysis.cache_misses import cache_misses
 from lessonlib.views.miss_causes import miss_sentence
 
 
-def sent(*requests):
-    """Every reply is the same. A number among the requests is a wait, in minutes."""
-    client = connect(script=["Noted."] * len(requests), window=1_000_000)
+def sent(*requests, first_reply="Noted."):
+    """Every later reply is the same. A number among the requests is a wait, in minutes."""
+    client = connect(script=[first_reply, *["Noted."] * len(requests)], window=1_000_000)
     for request in requests:
         if isinstance(request, dict):
             client.messages.create(**request)

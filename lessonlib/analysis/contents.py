@@ -100,12 +100,11 @@ class Tallies:
         """A block's skill bodies and its surplus, and then the rest of it."""
         carried = [body for body in bodies if body.carrier is block]
         for body in carried:
-            is_copy, is_second = self._hold((body.name, body.text)), self._hold((body.name,))
+            is_first = not self._hold(body.name)  # a later, other text may only say that it is loaded
+            is_copy = self._hold((body.name, body.text), from_here_on=is_first)
             surplus: tuple[Surplus, ...] = ("preloaded-body",) if block.section == "system" else ()
             body_size = min(size, text_tokens(body.text)[tokenizer])
             yield Content("skills", body.name, (*surplus, "loaded-twice") if is_copy else surplus), body_size
-            if is_second:  # a fault even if its text differs, though nothing could then be left out
-                yield Content("skills", body.name, ("loaded-twice",)), 0
             size -= body_size
         if block.kind == "tool_result" and not carried and size >= LARGE_RESULT:
             is_copy = self._hold(digest(block.text, dump([part.get("source") for part in block.parts])))
@@ -118,11 +117,12 @@ class Tallies:
                 size = STUB
         yield content, size
 
-    def _hold(self, identity: object) -> bool:
-        """Was it there already? From here on it is."""
+    def _hold(self, identity: object, from_here_on: bool = True) -> bool:
+        """Was it there already?"""
         bit = 1 << self._bits.setdefault(identity, len(self._bits))
-        was_held, self._held = self._held & bit, self._held | bit
-        return bool(was_held)
+        was_held = bool(self._held & bit)
+        self._held |= bit if from_here_on else 0
+        return was_held
 
 
 def _content(block: Block, call: Block | None) -> Content:

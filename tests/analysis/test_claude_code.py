@@ -9,6 +9,7 @@ from support import MARK, definition, prose
 from traffic import sent, tool_loop
 
 from lessonlib import audit, cache_strip, open_trace
+from lessonlib.trace.import_notes import Unrecorded
 
 SONNET, OPUS = "claude-sonnet-4-5", "claude-opus-4-5"
 
@@ -69,6 +70,13 @@ def test_one_hour_marks_are_one_switch_and_every_subagent_pays_for_it(session, h
 def test_a_subagent_of_unknown_price_leaves_it_open_whether_the_switch_pays(session):
     [found] = audit(session([Turn(0, 0, 60_000), Turn(15, 0, 60_400)], [Turn(1, 0, 2000, "claude-sonnet-9")]))
     assert found.is_note and found.saving is None and "cannot be shown to pay" in found.fix
+
+
+def test_so_does_a_subagent_whose_file_is_missing(session):
+    trace = session([Turn(0, 0, 60_000), Turn(15, 0, 60_400)])
+    trace.remarks.append(Unrecorded("subagent", 1))
+    findings = audit(trace)
+    assert not findings and findings[0].saving is None and "The real cost was higher" in repr(findings)
 
 
 def test_an_overnight_break_is_no_fault_and_no_part_of_a_saving(session):

@@ -18,6 +18,7 @@ OTHER_MODEL = {  # with the same tokenizer
     "claude-haiku-4-5": "claude-sonnet-4-6",
     "claude-opus-5": "claude-sonnet-5",
 }
+TASK = "Count the boats in harbour number {}, please."
 STUB = "This is unchanged since it was last returned, above."
 
 
@@ -46,13 +47,13 @@ class Harness:
         fields["tools"] += [definition("almanac", prose(900))] * self.idle
         if self.marks in ("both", "top"):
             fields["cache_control"] = mark
-        bodies = "".join(f'<skill name="s{n}">{prose(700, "rule")}</skill>' for n in range(2 * self.preloads))
+        bodies = "".join(f'\n<skill name="s{n}">{prose(700, "rule")}</skill>' for n in range(2 * self.preloads))
         system = text(prose(self.system) + bodies, mark if self.marks in ("both", "system") else None)
         history = [user("Go.")]
         if self.helpers:
             yield body(*history, system=[text("Turn 0."), system], **fields)
         for n, minutes in enumerate(self.helpers):
-            task = f"Count the boats in harbour number {n}, please."
+            task = TASK.format(n)
             opening, own = user(text(task), text(prose(9000, f"fig{n}"))), {"system": H, "cache_control": mark}
             yield from [body(opening, **own), minutes, body(opening, assistant("Noted."), user("Go on."), **own)]
             history += [assistant(call(f"h{n}", "Task", prompt=task)), user(result(f"h{n}"))]
@@ -68,6 +69,10 @@ class Harness:
             model = OTHER_MODEL[self.model] if n in self.switched else self.model
             yield from self.waits[n : n + 1]
             yield body(*history, system=[text(f"Turn {n * self.stamps}."), system], **fields | {"model": model})
+
+    def run(self):
+        tasks = [("Task", {"prompt": TASK.format(n)}) for n in range(len(self.helpers))]
+        return sent(*self.requests(), first_reply=tasks or "Noted.")
 
     def fixed(self, finding):
         if finding.kind == "cache-break":
@@ -114,19 +119,20 @@ HARNESSES = st.builds(
 @example(Harness(helpers=(9, 9, 1), waits=(0, 20)))
 @example(Harness(helpers=(9, 1, 1, 1, 1)))
 def test_each_fix_saves_what_was_claimed_and_all_together_save_the_total(harness):
-    trace = sent(*harness.requests())
+    trace = harness.run()
     findings, mended = audit(trace), harness
-    slack = trace.cost / 200
+    slack, kinds = trace.cost / 200, {finding.kind for finding in findings}
+    assert ("preloaded-body" in kinds, "loaded-twice" in kinds) == (harness.preloads, harness.reloads)
     assert sum(each.lane.role == "subagent" for each in trace.exchanges) == 2 * len(harness.helpers)
     for finding in findings:
         if "One-hour marks" in finding.fix:
-            assert finding.is_note and sent(*replace(harness, for_an_hour=True).requests()).cost > trace.cost - slack
+            assert finding.is_note and replace(harness, for_an_hour=True).run().cost > trace.cost - slack
         if finding.saving:
-            real = trace.cost - sent(*harness.fixed(finding).requests()).cost
+            real = trace.cost - harness.fixed(finding).run().cost
             assert finding.saving == pytest.approx(real, rel=0.03, abs=slack), finding
             assert finding.saving < trace.cost
             mended = mended.fixed(finding)
-    real = trace.cost - sent(*mended.requests()).cost
+    real = trace.cost - mended.run().cost
     # A new breakpoint that also lasts an hour is read after pauses, which neither fix counts on.
     is_a_floor = mended.marks != harness.marks and mended.for_an_hour != harness.for_an_hour
     assert findings.saving == pytest.approx(real, rel=0.03, abs=slack) or (is_a_floor and 0 < findings.saving < real)

@@ -15,7 +15,7 @@ LEAST_LOSS = 100  # tokens; going back a turn loses a few
 Misses = dict[Bill, Miss]
 
 
-def cache_breaks(bills: list[Bill], misses: Misses) -> Iterator[Fault]:
+def cache_breaks(bills: list[Bill], misses: Misses, lacks_subagents: bool) -> Iterator[Fault]:
     groups: dict[object, Misses] = defaultdict(dict)
     latest: dict[Lane | None, Bill] = {}
     for bill in bills:
@@ -30,9 +30,9 @@ def cache_breaks(bills: list[Bill], misses: Misses) -> Iterator[Fault]:
         bill, miss = next(iter(group.items()))
         form, lost = _form(miss), sum(each.lost_tokens for each in group.values())
         fix = _one_hour_marks(bill, bills, misses) if form == "pause" else _steady_prefix(group, bills)
-        fault = Fault("cache-break", bill, miss.block, (), form, miss, [*group], lost, fix if pays(fix) else None)
-        fault.is_note = not fault.fix if form == "pause" else form not in ("changed", "dropped", "lookback")
-        yield fault
+        gains = pays(fix) and not (form == "pause" and lacks_subagents)  # their writes would get dearer too
+        is_note = not gains if form == "pause" else form not in ("changed", "dropped", "lookback")
+        yield Fault("cache-break", bill, miss.block, (), form, miss, [*group], lost, fix if gains else None, is_note)
 
 
 def _form(miss: Miss) -> str:

@@ -14,6 +14,7 @@ from lessonlib.analysis.cache_misses import Miss, cache_misses
 from lessonlib.analysis.contents import Content
 from lessonlib.harness.events import Judged
 from lessonlib.trace.events import Note
+from lessonlib.trace.import_notes import Unrecorded
 from lessonlib.trace.trace import Trace
 
 # Their fixes are in a harness's code, which a user of Claude Code cannot edit.
@@ -51,7 +52,8 @@ def audit_of(trace: Trace) -> Report:
         *ungated_calls(bills, held),
     ]:
         first_of_each.setdefault((fault.kind, fault.names, fault.detail), fault)
-    costly = [*cache_breaks(bills, missed), *uncached_prefixes(bills, missed), *wasted_tokens(bills)]
+    lacks_subagents = any(isinstance(each, Unrecorded) and each.kind == "subagent" for each in trace.remarks)
+    costly = [*cache_breaks(bills, missed, lacks_subagents), *uncached_prefixes(bills, missed), *wasted_tokens(bills)]
     return Report(bills, misses, *_spending(bills), [*first_of_each.values(), *map(_within_reach, costly)])
 
 
