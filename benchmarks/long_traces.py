@@ -10,9 +10,9 @@ from pathlib import Path
 
 from benchmarks.figures import Figure, best_of
 from lessonlib import audit, open_trace
-from lessonlib.views.deck import Deck
-from lessonlib.views.feed import Feed, as_json
 from lessonlib.views.page import page
+from lessonlib.views.stepper.deck import Deck
+from lessonlib.views.stepper.viewer_data import ViewerData
 
 LINE = "A line of the file. "
 
@@ -72,21 +72,11 @@ def measure(scratch: Path) -> Iterator[Figure]:
         tracemalloc.start()
         trace = open_trace(path)
         deck = Deck(trace)
-        Feed(deck).index(0)
+        ViewerData(deck).as_json(0)
         gc.collect()
         memory[requests] = tracemalloc.get_traced_memory()[0] / 1e6
         tracemalloc.stop()
         exported[requests] = len(page(trace, audit(trace), "log").encode()) / 1e6
-    sizes = []
-
-    def walk(first: int) -> None:
-        feed = Feed(deck)
-        sizes.extend(len(as_json(feed.answer("step", [index])).encode()) for index in range(first, first + 60))
-
-    start, end = best_of(7, lambda: walk(0), lambda: walk(len(deck.steps) - 60))
-    detail = f"{end / 0.06:.1f} ms and {start / 0.06:.1f} ms, over 60 steps"
-    yield Figure("A step at the end of 1,000 requests ÷ at the start", end / start, 2, detail)
-    yield Figure("Largest step sent (KB)", max(sizes) / 1000, 50)
     for name, size in (("Memory", memory), ("Exported page", exported)):
         detail = f"{size[1000]:.1f} MB and {size[100]:.2f} MB"
         yield Figure(f"{name}, 1,000 requests ÷ 100", size[1000] / size[100], 15, detail)

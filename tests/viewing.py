@@ -35,18 +35,19 @@ def offline_page(browser, path, **settings):
 
 def steps_and_searches(viewer):
     """On the steps of HOSTILE_RUN."""
-    expect(viewer).to_contain_text("Step 1 of 5")
+    expect(viewer.locator(".sentence")).to_contain_text("Request 1 goes out")
     expect(viewer.locator(".pane-system")).to_contain_text(HOSTILE)
     viewer.get_by_role("button", name="Next").click()
     expect(viewer.locator(".sentence")).to_contain_text("The model asks for echo(")
     viewer.get_by_label("Find text").press_sequentially("never  DELETE")
-    expect(viewer.get_by_role("status")).to_contain_text("step 3. Requests that carry the text: 2.")
+    expect(viewer.get_by_role("status")).to_contain_text("Requests that carry the text: 2.")
+    expect(viewer.get_by_role("slider")).to_have_value("3")
     expect(viewer.locator("mark")).to_have_text("Never Delete")
     expect(viewer.locator(".sought")).to_contain_text(f"Never Delete {HOSTILE}")
     viewer.get_by_role("button", name="Raw JSON").click()
     expect(viewer).to_contain_text("but not sent yet")
     assert json.loads(viewer.locator("pre").last.text_content())["messages"] == [{"role": "user", "content": HOSTILE}]
-    viewer.locator(".row").last.locator(".bar span").first.click()
-    expect(viewer).to_contain_text("Step 4 of 5")
+    viewer.locator(".row").last.locator(".segment:not(.added)").first.click()
+    expect(viewer.locator(".place")).to_have_text("Request 2 of 2")
     expect(viewer.locator(".sought")).to_contain_text(HOSTILE)
     assert not viewer.locator("img").count() and viewer.page.evaluate("window.hacked") is None

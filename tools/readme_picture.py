@@ -21,7 +21,7 @@ with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
     file.write_text(page(run.trace, audit(run), "run"), encoding="utf-8")
     tab = browser.new_page(viewport={"width": WIDTH, "height": 1200})
     tab.goto(file.as_uri())
-    tab.evaluate("document.querySelector('.picture').style.minHeight = '700px'")
+    tab.evaluate("document.querySelector('.picture').style.minHeight = '480px'")
     corner = {"x": 8, "y": tab.locator(".controls").evaluate("box => box.getBoundingClientRect().top") - 4}
     for _ in range(STEPS):
         frames.append(Image.open(io.BytesIO(tab.screenshot(clip={**corner, "width": WIDTH - 16, "height": HEIGHT}))))

@@ -133,8 +133,14 @@ class Block:
         return [part["cache_control"] for part in self.parts if part.get("cache_control") is not None]
 
     @property
+    def texts(self) -> list[str]:
+        """All that a search looks in: the block as it is shown, and each of its keys and values."""
+        schema = [dump(self.data["input_schema"])] if self.kind == "tool" and "input_schema" in self.data else []
+        return [self.text, *schema, *strings(self.data)]
+
+    @property
     def searchable(self) -> str:
-        return " ".join(" ".join([self.text, *strings(self.data)]).split())
+        return " ".join(" ".join(self.texts).split())
 
     @cached_property
     def sizes(self) -> tuple[int, int]:

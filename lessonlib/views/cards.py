@@ -1,6 +1,6 @@
 """One block as a card: who wrote it, under which role, and how large it is."""
 
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -15,7 +15,6 @@ from lessonlib.messages.harness_text import with_pieces
 from lessonlib.messages.json_values import shorten
 from lessonlib.trace.events import Lane
 from lessonlib.views.absences import absence
-from lessonlib.views.fragments import Fragment, rendered
 from lessonlib.views.markup import macros
 
 AUTHORS: dict[Author, tuple[str, str]] = {
@@ -55,29 +54,6 @@ class Folded(NamedTuple):
     teaser: str = ""  # stands in the fold's own line
     label: str = ""
     rest: str = ""
-    id: str = ""  # of the whole text, in the viewer's table
-
-
-Finish = Callable[[Folded, str], Folded]  # gets a fold with its whole text, and may move the rest of that elsewhere
-
-
-class Shape(NamedTuple):
-    """What a card has in common with many others."""
-
-    authors: tuple[Author, ...]
-    is_tool: bool
-    is_message: bool
-    is_marked: bool
-    is_unseen: bool
-    is_out: bool
-
-    @property
-    def colours(self) -> list[str]:
-        return [Card.colour(author) for author in self.authors]
-
-    @property
-    def bylines(self) -> list[str]:
-        return [_("by {author}").format(author=_(AUTHORS[author][0])) for author in self.authors]
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -88,14 +64,25 @@ class Card:
     sent_tokens: int
     fate: Fate | None = None
 
-    @staticmethod
-    def colour(author: Author) -> str:
-        return AUTHORS[author][1]
+    @property
+    def name(self) -> str:
+        """A tool's, or a message's role."""
+        names = {"tools": self.block.name, "messages": self.block.role}
+        return shorten(names.get(self.block.section, ""), 130)
 
     @property
     def kind(self) -> str:
+        if self.block.kind in ("text", "tool"):
+            return ""
         call_id = self.block.call_id if len(self.block.call_id) <= 16 else f"…{self.block.call_id[-10:]}"
         return f"{shorten(self.block.kind, 40)}{' (is_error)' if self.block.data.get('is_error') else ''} {call_id}"
+
+    @property
+    def shown(self) -> list[Passage]:
+        """Its passages, with a word in the place of one that has nothing to read."""
+        if self.block.is_thinking and not self.block.data.get("thinking"):
+            return [Passage("model", _("(thinking that you carry but cannot read)"))]
+        return [Passage(author, text if text.strip() else _("(no visible text)")) for author, text in self.passages]
 
     @property
     def unseen(self) -> Unseen | None:
@@ -113,8 +100,8 @@ class Card:
     @property
     def size(self) -> str:
         if self.is_out:
-            return _("{sent:,} → {seen:,} tok").format(sent=self.sent_tokens, seen=self.tokens)
-        return _("{n} tok").format(n=f"{self.sent_tokens if self.block.is_deferred else self.tokens:,}")
+            return _("{sent:,} → {seen:,} tokens").format(sent=self.sent_tokens, seen=self.tokens)
+        return _("{n:,} tokens").format(n=self.sent_tokens if self.block.is_deferred else self.tokens)
 
     @property
     def note(self) -> str:
@@ -134,31 +121,23 @@ class Card:
         length = sum(len(passage.text) + 1 for passage in self.passages)
         return [(author, round(self.tokens * (len(text) + 1) / length, 1)) for author, text in self.passages]
 
-    def html(self, look: Look) -> Markup:
-        return rendered(self.fragment(look))
-
-    def fragment(self, look: Look, finish: Finish | None = None, id: str = "") -> Fragment:
-        block, is_out, templates = self.block, self.is_out, macros("cards")
-        authors, texts = [], []
-        for position, (author, text) in enumerate(self.passages):
-            is_aside = is_out or (position > 0 and (author == "skill file" or bool(self.definitions)))
+    def html(self, look: Look, most_folded: int | None = None) -> Markup:
+        """With inline styles, for where no script runs."""
+        passages = []
+        for position, (author, text) in enumerate(self.shown):
+            is_aside = self.is_out or (position > 0 and (author == "skill file" or bool(self.definitions)))
             folded = self._folded(text.strip(), look._replace(brief=True) if is_aside else look)
-            texts.append(Fragment(templates.text, (), finish(folded, text) if finish else folded))
-            authors.append(author)
-        is_tool, is_message = block.kind == "tool", block.section == "messages"
-        shape = Shape(tuple(authors), is_tool, is_message, bool(block.marks), bool(self.unseen), is_out)
-        badge = _(BADGES[look.mark]) if look.mark else ""
-        name = shorten(block.name, 60) if is_tool else shorten(block.role, 20)
-        kind = "" if block.kind == "text" or look.brief else self.kind
-        return Fragment(templates.card, (shape, look, badge), (id, name, kind, self.size, self.note, *texts))
+            if most_folded and (hidden := len(folded.rest) - most_folded) > 0:
+                notice = _("… and {characters} more, which the working stepper shows")
+                rest = f"{folded.rest[:most_folded]}\n{notice.format(characters=count(hidden, 'character'))}"
+                folded = folded._replace(rest=rest)
+            name, colour = AUTHORS[author]
+            passages.append((_("by {author}").format(author=_(name)), colour, folded))
+        return macros("cards").card(self, look, _(BADGES[look.mark]) if look.mark else "", passages)
 
     def _folded(self, text: str, look: Look) -> Folded:
         if self.block.kind == "tool":
-            return Folded("", label=_("definition"), rest=text)
-        if self.block.is_thinking and not self.block.data.get("thinking"):
-            return Folded(_("(thinking that you carry but cannot read)"))
-        if not text:
-            return Folded(_("(no visible text)"))
+            return Folded("", teaser=shorten(text, 90), rest=text)
         if look.brief and (len(text) > 40 or "\n" in text):
             return Folded("", teaser=shorten(text, 90), rest=text)
         room = 420 if look.mark or self.block.section == "system" else 100

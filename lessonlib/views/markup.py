@@ -1,6 +1,5 @@
 """The templates, which escape every value. Styles are inline and translucent, to work untrusted and in both themes."""
 
-import re
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -28,8 +27,7 @@ COLOURS = {
 
 @cache
 def asset(name: str) -> str:
-    """A file of the templates folder on one line, less its indents and // comments: every saved view has a copy."""
-    return re.sub(r"(?m)(^ *| )// .*$|^ +|\n", "", (FOLDER / name).read_text(encoding="utf-8"))
+    return (FOLDER / name).read_text(encoding="utf-8")
 
 
 def page_language() -> str:
@@ -61,6 +59,8 @@ _templates = jinja2.Environment(
     bytecode_cache=_compiled(),
     auto_reload=False,
     autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
     undefined=jinja2.StrictUndefined,
 )
 _templates.globals |= {"_": _, "count": count, "join_sentences": join_sentences, "page_language": page_language}

@@ -45,9 +45,27 @@ def lane_names(lanes: list[Lane]) -> dict[Lane, str]:
 
 
 def request_label(number: int, exchange: Exchange) -> str:
-    labels = {"subagent": _("helper · {n}"), "summariser": _("summary · {n}"), "side": _("side · {n}")}
+    labels = {"subagent": _("subagent · {n}"), "summariser": _("summary · {n}"), "side": _("side · {n}")}
     label = labels.get(exchange.lane.role, "{n}")
     return ("✗ " if exchange.error else "") + label.format(n=number)
+
+
+def row_label(step: Step) -> str:
+    if step.kind == "compaction":
+        return _("compacted")
+    sign, _name = absences.FIDELITIES.get(step.exchange.fidelity, ("", ""))
+    return f"{request_label(step.number, step.exchange)} {sign}".rstrip()
+
+
+def move(step: Step) -> str:
+    """What goes where. A request that is refused never reaches the model."""
+    return _("harness → API") if step.kind == "request" and step.exchange.error else _(MOVES[step.kind])
+
+
+def dropped_heading(more: int) -> str:
+    if more > 0:
+        return _("▾ no longer there: these, and {blocks} before them").format(blocks=count(more, "block"))
+    return _("▾ no longer there")
 
 
 def provenance(real: bool) -> str:
@@ -78,22 +96,35 @@ def why(step: Step) -> str:
     return shorten(step.exchange.error, 500) + (_(" See {paths}.").format(paths=paths) if paths else "")
 
 
+def _is_reported(step: Step) -> bool:
+    exchange = step.exchange
+    return step.request is exchange.request and exchange.measured and bool(exchange.real or exchange.unknown)
+
+
+def total_tokens(step: Step) -> int:
+    """The one total of a request: what the API reported, or else the estimate."""
+    return reported_tokens(step.exchange) if _is_reported(step) else step.seen.tokens(step.request)
+
+
+def added_tokens(step: Step) -> int:
+    """The part of the total that the API adds, and no block shows."""
+    return step.request.estimate - sum(map(step.request.section_tokens, SECTIONS))
+
+
 def sizes(step: Step) -> str:
     exchange, sent = step.exchange, step.exchange.request
-    total = step.seen.tokens(step.request)
+    figures = {"n": step.number, "total": total_tokens(step), "added": added_tokens(step)}
     if step.request is not sent:
-        words = _("An estimated {before:,} input tokens (tok) before, {now:,} now.")
-        return words.format(before=sent.estimate, now=total)
-    if exchange.measured and (exchange.real or exchange.unknown):
+        return _("About {before:,} input tokens before, and {total:,} now.").format(before=sent.estimate, **figures)
+    if _is_reported(step):
         words = _("Request {n}: {total:,} input tokens. {source} Counts for single blocks are estimates.")
-        words = words.format(n=step.number, total=reported_tokens(exchange), source=provenance(exchange.real))
     elif exchange.unknown:
-        words = _("Request {n}: an estimated {total:,} input tokens (tok) are known.").format(
-            n=step.number, total=total
-        )
+        words = _("About {total:,} tokens of request {n} are known.")
+    elif sent.tails["tools"]:
+        words = _("Request {n} is about {total:,} tokens. The API adds {added} of them, to explain how to call tools.")
     else:
-        words = _("Request {n}: an estimated {total:,} input tokens (tok), {added} of them added by the API.")
-        words = words.format(n=step.number, total=total, added=sent.estimate - sum(map(sent.section_tokens, SECTIONS)))
+        words = _("Request {n} is about {total:,} tokens. The API adds {added} of them.")
+    words = words.format(source=provenance(exchange.real), **figures)
     if unseen := step.seen.unseen_tokens(sent):
         words += _(" About {n:,} more are sent, but are not in the context.").format(n=unseen)
     return join_sentences(words, absences.gap_size(exchange, step.seen))

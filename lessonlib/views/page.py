@@ -2,9 +2,7 @@
 
 import base64
 import hashlib
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
 
 from markupsafe import Markup
 
@@ -12,52 +10,49 @@ from lessonlib.i18n import _
 from lessonlib.messages.blocks import Block
 from lessonlib.trace.events import Exchange, Lane
 from lessonlib.trace.trace import Trace
-from lessonlib.views.deck import Deck
-from lessonlib.views.feed import Feed, embedded
 from lessonlib.views.findings import Findings, findings_html
-from lessonlib.views.markup import macros
+from lessonlib.views.markup import asset, macros
 from lessonlib.views.remarks import about
-from lessonlib.views.stepper import viewer_html, viewer_script
+from lessonlib.views.stepper.deck import Deck
+from lessonlib.views.stepper.still import still_picture
+from lessonlib.views.stepper.viewer_data import ViewerData
 from lessonlib.views.strip import strip_html, strip_rows
 
-# Places in the page for its data, and for each row of the strip. Captured text is escaped, so it cannot hold them.
-DATA, ROW = Markup("<!--data-->"), Markup("<!--row-->")
+DATA = "<!--data-->"  # its place in the page. Captured text is escaped, so it cannot hold this
 
 
 def page(trace: Trace, findings: Findings, name: str, on_newest: bool = False) -> str:
     return b"".join(page_pieces(trace, findings, name, on_newest)).decode()
 
 
-def page_pieces(trace: Trace, findings: Findings, name: str, on_newest: bool = False) -> Iterator[bytes]:
-    """A little at a time, so that a large page is never in memory whole."""
+def page_pieces(trace: Trace, findings: Findings, name: str, on_newest: bool = False) -> list[bytes]:
+    """The data is a piece of its own, so that a large page is not copied again to join it."""
     deck = Deck(trace)
-    feed = Feed(deck)
 
     def jump(number: int, exchange: Exchange, block: Block | None) -> Markup:
+        index = deck.request_steps[number - 1]
+        card = dict(deck.sent(deck.steps[index], block.section)).get(block) if block else None
         label = _("Go to {path}").format(path=block.path) if block else _("Go to request {n}").format(n=number)
-        return macros("reports").jump(feed.place(number, block), label)
+        return macros("reports").jump(index if card is None else f"{index} {card}", label)
 
-    bills, misses = findings.report.bills, findings.report.misses
-    viewer = macros("parts").callout(_("No request has been sent yet."))
-    data: Iterable[bytes] = ()
+    script = f"(() => {{{asset('viewer.js')}\nmountAt(document.currentScript);}})()"
+    viewer, data = macros("parts").callout(_("No request has been sent yet.")), b""
     if deck.steps:
         start, chosen = _newest(deck) if on_newest else _main_conversation(trace, deck)
-        data = embedded(feed.with_all_parts(feed.index(start, chosen)))
-        viewer = viewer_html(deck, start, DATA)
+        data = ViewerData(deck).as_json(start, chosen).replace(b"<", b"\\u003c")  # so that it cannot end its element
+        scripts = Markup(f'<script type="application/json">{DATA}</script><script>{script}</script>')
+        viewer = still_picture(deck, start, scripts)
+    bills, misses = findings.report.bills, findings.report.misses
     html = macros("reports").page(
         name,
         about(trace, for_sharing=True),
         findings_html(findings, jump, in_notebook=False),
         viewer,
-        strip_html(trace, bills, misses, [ROW] * len(misses)),
-        base64.b64encode(hashlib.sha256(viewer_script().encode()).digest()).decode(),
+        strip_html(trace, bills, misses, list(strip_rows(bills, misses, jump))),
+        base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    rows = strip_rows(bills, misses, jump)
-    for piece in re.split(f"({DATA}|{ROW})", html):
-        if piece == DATA:
-            yield from data
-        else:
-            yield (next(rows) if piece == ROW else piece).encode(errors="replace")
+    before, _place, after = str(html).encode(errors="replace").partition(DATA.encode())
+    return [before, data, after]
 
 
 def _newest(deck: Deck) -> tuple[int, None]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from lessonlib.trace.trace import Trace, trace_of
 from lessonlib.views.display import present
-from lessonlib.views.stepper import show_steps
+from lessonlib.views.stepper.notebook import show_steps
 
 
 def show(source: Any, step: int | None = None) -> None:

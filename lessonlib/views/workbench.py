@@ -69,14 +69,23 @@ def workbench(skills: Catalog, name: str, requests: Any, client: Any = None) -> 
             result.value = panel(lambda: scorecard_html(score(editor.value))).value
             update_twin(box, *twin(editor.value))
 
+        def ask(is_asking: bool) -> None:
+            """The first button keeps its place, so a double click on Start over loses nothing."""
+            again.description = _("Keep my text") if is_asking else _("Start over")
+            discard.layout.display = None if is_asking else "none"
+
         def start_over() -> None:
             editor.value = original
+            ask(False)
             measure()
 
+        again = button(_("Start over"), lambda: ask(editor.value != original and discard.layout.display == "none"))
+        discard = button(_("Discard my text"), start_over, "danger")
+        ask(False)
         editor = ipywidgets.Textarea(start, rows=3, layout={"width": "98%"}, tooltip=_("Description"))
         result = panel(draw)
         editor.observe(edited, "value")
-        buttons = ipywidgets.HBox([button(_("Measure"), measure, "primary"), button(_("Start over"), start_over)])
+        buttons = ipywidgets.HBox([button(_("Measure"), measure, "primary"), again, discard])
         box = controls(panel(lambda: title), editor, buttons, result)
         return box
 

@@ -78,7 +78,7 @@ def test_lesson_03_shows_the_body_arrive_in_messages_and_never_in_system(open_le
     assert tab.panel.locator(".jp-Notebook .cm-scroller").evaluate_all(scrolls) == 0
     live = cell.locator(".lessonlib-live")
     for step, holds_body in enumerate([False, False, True, True, True], 1):
-        expect(live).to_contain_text(f"Step {step} of 5")
+        expect(live.get_by_role("slider")).to_have_value(str(step))
         live.evaluate(UNFOLD_ALL)
         assert ("line by line" in live.locator(".pane-messages").text_content()) == holds_body
         assert "line by line" not in live.locator(".pane-system").text_content()
@@ -87,9 +87,9 @@ def test_lesson_03_shows_the_body_arrive_in_messages_and_never_in_system(open_le
     expect(cell.locator(".lessonlib-twin")).to_be_hidden()
     for key, step in [("Enter", 4), ("Space", 3)]:
         live.get_by_role("button", name="Back").press(key)
-        expect(live).to_contain_text(f"Step {step} of 5")
+        expect(live.get_by_role("slider")).to_have_value(str(step))
     live.get_by_role("slider").press("ArrowRight")
-    expect(live).to_contain_text("Step 4 of 5")
+    expect(live.get_by_role("slider")).to_have_value("4")
     live.get_by_role("button", name="Raw JSON").press("Enter")
     expect(live).to_contain_text('"tool_use_id"')
 
@@ -144,7 +144,7 @@ def test_it_works_live_then_reopened_with_no_cell_run_then_exported(browser, wor
         long.get_by_label("Find text").fill("note 7.")
         expect(long.get_by_role("status")).to_contain_text("Requests that carry the text: 9–121.")
         tab.save()
-    assert (work / "sample.ipynb").stat().st_size < 250_000  # the long trace stayed in the kernel
+    assert (work / "sample.ipynb").stat().st_size < 250_000  # the long trace was left out
 
     with later_window.showing("sample.ipynb") as tab:
         steps_and_searches(tab.cell("show(run)").locator(".lessonlib-twin"))

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from playwright.sync_api import expect
-from support import MARK, assistant, body, call, definition, lessonlib, prose, result, text, user
+from support import MARK, assistant, body, call, definition, full_run, lessonlib, prose, result, text, user
 from viewing import HOSTILE, HOSTILE_RUN, UNFOLD_ALL, offline_page, steps_and_searches
 
 from benchmarks.long_traces import conversation
@@ -69,15 +69,17 @@ def test_it_opens_on_the_main_conversation_and_links_each_fault_to_its_block(bro
 def test_the_map_is_to_scale_and_a_long_one_still_goes_to_a_block(browser, page_of, tmp_path):
     path = page_of(body(user(text(prose(96)), text(prose(300), MARK)), system=prose(199)))
     with offline_page(browser, path) as page:
-        system, first, second = (bar.bounding_box()["width"] for bar in page.locator(".bar span").all())
+        system, first, second = (bar.bounding_box()["width"] for bar in page.locator(".bar .segment:not(.added)").all())
         assert (system / first, second / first) == pytest.approx((2, 3), rel=0.02)
         expect(page.locator(".bar .marked")).to_have_count(1)
     lines = conversation(tmp_path / "long.jsonl", 60).read_text().splitlines()
     with offline_page(browser, page_of(*map(json.loads, lines))) as page:
-        size = page.locator("canvas").bounding_box()
-        page.locator("canvas").click(position={"x": size["width"] / 2, "y": size["height"] - 1})
+        assert page.locator(".overview").bounding_box()["y"] < page.locator(".headline").bounding_box()["y"]
+        page.locator(".rows").hover()
+        page.mouse.wheel(0, 5000)
+        page.locator(".row").last.locator(".segment").nth(50).click()
         expect(page.locator(".sentence")).to_contain_text("Request 60")
-        expect(page.locator("[data-node] .sought")).to_be_visible()
+        expect(page.locator(".folded .sought")).to_be_visible()
 
 
 def test_the_map_marks_the_same_rows_whichever_way_a_step_is_reached(browser, page_of, tmp_path):
@@ -91,14 +93,63 @@ def test_the_map_marks_the_same_rows_whichever_way_a_step_is_reached(browser, pa
             assert page.inner_html(".rows") == seen.setdefault(number, page.inner_html(".rows"))
 
 
-def test_raw_json_is_as_it_was_sent_and_no_text_passes_for_a_blank_or_a_pointer(browser, page_of):
+def test_raw_json_is_as_it_was_sent_whatever_it_holds(browser, page_of):
     blanks = "<!--0--> <!--data--> <!--row--> $& $1"
     odd = {"b": 1.0, "2": 10**30, "1": [[], {}, [{}]], "\0text 1": "\0text 1", 'a":\\': ["\0list 0", ",", blanks * 9]}
     request = body(user(blanks), assistant(call("c1", **odd)), user(result("c1", "Done.")), system=blanks * 9, odd=odd)
     with offline_page(browser, page_of(request)) as page:
-        expect(page.locator(".picture .pane-messages .start").first).to_have_text(blanks)
+        expect(page.locator(".picture .pane-messages .text").first).to_contain_text(blanks)
         page.get_by_role("button", name="Raw JSON").click()
         assert page.locator("pre").text_content() == json.dumps(request, indent=2)
+
+
+def test_search_finds_what_where_finds(browser, page_of):
+    first = body(user("Go."), tools=[definition("ring_up")], metadata={"user_id": "harbour-7"})
+    second = first | {
+        "messages": [user("Go."), assistant(call("toolu_42", note='say "aye"')), user(result("toolu_42"))]
+    }
+    path = page_of(first, second)
+    trace = open_trace(path.with_name("log.jsonl"))
+    with offline_page(browser, path) as page:
+        for wanted in ("ring_up", "toolu_42", 'say "aye"', '"type": "object"', "harbour-7", "absent"):
+            carriers = [str(n) for n, places in enumerate(trace.places(wanted), 1) if places]
+            assert bool(carriers) == (wanted != "absent")
+            page.get_by_label("Find text").fill(wanted)
+            words = f"carry the text: {'–'.join(carriers)}." if carriers else "No block holds this text."
+            expect(page.get_by_role("status")).to_contain_text(words)
+
+
+def test_a_link_to_a_cache_break_opens_at_the_change(browser, page_of):
+    def on(day):
+        return body(system=[text(f"{prose(6000)} Today is {day}. {prose(3000)}", MARK)])
+
+    with offline_page(browser, page_of(on("Monday"), on("Tuesday"))) as page:
+        page.get_by_role("button", name="Go to system.0").first.click()
+        expect(page.locator("mark")).to_have_text("Tuesday.")
+        expect(page.locator("mark")).to_be_in_viewport()
+
+
+def test_the_legend_lists_what_is_drawn_and_a_stale_notice_goes(browser, page_of):
+    sent = body(user("Go."))
+    with offline_page(
+        browser, page_of({"request": {"body": sent}, "response": {"body": assistant(text("Aye."))}})
+    ) as page:
+        expect(page.locator(".legend > span")).to_have_text(["added by the API", "user"])
+        page.get_by_label("Go to request").press_sequentially("99")
+        expect(page.get_by_role("status")).to_have_text("There is no request 99.")
+        page.get_by_role("button", name="Next").click()
+        expect(page.locator(".legend > span")).to_have_text(["added by the API", "user", "model", "not sent yet"])
+        expect(page.locator(".notice")).to_be_empty()
+
+
+def test_on_a_phone_what_changes_is_in_sight_of_the_buttons(browser, tmp_path):
+    run = full_run()[0].decide(True)
+    (tmp_path / "page.html").write_text(page_html(run.trace, audit(run), "run"), encoding="utf-8")
+    with offline_page(browser, tmp_path / "page.html", viewport={"width": 390, "height": 740}) as page:
+        page.locator(".lessonlib-viewer").evaluate("viewer => viewer.scrollIntoView()")
+        for _ in range(int(page.get_by_role("slider").get_attribute("max")) - 1):
+            page.get_by_role("button", name="Next").click()
+            expect(page.locator(".moved .head").last).to_be_in_viewport()
 
 
 TEXTS = st.builds(lambda piece, times: piece * times, st.text(min_size=1, max_size=12), st.sampled_from([1, 9, 700]))
@@ -128,7 +179,7 @@ def test_every_character_of_every_block_can_be_reached(window, page_of, texts, t
     path = page_of(request)
     window.goto(path.as_uri())
     viewer = window.locator(".lessonlib-viewer")
-    expect(viewer).to_contain_text("Step 1 of 2")
+    expect(viewer).to_contain_text("Request 1 of 1")
     window.add_style_tag(content=".picture { content-visibility: hidden }")  # finding a font for each character is slow
     shown = viewer.evaluate(UNFOLD_ALL)
     for block in open_trace(path.with_name("log.jsonl")).exchanges[0].request.blocks():

@@ -38,7 +38,7 @@ def test_search_follows_a_deferred_tool_into_the_context(opened):
 def test_search_cannot_tell_where_part_of_a_request_is_unknown(opened):
     with opened(managed.old_transcript()) as page:
         expect(page.locator(".row").first.locator(".bar .unknown")).to_have_attribute(
-            "title", "unknown: about 689 tok, the reported usage less what is known"
+            "title", "unknown: the reported usage less what is known, 689 tokens"
         )
         for typed, requests in (("when?", "1"), ("absent", "1–2")):
             page.get_by_label("Find text").fill(typed)

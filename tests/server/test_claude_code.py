@@ -5,7 +5,7 @@ from real_client import ClaudeCode, ran_sealed
 from support import write_skill
 
 from lessonlib import serve
-from lessonlib.views.deck import Deck
+from lessonlib.views.stepper.deck import Deck
 
 SAYING = "High water at Dover is at noon."
 STEPS = f"1. Call `Bash` with `touch ran.txt`.\n2. {SAYING}"

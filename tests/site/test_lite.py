@@ -57,7 +57,7 @@ def test_lesson_03_steps_and_keeps_a_solved_exercise_through_a_reload_and_into_t
     notebook.select("show(run)")
     live = notebook.page.locator(".jp-Cell.jp-mod-active .lessonlib-live")
     for step, holds_body in enumerate([False, False, True], 1):
-        expect(live).to_contain_text(f"Step {step} of 5")
+        expect(live.get_by_role("slider")).to_have_value(str(step))
         live.evaluate(UNFOLD_ALL)
         assert ("line by line" in live.locator(".pane-messages").text_content()) == holds_body
         live.get_by_role("button", name="Next").click()

@@ -9,8 +9,8 @@ from lessonlib import audit, cache_strip, open_trace, show, where
 from lessonlib.analysis.steps import steps_of
 from lessonlib.files import write_atomically
 from lessonlib.offline.api.endpoint import OfflineAPI
-from lessonlib.views.deck import Deck
 from lessonlib.views.page import page
+from lessonlib.views.stepper.deck import Deck
 
 ONE = body(user("Hello 茶"))
 REPLY = post(OfflineAPI(), ONE).json()

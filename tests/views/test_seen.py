@@ -14,9 +14,9 @@ from lessonlib.messages.blocks import SECTIONS
 from lessonlib.messages.context_edits import sight
 from lessonlib.trace.import_notes import Unrecorded
 from lessonlib.views import narration
-from lessonlib.views.deck import Deck
 from lessonlib.views.remarks import remark_text
-from lessonlib.views.stepper import viewer_html
+from lessonlib.views.stepper.deck import Deck
+from lessonlib.views.stepper.still import still_picture
 
 FOUND = "tools (seen at its reference)"
 DEFERRED, CLEARED = "(sent, not in the context: deferred)", "(sent, not in the context: cleared by the server)"
@@ -36,7 +36,7 @@ def requests(deck):
 
 
 def still(trace, index):
-    return str(viewer_html(Deck(trace), index, None)).partition("<ol")[0]
+    return str(still_picture(Deck(trace), index, "")).partition("<ol")[0]
 
 
 def test_a_deferred_tool_enters_the_context_when_a_reference_names_it(shown, places):

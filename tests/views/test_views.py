@@ -8,13 +8,12 @@ import pytest
 from support import MARK, TASK, assistant, body, call, full_run, prose, result, user, write_skill
 
 import lessonlib
-from benchmarks.long_traces import conversation
 from lessonlib import Agent, Tool, connect, scan_skills
 from lessonlib.messages.models import AS_OF
-from lessonlib.views import prediction, stepper, workbench
-from lessonlib.views.deck import Deck
-from lessonlib.views.feed import Feed, as_json
+from lessonlib.views import prediction, workbench
 from lessonlib.views.page import page_pieces
+from lessonlib.views.stepper.deck import Deck
+from lessonlib.views.stepper.still import still_picture
 from lessonlib.views.tables import text_grid
 
 HOSTILE = '<img src=x onerror="alert(1)"></div><script>alert(1)</script>'
@@ -29,12 +28,12 @@ def tags(html):
 
 
 def pane(html, name):
-    return re.search(rf'class="pane-{name}"(.*?)(class="pane-|class="shelf"|$)', html, re.S)[1]
+    return re.search(rf'class="pane-{name}"(.*?)(class="pane-|class="totals"|$)', html, re.S)[1]
 
 
 def pictures(trace):
     deck = Deck(trace)
-    return [str(stepper.viewer_html(deck, n, None)).partition("<ol")[0] for n in range(len(deck.steps))]
+    return [str(still_picture(deck, n, "")).partition("<ol")[0] for n in range(len(deck.steps))]
 
 
 def test_the_body_moves_from_disk_to_history_to_request():
@@ -43,13 +42,13 @@ def test_the_body_moves_from_disk_to_history_to_request():
     assert [step.kind for step in Deck(run.trace).steps] == ["request", "reply", "result", "request", "reply"]
     assert ["line by line" in pane(picture, "messages") for picture in drawn] == [False, False, True, True, True]
     assert not any("line by line" in pane(picture, "system") for picture in drawn)
-    assert ["output-check" in picture.partition('class="shelf"')[2] for picture in drawn] == [True] * 2 + [False] * 3
+    assert ["output-check" in picture.partition("still on disk")[2] for picture in drawn] == [True] * 2 + [False] * 3
     assert "but not sent yet" in drawn[2] and "but not sent yet" not in drawn[3] and "by skill file" in drawn[3]
     assert drawn[3].count(run.calls[0].id) == 2
 
 
 def test_a_subagent_stands_beside_its_parent_and_both_are_labelled():
-    parent, _, helper = pictures(full_run()[0].trace)[8].partition('class="helper"')
+    parent, _, helper = pictures(full_run()[0].trace)[8].partition('class="subagent"')
     assert "PRICES" in helper and "PRICES" not in parent and "Ask me before" in pane(parent, "messages")
     assert "The parent&#39;s context" in parent and "own context" in helper
 
@@ -149,7 +148,11 @@ def test_the_workbench_marks_a_stale_score_and_keeps_its_text(shown, tmp_path, m
     lessonlib.workbench(*bench)
     _, editor, row, score = shown[-1][2]
     assert editor.value == "Water roses." and "1 hit" in score.value
-    row.children[1].click()
+    _, start_over, discard = row.children
+    for is_asking in (True, False, True):
+        start_over.click()
+        assert (editor.value, discard.layout.display is None) == ("Water roses.", is_asking)
+    discard.click()
     assert editor.value == "Plan a picnic." and "0 hits" in score.value
 
 
@@ -172,14 +175,7 @@ def test_the_strip_gives_each_request_its_figures_its_miss_and_the_prices(shown)
     assert f"prices of {AS_OF}" in text and "$3 a million input tokens" in text and "A read costs 0.1 times" in text
 
 
-@pytest.mark.parametrize("filler", ["word ", "茶", "<&"])
-def test_no_step_of_a_long_conversation_sends_more_than_50_kb(filler, tmp_path):
-    feed = Feed(Deck(lessonlib.open_trace(conversation(tmp_path / "log.jsonl", 40, filler * 3000))))
-    for index in (0, len(feed.deck.steps) // 2, len(feed.deck.steps) - 2):
-        assert len(as_json(feed.answer("step", [index])).encode()) <= 50_000
-
-
-def test_the_page_comes_in_small_pieces_and_holds_a_long_text_once(tmp_path):
+def test_the_page_holds_a_long_text_once(tmp_path):
     sent = [user("Read them all.")]
     for n in range(400):
         sent += [assistant(call(f"c{n}")), user(result(f"c{n}", f"{prose(1000)} File {n % 300} ends."))]
@@ -187,7 +183,6 @@ def test_the_page_comes_in_small_pieces_and_holds_a_long_text_once(tmp_path):
     trace = lessonlib.open_trace(tmp_path / "log.jsonl")
     pieces = list(page_pieces(trace, lessonlib.audit(trace), "log"))
     assert b"".join(pieces).count(b"File 7 ends.") == 1  # for two cards, their JSON and the search
-    assert max(map(len, pieces)) < sum(map(len, pieces)) / 3
 
 
 def test_the_model_is_not_said_to_see_a_request_that_the_api_refuses(capsys):
@@ -198,11 +193,14 @@ def test_the_model_is_not_said_to_see_a_request_that_the_api_refuses(capsys):
         lessonlib.show(client.trace)
         steps = capsys.readouterr().out
         assert ("The model sees this" in steps, "The API refuses" in steps) == (is_seen, not is_seen)
+        assert ("harness → model" in pictures(client.trace)[0]) == is_seen
 
 
 def test_a_step_that_does_not_exist_opens_the_last_with_a_warning(shown):
     lessonlib.show(Agent(connect()).run("Hello"), step=-3)
-    assert shown[0][1].startswith("⚠ This run has only 2 steps") and "Step 2 of 2" in shown[1][0]
+    assert (
+        shown[0][1].startswith("⚠ This run has only 2 steps") and "The model answers" in shown[1][0].partition("<ol")[0]
+    )
 
 
 def test_a_text_table_aligns_chinese():

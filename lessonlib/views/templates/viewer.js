@@ -1,20 +1,36 @@
 // The one script of the stepper: in a widget, a saved notebook, an export and the stand-alone page.
-// Python has rendered and escaped all HTML. Captured text is only ever set as textContent.
-// It is shipped on one line, so every statement needs its semicolon.
-const MAX_ROWS = 20; // with more, the map is drawn as hairlines on a canvas
-const LABEL = 80, TOTAL = 50, APART = 22; // the map's fixed widths, as in viewer.css
-const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*":?|\[\]|\{\}|[[\]{},]/g; // of JSON: a string or a key, or a bracket or a comma
+// stepper/viewer_data.py makes its data. Captured text is only ever added as text, never as HTML.
+const LONG_TRACE = 12; // with more requests, the map and the search come first
+const NARROW = 600; // pixels, as in viewer.css
+const MAX_SEGMENTS = 150; // in a bar; thinner neighbours are joined
+const ROOMS = { brief: 0, some: 100, most: 420 }; // characters of a text that show before its fold
 
-const joinSentences = sentences => sentences.filter(Boolean).map(text => (text.endsWith("。") ? text : `${text} `)).join("").trim();
 const fill = (words, values) => words.replace(/\{(\w+)\}/g, (_, name) => values[name]);
+const joinSentences = sentences => sentences.filter(Boolean).map(text => (text.endsWith("。") ? text : `${text} `)).join("").trim();
 const plain = text => text.toLowerCase().replace(/\s+/g, " ");
-const pointer = (token, kind) => token.startsWith(`"\\u0000${kind} `) && token.endsWith('"') ? token.slice(12, -1) : null;
 const sum = numbers => numbers.reduce((a, b) => a + b, 0);
+const commas = number => Math.round(number).toLocaleString("en");
 
 function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), { className });
-  made.append(...children);
+  made.append(...children.filter(Boolean));
   return made;
+}
+
+function tinted(box, rgb) {
+  if (rgb) box.style.setProperty("--rgb", rgb);
+  return box;
+}
+
+// A fold whose content is made when it first opens.
+function fold(className, summary, content) {
+  const box = element("details", className, element("summary", "", ...summary));
+  box.unfold = () => {
+    box.open = true;
+    if (box.children.length === 1) box.append(content());
+  };
+  box.ontoggle = () => box.open && box.unfold();
+  return box;
 }
 
 function ranges(numbers) {
@@ -23,290 +39,279 @@ function ranges(numbers) {
   return starts.map((start, at) => (start === ends[at] ? start : `${start}–${ends[at]}`)).join(", ");
 }
 
-function tiled(pen, colour, points) {
-  const tile = Object.assign(element("canvas", ""), { width: 6, height: 6 }), tilePen = tile.getContext("2d");
-  tilePen.fillStyle = colour;
-  for (const [x, y] of points) tilePen.fillRect(x, y, 1.5, 1);
-  return pen.createPattern(tile, "repeat");
+function sharedStart(a, b) {
+  let length = 0;
+  while (length < a.length && a[length] === b[length]) length += 1;
+  return length;
 }
 
-// The trace's index, and its parts: those that came with it, and those fetched from the kernel since.
-class Source {
-  constructor(data, askKernel) {
-    Object.assign(this, { parts: {}, table: {} }, data, { askKernel });
-    for (const answer of data.answers ?? []) this.take(answer);
+class Trace {
+  constructor(data) {
+    Object.assign(this, data);
   }
 
-  take({ parts = {}, table }) {
-    for (const kind in parts) Object.assign((this.parts[kind] ??= {}), parts[kind]);
-    Object.assign(this.table, table);
-  }
-
-  async load(kind, ids) {
-    const known = kind === "text" ? this.table : (this.parts[kind] ??= {});
-    const missing = [...new Set(ids)].filter(id => known[id] === undefined);
-    if (missing.length) this.take(await this.askKernel(kind, missing));
-    return ids.map(id => known[id]);
-  }
-
-  async html(kind, ids) {
-    return this.filled([null, ...(await this.load(kind, ids))]);
-  }
-
-  // A piece is HTML, a number in the table, or a form with the pieces for its blanks.
-  filled(piece) {
-    if (typeof piece === "string") return piece;
-    if (typeof piece === "number") return this.filled(this.table[piece]);
-    const [form, ...pieces] = piece, values = pieces.map(each => this.filled(each));
-    return form === null ? values.join("") : this.table[form].replace(/<!\-\-(\d+)\-\->/g, (_, blank) => values[blank]);
-  }
-
-  chain(node) {
+  chain(id) {
     const nodes = [];
-    for (; node !== null; node = this.nodes[node][0]) nodes.push(node);
+    for (; id !== null; id = this.nodes[id].parent) nodes.push(this.nodes[id]);
     return nodes.reverse();
   }
 
-  cardsUpTo(node) {
-    return this.chain(node).flatMap(each => this.nodes[each][1]);
+  cardsUpTo(id) {
+    return this.chain(id).flatMap(node => node.cards);
   }
 
-  // Raw JSON, with what its pointers stand for: first the request's lists, and then the long texts.
-  async json(raw) {
-    const pointers = (text, kind) => (text.match(TOKEN) ?? []).flatMap(token => pointer(token, kind) ?? []).map(Number);
-    await this.load("node", pointers(raw, "list").flatMap(node => this.chain(node)));
-    const list = node => `[${this.chain(Number(node)).map(each => this.parts.node[each]).join(",")}]`;
-    const whole = raw.replace(TOKEN, token => (pointer(token, "list") ? list(pointer(token, "list")) : token));
-    await this.load("text", pointers(whole, "text"));
-    let depth = 0;
-    const line = () => `\n${"  ".repeat(depth)}`;
-    return whole.replace(TOKEN, token => {
-      if (token === "{" || token === "[") depth += 1;
-      if (token === "}" || token === "]") depth -= 1;
-      if (["{", "[", ","].includes(token)) return token + line();
-      if (token === "}" || token === "]") return line() + token;
-      if (token.endsWith(":")) return `${token} `;
-      return pointer(token, "text") ? JSON.stringify(this.table[pointer(token, "text")]) : token;
-    });
+  json(raw, indent = "") {
+    if (typeof raw === "string") return raw;
+    if (typeof raw === "number") return JSON.stringify(this.texts[raw]);
+    const inner = `${indent}  `, [open, close] = raw.pairs ? "{}" : "[]";
+    const items = raw.pairs?.map(([key, value]) => `${JSON.stringify(key)}: ${this.json(value, inner)}`) ?? raw.map(item => this.json(item, inner));
+    return items.length ? `${open}\n${inner}${items.join(`,\n${inner}`)}\n${indent}${close}` : open + close;
   }
 
-  // The cards that hold a text, each with the step where it first appears, and the requests that carry any of them.
-  async search(wanted) {
-    await this.load("text", this.cards.flatMap(card => card.texts));
-    const holds = this.cards.map(card => (card.plain ??= plain(card.texts.map(id => this.table[id]).join(""))).includes(wanted));
+  requestJson({ settings, tails }) {
+    const isHeld = (key, value) => Object.hasOwn(tails, key) && Array.isArray(value);
+    return this.json({ pairs: settings.pairs.map(([key, value]) => [key, isHeld(key, value) ? this.chain(tails[key]).map(node => node.raw) : value]) });
+  }
+
+  holds(item, wanted) {
+    return (item.plain ??= plain(item.search.map(id => this.texts[id]).join(" "))).includes(wanted);
+  }
+
+  // The cards that hold a text, each with the step where it first appears, and the requests that carry it.
+  search(wanted) {
+    const holds = this.cards.map(card => this.holds(card, wanted));
     const carries = [], shows = [], notes = []; // by node: is it sent, is it in the context, and if not, why
-    this.nodes.forEach(([parent, cards], node) => {
+    this.nodes.forEach(({ parent, cards }, id) => {
       const holders = cards.filter(card => holds[card]).map(card => this.cards[card]);
-      carries[node] = carries[parent] || holders.length > 0;
-      shows[node] = shows[parent] || holders.some(card => !card.note);
-      notes[node] = holders.at(-1)?.note ?? notes[parent];
+      carries[id] = carries[parent] || holders.length > 0;
+      shows[id] = shows[parent] || holders.some(card => !card.is_unseen);
+      notes[id] = holders.at(-1)?.note ?? notes[parent];
     });
     const firstSteps = new Map();
-    this.steps.forEach(([, row, stored], step) => {
-      const sent = this.rows[row].step === step ? this.rows[row].tails.filter(tail => carries[tail]) : [];
-      for (const card of [...sent.flatMap(tail => this.cardsUpTo(tail)), ...stored]) {
-        const text = this.cards[card].plain; // a block with and without a cache mark is one find
-        if (holds[card] && !firstSteps.has(text)) firstSteps.set(text, { card, step });
+    this.steps.forEach(({ row, stored }, step) => {
+      const sent = this.rows[row].step === step ? Object.values(this.rows[row].tails).filter(tail => carries[tail]) : [];
+      for (const card of [...sent.flatMap(tail => this.cardsUpTo(tail)), ...stored].filter(card => holds[card])) {
+        const { kind, passages } = this.cards[card], same = `${kind} ${passages}`; // with and without a cache mark, it is one find
+        if (!firstSteps.has(same)) firstSteps.set(same, { card, step });
       }
     });
     const requests = [], untold = [], unseen = new Map();
-    for (const { number, tails, unknown } of this.rows.filter(row => row.number)) {
-      if (tails.some(tail => carries[tail])) requests.push(number);
-      else if (unknown) untold.push(number);
+    for (const row of this.rows.filter(row => row.number)) {
+      const tails = Object.values(row.tails);
+      if (tails.some(tail => carries[tail]) || this.holds(row, wanted)) requests.push(row.number);
+      else if (!row.is_whole) untold.push(row.number);
       const note = !tails.some(tail => shows[tail]) && tails.map(tail => notes[tail]).find(Boolean);
-      if (note) unseen.set(note, [...(unseen.get(note) ?? []), number]);
+      if (note) unseen.set(note, [...(unseen.get(note) ?? []), row.number]);
     }
     return { finds: [...firstSteps.values()], requests, untold, unseen };
   }
 }
 
-// One bar for each request. Each column grows with its longest bar, so one scale holds throughout.
-class ContextMap {
-  constructor(box, source, go) {
-    Object.assign(this, { source, go, box: box.querySelector(".rows"), heads: [...box.querySelectorAll(".column")] });
-    this.columns = this.heads.map(head => ({ name: head.dataset.name, room: Number(head.dataset.room) }));
-    this.tokens = source.cards.map(card => sum(card.shares.map(([, tokens]) => tokens)));
-    this.lengths = [];
-    this.outside = []; // by node, the tokens that are sent but not in the context
-    source.nodes.forEach(([parent, cards], node) => {
-      this.lengths[node] = (this.lengths[parent] ?? 0) + this.size(cards);
-      this.outside[node] = (this.outside[parent] ?? 0) + sum(cards.map(card => source.cards[card].out?.[1] ?? 0));
+// The sentence and the cards of one step.
+class Picture {
+  constructor(trace) {
+    Object.assign(this, { trace, words: trace.words });
+  }
+
+  headline(step) {
+    const move = element("div", "move", element("b", "", step.move), ...step.chips.map(text => element("span", "chip", text)));
+    return [move, element("div", "sentence", step.sentence), element("div", "aside", step.why)];
+  }
+
+  contexts(step, isNarrow) {
+    const boxes = step.contexts.map(({ label, is_subagent, is_active, panes }) => {
+      const classes = `context ${is_subagent ? "subagent" : "parent"} ${label ? "labelled" : ""} ${is_active ? "active" : ""}`;
+      return element("div", classes, label && element("b", "", label), ...panes.map(id => this.pane(this.trace.panes[id], isNarrow, is_active, label)));
     });
-    new ResizeObserver(() => this.canvas && this.paint()).observe(this.box);
+    return [element("div", "contexts", ...boxes), element("div", "aside totals", step.total), step.on_disk && element("div", "aside shelf", step.on_disk)].filter(Boolean);
+  }
+
+  // On a narrow screen only what changes is unfolded, so that it stays in sight of the buttons.
+  pane(pane, isNarrow, isActive, isBeside) {
+    const { words } = this, isHistory = pane.section === "messages", marks = new Map(pane.marks);
+    const sent = this.trace.cardsUpTo(pane.node), all = [...sent, ...pane.stored];
+    const recent = all.length - (isNarrow ? 1 : isBeside ? 2 : 3), end = pane.shown[1];
+    const start = isNarrow && isHistory ? Math.max(pane.shown[0], Math.min(end, all.length - 3, ...marks.keys())) : pane.shown[0];
+    const room = at => {
+      if (marks.get(at) || (isHistory && at === all.length - 1 && isActive)) return "most";
+      if (isHistory) return at >= recent ? "some" : "brief";
+      return pane.section === "system" && !isBeside ? "most" : "brief";
+    };
+    const card = at => this.card(all[at], room(at), marks.get(at), at >= sent.length);
+    const cards = (from, to) => element("div", "cards", ...all.slice(from, to).map((_, n) => card(from + n)));
+    const folded = (words, from, to) => from < to && Object.assign(fold("folded", [element("span", "aside", fill(words, { n: to - from }))], () => cards(from, to)), { ids: all.slice(from, to) });
+    const box = element(
+      "details", `pane pane-${pane.section}`,
+      element("summary", "", pane.section, element("span", "size", pane.size || (pane.remarks.length ? "" : words.empty))),
+      ...pane.remarks.map(text => element("div", "note", text)),
+      folded(words.before, 0, start), cards(start, end), folded(words.after, end, sent.length),
+      pane.stored.length && element("div", "aside", words.stored), cards(sent.length, all.length),
+      pane.dropped.length && element("div", "aside", pane.dropped_heading), ...pane.dropped.map(id => this.card(id, "brief", "dropped")),
+    );
+    box.open = !isNarrow || (isActive && (isHistory || marks.size > 0 || pane.dropped.length > 0));
+    return box;
+  }
+
+  card(id, room, mark, isUnsent) {
+    const { words, trace } = this, card = trace.cards[id], isTool = card.section === "tools";
+    const passages = card.passages.map(([author, text], at) => {
+      const { name, rgb } = trace.authors[author], isFirst = at === 0;
+      const head = element(
+        "div", "head",
+        isFirst && card.name && element("b", isTool ? "code" : "", card.name),
+        !isTool && element("span", "chip", fill(words.by, { author: name })),
+        isFirst && card.kind && element("span", "code", card.kind),
+        isFirst && mark && element("b", "badge", words.badges[mark]),
+        isFirst && card.is_marked && element("span", "", `◆ ${words.breakpoint}`),
+        isFirst && element("span", "size", card.size),
+      );
+      const note = isFirst && card.note && element("div", "note", (card.out === null ? "" : "⊘ ") + card.note);
+      const isAside = isTool || card.out !== null || (!isFirst && author === "skill file");
+      return tinted(element("div", "passage", head, note, this.text(trace.texts[text], isAside ? "brief" : room)), rgb);
+    });
+    const looks = { moved: mark, fault: mark === "at fault", dropped: mark === "dropped", unsent: isUnsent, unseen: card.is_unseen, out: card.out !== null };
+    const box = element("div", ["block", ...Object.keys(looks).filter(look => looks[look])].join(" "), ...passages);
+    box.dataset.card = id;
+    return tinted(box, trace.authors[card.passages[0][0]].rgb);
+  }
+
+  text(text, room) {
+    const start = text.trimStart().slice(0, ROOMS[room] || 200).split("\n").slice(0, room === "brief" ? 4 : ROOMS[room] / 40 + 1).join("\n");
+    const fits = room === "brief" ? text.length <= 24 && !text.includes("\n") : text.length - start.length < 60; // a fold would take as much room
+    if (fits) return element("div", "text whole", text);
+    const label = element("span", "unfold", fill(this.words.whole, { characters: commas(text.length) }));
+    return fold(`text ${room}`, [element("span", "start", room === "brief" ? start : `${start.replace(/\s+\S{0,15}$/, "")}…`), label], () => element("div", "whole", text));
+  }
+
+  raw(step) {
+    const row = this.trace.rows[step.row], pieces = [[row.title, this.trace.requestJson(row)]];
+    if (step.raw) pieces.unshift([step.raw[0], this.trace.json(step.raw[1])]);
+    return pieces.flatMap(([title, json]) => [element("b", "", title), Object.assign(element("pre", "", json), { tabIndex: 0 })]);
+  }
+}
+
+// One bar for each request, all to one scale. A bar is drawn when it scrolls into sight.
+class ContextMap {
+  constructor(root, trace, go) {
+    Object.assign(this, { trace, go, box: root.querySelector(".rows"), legend: root.querySelector(".legend") });
+    this.inside = [];
+    this.outside = []; // by node, the tokens that are in the context, and those that are only sent
+    trace.nodes.forEach(({ parent, cards }, id) => {
+      this.inside[id] = (this.inside[parent] ?? 0) + this.size(cards);
+      this.outside[id] = (this.outside[parent] ?? 0) + sum(cards.map(card => trace.cards[card].out ?? 0));
+    });
+    this.box.onscroll = () => this.drawInSight();
   }
 
   size(cards) {
-    return sum(cards.map(card => this.tokens[card]));
+    return sum(cards.flatMap(card => this.trace.cards[card].shares.map(([, tokens]) => tokens)));
   }
 
-  length(row, column) {
-    const { name } = this.columns[column];
-    if (name === "unseen") return sum(row.tails.map(tail => this.outside[tail] ?? 0));
-    return (name === "unknown" ? row.unknownTokens : this.lengths[row.tails[column]]) ?? 0;
+  layOut(indices) {
+    const { rows, steps } = this.trace;
+    const length = row => row.added + row.unknown + sum(Object.values(row.tails).map(tail => (this.inside[tail] ?? 0) + (this.outside[tail] ?? 0)));
+    this.longest = indices.reduce((most, index) => Math.max(most, length(rows[steps[index].row]) + this.size(steps[index].stored)), 1);
+    this.rows = [...new Set(indices.map(index => rows[steps[index].row]))];
+    this.lines = this.rows.map(row => Object.assign(element("div", "row", element("span", "label", row.label)), { onclick: () => this.go(row.step) }));
+    const letters = this.rows.reduce((most, row) => Math.max(most, row.label.replace(/[\u2e80-\uffef]/g, "ww").length), 2);
+    this.box.style.setProperty("--label", `${letters + 1}ch`);
+    this.box.replaceChildren(...this.lines);
   }
 
-  total(row) {
-    return Math.round(sum(row.tails.map(tail => this.lengths[tail] ?? 0)) + (row.unknownTokens ?? 0)).toLocaleString("en");
-  }
-
-  segments(row, column, stored = []) {
-    const { source } = this, { name } = this.columns[column];
-    if (name === "unknown") return row.unknownTokens ? [{ tokens: row.unknownTokens, look: "unknown" }] : [];
-    if (name === "unseen") {
-      const cards = row.tails.filter(tail => this.outside[tail]).flatMap(tail => source.cardsUpTo(tail));
-      return cards.filter(card => source.cards[card].out).map(card => {
-        const [author, tokens] = source.cards[card].out;
-        return { card, author, tokens, look: "hatched" };
-      });
-    }
-    const sent = source.cardsUpTo(row.tails[column]);
-    return [...sent, ...(column === 2 ? stored : [])].flatMap((card, at) => {
-      const { shares, marked, note, out } = source.cards[card];
-      const ends = marked || (row.marksEnd && column === 2 && at === sent.length - 1);
-      const look = at >= sent.length || !row.number ? "unsent" : note && !out ? "hatched" : "";
-      return shares.map(([author, tokens], n) => ({ card, author, tokens, look, marked: ends && n === shares.length - 1 }));
-    }).filter(segment => segment.tokens || segment.marked);
-  }
-
-  layOut(steps) {
-    const { source } = this;
-    this.rows = [...new Set(steps.map(step => source.rows[source.steps[step][1]]))];
-    this.widths = this.columns.map(() => 0);
-    for (const [, row, stored] of steps.map(step => source.steps[step])) {
-      const length = column => this.length(source.rows[row], column) + (column === 2 ? this.size(stored) : 0);
-      this.widths = this.widths.map((width, column) => Math.max(width, length(column)));
-    }
-    this.heads.forEach((head, column) => (head.style.flex = this.flex(column)));
-    this.canvas = this.rows.length > MAX_ROWS ? element("canvas", "") : null;
-    if (!this.canvas) return this.box.replaceChildren(...this.rows.map(row => this.draw(row, false)));
-    this.cursor = element("div", "cursor");
-    this.box.replaceChildren(this.canvas, this.cursor);
-    this.canvas.onclick = event => this.clicked(event.offsetX, event.offsetY);
-    this.paint();
-  }
-
-  show(step) {
-    const [, current, stored] = this.source.steps[step], now = this.source.rows[current];
-    if (!this.canvas) return this.showRows(now, stored, step);
-    this.cursor.style.top = `${(100 * (this.rows.indexOf(now) + 0.5)) / this.rows.length}%`;
-    const total = element("span", "total", this.total(now)), unseen = this.heads.find(head => head.matches(".unseen"));
-    total.style.marginRight = unseen ? `${unseen.offsetWidth + 12}px` : "";
-    this.cursor.replaceChildren(element("span", "label", now.label), total);
-  }
-
-  // A step changes the bars of two rows at most, and drawing all of them anew would make it slow.
-  showRows(now, stored, step) {
-    const lines = this.box.children;
+  show(index) {
+    this.index = index;
+    const now = this.trace.rows[this.trace.steps[index].row], { box } = this;
     this.rows.forEach((row, at) => {
-      if (row === now || lines[at].matches(".current")) lines[at].replaceWith(this.draw(row, row === now, stored, step));
-      lines[at].classList.toggle("later", row.step > step);
+      const line = this.lines[at];
+      if (row === now || line.matches(".current")) line.querySelector(".bar")?.remove(); // its unsent end has changed
+      line.classList.toggle("current", row === now);
+      line.classList.toggle("later", row.step > index);
     });
+    const top = this.rows.indexOf(now) * 22; // a row's height, as in viewer.css
+    if (this.rows.length > 6) box.scrollTop = Math.min(Math.max(box.scrollTop, top + 44 - box.clientHeight), top - 22);
+    this.drawInSight(this.rows.length > 6 ? box.scrollTop : 0);
   }
 
-  flex(column) {
-    return `${this.widths[column]} 0 ${this.columns[column].room}px`;
+  drawInSight(top = this.box.scrollTop) {
+    const first = Math.floor(top / 22);
+    this.lines.slice(first, first + 13).forEach((line, n) => line.children.length === 1 && line.append(this.bar(this.rows[first + n], line.matches(".current"))));
+    const keys = new Map([...this.box.querySelectorAll(".segment")].flatMap(segment => segment.keys));
+    this.legend.replaceChildren(...[...keys].map(([name, [look, rgb]]) => element("span", "", look === "marked" ? "◆ " : tinted(element("span", `segment ${look}`), rgb), name)));
   }
 
-  span({ card, author, tokens, look, marked }, width) {
-    const { authors, cards, words } = this.source, values = { author: authors[author]?.name, tokens: Math.round(tokens) };
-    const label = element("i", "");
-    label.dataset.author = values.author;
-    const span = element("span", `${look} ${marked ? "marked" : ""}`, look === "unknown" ? "?" : label);
-    span.style.cssText = `width:${(100 * tokens) / (width || 1)}%;--rgb:${authors[author]?.rgb}`;
-    span.title = look === "unknown" ? fill(words.unknown, values) : [fill(words.segment, values), cards[card].note ?? []].flat().join(", ");
-    return span;
-  }
-
-  draw(row, isCurrent, stored, step) {
-    const { source } = this;
-    const columns = this.columns.map(({ name, room }, column) => {
-      const bar = element("div", "bar");
-      for (const segment of this.segments(row, column, isCurrent ? stored : [])) {
-        bar.appendChild(this.span(segment, this.widths[column])).onclick = event => {
-          event.stopPropagation();
-          this.go(isCurrent ? step : row.step, segment.card);
-        };
-      }
-      if (row.unknown?.includes(name)) bar.append(element("b", "", " ?"));
-      bar.style.marginRight = `${room}px`;
-      const box = element("div", `column ${name}`, bar);
-      box.style.flex = this.flex(column);
-      return box;
+  bar(row, isCurrent) {
+    const { trace } = this, sent = Object.values(row.tails).flatMap(tail => trace.cardsUpTo(tail));
+    const parts = (ids, look) => ids.flatMap((id, at) => {
+      const card = trace.cards[id], ends = card.is_marked || (!look && row.marks_end && at === ids.length - 1);
+      const shares = look === "hatched" ? [[card.passages[0][0], card.out]] : card.shares, own = card.is_unseen && card.out === null ? "doubtful" : "";
+      return shares.map(([author, tokens], n) => ({ id, section: card.section, author, tokens, look: look || own, isMarked: ends && look !== "hatched" && n === shares.length - 1 }));
     });
-    const line = element("div", "row", element("span", "label", row.label), ...columns, element("span", "total", this.total(row)));
-    line.classList.toggle("current", isCurrent);
-    line.classList.toggle("helping", source.parents[source.steps[row.step][0]] !== null);
-    line.onclick = () => this.go(row.step);
-    return line;
+    const seen = [{ tokens: row.added, look: "added" }, { tokens: row.unknown, look: "unknown" }, ...parts(sent, row.number ? "" : "unsent")];
+    const beyond = [...parts(isCurrent ? trace.steps[this.index].stored : [], "unsent"), ...parts(sent.filter(id => trace.cards[id].out), "hatched")];
+    const draw = parts => this.joined(parts).map(part => this.segment(part, isCurrent ? this.index : row.step));
+    return element("div", "bar", ...draw(seen), element("span", "total", commas(row.total)), ...draw(beyond));
   }
 
-  *placed(row) {
-    const isApart = column => this.columns[column].name === "unseen", rooms = this.columns.map(({ room }) => room);
-    const fixed = LABEL + TOTAL + sum(rooms) + (isApart(rooms.length - 1) ? APART : 0);
-    const scale = (this.box.clientWidth - fixed) / (sum(this.widths) || 1);
-    for (const column of this.columns.keys()) {
-      let x = LABEL + sum(rooms.slice(0, column)) + scale * sum(this.widths.slice(0, column));
-      if (isApart(column)) x += TOTAL + APART;
-      for (const segment of this.segments(row, column)) {
-        yield { ...segment, x, width: scale * segment.tokens };
-        x += scale * segment.tokens;
-      }
+  joined(parts) {
+    const kept = [];
+    for (const part of parts.filter(part => part.tokens || part.isMarked)) {
+      const last = kept.at(-1), isThin = parts.length > MAX_SEGMENTS && last?.tokens < this.longest / MAX_SEGMENTS;
+      const joins = last && !last.isMarked && last.look === part.look && last.section === part.section && (isThin || part.section === "tools");
+      if (joins) kept[kept.length - 1] = { ...(last.tokens > part.tokens ? last : part), tokens: last.tokens + part.tokens, isMarked: part.isMarked };
+      else kept.push(part);
     }
+    return kept;
   }
 
-  paint() {
-    const { canvas, rows } = this, height = Math.min(200, 8 * rows.length), ratio = window.devicePixelRatio;
-    Object.assign(canvas, { width: this.box.clientWidth * ratio, height: height * ratio });
-    canvas.style.height = `${height}px`;
-    const pen = canvas.getContext("2d"), pitch = height / rows.length, ink = getComputedStyle(canvas).color;
-    pen.scale(ratio, ratio);
-    const colours = this.source.authors.map(({ rgb }) => `rgb(${rgb})`);
-    const hatchings = colours.map(colour => tiled(pen, colour, [0, 1, 2, 3, 4, 5].map(n => [n, 5 - n])));
-    const dots = tiled(pen, ink, [[0, 0], [3, 3]]);
-    rows.forEach((row, at) => {
-      for (const { x, width, author, look, marked } of this.placed(row)) {
-        pen.fillStyle = look === "unknown" ? dots : (look === "hatched" ? hatchings : colours)[author];
-        pen.fillRect(x, at * pitch, width + 0.3, pitch > 3 ? pitch - 1 : pitch + 0.5);
-        pen.fillStyle = ink;
-        if (marked) pen.fillRect(x + width - 1.5, at * pitch, 2, pitch + 0.5);
-      }
-    });
-  }
-
-  clicked(x, y) {
-    const row = this.rows[Math.min(this.rows.length - 1, Math.floor((y / this.canvas.clientHeight) * this.rows.length))];
-    this.go(row.step, [...this.placed(row)].find(segment => segment.x <= x && x < segment.x + segment.width)?.card);
+  segment({ id, section, author, tokens, look, isMarked }, step) {
+    const { words, authors } = this.trace, { name, rgb } = authors[author] ?? {};
+    const label = element("i", ""), box = tinted(element("span", `segment ${look} ${isMarked ? "marked" : ""}`, label), rgb);
+    label.dataset.name = { added: words.added, unknown: "?" }[look] ?? (section === "messages" ? name : section);
+    box.style.width = `${(100 * tokens) / this.longest}%`;
+    box.title = fill(words.segment, { what: [name && fill(words.by, { author: name }), words[look]].filter(Boolean).join(", "), tokens: commas(tokens) });
+    box.keys = [name && [name, ["", rgb]], look && [words[look], [look]], isMarked && [words.breakpoint, ["marked"]]].filter(Boolean);
+    box.onclick = event => {
+      event.stopPropagation();
+      this.go(step, id);
+    };
+    return box;
   }
 }
 
 class Viewer {
-  constructor(root, source) {
+  constructor(root, data) {
     root.classList.add("lessonlib-viewer", "tex2jax_ignore", "mathjax_ignore");
-    root.innerHTML = source.shell;
-    const named = name => root.querySelector(`[name=${name}]`);
+    root.innerHTML = data.shell;
+    const trace = new Trace(data), named = name => root.querySelector(`[name=${name}]`);
     const [slider, search, request, lane, raw] = ["step", "search", "request", "lane", "raw"].map(named);
-    const [picture, notice] = [".picture", ".notice"].map(name => root.querySelector(name));
-    Object.assign(this, { source, slider, lane, raw, picture, notice, step: source.start, turn: 0, wanted: "" });
-    this.map = new ContextMap(root.querySelector(".map"), source, (step, card) => this.go(step, card));
+    const [place, headline, box, notice] = [".place", ".headline", ".picture", ".notice"].map(name => root.querySelector(name));
+    Object.assign(this, { root, trace, slider, request, lane, raw, place, headline, box, notice, picture: new Picture(trace), wanted: "" });
+    if (trace.rows.length > LONG_TRACE) headline.before(root.querySelector(".overview"));
+    this.map = new ContextMap(root, trace, (step, card) => this.go(step, card));
     this.buttons = root.querySelectorAll("[data-move]");
     for (const button of this.buttons) button.onclick = () => this.move(Number(button.dataset.move));
-    slider.oninput = () => this.go(this.steps[slider.value - 1]);
-    lane.onchange = () => this.go(this.filter().includes(this.step) ? this.step : this.steps[0]);
+    slider.oninput = () => this.keepingStill(slider, () => this.go(this.steps[slider.value - 1]));
+    lane.onchange = () => this.keepingStill(lane, () => this.go(this.filter().includes(this.step) ? this.step : this.steps[0]));
     raw.onclick = () => this.go(this.step, undefined, raw.ariaPressed !== "true");
-    request.oninput = () => this.goToRequest(request.value.trim());
-    search.oninput = () => this.attempt(this.find(search.value, 0));
+    request.oninput = () => this.keepingStill(request, () => this.goToRequest(request.value.trim()));
+    search.oninput = () => this.keepingStill(search, () => this.find(search.value, 0, false));
     search.addEventListener("keydown", event => {
-      if (event.key === "Enter" && !event.isComposing) this.attempt(this.find(search.value, this.found + 1));
+      if (event.key === "Enter" && !event.isComposing) this.find(search.value, this.found + this.hasScrolled, true);
     });
-    picture.addEventListener("toggle", event => event.target.open && this.attempt(this.unfold(event.target)), true);
-    root.onkeydown = event => this.pressed(event);
-    lane.value = source.lane ?? "";
+    root.addEventListener("keydown", event => this.pressed(event));
+    new ResizeObserver(() => {
+      if (root.clientWidth && root.clientWidth < NARROW !== this.isNarrow) this.go(this.step);
+    }).observe(root);
+    lane.value = trace.lane ?? "";
     this.filter();
-    this.go(this.step);
+    this.go(trace.start);
   }
 
-  attempt(promise) {
-    return promise.catch(error => (this.notice.textContent = error.message));
+  // A control below the cards would move away from the hand if they shrank, so while it is in use they only grow.
+  keepingStill(control, change) {
+    this.box.style.minHeight = `${this.box.offsetHeight}px`;
+    control.onblur = () => setTimeout(() => (this.box.style.minHeight = ""), 300);
+    change();
   }
 
   pressed(event) {
@@ -317,9 +322,9 @@ class Viewer {
   }
 
   filter() {
-    const { steps, parents } = this.source, chosen = this.lane.value;
+    const { steps, parents } = this.trace, chosen = this.lane.value;
     const belongs = lane => lane !== null && (String(lane) === chosen || belongs(parents[lane]));
-    this.steps = [...steps.keys()].filter(step => chosen === "" || belongs(steps[step][0]));
+    this.steps = [...steps.keys()].filter(index => chosen === "" || belongs(steps[index].lane));
     this.slider.max = this.steps.length;
     this.map.layOut(this.steps);
     return this.steps;
@@ -330,120 +335,103 @@ class Viewer {
   }
 
   goToRequest(number) {
-    const row = this.source.rows.find(row => String(row.number) === number);
-    this.notice.textContent = row || !number ? "" : fill(this.source.words.noRequest, { n: number });
+    const row = this.trace.rows.find(row => String(row.number) === number);
     if (row) this.go(row.step);
+    this.notice.textContent = row || !number ? "" : fill(this.trace.words.noRequest, { n: number });
   }
 
-  go(step, card, asJson = card === undefined && this.raw.ariaPressed === "true") {
-    if (!this.steps.includes(step)) {
+  // With a card, it is unfolded and outlined. Returns its box.
+  go(index, card, asJson = card === undefined && this.raw.ariaPressed === "true", scrolls = true) {
+    if (!this.steps.includes(index)) {
       this.lane.value = "";
       this.filter();
     }
-    const at = this.steps.indexOf(step);
-    this.step = step;
+    const at = this.steps.indexOf(index), step = this.trace.steps[index];
+    if (!this.request.matches(":focus") && this.request.value) this.request.value = this.notice.textContent = "";
+    this.step = index;
+    this.isNarrow = this.root.clientWidth > 0 && this.root.clientWidth < NARROW;
     this.slider.value = at + 1;
+    this.slider.ariaValueText = this.place.textContent = step.place;
     this.raw.ariaPressed = asJson;
     this.buttons[0].ariaDisabled = at === 0;
     this.buttons[1].ariaDisabled = at === this.steps.length - 1;
-    this.map.show(step);
-    return this.attempt(this.draw(step, card, asJson, ++this.turn));
+    this.map.show(index);
+    this.headline.classList.toggle("fault", step.is_fault);
+    this.headline.replaceChildren(...this.picture.headline(step));
+    this.box.replaceChildren(...(asJson ? this.picture.raw(step) : this.picture.contexts(step, this.isNarrow)));
+    const sought = card !== undefined && this.reveal(card);
+    if (sought && scrolls) (sought.querySelector("mark") ?? sought.querySelector(".head")).scrollIntoView({ block: "nearest" });
   }
 
-  async draw(step, card, asJson, turn) {
-    const html = await this.source.html("step", [step]);
-    const pieces = asJson ? (await this.source.load("json", [step]))[0] : [];
-    const texts = await Promise.all(pieces.map(([, raw]) => this.source.json(this.source.filled(raw))));
-    if (turn !== this.turn) return; // a later step was asked for meanwhile
-    this.picture.innerHTML = html;
-    if (asJson) {
-      const boxes = pieces.flatMap(([title], at) => [element("b", "", title), element("pre", "", texts[at])]);
-      this.picture.replaceChildren(this.picture.querySelector(".headline"), ...boxes);
-    }
-    if (card !== undefined) await this.reveal(card);
-  }
-
-  // Fills a fold once: with a whole text, or with the cards that a pane left out.
-  unfold(fold) {
-    const { source } = this, { node, start, end } = fold.dataset;
-    const fillIn = async () => {
-      if (node === undefined) {
-        const [text] = await source.load("text", [fold.parentElement.dataset.text]);
-        return fold.append(element("div", "whole", text));
-      }
-      const html = await source.html("card", source.cardsUpTo(Number(node)).slice(start, end));
-      fold.lastElementChild.outerHTML = html;
-    };
-    fold.open = true;
-    return (fold.filled ??= fillIn());
-  }
-
-  async reveal(card) {
-    const mine = this.picture.querySelector(".helper[style*=solid], .parent[style*=solid]") ?? this.picture;
-    for (const fold of mine.querySelectorAll("[data-node]")) {
-      const { node, start, end } = fold.dataset;
-      const hidden = this.source.cardsUpTo(Number(node)).slice(start, end);
-      if (!mine.querySelector(`[data-card="${card}"]`) && hidden.includes(card)) await this.unfold(fold);
-    }
-    const box = mine.querySelector(`[data-card="${card}"]`);
-    if (!box) return;
+  reveal(card) {
+    const context = this.box.querySelector(".active"), find = () => [...context.querySelectorAll(`[data-card="${card}"]`)].at(-1);
+    if (!find()) [...context.querySelectorAll(".folded")].find(box => box.ids.includes(card))?.unfold();
+    const box = find();
+    if (!box) return null;
+    box.closest(".pane").open = true;
     box.classList.add("sought");
-    await Promise.all([...box.querySelectorAll("details")].map(fold => this.unfold(fold)));
-    for (const text of box.querySelectorAll("[data-text]")) this.highlight(text.querySelector(".whole") ?? text.firstChild);
-    (box.querySelector("mark") ?? box.firstElementChild.firstElementChild).scrollIntoView({ block: "nearest" });
+    for (const text of box.querySelectorAll("details")) text.unfold();
+    if (this.wanted) box.querySelectorAll(".whole, .code").forEach(text => this.markFinds(text));
+    else this.markChange(box, card);
+    return box;
   }
 
-  highlight(box) {
-    if (!this.wanted) return;
+  markFinds(box) {
     const pattern = this.wanted.replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replaceAll(" ", "\\s+");
     const pieces = box.textContent.split(new RegExp(`(${pattern})`, "i"), 2001);
     const rest = box.textContent.slice(pieces.join("").length);
     box.replaceChildren(...pieces.map((piece, at) => (at % 2 ? element("mark", "", piece) : piece)), rest);
   }
 
-  async find(typed, position) {
-    const { words } = this.source, wanted = (this.wanted = plain(typed).trim());
+  // If the block takes the place of one that began alike, this marks where the two part.
+  markChange(box, card) {
+    const { cards, texts, steps, panes } = this.trace, context = steps[this.step].contexts.find(each => each.is_active);
+    const dropped = context.panes.flatMap(id => panes[id].dropped).filter(id => cards[id].section === cards[card].section);
+    const olds = dropped.flatMap(id => cards[id].passages.map(([, text]) => texts[text]));
+    const changed = box.matches(".moved") && [...box.querySelectorAll(".whole")].find(each => !olds.includes(each.textContent));
+    const text = changed ? changed.textContent : "", at = Math.max(0, ...olds.map(old => sharedStart(old, text)));
+    if (at < 20) return; // it is in sight already, or the two are not alike
+    const start = Math.min(at, text.length - 1), end = start + text.slice(start, start + 40).match(/^\s*\S*/)[0].length;
+    changed.replaceChildren(text.slice(0, start), element("mark", "", text.slice(start, end)), text.slice(end));
+  }
+
+  // Typing leaves the page where it is. Enter goes to the find, and then to the next.
+  find(typed, position, scrolls) {
+    const { words } = this.trace, wanted = (this.wanted = plain(typed).trim());
     if (!wanted) return (this.notice.textContent = "");
-    const { finds, requests, untold, unseen } = await this.source.search(wanted);
-    if (wanted !== this.wanted) return;
+    const { finds, requests, untold, unseen } = this.trace.search(wanted), sentences = [];
     const doubt = untold.length ? fill(words.untold, { requests: ranges(untold) }) : "";
-    if (!finds.length) return (this.notice.textContent = doubt ? joinSentences([words.missingHere, doubt]) : words.missing);
-    this.found = position % finds.length;
-    const { card, step } = finds[this.found];
-    const sentences = [fill(words.found, { n: this.found + 1, total: finds.length, step: step + 1 })];
-    if (requests.length || !doubt) sentences.push(requests.length ? fill(words.carried, { requests: ranges(requests) }) : words.uncarried);
+    this.found = position % (finds.length || 1);
+    this.hasScrolled = scrolls;
+    if (finds.length) {
+      this.go(finds[this.found].step, finds[this.found].card, false, scrolls);
+      sentences.push(fill(words.found, { n: this.found + 1, total: finds.length }));
+    } else sentences.push(requests.length ? words.settings : doubt ? words.missingHere : words.missing);
+    if (requests.length) sentences.push(fill(words.carried, { requests: ranges(requests) }));
+    else if (finds.length && !doubt) sentences.push(words.uncarried);
     for (const [note, numbers] of unseen) sentences.push(fill(words.unseen, { requests: ranges(numbers), note }));
     this.notice.textContent = joinSentences([...sentences, doubt]);
-    await this.go(step, card);
   }
 }
 
-// The script stands after the still picture and its data. In a notebook, unpack.js has put it there.
-function mountHere(script) {
-  const holder = script.previousElementSibling, root = holder.previousElementSibling;
-  const viewer = new Viewer(root, new Source(script.unpacked ?? JSON.parse(holder.textContent)));
+// The script stands after the still picture and its data, and the viewer takes that picture's place.
+function mountAt(script, data = JSON.parse(script.previousElementSibling.textContent)) {
+  const root = script.previousElementSibling.previousElementSibling, viewer = new Viewer(root, data);
   document.addEventListener("DOMContentLoaded", () => {
     for (const link of document.querySelectorAll("button[data-place]")) {
       link.hidden = false;
       link.onclick = () => {
         root.scrollIntoView();
         viewer.buttons[1].focus();
+        viewer.wanted = "";
         viewer.go(...link.dataset.place.split(" ").map(Number));
       };
     }
   });
 }
 
-function mountInWidget({ model, el }) {
-  const data = JSON.parse(model.get("data")), waiting = new Map();
-  model.on("msg:custom", answer => waiting.get(answer.ticket)?.(answer));
-  const askKernel = (kind, ids) =>
-    new Promise((resolve, reject) => {
-      const ticket = Math.random();
-      waiting.set(ticket, resolve);
-      setTimeout(() => reject(new Error(data.words.noKernel), waiting.delete(ticket)), 20000);
-      model.send({ ticket, kind, ids });
-    });
+async function mountInWidget({ model, el }) {
+  const bytes = Uint8Array.from(atob(model.get("data")), letter => letter.charCodeAt(0));
   el.classList.add("lessonlib-live");
-  new Viewer(el, new Source(data, askKernel));
+  new Viewer(el, await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json());
 }

@@ -1,31 +1,25 @@
 """The stepper in a notebook: a widget while the kernel lives, and a twin that works without one."""
 
-import json
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from markupsafe import Markup
 
 from lessonlib.i18n import _, count, join_sentences
-from lessonlib.messages.json_values import Json
+from lessonlib.messages.json_values import digest
 from lessonlib.trace.trace import Trace
 from lessonlib.views import narration
 from lessonlib.views.absences import FIDELITIES, gap_size
-from lessonlib.views.cards import Folded, Look
-from lessonlib.views.contextmap import still_map
-from lessonlib.views.deck import Deck
 from lessonlib.views.display import present
-from lessonlib.views.feed import Feed, as_json, packed
-from lessonlib.views.fragments import Fragment, rendered
 from lessonlib.views.markup import asset, macros
-from lessonlib.views.pictures import Pictures
 from lessonlib.views.problems import trace_summary
 from lessonlib.views.remarks import remark_text
+from lessonlib.views.stepper.deck import Deck
+from lessonlib.views.stepper.still import MAX_LISTED_STEPS, still_picture
+from lessonlib.views.stepper.viewer_data import ViewerData, packed
 
-MAX_LISTED_STEPS, MAX_LISTED_BLOCKS = 60, 40
-MAX_STILL_FOLD = 500  # characters
-# A larger trace stays in the kernel, and its notebook stays small.
-MAX_SAVED_STEPS, MAX_SAVED_CHARACTERS = 300, 1_000_000
+MAX_LISTED_BLOCKS = 40
+MAX_SAVED_STEPS, MAX_SAVED_BYTES = 300, 1_500_000  # a larger trace is left out of the twin, so the notebook stays small
 
 
 def show_steps(trace: Trace, step: int | None) -> None:
@@ -43,38 +37,17 @@ def show_steps(trace: Trace, step: int | None) -> None:
     for warning in warnings:
         present(parts.callout(warning, "red"), warning)
     start = 0 if step is None else step - 1 if step > 0 else total + step
-    feed = Feed(deck)
-    data = feed.index(start)  # this also makes the deck's cards
-    characters = sum(len(passage.text) for card in deck.cards for passage in card.passages)
-    if is_saved := total <= MAX_SAVED_STEPS and characters <= MAX_SAVED_CHARACTERS:
-        data = json.loads("".join(feed.with_all_parts(data)))
-    saved = packed(data | {"script": viewer_script()}) if is_saved else None
-    twin = viewer_html(deck, total - 1 if step is None else start, saved, Markup(asset("unpack.js")))
-    return present(twin, _as_text(deck), partial(_widget, feed, data))
+    data = ViewerData(deck).as_json(start)
+    is_saved = total <= MAX_SAVED_STEPS and len(data) <= MAX_SAVED_BYTES
+    twin = still_picture(deck, total - 1 if step is None else start, _saved(data) if is_saved else Markup())
+    return present(twin, _as_text(deck), lambda: _widget_class()(data=packed(data)))
 
 
-def viewer_script() -> Markup:
-    return Markup("(() => {" + asset("viewer.js") + "mountHere(document.currentScript);})()")
-
-
-def viewer_html(deck: Deck, index: int, data: Markup | None, script: Markup | None = None) -> Markup:
-    """A still picture of one step. Where scripts run, the viewer takes its place."""
-
-    def shortened(folded: Folded, text: str) -> Folded:
-        if (hidden := len(folded.rest) - MAX_STILL_FOLD) <= 0:
-            return folded
-        notice = _("… and {characters} more, which the working stepper shows").format(
-            characters=count(hidden, "character")
-        )
-        return folded._replace(rest=f"{folded.rest[:MAX_STILL_FOLD]}\n{notice}")
-
-    def draw(id: int, look: Look) -> Fragment:
-        return deck.cards[id].fragment(look, shortened)
-
-    picture = rendered(Pictures(deck, draw, rendered).fragment(index))
-    story = [narration.sentence(step) for step in deck.steps[:MAX_LISTED_STEPS]]
-    scripts = (data, script or viewer_script()) if data else ()
-    return macros("stepper").still(still_map(deck, index), picture, story, len(deck.steps), scripts)
+def _saved(data: bytes) -> Markup:
+    """A notebook saves the script with every stepper, so it is packed along with the data."""
+    script = b"(() => {%b\nmountAt(document.currentScript, %b);})()" % (asset("viewer.js").encode(), data)
+    holder = '<script type="application/json" data-digest="{}">"packed:{}"</script><script>{}</script>'
+    return Markup(holder).format(digest(script.decode()), packed(script), Markup(asset("unpack.js")))
 
 
 @cache
@@ -87,15 +60,6 @@ def _widget_class() -> Any:
         data = traitlets.Unicode().tag(sync=True)
 
     return Stepper
-
-
-def _widget(feed: Feed, data: Json) -> Any:
-    def answer(widget: Any, asked: Json, buffers: object) -> None:
-        widget.send({"ticket": asked["ticket"], **feed.answer(asked["kind"], asked["ids"])})
-
-    widget = _widget_class()(data=as_json(data))
-    widget.on_msg(answer)
-    return widget
 
 
 def _as_text(deck: Deck) -> str:

@@ -25,6 +25,7 @@ class Deck:
     def __init__(self, trace: Trace) -> None:
         self.steps = steps_of(trace)
         self.names = lane_names(list(dict.fromkeys(step.lane for step in self.steps)))
+        self.request_steps = [index for index, step in enumerate(self.steps) if step.kind == "request"]
         self.cards: list[Card] = []
         self.nodes: list[Node] = []
         self._noted = noted_authors(trace.events)
@@ -88,15 +89,13 @@ class Deck:
         return cards_up_to(self.node(step, section))
 
 
-def cards_up_to(node: Node | None, most: int | None = None) -> list[tuple[Block, int]]:
-    """A section's blocks with their cards. With `most`, only its end is read, however long it is."""
-    blocks: list[Block] = []
-    cards: list[int] = []
-    while node and (most is None or len(cards) < most):
-        blocks += node.link.blocks[::-1]
-        cards += node.cards[::-1]
+def cards_up_to(node: Node | None) -> list[tuple[Block, int]]:
+    """A section's blocks with their cards."""
+    pairs: list[tuple[Block, int]] = []
+    while node:
+        pairs += zip(node.link.blocks[::-1], node.cards[::-1], strict=True)
         node = node.parent
-    return [*zip(blocks, cards, strict=True)][:most][::-1]
+    return pairs[::-1]
 
 
 def _identity(fate: Fate | None) -> object:

@@ -1,0 +1,148 @@
+"""What one step shows: its sentence, and the cards of tools, system and messages, with those that moved marked."""
+
+from typing import NamedTuple
+
+from lessonlib.analysis.steps import Step
+from lessonlib.i18n import _, join_sentences
+from lessonlib.messages.blocks import SECTIONS, Block
+from lessonlib.messages.harness_text import skill_bodies
+from lessonlib.messages.json_values import shorten
+from lessonlib.views import absences, narration
+from lessonlib.views.cards import Mark
+from lessonlib.views.stepper.deck import Deck, Node
+
+MAX_CARDS, MAX_DROPPED = 12, 3  # in a pane; the other cards are folded
+END_OF_LONG_HISTORY = 5  # fewer, so that what is new stays on the screen
+MARKS: dict[str, Mark] = {"request": "first sent", "refused": "at fault", "gate": "at the gate"}
+
+
+class Pane(NamedTuple):
+    section: str
+    size: str
+    remarks: tuple[str, ...]  # on what is sent but not seen, and what is unknown
+    node: int | None  # its cards that were sent
+    shown: tuple[int, int]  # the start and the end of those that are not folded
+    stored: tuple[int, ...]  # cards that are in the history, but not sent yet
+    marks: tuple[tuple[int, Mark], ...]  # by position, among the sent and then the stored
+    dropped: tuple[int, ...]
+    dropped_heading: str
+
+
+class Context(NamedTuple):
+    label: str  # empty if it stands alone
+    is_subagent: bool
+    is_active: bool
+    panes: list[Pane]
+
+
+class Picture(NamedTuple):
+    place: str
+    move: str
+    chips: list[str]
+    is_fault: bool
+    sentence: str
+    why: str
+    contexts: list[Context]
+    total: str
+    on_disk: str
+
+
+def picture_of(deck: Deck, step: Step) -> Picture:
+    parent, contexts = step, [Context("", False, True, _panes(deck, step))]
+    if step.beside:
+        parent, child = (step.beside, step) if step.lane.parent is step.beside.lane else (step, step.beside)
+        own = _("The {name}'s own context").format(name=_(narration.ROLES[child.lane.role]))
+        contexts = [
+            Context(label, each is child, each is step, contexts[0].panes if each is step else _panes(deck, each))
+            for each, label in ((parent, _("The parent's context")), (child, own))
+        ]
+    chips = [deck.names[step.lane]] if len(deck.names) > 1 else []
+    if fidelity := absences.FIDELITIES.get(step.exchange.fidelity):
+        chips.append(f"{fidelity[0]} {_(fidelity[1])}")
+    if why := shorten(narration.why(step), 700):
+        why = join_sentences(_("It says:") if step.kind == "refused" else _("Why:"), why)
+    return Picture(
+        place=_("Request {n} of {total}").format(n=step.number, total=len(deck.request_steps)),
+        move=narration.move(step),
+        chips=chips,
+        is_fault=step.kind in ("refused", "stop"),
+        sentence=shorten(narration.sentence(step), 500),
+        why=why,
+        contexts=contexts,
+        total=narration.sizes(step),
+        on_disk=_on_disk(parent),
+    )
+
+
+def _on_disk(step: Step) -> str:
+    if not step.lane.skills:
+        return ""
+    loaded = step.request.skills | {body.name for body in skill_bodies(step.stored)}
+    names = _(", ").join(name for name in step.lane.skills if name not in loaded)
+    return _("Skills still on disk: {names}").format(names=shorten(names, 300) or _("none"))
+
+
+def _panes(deck: Deck, step: Step) -> list[Pane]:
+    is_opening = step.kind == "request" and not step.exchange.previous  # all is new, so a badge would say nothing
+    marks: dict[Block, Mark] = dict.fromkeys(step.moved, "" if is_opening else MARKS.get(step.kind, "new"))
+    for block in step.left:
+        marks[block] = "" if step.kind == "request" and block in marks else "left"  # the first was never in
+    marks |= dict.fromkeys(step.entered, "entered")
+    return [_pane(deck, step, name, {b: mark for b, mark in marks.items() if b.section == name}) for name in SECTIONS]
+
+
+def _pane(deck: Deck, step: Step, section: str, marks: dict[Block, Mark]) -> Pane:
+    node = deck.node(step, section)
+    sent, stored = node.length if node else 0, step.stored if section == "messages" else ()
+    positions = {sent + n: marks.pop(block) for n, block in enumerate(stored) if block in marks}
+    positions |= _positions(node, marks)
+    first_moved = min((at for at, mark in positions.items() if mark), default=None)
+    if section != "messages" or (step.kind in ("refused", "compaction") and positions):
+        start = max(0, min(first_moved, sent - MAX_CARDS)) if first_moved and first_moved >= MAX_CARDS else 0
+    else:
+        end = min(sent - END_OF_LONG_HISTORY, sent if first_moved is None else first_moved)
+        start = max(end, sent - MAX_CARDS) if sent > MAX_CARDS else 0
+    dropped = [block for block in step.dropped if block.section == section]
+    return Pane(
+        section=section,
+        size=_size(step, section) if node else "",
+        remarks=_remarks(step, section),
+        node=node.id if node else None,
+        shown=(start, min(sent, start + MAX_CARDS)),
+        stored=tuple(deck.stored(step)) if stored else (),
+        marks=tuple(positions.items()),
+        dropped=tuple(deck.ids(step, dropped[-MAX_DROPPED:], dropped)),
+        dropped_heading=narration.dropped_heading(len(dropped) - MAX_DROPPED) if dropped else "",
+    )
+
+
+def _positions(node: Node | None, marks: dict[Block, Mark]) -> dict[int, Mark]:
+    """From the end, where most of what moves is, so that a long history is not read for each step."""
+    found: dict[int, Mark] = {}
+    while node and len(found) < len(marks):
+        numbered = enumerate(node.link.blocks, node.length - len(node.cards))
+        found |= {position: marks[block] for position, block in numbered if block in marks}
+        node = node.parent
+    return found
+
+
+def _size(step: Step, section: str) -> str:
+    previous, words = step.exchange.previous, _("{n:,} tokens")
+    if section in step.unknown:
+        words = _("{n:,} tokens known")
+    elif previous and previous.request.tails[section] is step.request.tails[section]:
+        words = _("{n:,} tokens, same")
+    return words.format(n=step.seen.tokens(step.request, section))
+
+
+def _remarks(step: Step, section: str) -> tuple[str, ...]:
+    remarks = []
+    if unseen := step.seen.unseen_tokens(step.request, section):
+        remarks.append(_("{n:,} more tokens are sent, but are not in the context.").format(n=unseen))
+    if section in step.unknown and step.exchange.continues_thread:
+        remarks.append("? " + _("The server holds the rest."))
+    elif section in step.unknown and step.request.tails[section]:
+        remarks.append("? " + _("The file holds only part of this."))
+    elif section in step.unknown:
+        remarks.append("? " + _("The file does not hold this."))
+    return tuple(remarks)

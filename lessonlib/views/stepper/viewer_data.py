@@ -1,0 +1,155 @@
+"""All that viewer.js draws, as JSON. Texts, cards, nodes and panes are each listed once, and named by position."""
+
+import base64
+import json
+import zlib
+from collections.abc import Hashable
+from typing import Any, Generic, TypeVar
+
+from lessonlib.analysis.seen import is_whole, unknown_tokens
+from lessonlib.analysis.steps import Step
+from lessonlib.i18n import _
+from lessonlib.messages.blocks import SECTIONS
+from lessonlib.messages.json_values import Json, strings
+from lessonlib.views import narration
+from lessonlib.views.cards import AUTHORS, BADGES, Card
+from lessonlib.views.markup import COLOURS, macros
+from lessonlib.views.stepper.deck import Deck
+from lessonlib.views.stepper.pictures import Pane, picture_of
+
+Item = TypeVar("Item", bound=Hashable)
+
+
+class Listed(dict[Item, int], Generic[Item]):
+    """Gives each distinct item the next position."""
+
+    def __missing__(self, item: Item) -> int:
+        self[item] = len(self)
+        return self[item]
+
+
+class ViewerData:
+    def __init__(self, deck: Deck) -> None:
+        self._deck = deck
+        self._texts, self._panes = Listed[str](), Listed[Pane]()
+        self._rows: list[Json] = []  # of the map: each request, and each compaction
+        self._row_of: dict[int, int] = {}
+        self._lanes = {lane: n for n, lane in enumerate(deck.names)}
+
+    def as_json(self, start: int, lane: int | None = None) -> bytes:
+        deck = self._deck
+        steps = [self._step(index, step) for index, step in enumerate(deck.steps)]  # this also makes the deck's cards
+        data = {
+            "start": start,
+            "lane": lane,
+            "shell": macros("stepper").shell(len(steps), deck.names.values()),
+            "words": _words(),
+            "authors": {author: {"name": _(name), "rgb": COLOURS[hue]} for author, (name, hue) in AUTHORS.items()},
+            "parents": [self._lanes.get(each.parent) if each.parent else None for each in self._lanes],
+            "steps": steps,
+            "rows": self._rows,
+            "panes": [pane._asdict() for pane in self._panes],
+            "nodes": [
+                {"parent": node.parent and node.parent.id, "cards": node.cards, "raw": self._raw(node.link.value)}
+                for node in deck.nodes
+            ],
+            "cards": [self._card(card) for card in deck.cards],
+            "texts": list(self._texts),
+        }
+        # Half a character becomes its JSON escape.
+        return json.dumps(data, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
+
+    def _step(self, index: int, step: Step) -> Json:
+        if step.kind in ("request", "compaction"):
+            self._row_of[id(step.request)] = len(self._rows)
+            self._rows.append(self._row(index, step))
+        picture = picture_of(self._deck, step)
+        contexts = [each._asdict() | {"panes": [self._panes[pane] for pane in each.panes]} for each in picture.contexts]
+        raw = None  # what Raw JSON shows above the request
+        if step.kind in ("reply", "refused"):
+            raw = _("The reply to request {n}").format(n=step.number), self._raw(step.exchange.response)
+        elif step.stored:
+            title = _("In the history since request {n}, but not sent yet").format(n=step.number)
+            raw = title, self._raw([block.data for block in step.stored])
+        place = {"lane": self._lanes[step.lane], "row": self._row_of[id(step.request)], "number": step.number}
+        return picture._asdict() | place | {"contexts": contexts, "stored": self._deck.stored(step), "raw": raw}
+
+    def _row(self, index: int, step: Step) -> Json:
+        request, is_sent = step.request, step.kind == "request"
+        title = _("Request {n}, as it was sent")
+        if step.exchange.fidelity != "recorded":
+            title = _("Request {n}, as far as the transcript gives it")
+        elif not is_sent:
+            title = _("Request {n} with the compacted history, which is not sent yet")
+        others = [value for name, value in request.settings.items() if name not in SECTIONS]
+        return {
+            "step": index,
+            "label": narration.row_label(step),
+            "number": step.number if is_sent else None,
+            "tails": {name: (node := self._deck.node(step, name)) and node.id for name in SECTIONS},
+            "marks_end": request.settings.get("cache_control") is not None,
+            "total": narration.total_tokens(step),
+            "added": narration.added_tokens(step),
+            "unknown": unknown_tokens(step.exchange, step.seen),
+            "is_whole": is_whole(step.exchange),
+            "title": title.format(n=step.number),
+            "settings": self._raw(request.settings),  # its empty lists are filled from the tails
+            "search": [self._texts[text] for text in strings(others)],
+        }
+
+    def _card(self, card: Card) -> Json:
+        block = card.block
+        return {
+            "name": card.name,
+            "kind": card.kind,
+            "section": block.section,
+            "size": card.size,
+            "note": card.note,
+            "passages": [(author, self._texts[text]) for author, text in card.shown],
+            "shares": card.shares,
+            "is_marked": bool(block.marks),
+            "is_unseen": bool(card.unseen),
+            "out": card.sent_tokens if card.is_out else None,
+            "search": [self._texts[text] for text in block.texts],
+        }
+
+    def _raw(self, value: Any) -> Any:
+        """JavaScript would round large numbers and reorder keys. So a number is written out, and a dict is pairs."""
+        if isinstance(value, dict):
+            return {"pairs": [(key, self._raw(each)) for key, each in value.items()]}
+        if isinstance(value, list):
+            return [self._raw(each) for each in value]
+        return self._texts[value] if isinstance(value, str) else json.dumps(value)
+
+
+def _words() -> Json:
+    return {
+        "badges": {mark: _(badge) for mark, badge in BADGES.items()},
+        "by": _("by {author}"),
+        "segment": _("{what}, {tokens} tokens"),
+        "added": _("added by the API"),
+        "breakpoint": _("breakpoint"),
+        "unsent": _("not sent yet"),
+        "hatched": _("sent, not in the context"),
+        "doubtful": _("perhaps not in the context"),
+        "unknown": _("unknown: the reported usage less what is known"),
+        "empty": _("empty"),
+        "stored": _("▾ in the history, but not sent yet"),
+        "before": _("Earlier blocks, sent too: {n}"),
+        "after": _("Later blocks, sent too: {n}"),
+        "whole": _("all {characters} characters"),
+        "found": _("Block {n} of {total} with this text."),
+        "carried": _("Requests that carry the text: {requests}."),
+        "uncarried": _("No request carries the text."),
+        "settings": _("It is in the settings, which Raw JSON shows."),
+        "unseen": _("In request {requests} it is {note}."),
+        "untold": _("Cannot tell for requests {requests}: part of their context is unknown."),
+        "missingHere": _("No known block holds this text."),
+        "missing": _("No block holds this text."),
+        "noRequest": _("There is no request {n}."),
+    }
+
+
+def packed(content: bytes) -> str:
+    """For a notebook, in a fifth of the room."""
+    return base64.b64encode(zlib.compress(content)).decode()
