@@ -149,7 +149,7 @@ def test_on_a_phone_what_changes_is_in_sight_of_the_buttons(browser, tmp_path):
         page.locator(".lessonlib-viewer").evaluate("viewer => viewer.scrollIntoView()")
         for _ in range(int(page.get_by_role("slider").get_attribute("max")) - 1):
             page.get_by_role("button", name="Next").click()
-            expect(page.locator(".moved .head").last).to_be_in_viewport()
+            expect(page.locator(".active .pane-messages .head").last).to_be_in_viewport()
 
 
 TEXTS = st.builds(lambda piece, times: piece * times, st.text(min_size=1, max_size=12), st.sampled_from([1, 9, 700]))

@@ -1,6 +1,6 @@
 import pytest
 
-from lessonlib.views import approval, charts, diff, prediction, show, stepper, strip, where, workbench
+from lessonlib.views import approval, charts, diff, prediction, show, strip, where, workbench
 
 
 @pytest.fixture

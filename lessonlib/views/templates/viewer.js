@@ -383,14 +383,14 @@ class Viewer {
     box.replaceChildren(...pieces.map((piece, at) => (at % 2 ? element("mark", "", piece) : piece)), rest);
   }
 
-  // If the block takes the place of one that began alike, this marks where the two part.
+  // If the request before had a block that began alike, this marks where the two part.
   markChange(box, card) {
-    const { cards, texts, steps, panes } = this.trace, context = steps[this.step].contexts.find(each => each.is_active);
-    const dropped = context.panes.flatMap(id => panes[id].dropped).filter(id => cards[id].section === cards[card].section);
-    const olds = dropped.flatMap(id => cards[id].passages.map(([, text]) => texts[text]));
-    const changed = box.matches(".moved") && [...box.querySelectorAll(".whole")].find(each => !olds.includes(each.textContent));
+    const { cards, texts, steps, rows } = this.trace, { lane, row } = steps[this.step], earlier = rows.slice(0, row);
+    const before = earlier.findLast(each => steps[each.step].lane === lane) ?? earlier.at(-1);
+    const olds = this.trace.cardsUpTo(before?.tails[cards[card].section] ?? null).flatMap(id => cards[id].passages.map(([, text]) => texts[text]));
+    const changed = [...box.querySelectorAll(".whole")].find(each => !olds.includes(each.textContent));
     const text = changed ? changed.textContent : "", at = Math.max(0, ...olds.map(old => sharedStart(old, text)));
-    if (at < 20) return; // it is in sight already, or the two are not alike
+    if (at < 200) return; // the change is in sight already, or the two are not alike
     const start = Math.min(at, text.length - 1), end = start + text.slice(start, start + 40).match(/^\s*\S*/)[0].length;
     changed.replaceChildren(text.slice(0, start), element("mark", "", text.slice(start, end)), text.slice(end));
   }
