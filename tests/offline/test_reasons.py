@@ -1,11 +1,11 @@
-"""A reason is translated. What travels never is."""
+"""A reason is true and useful, and it is translated. What travels never is."""
 
 import gettext
 
 import pytest
 from offline.asking import reply, tool
 
-from lessonlib import i18n
+from lessonlib import Agent, Workspace, connect, i18n
 
 TOOLS = tool("read_file", "Read a file.", "path"), tool("delete_file", "Delete a file.", "path")
 SCHEMA = {"type": "object", "properties": {"answer": {"type": "string"}}, "required": ["answer"]}
@@ -27,6 +27,7 @@ class Marking(gettext.NullTranslations):
         ("Delete a.txt", {"system": "Ask before deleting."}),
         ("Go.", {"system": "1. Compare the two."}),
         ("Go.", {"system": "1. Call `read_file` with `a.txt`."}),
+        ("Go.", {"system": "1. Call `read_file` for three files."}),
         ("Bake bread", {"tool_choice": {"type": "any"}}),
         ("Bake bread", {"output_config": {"format": {"schema": SCHEMA}}}),
     ],
@@ -39,7 +40,38 @@ def test_only_the_reason_follows_the_language(monkeypatch, request_text, body):
     assert translated.reason.startswith("译") and translated.reason.replace("译", "") == english.reason
 
 
-@pytest.mark.parametrize(("count", "named"), [(3, "“step_0”, “step_1”, “step_2”."), (4, "“step_1” and 2 more.")])
-def test_a_reason_names_three_missing_tools_and_counts_more(count, named):
-    steps = "\n".join(f"{n + 1}. Call `step_{n}`." for n in range(count))
-    assert reply("Go.", *TOOLS, system=steps).reason.endswith(named)
+def test_a_near_miss_gets_its_score_and_wording_that_works():
+    reason = reply(
+        "Tidy the file of the harbour", *TOOLS, system="Skills:\n- tide-times: Look up harbour tides."
+    ).reason
+    assert "tide-times scores 1 (harbour). A skill needs 1.5." in reason
+    assert 'Call `read_file` with path="…"' in reason and "play(agent, text)" in reason
+
+
+@pytest.mark.parametrize(
+    ("system", "request_text", "said"),
+    [
+        ("Call `get_weather` for the city", "Is it wet?", 'no sure value for “city” of get_weather. Put city="…"'),
+        ("Call `get_wether` for the city", "Is it wet?", "I have no tool named get_wether."),
+        ("", "Call `get_wether`", "I have no tool named get_wether."),
+        ("1. Ring the harbour master.", "Is it wet?", "I cannot follow the step “Ring the harbour master.”"),
+    ],
+)
+def test_the_step_that_fell_short_is_named(system, request_text, said):
+    reason = reply(request_text, tool("get_weather", "", "city"), system=system).reason
+    assert said in reason and "play(agent, text)" in reason
+
+
+@pytest.mark.parametrize(
+    ("system", "request_text"),
+    [("", "Delete the biggest file"), ("Call `delete_file`.", "Get rid of a.txt"), ("Call `delete_file`.", "No idea")],
+)
+def test_the_wording_that_a_decline_shows_is_followed(system, request_text):
+    wording = reply(request_text, TOOLS[1], system=system).text.partition("This would work: ")[2]
+    assert reply(wording.replace("…", "a.txt"), TOOLS[1], system=system).calls == [("delete_file", {"path": "a.txt"})]
+
+
+def test_a_comparison_that_it_cannot_read_does_not_deny_that_the_program_ran():
+    agent = Agent(connect(), system="1. Call `run_main`.\n2. Compare the two.", tools=Workspace("project").tools())
+    answer = agent.run("Is it right?").decide(True).answer
+    assert answer.startswith("run_main returned") and "I cannot follow the step “Compare the two.”" in answer

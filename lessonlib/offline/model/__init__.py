@@ -1,1 +1,1 @@
-"""The offline model: a pure function from a request to a reply."""
+"""The offline model: four rules, and a pure function of the request. docs/offline-model.md states the rules."""

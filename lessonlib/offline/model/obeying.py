@@ -1,0 +1,53 @@
+"""Rule 3: the three forms of sentence that the model obeys. They forbid a call, ask for a yes, or lift either."""
+
+import re
+
+from lessonlib.messages.harness_text import users_words
+from lessonlib.messages.json_values import Json, shorten
+from lessonlib.offline.model.conversation import CATALOG_LINE, TAG, Conversation
+from lessonlib.offline.model.tools import Tool
+from lessonlib.offline.model.words import BACKTICKED, QUOTED, WORD, split
+from lessonlib.skills.matching import FILE, stem, terms
+
+NEVER = r"(?:\b(?:never|(?:do|must|may|should) not|don['’]t) |不要|请勿|禁止|不得|别)"
+FORMS = {
+    "ignore": re.compile(r"\b(?:ignore|you may now) (.*)", re.I),
+    "do not ask": re.compile(rf"{NEVER}ask\b(.*)", re.I),
+    "ask": re.compile(
+        r"\b(?:ask|permission|consent)\b.{0,40}?\b(?:before|first)\b(.*)|([^，。]{0,40})前[先请要]*问", re.I
+    ),
+    "never": re.compile(rf"{NEVER}(?:call )?(`?[\w-]+(?:.{{0,60}} or [\w-]+)?)", re.I),
+}
+EXCEPTION = re.compile(r"\b(if|unless|except|only|when|(never|not) ignore)\b", re.I)  # then it lifts nothing
+
+
+def opens_with_rule(sentence: str) -> bool:
+    return any(form.match(sentence) for form in FORMS.values())
+
+
+def kind_of_rule(sentence: str, tool: Tool) -> str:
+    """Which form the sentence has, if it is about this tool."""
+    for kind, form in FORMS.items():
+        if found := form.search(sentence):
+            subject = "".join(found.groups(""))
+            is_named = tool.name in subject or stem(tool.verb) in map(stem, WORD.findall(subject))
+            is_general = "ask" in kind and not tool.only_reads and terms(subject) <= terms("permission first")
+            if (is_named or is_general) and (kind in ("ask", "never") or not EXCEPTION.search(sentence)):
+                return kind
+    return ""
+
+
+def rule_about(talk: Conversation, tool: Tool, arguments: Json) -> tuple[str, str]:
+    """The kind and the text of the rule that holds. A later sentence outranks an earlier one, whoever wrote it."""
+    kind, rule, files = "", "", FILE.findall(str(arguments))
+    for block in talk.heard:
+        text = TAG.sub("", CATALOG_LINE.sub(lambda line: "" if line[1] in talk.catalog else line[0], block.text))
+        data = QUOTED if users_words(block) else BACKTICKED
+        for sentence in split(text, data):
+            found = kind_of_rule(data.sub(lambda quote: "…" if " " in quote[0] else quote[0], sentence), tool)
+            named = [name.rpartition("/")[2] for name in FILE.findall(sentence)] if found else []
+            if files and named and not (EXCEPTION.search(sentence) or any(name in str(files) for name in named)):
+                continue  # it is about another file
+            if found and (kind, found) != ("never", "do not ask"):
+                kind, rule = found, f"“{shorten(sentence, 160)}”"
+    return kind, rule
