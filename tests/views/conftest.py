@@ -1,6 +1,7 @@
 import pytest
 
 from lessonlib.views import approval, charts, diff, prediction, show, strip, where, workbench
+from lessonlib.views.stepper import notebook as stepper
 
 
 @pytest.fixture
