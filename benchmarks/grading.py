@@ -76,6 +76,7 @@ def spoil_an_answer(path: Path) -> None:
     notebook = json.loads(path.read_bytes())
     answer = next(cell for cell in notebook["cells"] if cell["id"] == "answer-pair")
     answer["source"] = "def result_for(call, load):\n    return {}"
+    next(cell for cell in notebook["cells"] if cell["id"] == "check-pair")["outputs"] = []  # a saved pass is a doubt
     scratch = {"cell_type": "code", "id": "scratch", "metadata": {}, "outputs": [], "execution_count": None}
     notebook["cells"].insert(notebook["cells"].index(answer), scratch | {"source": "print(TASK)"})
     path.write_text(json.dumps(notebook))
