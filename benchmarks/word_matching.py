@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.figures import Figure, best_of
 from lessonlib import Agent, audit, connect
 from lessonlib.offline.model.respond import respond
-from lessonlib.skills.matching import terms
+from lessonlib.skills.matching import remembered_terms
 
 SIZE, FACTOR = 3_000, 8
 MOST_GROWTH = 2  # of the time for each character; a quadratic search gives about FACTOR
@@ -58,7 +58,7 @@ def _work(text: str) -> Callable[[], object]:
         traces.append(run.trace)
 
     def work() -> object:
-        terms.cache_clear()  # or a second round would time only what was remembered
+        remembered_terms.cache_clear()  # or a second round would time only what was remembered
         return [respond(request) for request in requests], [audit(trace) for trace in traces]
 
     return work

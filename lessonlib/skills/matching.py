@@ -10,6 +10,7 @@ from lessonlib.messages.tokens import WIDE
 
 THRESHOLD = 1.5
 RUNNER_UP = 0.75  # a second skill needs this share of the best score, or words of its own
+LONGEST_REMEMBERED = 2000  # so that a server does not keep whole requests alive
 
 FILE = re.compile(
     r"(?<![\w./\\~@-])(?:[\w.~-]*/)*(?:[\w-]+(?:\.[\w-]+)*)?\.[A-Za-z][A-Za-z0-9]{1,7}(?![\w/@])", re.ASCII
@@ -90,8 +91,12 @@ def spellings(text: str) -> dict[str, str]:
     return found
 
 
-@lru_cache(maxsize=4096)  # each request brings the same descriptions again
 def terms(text: str) -> frozenset[str]:
+    return frozenset(spellings(text)) if len(text) > LONGEST_REMEMBERED else remembered_terms(text)
+
+
+@lru_cache(maxsize=4096)  # each request brings the same descriptions again
+def remembered_terms(text: str) -> frozenset[str]:
     return frozenset(spellings(text))
 
 

@@ -1,5 +1,6 @@
 import anthropic
 import pytest
+from offline.asking import tool
 from support import MARK, body, definition, prose, text, user
 
 from lessonlib import Workspace, connect
@@ -15,7 +16,7 @@ def strict():
 
 @pytest.mark.parametrize("fields", [{}, {"tools": [READ]}, {"model": "claude-opus-5"}, {"max_tokens": 3}])
 def test_a_stream_spells_out_the_same_message_and_is_recorded(fields):
-    request, client = body(user("Read notes/a-rather-long-name.txt and b.txt"), **fields), strict()
+    request, client = body(user("Read notes/a-rather-long-name.txt"), **fields), strict()
     whole = client.messages.create(**request)
     with client.messages.stream(**request) as stream:
         streamed = stream.get_final_message()
@@ -33,8 +34,7 @@ def test_count_tokens_agrees_with_usage():
 @pytest.mark.parametrize(
     ("words", "choice", "names"),
     [
-        ("Read a.txt and b.txt", {"type": "auto"}, ["read_file", "read_file"]),
-        ("Read a.txt and b.txt", {"type": "auto", "disable_parallel_tool_use": True}, ["read_file"]),
+        ("Read a.txt", {"type": "auto"}, ["read_file"]),
         ("Read a.txt", {"type": "none"}, []),
         ("Hello", {"type": "any"}, ["read_file"]),
         ("Read a.txt", {"type": "tool", "name": "ring"}, ["ring"]),
@@ -44,6 +44,14 @@ def test_tool_choice(words, choice, names):
     reply = strict().messages.create(**body(user(words), tools=[READ, definition("ring")], tool_choice=choice))
     assert [block.name for block in reply.content if block.type == "tool_use"] == names
     assert reply.stop_reason == ("tool_use" if names else "end_turn")
+
+
+@pytest.mark.parametrize(("choice", "loads"), [({}, 2), ({"disable_parallel_tool_use": True}, 1)])
+def test_parallel_calls_can_be_turned_off(choice, loads):
+    system = "Skills:\n- tide-times: Look up tides.\n- moon-phase: Look up the moon."
+    request = body(user("Use tide-times and moon-phase."), system=system, tools=[tool("load_skill", "", "name")])
+    reply = strict().messages.create(**request, tool_choice={"type": "auto"} | choice)
+    assert [block.name for block in reply.content] == ["load_skill"] * loads
 
 
 def test_replies_are_cut_off():

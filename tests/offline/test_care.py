@@ -247,6 +247,10 @@ def test_a_step_is_followed_in_full_or_named(library, second, renews):
     assert renews or "`holds` is not `0`" in second or "I cannot follow the step" in finished.answer
 
 
+def test_the_reason_says_why_a_condition_failed(library):
+    assert library("Renew Emma").trace.exchanges[-1].reason.endswith("because holds is 2.")
+
+
 def test_a_comparison_frees_only_the_call_that_it_compares(library):
     steps = f"{STEPS}\n3. Compare `look_up_book` with `a.txt`."
     assert made(library('Return my library loan of "Dune"', steps)) == [LOOKS]

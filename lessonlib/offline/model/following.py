@@ -35,6 +35,7 @@ class Job:
             self.commands = [handover]
         self.said = [token for command in self.commands for token in tokens(command.text)]
         self.results: list[str] = []  # of the steps done so far
+        self.skipped = ""  # why the last conditional step was not taken
 
     def next_reply(self) -> Reply | None:
         """None when there is nothing left to call. A tool that a step names is left to that step."""
@@ -49,6 +50,8 @@ class Job:
                     return cannot_follow(step, N_("No earlier result has one field named {field}.").format(field=name))
                 is_equal = value.lower().removesuffix(".0") == step.call["value"].lower().removesuffix(".0")
                 if is_equal == bool(step.call["negated"]):
+                    why = _("Skips “{step}”, because {field} is {value}.")
+                    self.skipped = why.format(step=shorten(step.text), field=name, value=shorten(value))
                     continue
             if not (call := next((call for call in unclaimed if call.name == tool.name), None)):
                 return self._take(step, tool) if step in self.steps else self._carry_out(step, tool)
@@ -69,8 +72,8 @@ class Job:
         is_standing_order = step.call and not step.origin and not step.unset
         is_free = tool.only_reads or tool.is_helper or tool.verb == "backup" or is_standing_order
         doubts = [] if is_free else self._doubts_about_change(step, tool, unknown, topic.partition(" ")[0])
-        first = next((each.unset for each in self.steps if each.unset), [])
-        shown = {parameter.name: "…" for parameter in first if parameter.is_required} | given
+        found = fields_for(step.unset, self.results)
+        shown = {each.name: "…" for each in step.unset if each.is_required and each.name not in found} | given
         values = " and ".join(f"{name}={dump(value)}" for name, value in shown.items())
         wording = (f"Use {step.origin}" if step.origin else "Go ahead") + (f" with {values}" if values else "")
         return self._attempt(step, tool, given | step.arguments, doubts, wording)

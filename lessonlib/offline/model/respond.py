@@ -55,7 +55,7 @@ def _answer(talk: Conversation, job: Job, scores: str) -> Reply:
     passed_over = answering.cannot_follow(unclear[0]) if unclear else Reply()
     if reply := answering.from_sight(talk, question):
         text = f"{reply.text} {passed_over.text}" if talk.results else reply.text
-        return Reply(text, reason=join_sentences(reply.reason, passed_over.reason))
+        return Reply(text, reason=join_sentences(reply.reason, job.skipped, passed_over.reason))
     if greeting := GREETING.fullmatch(talk.request):
         return Reply("Hello! What shall we work on?" if greeting[1] else "You are welcome.", _("A greeting."))
     if unclear and (talk.loads or unclear[0] in job.commands):

@@ -38,6 +38,7 @@ KINDS = {
     "id": r"[A-Za-z][A-Za-z_-]*\d[\w-]*",
     "name": r"(?!I$)[A-Z][^\W\d_]*(-[^\W\d_]+)*",
 }
+KIND = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in KINDS.items()))
 
 
 @dataclass(eq=False)
@@ -69,7 +70,7 @@ def tokens(text: str) -> list[Token]:
     found: list[Token] = []
     for assigned, quoted, plain in TOKEN.findall(text):
         value = quoted[1:-1] or plain
-        kind = next((kind for kind, pattern in KINDS.items() if re.fullmatch(pattern, value)), "word")
+        kind = str(fits.lastgroup) if (fits := KIND.fullmatch(value)) else "word"
         token = Token(value, kind, quoted[:1], assigned)
         if token.is_bare and (not found or found[-1].text in ",.!"):
             token.kind = "word"  # a capital means nothing here
