@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
 Kind = Literal[
@@ -60,7 +59,6 @@ class Piece(NamedTuple):
     name: str = ""  # of a skill
 
 
-@lru_cache(maxsize=1024)
 def tagged_pieces(text: str) -> tuple[Piece, ...]:
     """A tag that is only mentioned, in a sentence or in quoted code, stays among the words."""
     found, start = [], 0

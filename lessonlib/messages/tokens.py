@@ -5,6 +5,8 @@ from collections import Counter
 from functools import lru_cache
 from math import ceil, fsum
 
+from lessonlib.messages.json_values import digest
+
 WIDE = "\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef"  # Chinese, Japanese and Korean
 KINDS = {
     "word": r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])",  # parseHTMLPage is three
@@ -19,6 +21,9 @@ PIECE = re.compile("|".join(KINDS.values()))
 KIND = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in KINDS.items()))
 TOKENS_PER_WIDE_CHARACTER = 1.08
 NEWER_TOKENIZER = 1.5  # it splits the same words into this many times more tokens
+MOST_REMEMBERED = 20_000
+# Each request brings the same texts again. They are known by their digests, so that a server keeps none alive.
+_estimates: dict[str, tuple[int, int]] = {}
 
 
 @lru_cache(maxsize=65536)
@@ -40,9 +45,15 @@ def _piece_tokens(piece: str) -> float:
     return 1 if ord(piece[0]) < 0x2190 else 2
 
 
-@lru_cache(maxsize=4096)
 def text_tokens(text: str) -> tuple[int, int]:
     """The estimate for the older and for the newer tokenizer."""
+    if len(_estimates) > MOST_REMEMBERED:
+        _estimates.clear()
+    key = digest(text)
+    return _estimates.get(key) or _estimates.setdefault(key, _estimate(text))
+
+
+def _estimate(text: str) -> tuple[int, int]:
     tokens = {piece: _piece_tokens(piece) * times for piece, times in Counter(PIECE.findall(text)).items()}
     total = fsum(tokens.values())
     in_words = fsum(tokens[piece] for piece in tokens if piece.isascii() and piece.isalpha())

@@ -35,7 +35,7 @@ def present(html: Markup, text: str, widget: Callable[[], Any] | None = None, **
     from IPython.display import display
 
     display_id = None
-    if widget and _shell().kernel:  # building and grading run cells with no kernel, so with nobody to click
+    if widget and _shell().kernel:
         live = widget()
         view = {"version_major": 2, "version_minor": 0, "model_id": live.model_id}
         display({WIDGET_TYPE: view}, raw=True)  # with no other form, so that nbval has nothing to compare

@@ -10,13 +10,14 @@ from lessonlib.analysis.seen import is_whole, unknown_tokens
 from lessonlib.analysis.steps import Step
 from lessonlib.i18n import _
 from lessonlib.messages.blocks import SECTIONS
-from lessonlib.messages.json_values import Json, strings
+from lessonlib.messages.json_values import Json, dump, strings
 from lessonlib.views import narration
 from lessonlib.views.cards import AUTHORS, BADGES, Card
 from lessonlib.views.markup import COLOURS, macros
 from lessonlib.views.stepper.deck import Deck
 from lessonlib.views.stepper.pictures import Pane, picture_of
 
+MAX_DEPTH = 40  # JSON that lies deeper is written out on one line
 Item = TypeVar("Item", bound=Hashable)
 
 
@@ -113,13 +114,13 @@ class ViewerData:
             "search": [self._texts[text] for text in block.texts],
         }
 
-    def _raw(self, value: Any) -> Any:
+    def _raw(self, value: Any, depth: int = 0) -> Any:
         """JavaScript would round large numbers and reorder keys. So a number is written out, and a dict is pairs."""
-        if isinstance(value, dict):
-            return {"pairs": [(key, self._raw(each)) for key, each in value.items()]}
-        if isinstance(value, list):
-            return [self._raw(each) for each in value]
-        return self._texts[value] if isinstance(value, str) else json.dumps(value)
+        if isinstance(value, dict) and depth < MAX_DEPTH:
+            return {"pairs": [(key, self._raw(each, depth + 1)) for key, each in value.items()]}
+        if isinstance(value, list) and depth < MAX_DEPTH:
+            return [self._raw(each, depth + 1) for each in value]
+        return self._texts[value] if isinstance(value, str) else dump(value)
 
 
 def _words() -> Json:
