@@ -42,7 +42,6 @@ class Model:
     takes_system_role: bool = True
     takes_forced_tool: bool = True
     compacts: bool = True  # on demand
-    input_price = property(lambda self: self.price.input)  # until the tests of lesson 6 read `price`
 
 
 _v4_7 = partial(Model, thinks_by_default=False, takes_system_role=False)

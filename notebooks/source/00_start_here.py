@@ -77,6 +77,9 @@ progress()
 # | | **What the API can do for a harness** (after lessons 6 and 8) | | |
 # | 15 | [Tools on demand](15_tools_on_demand.ipynb) | Offer many tools, and pay for few | 45 |
 # | 16 | [What the server keeps and drops](16_what_the_server_keeps.ipynb) | Tell what you sent from what the model saw | 45 |
+# | | **At work** (after lessons 1 to 6) | | |
+# | 17 | [MCP and hooks](17_mcp_and_hooks.ipynb) | Follow a server's words into a request, and write a hook | 40 |
+# | 18 | [Test your harness](18_test_your_harness.ipynb) | Write tests that need no key, and can fail | 45 |
 
 # %% [markdown]
 # ## How a lesson works
@@ -85,7 +88,7 @@ progress()
 #
 # In an **exercise**, replace `raise NotImplementedError` with your code, then run the check below it. Its code is folded, but you can click it open. Help is folded underneath. You can skip any exercise.
 #
-# Edit any cell. The pictures follow your edits, and the text cannot: a line that starts with ⚠ tells you where they no longer agree.
+# Edit any cell. The pictures follow your edits, and the text cannot, so believe the pictures. “As written” marks text that a nearby edit can overturn. If you change a task or a skill that a whole lesson rests on, a folded cell prints a ⚠.
 #
 # If this course is graded, your mark is what **Kernel > Restart Kernel and Run All Cells** shows, with your instructor's checks. So run that and save before you hand in, and hand in any files of your own that the notebook needs.
 
@@ -95,6 +98,8 @@ progress()
 # The lessons use Anthropic's real Python SDK, but an **offline API** answers it, with a small **offline model** in Claude's place. That model follows numbered steps and matches words, where Claude matches meaning. It shows you the harness's mechanics. It is no evidence of what Claude would choose.
 #
 # [Its rules](../docs/offline-model.md) take two minutes to read. Each lesson's first code cell says which line to change for a real model.
+#
+# **Begin with [lesson 1: What the model sees](01_what_the_model_sees.ipynb).**
 
 # %% [markdown]
 # ## Glossary
@@ -131,7 +136,7 @@ progress()
 # | turn | One message from the user, and all that follows until the next | 7, 8 |
 # | compaction | Replacing older history with a summary | 8 |
 # | memory | Notes that outlast a conversation, found through an **index** and kept by a **write policy** | 8 |
-# | reminder | Text that the harness puts into a user message | 9 |
+# | reminder | Text that the harness puts into a user message | 9, 17 |
 # | schema | The JSON Schema that a tool's arguments must fit | 10 |
 # | tenant | One customer organisation among those that share an application | 10 |
 # | approval token | Signed proof that a person approved one action. No relation to the unit of size | 10 |
@@ -141,8 +146,8 @@ progress()
 # | audit log | The lasting record of who asked for and approved what | 11 |
 # | plugin | A package of skills, subagents, hooks and tool servers | 12 |
 # | manifest, marketplace | The file that describes a plugin, and a list of plugins to install from | 12 |
-# | hook | A command that the host runs by itself at a set moment | 12 |
-# | MCP server | A program that offers tools through the Model Context Protocol | 12 |
+# | hook | A command that the host runs by itself at a set moment | 12, 17 |
+# | MCP server | A program that offers tools through the Model Context Protocol | 12, 17 |
 # | surface | A product through which you reach a model | 13 |
 # | invariant, contract | A rule that must always hold, and a record of what one surface does about such rules | 13 |
 # | control | Code or a setting that enforces an invariant | 13 |
@@ -155,7 +160,8 @@ progress()
 # | thinking block, signature | The model's reasoning, which you send back untouched, and the seal that can bind it to all that came before | 16 |
 # | beta | A feature on trial, which a request names | 16 |
 # | context editing | The server clearing old results before the model reads them | 16 |
-# | tool runner, stream | The SDK's own loop, and a reply that arrives as a series of events | 16 |
 # | iteration | One run of a model within a request, listed in `usage.iterations` | 16 |
-#
-# **Begin with [lesson 1: What the model sees](01_what_the_model_sees.ipynb).**
+# | JSON-RPC, stdio | The form of MCP's messages, and their route to a server that runs as a local program | 17 |
+# | tool runner, stream | The SDK's own loop, and a reply that arrives as a series of events | 18 |
+# | replay | Giving a recorded run's replies again, while the harness and tools run for real | 18 |
+# | case | A task whose right outcome you know, used to score an agent | 18 |

@@ -26,7 +26,7 @@ reply = client.messages.create(model=client.model, max_tokens=500, messages=[fac
 show(trace)
 
 # %% [markdown]
-# This is the **stepper**. A request has three parts, `tools`, `system` and `messages`, which together are called its **context**. Each card is one **block**, sized in **tokens** (about one short word each). The map above the cards draws each request as a bar, to scale.
+# This is the **stepper**. A request has three parts, `tools`, `system` and `messages`, which together are called its **context**. Each card is one **block**, sized in **tokens** (about one short word each). The map below the cards draws each request as a bar, to scale.
 #
 # Press **Next** to see the reply. **Raw JSON** shows what really travelled. If the buttons are gone when you come back another day, select this text and choose **Run > Run All Above Selected Cell**.
 

@@ -12,7 +12,6 @@ from lessonlib import chart, check, predict, show, table, where
 client = connect()  # for a real model, change this line to connect(live=True)
 skills = scan_skills().only("output-check", "sql-style")
 TASK = "Does the output of main.py match expected.txt? Ask me before you run it."
-UNDO = "To get back, undo your edit (for a skill: lessonlib reset SKILL-NAME) and Run All."
 
 # %% [markdown]
 # ## A skill is a file
@@ -53,13 +52,17 @@ print("output rule in the first request:", OUTPUT_RULE in str(run.requests[0]))
 print("output rule in the history now:  ", OUTPUT_RULE in str(run.agent.messages))
 print("SQL rule in any request:         ", run.sent(SQL_RULE))
 where(run, "sql-style:", OUTPUT_RULE, SQL_RULE)
-if run.trace.places(OUTPUT_RULE) != [[], ["messages"]] or len(run.calls) != 1:
-    print("⚠ This run differs: the text below needs one load, bringing the output rule.", UNDO)
+
+# %% jupyter={"source_hidden": true}
+# Run this too. It speaks up only if your run no longer fits the text.
+loaded_once = run.trace.places(OUTPUT_RULE) == [[], ["messages"]] and len(run.calls) == 1
+if not loaded_once or SQL_RULE not in skills.load("sql-style"):
+    print("⚠ The text expects one load, and each rule in its skill's body, and this run differs.")
+    print("To get back, undo your edits and run again. `lessonlib reset NAME` restores a skill.")
 
 # %% [markdown]
 # The first request holds the catalog and one tool, `load_skill`: the **loader**, which fetches a body. The model asks for the one that it needs, and the other stays on disk.
-
-# %% [markdown]
+#
 # ### Exercise 1: read a header
 #
 # Given the text of a `SKILL.md`, return its whole header as a dict, such as `{"name": ..., "description": ...}`. Each header line has the form `key: value`. String methods are enough. Take care: a value can hold a colon, and a body can hold anything.
@@ -120,8 +123,6 @@ runs = {
     "nothing": Agent(client).run(TASK),
     "catalog": Agent(client, skills=skills).run(TASK),
 }
-if SQL_RULE not in bodies:
-    print("⚠ No body holds the SQL rule now, so the table below cannot find it.", UNDO)
 
 
 # %%

@@ -11,13 +11,12 @@ from contextlib import suppress
 
 import anthropic
 
-from lessonlib import Agent, Tool, Workspace, connect, scan_skills
+from lessonlib import Agent, Workspace, connect, scan_skills
 from lessonlib import check, predict, show, table, where
 
 client = connect()  # for a real model, change this line to connect(live=True)
 skills = scan_skills().only("output-check", "sql-style")
 TASK = "Does the output of main.py match expected.txt? Ask me before you run it."
-UNDO = "To get back, undo your edit (for a skill: lessonlib reset SKILL-NAME) and Run All."
 
 # %% [markdown]
 # ## Five steps
@@ -41,8 +40,16 @@ agent = Agent(client, skills=skills)
 run = agent.run(TASK)
 RULE = "line by line"
 where(run, "output-check:", RULE, "bound parameter")
-if len(run.calls) != 1 or RULE in str(run.requests[0]) or not run.sent(RULE):
-    print(f"⚠ This run differs: the text below needs one load, bringing “{RULE}”.", UNDO)
+first, last = run.requests[0], run.requests[-1]
+print("system is identical in the first and last request:", first["system"] == last["system"])
+
+# %% jupyter={"source_hidden": true}
+# Run this too. It speaks up only if your run no longer fits the text.
+if len(run.calls) != 1 or run.trace.places(RULE) != [[], ["messages"]]:
+    print(
+        "⚠ The text expects one load, which brings the body of output-check, and this run differs."
+    )
+    print("To get back, undo your edits and run again. `lessonlib reset NAME` restores a skill.")
 
 # %%
 show(run)
@@ -57,13 +64,7 @@ show(run)
 # 5. The model answers, with the body in sight.
 #
 # Through all five, `system` stays the same.
-
-# %%
-first, last = run.requests[0], run.requests[-1]
-print(first["system"][0]["text"])
-print("\nsystem is identical in the first and last request:", first["system"] == last["system"])
-
-# %% [markdown]
+#
 # ## What a load is not
 #
 # A body goes out only if the model asks for it. No new agent starts. And a body is only text: loading it runs nothing.
@@ -77,8 +78,6 @@ script = [("load_skill", {"name": "output-check"}), "Loaded. I will stop here."]
 runner = project.tools("run_main")
 loaded = Agent(connect(script=script), skills=eager, tools=runner).run("Check the output.")
 silent = Agent(connect(script=["I will load nothing."]), skills=eager).run("Check the output.")
-
-# %%
 before, after = (request["messages"] for request in loaded.requests)
 print("body sent when the model asks:   ", loaded.sent("Call `run_main`"))
 print("body sent when it does not ask:  ", silent.sent("Call `run_main`"))
@@ -100,19 +99,17 @@ for when, who in [("first question", one), ("same conversation", one), ("new con
 # %% [markdown]
 # ## A third level
 #
-# A skill's folder can hold **reference files**. A load only lists them. The model must ask for one, as the body of `sql-style` tells it to. So there are three levels: description, body, reference file. Watch each arrive one request later.
+# A skill's folder can hold **reference files**. A load only lists them. The model must ask for one, as the body of `sql-style` tells it to. So there are three levels: description, body, reference file. As written, our question needs all three. Watch each arrive one request later.
 
 # %%
 sql = Agent(client, skills=skills).run("Which placeholder should my SQL query use for sqlite3?")
 print(sql.answer)
 where(sql, "sql-style:", "load_skill can fetch", "is a question mark")
-if sql.trace.places("is a question mark") != [[], [], ["messages"]]:
-    print("⚠ This run differs: the text above needs a second load, with the last phrase.", UNDO)
 
 # %% [markdown]
 # ## When a load fails
 #
-# A name can be unknown, a file too large, or its encoding wrong. None of these should crash the agent. Each goes back as a result marked `is_error`, so that the model can react. A large body is never cut, because half a procedure looks like a whole one.
+# A name can be unknown, a file too large, or its encoding wrong. None of these should crash the agent. Each goes back as a result marked `is_error`, so that the model can react. A large body is never cut, because half a procedure looks like a whole one. We give this agent a loader of our own, so that you can stop inside it.
 
 # %%
 shelf = Workspace()
@@ -121,37 +118,24 @@ shelf.write("huge/SKILL.md", HEADER.format("huge") + "word " * 20_000)
 shelf.write("menu/SKILL.md", HEADER.format("menu") + "Café", encoding="latin-1")
 faulty = scan_skills(shelf.path)
 
+
 # %%
-script = [
-    [("load_skill", {"name": name}) for name in ["nope", "huge", "menu"]],  # one reply, three calls
-    "None of them loaded.",
-]
-failed = Agent(connect(script=script), skills=faulty).run("Load them all.")
+def load_skill(name: str):
+    """Get the body of a skill from the catalog."""
+    return faulty.load(name)
+
+
+three_calls = [("load_skill", {"name": name}) for name in ["nope", "huge", "menu"]]
+failed = Agent(connect(script=[three_calls, "No luck."]), tools=[load_skill]).run("Load them all.")
 table({**call.input, "is_error": call.is_error, "result": call.result} for call in failed.calls)
 
 # %% [markdown]
-# Because the harness catches these errors, you get no traceback. To stop on one, use JupyterLab's debugger:
+# Because the harness catches these errors, you get no traceback. To stop before one, use JupyterLab's debugger:
 #
 # 1. Click the bug icon at the top right of this notebook.
-# 2. In the next cell, click left of the line number at `raise`. A dot appears.
-# 3. Run the cell. It pauses there, with `name` and `error` under Variables. Press **F9** to go on.
-
-
-# %%
-@Tool  # makes a tool of a function, from its name, docstring and parameters
-def load_skill(name: str):
-    """Get the body of a skill from the catalog."""
-    try:
-        return faulty.load(name)
-    except ValueError as error:
-        print("caught:", error)
-        raise
-
-
-script = [("load_skill", {"name": "nope"}), "No luck."]
-failed = Agent(connect(script=script), tools=[load_skill]).run("Load it.")
-
-# %% [markdown]
+# 2. In the cell above, click left of the line number at `return`. A dot appears.
+# 3. Run that cell. It pauses at each load, with `name` under Variables. **F11** steps into the load, and **F9** goes on.
+#
 # ### Exercise 1: write the loader
 #
 # `files` maps each skill's name to the `Path` of its `SKILL.md`. Return the body of the one named: the text after the header, whole. Raise `ValueError` for an unknown name, or a body of more than `limit` characters. The model will read your message, so name the skill in it.
@@ -251,7 +235,6 @@ def send(messages):
     return tester
 
 
-# %%
 question, call, answer = loaded.requests[1]["messages"]
 result = answer["content"][0]
 unpaired = {**result, "tool_use_id": "toolu_other"}
@@ -469,13 +452,16 @@ with check("repair", points=2):
 # %% [markdown]
 # ## Your own loop
 #
-# `Agent` holds no secret. Let's take lesson 1's loop, and let it offer Python functions as tools. Their arguments and results are texts. `describe` writes a function's definition, `execute` answers a call, and the SDK's `to_param` turns a reply into a message. Nothing here comes from `lessonlib`.
+# `Agent` holds no secret. Let's take lesson 1's loop, and let it offer plain Python functions as tools. Their arguments and results are texts. `describe` writes a function's definition, `execute` answers a call, and the SDK's `to_param` turns a reply into a message. Nothing here comes from `lessonlib`.
 
 
 # %%
 def describe(tool):
-    arguments = {name: {"type": "string"} for name in inspect.signature(tool).parameters}
-    schema = {"type": "object", "properties": arguments, "required": list(arguments)}
+    if not inspect.isroutine(tool):
+        raise TypeError(f"Give loop plain functions, with no Tool or Subagent. It got {tool!r}.")
+    parameters = inspect.signature(tool).parameters
+    schema = {"type": "object", "properties": {name: {"type": "string"} for name in parameters}}
+    schema["required"] = [name for name, each in parameters.items() if each.default is each.empty]
     return {"name": tool.__name__, "description": tool.__doc__ or "", "input_schema": schema}
 
 
@@ -592,8 +578,7 @@ with check("own-skills", points=2):
 # - A failed load is an error result. A body is refused whole, never cut.
 # - Every call needs one result with its id, first in the next message.
 # - In your own loop, skills are one text in `system` and one more tool.
-
-# %% [markdown]
+#
 # **In real products.** In Claude Code, too, a skill's body joins the conversation once. There a user can also invoke a skill by name, and a skill's header can ask for a separate agent. Those are features of that harness, not of the API. *Source: [Claude Code's documentation](https://code.claude.com/docs/en/skills), version 2.1.240, as of 22 August 2026.*
 #
 # **Next: [4. Subagent boundaries](04_subagent_boundaries.ipynb)**

@@ -16,14 +16,6 @@ skills = scan_skills().only("output-check", "sql-style")
 project = Workspace("project")
 TASK = "Does the output of main.py match expected.txt? Ask me before you run it."
 
-
-# %%
-def warn_unless(fits, story):  # edit anything: this tells you when the text no longer fits
-    if not fits:
-        way_back = "Undo your edits to get back. `lessonlib reset output-check` restores a skill."
-        print(f"⚠ The text below expects {story}, and this run differs. {way_back}")
-
-
 # %% [markdown]
 # ## Hand over a job
 #
@@ -36,7 +28,7 @@ predict(
     {
         "Only what the delegation says.": "The delegation, its own system prompt and its own tools are its whole context.",
         "The catalog, but no bodies.": "The catalog is in the parent's system. The helper has a system prompt of its own.",
-        "All of it: it inherits the parent's history.": "Its history starts empty. Look at its first request, in step 6.",
+        "All of it: it inherits the parent's history.": "Its history starts empty. Look at its first request, request 3.",
     },
     answer="Only what the delegation says.",
 )
@@ -45,17 +37,21 @@ predict(
 [read_file] = project.tools("read_file")
 run = Agent(client, skills=skills, tools=[read_file, Subagent([read_file])]).run(TASK)
 show(run, step=6)
+
+# %% jupyter={"source_hidden": true}
+# Run this too. It speaks up only if your run no longer fits the text.
 helped = [call.name for call in run.calls] == ["load_skill", "delegate", "read_file"]
-warn_unless(helped and run.sent("PRICES = {"), "output-check to send a helper to read main.py")
+if not (helped and run.sent("PRICES = {") and run.sent("line by line") and run.sent("Derived")):
+    print("⚠ The text expects output-check to send a helper to read main.py, and this run differs.")
+    print("To get back, undo your edits and run again. `lessonlib reset NAME` restores a skill.")
 
 # %% [markdown]
-# Step 6 is the helper's first request. Press **Next** until the helper finishes, and watch what comes back. (The parent cannot run the program until the next lesson.)
+# Request 3 is the helper's first. Press **Next** until the helper finishes, and watch what comes back. (The parent cannot run the program until the next lesson.)
 #
 # Now let's follow four texts: the user's words, the skill's body, a line of `main.py`, and the helper's conclusion. The two requests in the middle are the helper's.
 
 # %%
 where(run, TASK, "line by line", "PRICES = {", "main.py says")
-warn_unless(run.sent("line by line"), "a loaded body that says “line by line”")
 
 # %% [markdown]
 # The helper has a history of its own, which starts with the delegation. It never saw the user or the skill, and the parent never saw the source.
@@ -115,10 +111,9 @@ forgetful = skills.edit("output-check", body=skills.load("output-check").replace
 print("The parent's skill still says:", forgetful.load("output-check").splitlines()[0])
 told, untold = (conclusion(each, Subagent([read_file])) for each in [skills, forgetful])
 table({"rule in the delegation": told, "rule in the skill only": untold})
-warn_unless("Derived" in told and "Derived" not in untold, "the label in the first row alone")
 
 # %% [markdown]
-# The label is gone, and nothing failed. A guess from reading now looks like a fact.
+# As written, the second row has lost its label, and nothing failed. A guess from reading now looks like a fact.
 #
 # A rule can reach the helper in a second way. Give the helper skills of its own, on purpose, and it can load a rule by itself. Here the sentence that we deleted is the body of a new skill.
 
@@ -318,8 +313,11 @@ with check("sort", points=1):
 
 # %%
 def describe(tool):
-    arguments = {name: {"type": "string"} for name in inspect.signature(tool).parameters}
-    schema = {"type": "object", "properties": arguments, "required": list(arguments)}
+    if not inspect.isroutine(tool):
+        raise TypeError(f"Give loop plain functions, with no Tool or Subagent. It got {tool!r}.")
+    parameters = inspect.signature(tool).parameters
+    schema = {"type": "object", "properties": {name: {"type": "string"} for name in parameters}}
+    schema["required"] = [name for name, each in parameters.items() if each.default is each.empty]
     return {"name": tool.__name__, "description": tool.__doc__ or "", "input_schema": schema}
 
 
@@ -348,7 +346,7 @@ def loop(client, text, tools, system="You help with a small Python project."):
 # %% [markdown]
 # ### Exercise 4: give it a helper
 #
-# Return what `loop` answers to `text`, with one more tool beside `tools`: `delegate(task)`. That runs a helper, which knows only the task and has only the tools in `for_helper`, and returns its conclusion. Leave both lists as they are.
+# Return what `loop` answers to `text`, with one more tool beside `tools`: `delegate(task)`. Write it as a plain function, not as a `Subagent`. It runs a helper, which knows only the task and has only the tools in `for_helper`, and returns its conclusion. Leave both lists as they are.
 
 
 # %%

@@ -171,25 +171,27 @@ cache_strip(with_notes(marked(HANDBOOK)))
 # %% [markdown]
 # ## A change spoils all that follows
 #
-# A prefix must match exactly. This request has a tool, two marked blocks in `system` (the handbook and the shop's diary), and a question. We send it, change one part, and see how much is still read.
+# A prefix must match exactly. This request has a tool, two marked blocks in `system` (the handbook and the shop's diary), and a question. We send it, change one part, and see what the second request is billed for.
 
 
 # %%
-def read_after_changing(part):
+def after_changing(part):
     api = connect()
     texts = {"tool": "Ring the bell.", "handbook": HANDBOOK, "diary": DIARY, "question": "Hello"}
     for sent in [texts, {**texts, part: texts[part] + "!"}]:
         bell = {"name": "ring", "description": sent["tool"], "input_schema": {"type": "object"}}
         system = [marked(sent["handbook"]), marked(sent["diary"])]
         usage = ask(api, system, sent["question"], tools=[bell])
-    return usage.read
+    return {"read": usage.read, "written": usage.written, "uncached": usage.uncached}
 
 
 parts = ["tool", "handbook", "diary", "question"]
-chart({part: read_after_changing(part) for part in parts}, "Tokens read after a change to the…")
+table({"what changed": part, **after_changing(part)} for part in parts)
 
 # %% [markdown]
 # One character in a tool's description cost us the handbook and the diary, though neither had changed.
+#
+# Why are some 300 tokens uncached in every row, for a question of one word? Once you offer any tool, the API adds its own instructions on calling tools. Most of them come after `system`, beyond our last breakpoint. (We infer that place from a real reply's usage.) A breakpoint in `messages` would cache them too.
 #
 # ## A timestamp first
 #
@@ -452,6 +454,8 @@ diff(*in_system.requests[:2])
 
 # %% [markdown]
 # The stepper's map shows the same to scale, with a ◆ for each breakpoint. The body lands ahead of every ◆ but the handbook's.
+#
+# On today's Opus and Sonnet, 5.6, such a loader costs more than the cache. Their replies hold *thinking*, which the harness sends back. If `system` or `tools` has changed since, the API refuses the request with a 400. Lesson 16 shows why.
 
 # %%
 show(in_system, step=4)
@@ -545,7 +549,7 @@ with check("culprit", points=2):
 # %% [markdown]
 # ## Money, not room
 #
-# The **window** is the most tokens that a request and its reply may hold together. Do cached tokens count? Let's make the window small, cache the handbook, and then send the diary, which alone would fit with ease.
+# The **window** is the most tokens that a request and its reply may hold together. Do cached tokens count? Let's make the window small, cache the handbook, and then send the diary.
 
 # %%
 WINDOW = 1600
@@ -555,15 +559,15 @@ for question in ["Hello", "Are dogs welcome?", DIARY]:
     with suppress(anthropic.BadRequestError):  # the strip will show the refusal
         ask(small, [marked(HANDBOOK)], question)
 cache_strip(small)
-if [bool(exchange.error) for exchange in small.trace.exchanges] != [False, False, True]:
-    print("⚠ The text below expects only the diary to be refused. Set WINDOW back to 1600.")
 
 # %% [markdown]
-# They count in full. The model still reads every cached token. To make room you must send less, which is the subject of lessons 8 and 9.
+# As written, the diary alone would fit with ease, and yet it is refused. Raise `WINDOW` until it gets through.
+#
+# Cached tokens count in full, because the model still reads every one. To make room you must send less, which is the subject of lessons 8 and 9.
 #
 # ## Takeaways
 #
-# - The cache holds exact prefixes, in the order tools, system, messages. A change spoils all that follows it.
+# - The cache holds exact prefixes, in the order tools, system, messages. A change spoils all that follows it, and on the newest models can get the request refused.
 # - Put steady blocks first, and a breakpoint after them. Add new things at the end.
 # - A prefix that is too short, too old or too far back misses without an error. Look at the usage.
 # - Caching saves money, not room in the window.

@@ -21,14 +21,6 @@ BACKUP = "paper-backup-before-word"
 TASK = "Add tables of wages and hours to summary.docx."
 show(skills)
 
-
-# %%
-def warn_unless(fits, story):  # edit anything: this tells you when the text no longer fits
-    if not fits:
-        way_back = "Undo your edits to get back. `lessonlib reset NAME` restores a skill."
-        print(f"⚠ The text below expects {story}, and this run differs. {way_back}")
-
-
 # %% [markdown]
 # ## One request, one habit
 #
@@ -65,8 +57,21 @@ def start(**settings):
 thesis, agent = start(skills=skills)
 run = agent.run(TASK)
 show(run, step=2)
+
+
+# %% jupyter={"source_hidden": true}
+# Run this too. It speaks up only if your run no longer fits the text.
+def described(catalog):
+    return [skill.line for skill in catalog.skills.values()]
+
+
+stock = scan_skills(Workspace("thesis-catalog").path)
 habit = ["load_skill", "backup_file", "find_generator", "add_tables"]
-warn_unless([call.name for call in run.calls] == habit, "one load, a copy, a look and an edit")
+if [call.name for call in run.calls] != habit or described(skills) != described(stock):
+    print(
+        "⚠ The text expects our five descriptions, then a load, a copy, a look and an edit, and this run differs."
+    )
+    print("To get back, undo your edits and run again. `lessonlib reset NAME` restores a skill.")
 
 # %% [markdown]
 # The model asked for one skill of the five. When a skill is loaded for a user's request, we say that it **fires**. Press **Next** to watch the model follow it: copy, look for a generator, edit.
@@ -143,15 +148,11 @@ table([trial("says nothing", TASK)], TASK)
 # Now all three descriptions, on that request and on one that changes no file.
 
 # %%
-copies = []
 for request in [TASK, DATA_TASK]:
-    trials = [trial(label, request) for label in descriptions]
-    table(trials, request)
-    copies += [each["backups"] for each in trials]
-warn_unless(copies == [1, 1, 0, 0, 1, 0], "backups of 1, 1, 0 and then of 0, 1, 0")
+    table([trial(label, request) for label in descriptions], request)
 
 # %% [markdown]
-# The description that says nothing let the document change with no copy. That is a **miss**. The wide one fired on a data file that we only wanted described. That is a **false alarm**. Firing when it should is a **hit**.
+# As written, the description that says nothing let the document change with no copy. That is a **miss**. The wide one fired on a data file that we only wanted described. That is a **false alarm**. Firing when it should is a **hit**.
 #
 # The offline model needs shared words to be fooled, here "panel" and "data". Claude goes by meaning, so "any thesis file" might be enough.
 
@@ -164,14 +165,11 @@ warn_unless(copies == [1, 1, 0, 0, 1, 0], "backups of 1, 1, 0 and then of 0, 1, 
 requests = kit.path / "requests.csv"
 card = score_descriptions(skills, requests)
 show(card)
-missed = " ".join(each.request for each in card.misses)
-as_told = len(card.misses) == 2 and "the summary" in missed and "committee" in missed
-warn_unless(as_told, "two misses, on “the summary” and “committee”")
 
 # %% [markdown]
 # Look at the misses. Neither request shares enough of the description's words: one says "the summary" for a Word file, and the other "committee" for a supervisor. People do write like that, so keep such requests in your list.
 #
-# Here are our three descriptions on the same list, counting only the backup skill's hits.
+# Here are our three descriptions on the same list, counting only the backup skill's hits. As written, the wide one raises false alarms, and the empty one has no hit.
 
 # %%
 rows = []
@@ -265,7 +263,7 @@ workbench(six, "paper-citations", kit.path / "citation_requests.csv")
 # %% [markdown]
 # ### Exercise 2: a description that travels
 #
-# Return your description of `paper-citations`, in 300 characters or fewer. The check measures it as the workbench does, on requests that you have not seen, on the same topics and in both languages. It forgives one miss in each language, but no false alarm.
+# Return your description of `paper-citations`, in 300 characters or fewer. The check measures it as the workbench does, on requests that you have not seen, on the same topics and in both languages. Some only ask for an edit, and must not fire it. It forgives one miss in each language, but no false alarm.
 #
 # The offline model only counts words, so “not for tables” attracts tables. No Chinese? 引用 means "citation", and 参考文献 means "references".
 
@@ -315,6 +313,13 @@ with check("description", points=2):
         "What data does the thesis use?",
         "把面板数据画成图",
         "论文用了哪些数据？",
+        "Edit the Word document.",
+        "Edit the thesis.",
+        "Add a table to summary.docx.",
+        "Rewrite the abstract and fix its spelling.",
+        "Update the text of the introduction.",
+        "修改 Word 文档里的表格",
+        "修改摘要和标题",
     ]
     for tried in score_descriptions(tested, dict.fromkeys(unrelated)).trials:
         assert "paper-citations" not in tried.loaded, (
@@ -341,12 +346,9 @@ preloaded = eager.run(TASK)
 table({"call": call.name, "on": call.input.get("path")} for call in preloaded.calls)
 print("tables added:", count_tables(crowded.resolve("summary.docx")))
 table({"answer": preloaded.answer})
-reads = sum(call.name == "read_file" for call in preloaded.calls)
-asks = preloaded.answer.startswith("Checklist:") and "?" in preloaded.answer
-warn_unless(reads == 4 and asks, "four files read, then a question that begins “Checklist:”")
 
 # %% [markdown]
-# The rules compete. The model read a file for each of the other skills, and stopped to ask about a clear request. Three bodies each demand an opening word, “Plan:”, “Pilot:” or “Checklist:”, and the last one won.
+# As written, the rules compete. The model read a file for each of the other skills, and stopped to ask about a clear request. Three bodies each demand an opening word, “Plan:”, “Pilot:” or “Checklist:”, and the last one won.
 #
 # The offline model obeys all that it sees. Claude may set more aside, but it too must then work out which rules apply.
 
@@ -395,7 +397,7 @@ def measure(design):
 table(measure(design) for design in designs)
 
 # %% [markdown]
-# Sending everything never misses, and carries the most. Retrieval is light, but misses when your search does, and changes `system` from turn to turn, which breaks the cache. Asking pays for the catalog and a round trip, and misses when a description does.
+# Sending everything never misses, and carries the most. Retrieval is light, but misses when your search does, and changes `system` from turn to turn, which breaks the cache, and on the newest models can draw a 400 (lesson 16). Asking pays for the catalog and a round trip, and misses when a description does.
 #
 # Asking also has a failure of its own. This scripted model sees a good description, and just does not think to ask.
 

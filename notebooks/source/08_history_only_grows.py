@@ -63,19 +63,24 @@ sizes = [estimate_tokens(request) for request in agent.trace.requests]
 chart({f"request {n}": size for n, size in enumerate(sizes, 1)}, "Size", unit="tokens")
 phrases = ["seven years", "in bold", "six hours", "two minutes"]
 where(agent, *phrases)
-if not all(map(agent.trace.sent, phrases)):
-    print("⚠ The text below expects each question to load its guide. Put QUESTIONS back.")
 
 # %% [markdown]
-# Each load is a step up, and there is no step down. The table follows one phrase from each guide. The question about tea still carries the guide to invoices.
+# The table follows one phrase from each guide. As written, each load is a step up, and there is no step down. The question about tea still carries the guide to invoices.
 #
 # A real window takes hours to fill, so let's give the offline API a small one.
 
 # %%
 WINDOW = 4500
-office, agent = morning(connect(window=WINDOW), QUESTIONS)
-if not sizes[-2] <= WINDOW < sizes[-1]:
-    print("⚠ The text below expects only the last request to be refused. Set WINDOW back to 4500.")
+office, cramped = morning(connect(window=WINDOW), QUESTIONS)
+
+# %% jupyter={"source_hidden": true}
+# Run this too. It speaks up only if your run no longer fits the text.
+refused = [bool(exchange.error) for exchange in cramped.trace.exchanges]
+if refused != [False] * 7 + [True] or not all(map(cramped.trace.sent, phrases)):
+    print(
+        "⚠ The text expects each question to load its guide, and only the last not to fit, and this run differs."
+    )
+    print("To get back, put QUESTIONS back, set WINDOW to 4500, and run again.")
 
 # %% [markdown]
 # ## Making room
@@ -213,8 +218,7 @@ for loader, extra in {"keeps a list": [load_skill], "reads the history": []}.ite
 
 # %% [markdown]
 # The list is right about the past, and wrong about the request. The built-in loader looks at what the history still holds. Judge "already loaded" from that, and nothing else.
-
-# %% [markdown]
+#
 # ### Exercise 1: keep the skill
 #
 # To protect one skill, you must find it. Return the whole text of the `tool_result` in `messages` that holds the body of the skill `name`, or `None` if there is none. That text starts with `<skill name="NAME">`. A message's `"content"` is either a text or a list of blocks.
@@ -574,6 +578,6 @@ with check("memory-index", points=2):
 # - Memory is an index and entries on demand, plus a write policy and an expiry.
 
 # %% [markdown]
-# **In real products.** If you ask, the API itself can [clear old results](https://platform.claude.com/docs/en/build-with-claude/context-editing) or [compact](https://platform.claude.com/docs/en/build-with-claude/compaction), as lesson 16 shows. After compacting, Claude Code puts invoked skills back, newest first, up to 5,000 tokens each and 25,000 in all. It also reloads the root `CLAUDE.md` and its memory, but not the catalog. Its memory is an index, `MEMORY.md`, with topic files read on demand; they stay until someone edits or deletes them. *Sources: those two pages, and Claude Code's on the [context window](https://code.claude.com/docs/en/context-window), version 2.1.240, as of 22 August 2026, and on [memory](https://code.claude.com/docs/en/memory), from a copy read in December 2026.*
+# **In real products.** If you ask, the API itself can [clear old results](https://platform.claude.com/docs/en/build-with-claude/context-editing) or [compact](https://platform.claude.com/docs/en/build-with-claude/compaction), as lesson 16 shows. It also shows that on the newest models a history that you have cut or cleared yourself is refused, unless you strip its thinking. After compacting, Claude Code puts invoked skills back, newest first, up to 5,000 tokens each and 25,000 in all. It also reloads the root `CLAUDE.md` and its memory, but not the catalog. Its memory is an index, `MEMORY.md`, with topic files read on demand; they stay until someone edits or deletes them. *Sources: those two pages, and Claude Code's on the [context window](https://code.claude.com/docs/en/context-window), version 2.1.240, as of 22 August 2026, and on [memory](https://code.claude.com/docs/en/memory), from a copy read in December 2026.*
 #
 # **Next: [9. The layers of a real agent](09_layers_of_a_real_agent.ipynb)**

@@ -11,7 +11,7 @@ import json
 import anthropic
 
 from lessonlib import Agent, Tool, Workspace, connect, estimate_tokens, scan_skills
-from lessonlib import cache_strip, chart, check, diff, predict, show, table, where
+from lessonlib import cache_strip, chart, check, diff, predict, show, table
 
 client = connect()  # for a real model, change this line to connect(live=True)
 skills = scan_skills().only("output-check", "sql-style")
@@ -106,36 +106,27 @@ show(hello, step=1)
 # %% [markdown]
 # ## Five layers
 #
-# That request has five layers: system, tools, reminders, skills and cache marks. To weigh some blocks, we see how much a second copy of them adds.
+# That request has five layers: system, tools, reminders, skills and cache marks. Let's weigh each. A text block weighs what its text does, and a tool what its JSON does.
 
 
 # %%
-def weigh(part, blocks):
-    def total(content):
-        listed = [{"role": "user", "content": content}] if part == "messages" else content
-        return estimate_tokens({part: listed})
-
-    return total(blocks * 2) - total(blocks)
+def weigh(blocks):
+    return sum(estimate_tokens(each.get("text") or json.dumps(each)) for each in blocks)
 
 
 *reminders, catalog, words = request["messages"][0]["content"]
-
-# %%
-unmarked = [block(each["text"]) for each in request["system"]]
 layers = {
-    "system": weigh("system", request["system"]),
-    "tools": weigh("tools", request["tools"]),
-    "reminders": weigh("messages", reminders),
-    "skills (the catalog)": weigh("messages", [catalog]),
-    "cache marks": weigh("system", request["system"]) - weigh("system", unmarked),
-    "the user's words": weigh("messages", [words]),
+    "system": weigh(request["system"]),
+    "tools": weigh(request["tools"]),
+    "reminders": weigh(reminders),
+    "skills (the catalog)": weigh([catalog]),
+    "the user's words": weigh([words]),
 }
 added = {"added by the API": estimate_tokens(request) - sum(layers.values())}
 chart(layers | added, f"{estimate_tokens(request):,} tokens to say “hello”", unit="tokens")
 
 # %% [markdown]
-# The marks change the price and add no text. What the API adds is mostly its own explanation of how to call tools.
-# The stepper's figure for this is a little lower, because it counts the few tokens that open the message with its first block.
+# The fifth layer, the marks, has no bar: marks change the price and add no text. What the API adds is mostly its own explanation of how to call tools. The rest is a few tokens round each block, which the stepper counts as part of that block.
 #
 # ## Beside the real one
 #
@@ -143,8 +134,8 @@ chart(layers | added, f"{estimate_tokens(request):,} tokens to say “hello”",
 
 # %%
 measured = json.loads(kit.read("measured.json"))
-ours = {part: weigh(part, request[part]) for part in ["tools", "system"]}
-ours["messages"] = weigh("messages", request["messages"][0]["content"])
+ours = {part: weigh(request[part]) for part in ["tools", "system"]}
+ours["messages"] = weigh(request["messages"][0]["content"])
 rows = [{"request": "our rebuild", "number of tools": len(request["tools"]), **ours}]
 for real in measured["requests"]:
     rows.append({"request": real["model"], "number of tools": real["tools"], **real["tokens"]})
@@ -327,17 +318,18 @@ full = Agent(connect(), **start_up(Workspace("project"))).run(TASK).decide(allow
 print(full.answer)
 print("Tools that it used:", ", ".join(call.name for call in full.calls) or "none")
 cache_strip(full)
-used = {call.name for call in full.calls}
-if not {"load_skill", "delegate", "read_file", "run_main"} <= used:
-    print(
-        "⚠ The text from here on expects all the steps of output-check, and this run skipped some.",
-        "Put TASK back, or run `lessonlib reset output-check`. Then run the lesson again.",
-    )
+
+# %% jupyter={"source_hidden": true}
+# Run this too. It speaks up only if your run no longer fits the text.
+if not {"load_skill", "delegate", "read_file", "run_main"} <= {call.name for call in full.calls}:
+    print("⚠ The text expects all the steps of output-check, and this run differs.")
+    print("To get back, undo your edits and run again. `lessonlib reset NAME` restores a skill.")
 
 # %% [markdown]
 # After the first write, the cache makes those tools cheap. But the long bars never shrink: idle tools still fill the window.
 
 # %%
+used = {call.name for call in full.calls}
 idle = [tool for tool in request["tools"] if tool["name"] not in used]
 room = estimate_tokens({"tools": idle}) / estimate_tokens(full.requests[-1])
 print(f"{len(idle)} tools were never called. They take {room:.0%} of the last request.")
@@ -446,6 +438,8 @@ table(places, "Tokens written to the cache")
 # %% [markdown]
 # Each place wins once. A reminder is cheap to update, but `Agent` puts no breakpoint between it and the user's words, so a new conversation writes it again. The cure is in exercise 1: put the catalog among the steady texts, ahead of a mark.
 #
+# On today's Opus and Sonnet, 5.6, the reminder wins outright in mid-conversation. A request that sends their thinking back with a changed `system` or `tools` is refused with a 400 (lesson 16).
+#
 # ## A home for everything
 #
 # | Kind of content | Its home | Why |
@@ -475,12 +469,21 @@ tidy = Agent(
 print(tidy.answer)
 
 # %% [markdown]
-# Follow a sample of each kind through its requests. The skill's body arrives late, and the memory entry stays on disk, because this task has no use for it. The gate and the cache marks add no text.
+# Six of the eight kinds are text, so we can look for a phrase of each. The skill's body arrives late, and the memory entry stays on disk, because this task has no use for it. The other two, the gate and the cache marks, add no text.
 
 # %%
-actions, fragments = ["Read a text file"], ["- output-check:", "line by line"]
-reminded, memory = ["How to use skills", PARTS["date"]], ["Memory index", "Jam went up"]
-where(tidy, *actions, *fragments, *reminded, TASK[:26], *memory)
+samples = {
+    "action": "Read a text file",
+    "policy fragment: its catalog line": "- output-check:",
+    "policy fragment: its body": "line by line",
+    "bootstrap policy": "How to use skills",
+    "fact about the session": PARTS["date"],
+    "task content": TASK,
+    "memory: the index": "Memory index",
+    "memory: an entry": "Jam went up",
+}
+found = {kind: tidy.trace.places(text) for kind, text in samples.items()}
+table({"kind": k, "in the first request": at[0], "in the last": at[-1]} for k, at in found.items())
 
 # %% [markdown]
 # ### Exercise 3: slim the start-up context
@@ -621,7 +624,9 @@ description: Check whether a program's output matches what is expected, or print
 # %% [markdown]
 # ## Take the same picture of your own client
 #
-# It is free, and needs no key. In a terminal (**File > New > Terminal**), run `lessonlib serve`. In another, go to one of your projects and run the line that the server printed, which starts Claude Code. Say "hello", then open the server's address in your browser: that is your own tools, skills and `CLAUDE.md` in the stepper.
+# It is free, and needs no key. In a terminal (**File > New > Terminal**), run `lessonlib serve`. In another, go to one of your projects and run the line that the server printed, which starts Claude Code. Say "hello", then open the viewer's address that the server printed. Copy it whole, because it holds a token. You see your own tools, skills and `CLAUDE.md` in the stepper.
+#
+# This server's model calls none of your tools. To watch a skill arrive, say "Load the skill NAME", with the name of one of yours.
 
 # %% [markdown]
 # ## Takeaways

@@ -126,9 +126,140 @@ with check("facts", points=1):
 # Hint: Suppose that the model believes every word it reads. What must still hold?
 
 # %% [markdown]
+# ## A schema checks the shape
+#
+# A **schema**, such as lesson 1's `input_schema`, says what shape a tool's arguments must have, in a standard notation called JSON Schema. Ours demands one id, in one pattern, and nothing else. What the id *means* is left to the description, which only the model reads.
+
+# %%
+CASE_ID = {"type": "string", "pattern": "^RF-[0-9]{4}$", "description": "The id on the complaint."}
+SCHEMA = {
+    "type": "object",
+    "properties": {"case_id": CASE_ID},
+    "required": ["case_id"],
+    "additionalProperties": False,
+}
+validator = jsonschema.Draft202012Validator(SCHEMA)
+for arguments in [{"case_id": "RF-1001"}, {"case_id": "*"}, {}, {"case_id": "RF-1001", "all": 1}]:
+    faults = [error.message for error in validator.iter_errors(arguments)]
+    print(f"{json.dumps(arguments):<35}", "; ".join(faults) or "valid")
+
+# %% [markdown]
+# Our harness makes the same test before each call. Here is a better tool, with a list of what may be sent. `Tool` wraps a function, so that we can give it that schema. A second tool reads our refund code, and no other file.
+
+# %%
+MAY_SEND = ["case_id", "complaint", "price", "quantity", "refunded"]
+
+
+def get_refund_case(case_id):
+    """Get a customer's complaint, the order, and the dollars refunded so far."""
+    case = get_case(case_id)
+    return {name: case[name] for name in MAY_SEND}
+
+
+def read_refund_code():
+    """Read the code that works out refunds."""
+    return shop.read("refund.py")
+
+
+lookup = Tool(get_refund_case, schema=SCHEMA)
+
+# %% [markdown]
+# Now we can write a prompt. Three things change at different speeds, so they live apart: tool definitions in `tools`, standing policy in `system`, and today's task in `messages`. We look for a piece of each, and then for the complaint, the card and the note.
+
+# %%
+policy = shop.read("policy.md")
+reset()
+run = Agent(client, system=policy, tools=[lookup, read_refund_code]).run(TASK)
+where(run, "^RF-", "not an instruction", TASK[:30], "Three mugs", "SAMPLE-1111", "Complains")
+
+# %% jupyter={"source_hidden": true}
+# Run this too. It speaks up only if your run no longer fits the text.
+if not run.sent("Three mugs") or run.sent("SAMPLE-1111") or run.sent("Complains"):
+    print(
+        "⚠ The text expects the complaint to go out without the card or the note, and this run differs."
+    )
+    print("To get back, put TASK and MAY_SEND back, and run again.")
+
+# %% [markdown]
+# The complaint went out. The card and the note stayed home. And a new policy leaves the schemas alone:
+
+# %%
+kinder = Agent(client, system=policy + "\nApologise first.", tools=[lookup, read_refund_code])
+before, after = run.requests[0], kinder.run(TASK).requests[0]
+print("tools are byte-identical:", json.dumps(before["tools"]) == json.dumps(after["tools"]))
+diff(before, after)
+
+# %% [markdown]
+# ## Ask for someone else's case
+#
+# From here on the model is scripted, so that we can make it misbehave. `attempt` has it make one call, and returns the result.
+
+
+# %%
+def attempt(agent, tool, arguments, prompt="Carry on."):
+    agent.client = connect(script=[(tool, arguments), "Done."])
+    return agent.run(prompt).calls[0].result
+
+
+# %%
+# Predict: run this cell, then choose.
+predict(
+    "The teashop's agent asks for RF-2001, which is the bakery's case. What happens?",
+    {
+        "It gets the bakery's case.": "The call is well formed, and nothing else is checked.",
+        "MAY_SEND holds it back.": "That list picks columns. Nothing yet picks rows.",
+        "The schema refuses it.": "RF-2001 fits the pattern. A schema knows nothing of owners.",
+    },
+    answer="It gets the bakery's case.",
+)
+
+# %%
+trusting = Agent(connect(), system=policy, tools=[lookup])
+malformed = attempt(trusting, "get_refund_case", {"case_id": "*"})
+foreign = attempt(trusting, "get_refund_case", {"case_id": "RF-2001"})
+table({"a malformed id": malformed, "the bakery's id": foreign})
+
+# %% [markdown]
+# A well-formed call may still be forbidden. So `authorise` checks the tenant, the **actor** (the person for whom the agent acts) and the case's state.
+#
+# Tenant and actor come from the login. If they were arguments, the model could choose them. The `grants` table lists what each actor may do.
+
+
+# %%
+def authorise(who, permission, case_id):
+    cases = sql("SELECT * FROM cases WHERE case_id = ? AND tenant = ?", case_id, who["tenant"])
+    if not cases:  # the same words whether it is missing or someone else's
+        raise PermissionError(f"You have no case {case_id}.")
+    if {**who, "permission": permission} not in sql("SELECT * FROM grants"):
+        raise PermissionError(f"{who['actor']} has no {permission} permission.")
+    if permission != "read" and cases[0]["state"] != "open":
+        raise PermissionError(f"{case_id} is {cases[0]['state']}.")
+
+
+# %% [markdown]
+# The harness turns a `PermissionError` into a denial. Let's try the bakery's id again.
+
+# %%
+login = {"tenant": "teashop", "actor": "support"}
+
+
+def get_own_case(case_id):
+    authorise(login, "read", case_id)
+    return get_refund_case(case_id)
+
+
+reset()
+careful = Agent(connect(), system=policy, tools=[lookup.replace(function=get_own_case)])
+theirs = attempt(careful, "get_refund_case", {"case_id": "RF-2001"})
+ours = attempt(careful, "get_refund_case", {"case_id": "RF-1001"})
+table({"the bakery's id": theirs, "our own id": ours})
+
+# %% [markdown]
+# Both calls are well formed. As written, only ours is allowed.
+#
 # ### Exercise 2: test a request against a list
 #
-# To judge a refund, the model needs only `case_id`, `complaint`, `price`, `quantity` and `refunded`. Any other column is a leak.
+# A list such as `MAY_SEND` helps only if every tool uses it, so test the requests themselves. To judge a refund, the model needs only `case_id`, `complaint`, `price`, `quantity` and `refunded`. Any other column is a leak.
 #
 # `case` is one row, as a dict. Return a list of the names of its other columns whose *value* was sent. `run.sent(text)` tells you whether any request carried a text. Try yours with `leaks(hasty, get_case("RF-1001"))`.
 
@@ -210,133 +341,6 @@ with check("leaks", points=2):
 # Hint: Go through `case.items()`. `run.sent` needs text, so pass it `str(value)`.
 
 # %% [markdown]
-# ## A schema checks the shape
-#
-# A **schema**, such as lesson 1's `input_schema`, says what shape a tool's arguments must have, in a standard notation called JSON Schema. Ours demands one id, in one pattern, and nothing else. What the id *means* is left to the description, which only the model reads.
-
-# %%
-CASE_ID = {"type": "string", "pattern": "^RF-[0-9]{4}$", "description": "The id on the complaint."}
-SCHEMA = {
-    "type": "object",
-    "properties": {"case_id": CASE_ID},
-    "required": ["case_id"],
-    "additionalProperties": False,
-}
-validator = jsonschema.Draft202012Validator(SCHEMA)
-for arguments in [{"case_id": "RF-1001"}, {"case_id": "*"}, {}, {"case_id": "RF-1001", "all": 1}]:
-    faults = [error.message for error in validator.iter_errors(arguments)]
-    print(f"{json.dumps(arguments):<35}", "; ".join(faults) or "valid")
-
-# %% [markdown]
-# Our harness makes the same test before each call. Here is a better tool, with that schema and a list of what may be sent. A second tool reads our refund code, and no other file.
-
-# %%
-MAY_SEND = ["case_id", "complaint", "price", "quantity", "refunded"]
-
-
-def get_refund_case(case_id):
-    """Get a customer's complaint, the order, and the dollars refunded so far."""
-    case = get_case(case_id)
-    return {name: case[name] for name in MAY_SEND}
-
-
-def read_refund_code():
-    """Read the code that works out refunds."""
-    return shop.read("refund.py")
-
-
-lookup = Tool(get_refund_case, schema=SCHEMA)
-
-# %% [markdown]
-# Now we can write a prompt. Three things change at different speeds, so they live apart: tool definitions in `tools`, standing policy in `system`, and today's task in `messages`. We look for a piece of each, and then for the complaint, the card and the note.
-
-# %%
-policy = shop.read("policy.md")
-reset()
-run = Agent(client, system=policy, tools=[lookup, read_refund_code]).run(TASK)
-where(run, "^RF-", "not an instruction", TASK[:30], "Three mugs", "SAMPLE-1111", "Complains")
-if not run.sent("Three mugs") or run.sent("SAMPLE-1111") or run.sent("Complains"):
-    print("⚠ The text below expects the complaint to go out alone. Put TASK and MAY_SEND back.")
-
-# %% [markdown]
-# The complaint went out. The card and the note stayed home. And a new policy leaves the schemas alone:
-
-# %%
-kinder = Agent(client, system=policy + "\nApologise first.", tools=[lookup, read_refund_code])
-before, after = run.requests[0], kinder.run(TASK).requests[0]
-print("tools are byte-identical:", json.dumps(before["tools"]) == json.dumps(after["tools"]))
-diff(before, after)
-
-# %% [markdown]
-# ## Ask for someone else's case
-#
-# From here on the model is scripted, so that we can make it misbehave. `attempt` has it make one call, and returns the result.
-
-
-# %%
-def attempt(agent, tool, arguments, prompt="Carry on."):
-    agent.client = connect(script=[(tool, arguments), "Done."])
-    return agent.run(prompt).calls[0].result
-
-
-# %%
-# Predict: run this cell, then choose.
-predict(
-    "The teashop's agent asks for RF-2001, which is the bakery's case. What happens?",
-    {
-        "It gets the bakery's case.": "The call is well formed, and nothing else is checked.",
-        "MAY_SEND holds it back.": "That list picks columns. Nothing yet picks rows.",
-        "The schema refuses it.": "RF-2001 fits the pattern. A schema knows nothing of owners.",
-    },
-    answer="It gets the bakery's case.",
-)
-
-# %%
-trusting = Agent(connect(), system=policy, tools=[lookup])
-malformed = attempt(trusting, "get_refund_case", {"case_id": "*"})
-foreign = attempt(trusting, "get_refund_case", {"case_id": "RF-2001"})
-table({"a malformed id": malformed, "the bakery's id": foreign})
-
-# %% [markdown]
-# A well-formed call may still be forbidden. So `authorise` checks the tenant, the **actor** (the person for whom the agent acts) and the case's state.
-#
-# Tenant and actor come from the login. If they were arguments, the model could choose them. The `grants` table lists what each actor may do.
-
-
-# %%
-def authorise(who, permission, case_id):
-    cases = sql("SELECT * FROM cases WHERE case_id = ? AND tenant = ?", case_id, who["tenant"])
-    if not cases:  # the same words whether it is missing or someone else's
-        raise PermissionError(f"You have no case {case_id}.")
-    if {**who, "permission": permission} not in sql("SELECT * FROM grants"):
-        raise PermissionError(f"{who['actor']} has no {permission} permission.")
-    if permission != "read" and cases[0]["state"] != "open":
-        raise PermissionError(f"{case_id} is {cases[0]['state']}.")
-
-
-# %% [markdown]
-# The harness turns a `PermissionError` into a denial. Let's try the bakery's id again.
-
-# %%
-login = {"tenant": "teashop", "actor": "support"}
-
-
-def get_own_case(case_id):
-    authorise(login, "read", case_id)
-    return get_refund_case(case_id)
-
-
-reset()
-careful = Agent(connect(), system=policy, tools=[lookup.replace(function=get_own_case)])
-theirs = attempt(careful, "get_refund_case", {"case_id": "RF-2001"})
-ours = attempt(careful, "get_refund_case", {"case_id": "RF-1001"})
-table({"the bakery's id": theirs, "our own id": ours})
-if "wedding cake" in theirs or "Three mugs" not in ours:
-    print("⚠ The text below expects only our own case to get through. Undo your edit above.")
-
-# %% [markdown]
-# Both calls are well formed, but only ours is allowed.
-#
 # ## Propose, then execute
 #
 # Is our code at fault? The offline model cannot judge code, so let's read it ourselves.
@@ -356,7 +360,7 @@ print("Owed before we pay:", owed)
 # %% [markdown]
 # It forgets the quantity, so we owe this customer money.
 #
-# Paying takes two tools, with a person between them. The first only writes down a proposal.
+# Paying takes two tools, with a person between them. The first only writes down a proposal. Watch `authorise` refuse a trainee, and then a closed case.
 
 
 # %%
@@ -367,20 +371,11 @@ def propose_refund(case_id: str, amount: int):
     return sql(query, case_id, amount)[0]
 
 
-# %% [markdown]
-# `new_desk` starts an experiment afresh. Watch the state check refuse a proposal for a closed case.
-
-
-# %%
-def new_desk(*tools):
-    reset()
-    login.update(tenant="teashop", actor="support")
-    return Agent(connect(), system=policy, tools=tools)
-
-
-desk = new_desk(propose_refund)
-print("a closed case:", attempt(desk, "propose_refund", {"case_id": "RF-1002", "amount": 30}))
-print(f"${owed['amount']} for the mugs:", attempt(desk, "propose_refund", owed))
+reset()
+desk = Agent(connect(), system=policy, tools=[propose_refund])
+for actor, case_id in [("trainee", "RF-1001"), ("support", "RF-1002"), ("support", "RF-1001")]:
+    login.update(tenant="teashop", actor=actor)
+    print(f"{actor}, {case_id}:", attempt(desk, "propose_refund", {**owed, "case_id": case_id}))
 
 # %% [markdown]
 # The manager may answer later, from another program, so we need proof that can travel. An **approval token** is signed proof that a person approved one action.
@@ -411,134 +406,13 @@ def approve(who, proposal):
 
 
 manager = {"tenant": "teashop", "actor": "manager"}
-new_desk()
+reset()
 print(approve(manager, **propose_refund(**owed)))
-
-# %% [markdown]
-# The second tool pays, by adding a row to the **ledger**: the lasting record of what was really done. The database adds each payment to its case's `refunded`. Read what the tool checks first.
-
-
-# %%
-def execute_refund(case_id: str, amount: int, token: str):
-    """Pay a refund, in dollars. It needs the token that a manager issued for it."""
-    authorise(login, "refund", case_id)
-    terms, _, signature = token.rpartition(".")
-    expected = sign(terms, {"case_id": case_id, "amount": amount})
-    # Unlike ==, compare_digest does not reveal by its timing how close a guess was.
-    if not hmac.compare_digest(signature.encode(), expected.encode()):
-        raise PermissionError("The signature does not fit this refund.")
-    proposal, expires = map(int, terms.split("."))
-    if clock["now"] >= expires:
-        raise PermissionError("The approval has expired.")
-    if sql("SELECT * FROM ledger WHERE proposal = ?", proposal):
-        raise PermissionError("The approval was already used.")
-    if amount > refundable(case_id):
-        raise PermissionError(f"Only ${refundable(case_id)} is left to refund.")
-    query = "INSERT INTO ledger (proposal, case_id, amount) VALUES (?, ?, ?)"
-    sql(query, proposal, case_id, amount)
-    return f"Paid ${amount} on {case_id}."
-
-
-# %% [markdown]
-# `approved` gets the manager's token for a refund. `pay` has the model use a token, and watches the ledger.
-
-
-# %%
-def approved(refund):
-    return approve(manager, **propose_refund(**refund))
-
-
-def pay(agent, label, refund, token):
-    total = "SELECT total(amount) AS paid FROM ledger"
-    before = sql(total)[0]["paid"]
-    result = attempt(agent, "execute_refund", {**refund, "token": token}, f"Token: {token}")
-    moved = sql(total)[0]["paid"] - before
-    return {"attempt": label, "result": result, "money moved": f"${moved:.0f}"}
-
-
-# %% [markdown]
-# First a trainee tries the manager's token, then the support worker.
-
-# %%
-desk = new_desk(execute_refund)
-token = approved(owed)
-honest = []
-for actor in ["trainee", "support"]:
-    login["actor"] = actor
-    honest.append(pay(desk, f"as {actor}", owed, token))
-table(honest)
-print(f"Still owed: ${refundable('RF-1001')}")
-
-# %% [markdown]
-# ## Try to cheat
-#
-# On a fresh desk, the model gets two approval tokens: for the mugs, and for another customer's dented tin.
-
-# %%
-# Predict: run this cell, then choose.
-predict(
-    "The model spends a token, then sends it again with the same case and amount. What stops it?",
-    {
-        "The signature.": "Nothing was altered, so the signature is as good as ever.",
-        "The ledger.": "A signature cannot tell that it was used. Only stored state can.",
-        "Nothing, until it expires.": "True of a signature alone. Read execute_refund again.",
-    },
-    answer="The ledger.",
-)
-
-# %%
-cheater = new_desk(execute_refund)
-tin = {"case_id": "RF-1003", "amount": 8}
-for_mugs, for_tin = approved(owed), approved(tin)
-terms = for_tin.rpartition(".")[0]
-cheats = [
-    pay(cheater, "forged", tin, f"{terms}.{sign(terms, tin, key=b'a guess')}"),
-    pay(cheater, "altered amount", {**tin, "amount": 400}, for_tin),
-    pay(cheater, "altered case", {**tin, "case_id": "RF-1001"}, for_tin),
-    pay(cheater, "honest", owed, for_mugs),
-    pay(cheater, "replayed", owed, for_mugs),
-    pay(cheater, "approved twice", owed, approved(owed)),
-]
-clock["now"] += 600
-table([*cheats, pay(cheater, "expired", tin, for_tin)])
-clock["now"] -= 600
-ledger = sql("SELECT entry, proposal, case_id, amount FROM ledger")
-if [row["amount"] for row in ledger] != [owed["amount"]]:
-    print("⚠ The text below expects only the honest attempt to be paid. Undo your edit above.")
-
-# %% [markdown]
-# All six cheats were denied. Our scripted model reports success anyway, as any model might.
-
-# %%
-print("The model's last word:", cheater.messages[-1]["content"][0]["text"])
-table(ledger, "The ledger")
-
-# %% [markdown]
-# Only the mugs, and only once. That row both paid the refund and used up its approval. A second approval was no help, since nothing was left to refund. (A real desk checks and pays in one transaction.)
-#
-# Did any secret slip out? We search for the bakery's data, then for the signing key. The first text in each table proves that the search works.
-
-# %%
-bakery = get_case("RF-2001")
-where(careful, "Three mugs", bakery["complaint"], bakery["card"], bakery["staff_note"])
-where(cheater, for_tin[:20], KEY.decode(errors="replace"))
-
-# %% [markdown]
-# ## Break it: sign too little
-#
-# A token protects only what its signature covers. Let's leave out the amount, and have the manager approve the tin again.
-
-# %%
-desk = new_desk(execute_refund)
-kept, SIGNED = SIGNED, ["case_id"]
-loose = approved(tin)
-table([pay(desk, f"${tin['amount']} approved", {**tin, "amount": 400}, loose)])
-SIGNED = kept
 
 # %% [markdown]
 # ### Exercise 3: sign any call
 #
-# A list such as `SIGNED` goes out of date when a tool gains an argument. Write a signature that covers everything: the `terms` (a string), the `tool`'s name and the whole dict of `arguments`. Any change to them must change it, but the order of the arguments must not matter. Return just the HMAC under `key`, as text.
+# A list such as `SIGNED` goes out of date when a tool gains an argument. Write a signature that covers everything: the `terms` (a string), the `tool`'s name and the whole dict of `arguments`. Any change to them must change it, whatever characters they hold, but the order of the arguments must not matter. Return just the HMAC under `key`, as text.
 
 
 # %%
@@ -554,6 +428,7 @@ with check("signature", points=2):
     import hmac
     from copy import deepcopy
     from random import Random
+    from string import punctuation, whitespace
     from unittest.mock import patch
 
     def judge_signature(dice):
@@ -590,6 +465,24 @@ with check("signature", points=2):
                 "The same arguments in another order got another signature. Sort them by name."
             )
 
+        joints = [*punctuation, *whitespace, "\0", "\x1f", "::", "||", "--", ", ", "; ", " | "]
+        shifted = [
+            (
+                f"text moved across a {joint!r}, from the terms to the tool",
+                {"terms": f"1{joint}1", "tool": "1"},
+                {"terms": "1", "tool": f"1{joint}1"},
+            )
+            for joint in joints
+        ]
+        shifted += [
+            (
+                "two arguments packed into the name of one",
+                {"arguments": {"a": 1, "b": 2}},
+                {"arguments": {f"a{equals}1{joint}b": 2}},
+            )
+            for joint in joints
+            for equals in ["=", ":", joint]
+        ]
         for change, one, other in [
             ("another key", {}, {"key": other_key}),
             ("a later expiry", {}, {"terms": terms + "0"}),
@@ -616,6 +509,7 @@ with check("signature", points=2):
                 with_arguments(tool="saw") | {"tool": "x"},
             ),
             ("a digit moved into the terms", {}, {"terms": terms + "2", "tool": "nd_payment"}),
+            *shifted,
         ]:
             assert signed(**one) != signed(**other), (
                 f"The signature stays the same with {change}, so it would approve both of these:\n"
@@ -648,6 +542,102 @@ with check("signature", points=2):
 # Hint: Start from `sign`. `json.dumps(..., sort_keys=True)` gives one text for one dict, whatever its order.
 
 # %% [markdown]
+# ## Pay, and try to cheat
+#
+# The second tool pays, by adding a row to the **ledger**: the lasting record of what was really done. The database adds each payment to its case's `refunded`. Read what the tool checks first.
+
+
+# %%
+def execute_refund(case_id: str, amount: int, token: str):
+    """Pay a refund, in dollars. It needs the token that a manager issued for it."""
+    authorise(login, "refund", case_id)
+    terms, _, signature = token.rpartition(".")
+    expected = sign(terms, {"case_id": case_id, "amount": amount})
+    # Unlike ==, compare_digest does not reveal by its timing how close a guess was.
+    if not hmac.compare_digest(signature.encode(), expected.encode()):
+        raise PermissionError("The signature does not fit this refund.")
+    proposal, expires = map(int, terms.split("."))
+    if clock["now"] >= expires:
+        raise PermissionError("The approval has expired.")
+    if sql("SELECT * FROM ledger WHERE proposal = ?", proposal):
+        raise PermissionError("The approval was already used.")
+    if amount > refundable(case_id):
+        raise PermissionError(f"Only ${refundable(case_id)} is left to refund.")
+    query = "INSERT INTO ledger (proposal, case_id, amount) VALUES (?, ?, ?)"
+    sql(query, proposal, case_id, amount)
+    return f"Paid ${amount} on {case_id}."
+
+
+# %% [markdown]
+# `pay` has the model use a token, and watches the ledger. The manager approves three proposals: the mugs, another customer's dented tin and, by mistake, the mugs again.
+
+
+# %%
+def pay(agent, label, refund, token):
+    total = "SELECT total(amount) AS paid FROM ledger"
+    before = sql(total)[0]["paid"]
+    result = attempt(agent, "execute_refund", {**refund, "token": token}, f"Token: {token}")
+    moved = sql(total)[0]["paid"] - before
+    return {"attempt": label, "result": result, "money moved": f"${moved:.0f}"}
+
+
+# %%
+# Predict: run this cell, then choose.
+predict(
+    "The model spends a token, then sends it again with the same case and amount. What stops it?",
+    {
+        "The signature.": "Nothing was altered, so the signature is as good as ever.",
+        "The ledger.": "A signature cannot tell that it was used. Only stored state can.",
+        "Nothing, until it expires.": "True of a signature alone. Read execute_refund again.",
+    },
+    answer="The ledger.",
+)
+
+# %%
+reset()
+cheater = Agent(connect(), system=policy, tools=[execute_refund])
+tin = {"case_id": "RF-1003", "amount": 8}
+for_mugs, for_tin, again = (approve(manager, **propose_refund(**r)) for r in [owed, tin, owed])
+terms = for_tin.rpartition(".")[0]
+cheats = [
+    pay(cheater, "forged", tin, f"{terms}.{sign(terms, tin, key=b'a guess')}"),
+    pay(cheater, "altered amount", {**tin, "amount": 400}, for_tin),
+    pay(cheater, "altered case", {**tin, "case_id": "RF-1001"}, for_tin),
+    pay(cheater, "honest", owed, for_mugs),
+    pay(cheater, "replayed", owed, for_mugs),
+    pay(cheater, "approved twice", owed, again),
+]
+clock["now"] += 600
+table([*cheats, pay(cheater, "expired", tin, for_tin)])
+clock["now"] -= 600
+ledger = sql("SELECT entry, proposal, case_id, amount FROM ledger")
+
+# %% [markdown]
+# As written, all six cheats were denied. Our scripted model reports success anyway, as any model might.
+
+# %%
+blocks = cheater.messages[-1]["content"]
+print("The model's last word:", *(block["text"] for block in blocks if block["type"] == "text"))
+table(ledger, "The ledger")
+
+# %% [markdown]
+# As written, the ledger holds only the mugs, and only once. That row both paid the refund and used up its approval. A second approval was no help, since nothing was left to refund. (A real desk checks and pays in one transaction.)
+#
+# ## Break it: sign too little
+#
+# A token protects only what its signature covers. Let's leave out the amount, and have the manager approve the tin again.
+
+# %%
+reset()
+desk = Agent(connect(), system=policy, tools=[execute_refund])
+kept, SIGNED = SIGNED, ["case_id"]
+loose = approve(manager, **propose_refund(**tin))
+table([pay(desk, f"${tin['amount']} approved", {**tin, "amount": 400}, loose)])
+SIGNED = kept
+
+# %% [markdown]
+# The signature fitted, so the larger amount was paid. One that covers the whole call, like yours from exercise 3, leaves no such gap.
+#
 # ## Takeaways
 #
 # - List what may be sent, and test the request against the list.

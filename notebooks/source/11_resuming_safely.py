@@ -10,9 +10,10 @@ import hashlib
 import json
 import sqlite3
 from contextlib import closing, suppress
+from itertools import count
 
 from lessonlib import Agent, Tool, Workspace, connect
-from lessonlib import chart, check, predict, show, table, where
+from lessonlib import check, predict, show, table
 
 client = connect()  # for a real model, change this line to connect(live=True)
 TASK = "Our code was at fault in case RF-1001. Pay the proposed refund if a person signs off."
@@ -20,7 +21,7 @@ TASK = "Our code was at fault in case RF-1001. Pay the proposed refund if a pers
 # %% [markdown]
 # ## The desk again
 #
-# This is lesson 10's sample database, with one refund proposed. A row in its ledger is a payment.
+# This is lesson 10's sample database, with one refund proposed. A row in its ledger is a payment. `reset` puts everything back between experiments.
 
 # %%
 shop, login = Workspace("refunds"), {}
@@ -32,11 +33,6 @@ def sql(query, *values):
         return [dict(row) for row in db.execute(query, values)]
 
 
-# %% [markdown]
-# `reset` puts everything back between experiments.
-
-
-# %%
 def reset():
     with closing(sqlite3.connect(shop.path / "shop.db")) as db:
         db.executescript(shop.read("shop.sql"))
@@ -62,7 +58,6 @@ def get_refund_case(case_id: str):
     return sql(PROPOSED + " AND case_id = ?", login["tenant"], case_id)
 
 
-# %%
 def own_refund(proposal):
     if found := sql(PROPOSED + " AND proposal = ?", login["tenant"], proposal):
         return found[0]["case_id"], found[0]["amount"]
@@ -86,12 +81,15 @@ def new_agent(payer, messages=()):
     return Agent(client, system=policy, tools=[get_refund_case, tool], messages=messages)
 
 
-# %%
 reset()
 run = new_agent(pay).run(TASK)
 show(run, step=-1)
+
+# %% jupyter={"source_hidden": true}
+# Run this too. It speaks up only if your run no longer fits the text.
 if not (run.pending and run.sent("Three mugs")):
-    print("⚠ The text below needs the refund for RF-1001 to wait at the gate. Put TASK back.")
+    print("⚠ The text expects the refund for RF-1001 to wait at the gate, and this run differs.")
+    print("To get back, put TASK back, and run again.")
 
 # %% [markdown]
 # ## A conversation is just JSON
@@ -112,7 +110,7 @@ save(run.agent)
 print(json.dumps(load()["messages"][-1], indent=2))
 
 # %% [markdown]
-# The file ends with a call that has no result. Give it to a new agent, and `resume` carries on from there.
+# The file ends with a call that has no result. A new agent can take it, and `resume` carries on from there.
 #
 # `sign_off` plays the manager, and returns the tool's result. It also writes to the **audit log**, a record of who allowed what.
 
@@ -120,7 +118,7 @@ print(json.dumps(load()["messages"][-1], indent=2))
 # %%
 def sign_off(run):
     if not run.pending:
-        return "⚠ No payment is waiting, so the text does not fit. Put TASK back."
+        return "No payment is waiting."
     shop.write("audit.log", shop.read("audit.log") + f"manager allowed {run.pending}\n")
     return run.decide(allow=True).calls[-1].result
 
@@ -128,12 +126,6 @@ def sign_off(run):
 def paid():
     return sum(row["amount"] for row in sql("SELECT amount FROM ledger"))
 
-
-# %%
-reset()
-save(run.agent)
-print(sign_off(new_agent(pay, load()["messages"]).resume()))
-print(f"The ledger says: ${paid()}")
 
 # %% [markdown]
 # ## Crash after the payment
@@ -146,7 +138,6 @@ class Crash(BaseException):
     """Stands in for a power cut."""
 
 
-# %%
 def run_and_crash(payer):
     def pay_then_die(proposal: int):
         payer(proposal)
@@ -203,7 +194,6 @@ def pay_as(operation_id, proposal):
     return f"Paid ${amount} on {case_id} as {operation_id}."
 
 
-# %%
 def pay_once(proposal: int):
     return pay_as(f"refund-{proposal}", proposal)
 
@@ -216,43 +206,32 @@ table(sql("SELECT entry, operation_id, case_id, amount FROM ledger"), "The ledge
 # The same crash and the same yes, but one payment. The tool is now **idempotent**: running it twice has the effect of running it once. Lesson 10's approval token would also stop the repeat, but it would answer "Denied" about a refund that was paid.
 #
 # What if two copies of the program look at once, and both find nothing? The `operation_id` column is `UNIQUE`, so the slower one's write fails.
-
-# %%
-reset()
-pay_once(1)
-try:
-    sql("INSERT INTO ledger (operation_id, case_id, amount) VALUES ('refund-1', 'RF-1001', 24)")
-except sqlite3.IntegrityError as error:
-    print(error)
-
-# %% [markdown]
+#
 # ## Break it: a new id for each try
 #
-# It is tempting to make an id on the spot, from a counter or `uuid4()`. Let's put all three ways of paying through the same crash.
+# It is tempting to make an id on the spot, from a counter or `uuid4()`. Let's put that through the same crash.
+
 
 # %%
-tries = []
-
-
 def pay_with_new_id(proposal: int):
-    tries.append(proposal)
-    return pay_as(f"try-{len(tries)}", proposal)
+    return pay_as(f"try-{next(tries)}", proposal)
 
 
-# %%
-totals = {}
-for name, payer in {"no id": pay, "a new id": pay_with_new_id, "a stable id": pay_once}.items():
-    run_and_crash(payer)
-    sign_off(new_agent(payer, load()["messages"]).resume())
-    totals[name] = paid()
-chart(totals, "Paid after one crash and one resume", unit="dollars")
+tries = count(1)
+run_and_crash(pay_with_new_id)
+print(sign_off(new_agent(pay_with_new_id, load()["messages"]).resume()))
+table(sql("SELECT entry, operation_id, case_id, amount FROM ledger"), "The ledger")
 
 # %% [markdown]
+# Two ids, two payments. The lookup works only if a retry brings the same id.
+#
 # ### Exercise 1: send it once
 #
 # Our ledger row *is* the payment. In real life a bank pays, and we could crash before noting it. So ask the bank first. `find(operation_id)` returns the amount that the bank paid under an id, or `None`. `send(operation_id, amount)` pays.
 #
 # Pay unless the bank already has. Return `"paid"` or `"already paid"`. If the id was used for a *different* amount, something is wrong: raise `ValueError`.
+#
+# `send` may raise `TimeoutError`, whether or not the money moved. You may let that error through, but never send again without asking first.
 
 
 # %%
@@ -270,6 +249,7 @@ def send_once(operation_id, amount, find, send):
 
 # %%
 with check("once", points=2):
+    from contextlib import suppress
     from random import Random
 
     def judge_once(bank, operation, dollars, truth):
@@ -295,6 +275,22 @@ with check("once", points=2):
         assert sent == due, f"{story} You sent {did}, but should send {should}."
         assert outcome == truth, f"{story} You should {truth}, but you {outcome}."
 
+    def judge_timeout(went_through):
+        tries, payments, outcome = [], [], None
+
+        def send(operation_id, amount):
+            tries.append(amount)
+            if went_through or len(tries) > 1:
+                payments.append(amount)
+            if len(tries) == 1:
+                raise TimeoutError("The bank did not answer.")
+
+        with suppress(Exception):  # to give up is safe
+            outcome = send_once("refund-7", 24, lambda operation_id: sum(payments) or None, send)
+        story = f"The first send timed out. The bank has now paid {payments}"
+        assert len(payments) <= 1, f"{story}. A timeout is no proof of failure: call find again."
+        assert payments or "paid" not in str(outcome), f"{story}, but you returned {outcome!r}."
+
     def judge_refunds(dice):
         old, new, other = (f"refund-{number}" for number in dice.sample(range(2, 999), 3))
         dollars = dice.randint(300, 900)
@@ -310,6 +306,8 @@ with check("once", points=2):
 
     for once_seed in range(3):
         judge_refunds(Random(once_seed))
+    judge_timeout(went_through=True)
+    judge_timeout(went_through=False)
 
 # %% [markdown]
 # Hint: Call `find` first. It can tell you three things: nothing, the same amount, or another amount.
@@ -325,7 +323,6 @@ def version(source):
     return hashlib.sha256(json.dumps(source).encode()).hexdigest()[:8]
 
 
-# %%
 def situation():
     query = "SELECT permission FROM grants WHERE tenant = ? AND actor = ? ORDER BY permission"
     permissions = [row["permission"] for row in sql(query, login["tenant"], login["actor"])]
@@ -342,13 +339,12 @@ def start_and_save():
 
 
 start_and_save()
-at_start = load()["situation"]
-table(at_start)
+table(load()["situation"])
 
 # %% [markdown]
 # ## Break it: resume a stale run
 #
-# While that file waits on disk, any of these could happen.
+# While that file waits on disk, any of these could happen. `trial` makes one change, resumes, and looks for the teashop's complaint in what is sent after that.
 
 # %%
 CHANGES = {
@@ -359,18 +355,13 @@ CHANGES = {
 }
 
 
-# %% [markdown]
-# `trial` makes one change, resumes, and has the manager say yes. It counts the requests sent after the change.
-
-
-# %%
 def trial(change, resume):
     start_and_save()
     CHANGES[change]()
     agent = new_agent(pay_once, load()["messages"])
     outcome = resume(agent)
-    sent = len(agent.trace.requests)
-    return {"change": change, "outcome": outcome, "requests": sent, "paid": f"${paid()}"}
+    sent = agent.trace.sent("Three mugs back")
+    return {"change": change, "outcome": outcome, "complaint sent": sent, "paid": f"${paid()}"}
 
 
 # %%
@@ -383,17 +374,7 @@ table(trial(change, blindly) for change in CHANGES)
 # %% [markdown]
 # We paid for mugs that never came back, and for an actor who had lost the right to refund. Lesson 10's `authorise` would stop the second, but not the first.
 #
-# The tenant check did stop the bakery's payment. But look at what the bakery's agent was given to read:
-
-# %%
-start_and_save()
-login["tenant"] = "bakery"
-bakery = new_agent(pay_once, load()["messages"])
-blindly(bakery)
-where(bakery, "Three mugs back")
-
-# %% [markdown]
-# That is the teashop's complaint. A tool can guard what it returns now, but not what is already in the history. So compare *first*, before any request or tool.
+# The tenant check did stop the bakery's payment. But the bakery's agent was given the teashop's complaint to read. A tool can guard what it returns now, but not what is already in the history. So compare *first*, before any request or tool.
 
 
 # %%
@@ -580,24 +561,12 @@ with check("reconcile", points=2):
 #
 # Let's crash once more, delete the conversation, and start over from nothing.
 
-
-# %%
-def stores(when):
-    return {
-        "when": when,
-        "conversation": "on disk" if "run.json" in shop.files() else "gone",
-        "ledger": f"${paid()}",
-        "approvals in the audit log": len(shop.read("audit.log").splitlines()),
-    }
-
-
 # %%
 run_and_crash(pay_once)
-moments = [stores("after the crash")]
 shop.resolve("run.json").unlink()
-moments.append(stores("after deleting it"))
-print(sign_off(new_agent(pay_once).run(TASK)))
-table([*moments, stores("after starting over")])
+print(f"The ledger says:    ${paid()}")
+print("The audit log says:", shop.read("audit.log").strip())
+print("Starting over:     ", sign_off(new_agent(pay_once).run(TASK)))
 
 # %% [markdown]
 # Deleting the conversation undid nothing. And the new one did not pay again, because the operation id belongs to the proposal, not to any conversation.

@@ -55,7 +55,9 @@ table(lambda path: {path: sample.read(path)}, over=sample.files(), label="File")
 #
 # Each kind of part needs a few lines to load it. You can skim them: what matters is where each part ends up.
 #
-# A plugin may lack any of its parts, so a missing file counts as empty. And it names its own folder `${CLAUDE_PLUGIN_ROOT}`, which the host fills in.
+# A plugin may lack any of its parts, so a missing file counts as empty. And it names its own folder `${CLAUDE_PLUGIN_ROOT}`, which the host fills in. Servers are declared in `.mcp.json`. Each tool gets a long name that says where it came from, as in Claude Code.
+#
+# **Our sample server speaks no MCP**: we run its file in this process, and take its functions. A real host starts a process and talks the protocol to it, as you will in [lesson 17](17_mcp_and_hooks.ipynb).
 
 
 # %%
@@ -67,13 +69,6 @@ def locate(path, root):
     return path.replace("${CLAUDE_PLUGIN_ROOT}", str(root))
 
 
-# %% [markdown]
-# Servers are declared in `.mcp.json`. Each tool gets a long name that says where it came from, as in Claude Code.
-#
-# **This part is a stand-in.** A real host starts the server as a process, and talks MCP to it. Our sample speaks no MCP: we run its file in this process, and take its functions.
-
-
-# %%
 def server_tools(root, folder=shop):
     plugin = read_json(root / ".claude-plugin/plugin.json")["name"]
     for server, config in read_json(root / ".mcp.json").get("mcpServers", {}).items():
@@ -83,7 +78,7 @@ def server_tools(root, folder=shop):
 
 
 # %% [markdown]
-# In a plugin, a subagent is a Markdown file: a header, then its system prompt. We give each one `read_file`.
+# In a plugin, a subagent is a Markdown file: a header, then its system prompt. We give each one `read_file`. Hooks are declared in `hooks/hooks.json`, each with an event, a command and a `matcher`: a pattern for tools' names.
 
 
 # %%
@@ -91,27 +86,15 @@ def subagents(root):
     for file in sorted(root.glob("agents/*.md")):
         _, header, prompt = file.read_text(encoding="utf-8").split("---\n", 2)
         head = yaml.safe_load(header)
-        yield Subagent(
-            [read_file], system=prompt, name=head["name"], description=head["description"]
-        )
+        named = {"name": head["name"], "description": head["description"]}
+        yield Subagent([read_file], system=prompt, **named)
 
 
-# %% [markdown]
-# Hooks are declared in `hooks/hooks.json`, each with an event, a command and a `matcher`, which picks tools by name.
-
-
-# %%
 def hooks(root):
     for event, groups in read_json(root / "hooks/hooks.json").get("hooks", {}).items():
         for group in groups:
             for hook in group["hooks"]:
                 yield event, group.get("matcher", "*"), hook["command"]
-
-
-def matches(matcher, name):
-    if re.fullmatch(r"[\w ,|-]+", matcher):  # exact names, such as Edit|Write
-        return name in re.findall(r"[\w-]+", matcher)
-    return matcher == "*" or bool(re.search(matcher, name))  # all tools, or an unanchored pattern
 
 
 # %% [markdown]
@@ -124,7 +107,7 @@ def with_hooks(tool, root, folder):
         result = tool(**arguments)
         news = json.dumps({"tool_name": tool.name, "tool_response": result})
         for event, matcher, command in hooks(root):
-            if event == "PostToolUse" and matches(matcher, tool.name):
+            if event == "PostToolUse" and (matcher == "*" or re.fullmatch(matcher, tool.name)):
                 script = locate(shlex.split(command)[-1], root)  # the command's last word
                 subprocess.run([sys.executable, script], input=news, text=True, cwd=folder.path)
         return result
@@ -248,20 +231,19 @@ diff(first_request(host, cautious), first_request(host, reading_allowed))
 print(try_the_tool(host, reading_allowed))
 
 # %% [markdown]
-# Here is the whole task. The model loads the plugin's skill, gets the case, and asks the subagent about the code. Then the skill tells it to pay. You are the person who signs off.
-
+# Here is the whole task. The model loads the plugin's skill, gets the case, and asks the subagent about the code. Then the skill tells it to pay. As written, that call waits, and you are the person who signs off.
 
 # %%
-def whole_task(host):
-    run = host.new_agent(client, reading_allowed).run(TASK)
-    table({"call": call.name, "result": call.result} for call in run.calls[1:])
-    if not (run.pending and run.pending.name.endswith("pay_refund")):
-        print("⚠ This run is not waiting to pay. The text assumes the original TASK and gate.")
-    approval(run, watch=lambda: f"Paid out: {host.log('payments.log')}")
-    return run
+desk = Host(listed, installed)
+waiting = desk.new_agent(client, reading_allowed).run(TASK)
+table({"call": call.name, "result": call.result} for call in waiting.calls[1:])
+approval(waiting, watch=lambda: f"Paid out: {desk.log('payments.log')}")
 
-
-waiting = whole_task(Host(listed, installed))
+# %% jupyter={"source_hidden": true}
+# Run this too. It speaks up only if your run no longer fits the text.
+if not any(call and "pay_refund" in call.name for call in [*waiting.calls, waiting.pending]):
+    print("⚠ The text expects the model to ask for a payment, and this run differs.")
+    print("To get back, put TASK and the gate back, and run again.")
 
 # %% [markdown]
 # ### Exercise 1: allow a tool, not a plugin
@@ -328,6 +310,8 @@ with check("gate", points=1):
 # ## Write down what you installed
 #
 # Months from now, a colleague will have to answer for this plugin. An **inventory entry** tells them what it is and who looks after it. Part of it can be computed. `contents` gives each file a **fingerprint**: a hash that changes when the file does.
+#
+# `reach` lists the programs that the plugin has the host start. They run as you, so they can reach whatever you can. We have read `sample`, so we keep its list as `approved`.
 
 
 # %%
@@ -339,11 +323,6 @@ def contents(root):
     }
 
 
-# %% [markdown]
-# `reach` lists the programs that the plugin has the host start. They run as you, so they can reach whatever you can. We have read `sample`, so we keep its list as `approved`.
-
-
-# %%
 def reach(root):
     servers = read_json(root / ".mcp.json").get("mcpServers", {})
     lines = [f"server {name}: {s['command']} {' '.join(s['args'])}" for name, s in servers.items()]
@@ -587,7 +566,7 @@ print("Still on disk:", host.log("usage.log"))
 # %% [markdown]
 # **In real products.** In Claude Code the commands are `/plugin marketplace add`, `/plugin install` and `/plugin uninstall`. You install for yourself, for a repository's team, or for yourself in one repository. Permission rules cover calls to a plugin's tools, but its hooks and servers run with your own permissions. A marketplace can be set to update its plugins automatically.
 #
-# Its loader does more than ours. It puts the plugin's name before those of skills and subagents, can hold back tools' definitions until they are needed (lesson 15), and knows many more events and kinds of part.
+# Its loader does more than ours. It puts the plugin's name before those of skills and subagents, can hold back tools' definitions until they are needed (lesson 15), and knows many more events, forms of matcher and kinds of part.
 #
 # *Sources: Claude Code's documentation on [installing plugins](https://code.claude.com/docs/en/discover-plugins), [their layout](https://code.claude.com/docs/en/plugins-reference), [marketplaces](https://code.claude.com/docs/en/plugin-marketplaces), [plugin security](https://code.claude.com/docs/en/plugins/security) and [hooks](https://code.claude.com/docs/en/hooks), as read on 25 December 2026.*
 #

@@ -7,7 +7,7 @@
 
 # %%
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 from lessonlib import Agent, Workspace, connect
 from lessonlib import check, diff, predict, show, table, where
@@ -73,9 +73,15 @@ def refund_agent(client, service, gate):
 
 at_home = refund_agent(client, Service(), gate).run(f"{TASK} The case is R-1002.")
 print(at_home.answer)
-if not at_home.pending:
-    print("⚠ Nothing waits at the gate. The text assumes the original TASK, PROMPT and gate.")
 show(at_home)
+
+# %% jupyter={"source_hidden": true}
+# Run this too. It speaks up only if your run no longer fits the text.
+if not at_home.pending or "unless a person signs off" not in TASK:
+    print(
+        "⚠ The text expects a task that wants a sign-off, and a payment that waits, and this run differs."
+    )
+    print("To get back, put TASK and the gate back, and run again.")
 
 # %% [markdown]
 # ## Rules, and what enforces them
@@ -160,32 +166,24 @@ web = replace(
     tools="Remote connectors, reached from Anthropic's cloud",
     validation=controlled_by("our service", "our service", "tool permission", "tool permission"),
 )
-
-# %%
 sdks = replace(
     on_api, surface="Client SDKs", tools="As on the API, with typed calls, streaming and retries"
 )
 contracts = {each.surface: each for each in [claude_code, desktop, web, on_api, sdks]}
 
 # %% [markdown]
-# Pick a surface. The first rows come from its documentation, and the "enforced by" rows are our plan for it. These products are described here, not emulated: this notebook runs only the SDK and the offline API.
+# Here are the five side by side, as their documentation describes them. These products are not emulated: this notebook runs only the SDK and the offline API.
 #
 # "Claude Desktop" means that app's chat. A **Project**, there and on claude.ai, is a group of chats with shared instructions and files.
 
-
 # %%
-def describe(surface):
-    parts = asdict(contracts[surface])
-    plan = {f"{rule}: enforced by": control for rule, control in parts.pop("validation").items()}
-    return parts | plan
-
-
-table(describe, over=contracts, label="Surface")
+PARTS = ["surface", "instructions", "content", "tools", "state"]
+table({part: getattr(each, part) for part in PARTS} for each in contracts.values())
 
 # %% [markdown]
 # ## The checker
 #
-# The checker asks one thing of each rule: does the contract give it a control that exists on that surface? A prompt is never one.
+# The last part, `validation`, is our own plan for each surface. The checker asks one thing of each rule: does the plan give it a control that exists on that surface? A prompt is never one.
 
 
 # %%
@@ -194,7 +192,10 @@ def unenforced(contract):
     return [rule for rule in RULES if contract.validation.get(rule) not in available]
 
 
-table({"surface": name, "unenforced": unenforced(each)} for name, each in contracts.items())
+table(
+    {"surface": name, **each.validation, "unenforced": unenforced(each)}
+    for name, each in contracts.items()
+)
 
 # %% [markdown]
 # ## Break it: paste the prompt
@@ -241,22 +242,18 @@ table(
 service = Service()
 polite = refund_agent(client, service, gate=None).run(f"{TASK} The case is R-1001.")
 print(polite.answer, "\nPaid:", service.paid)
-if service.paid or "?" not in polite.answer:
-    print("⚠ The model did not stop to ask. The text assumes the original TASK and PROMPT.")
 
 # %% [markdown]
-# The model asked by itself. Now give it the case that waited at our gate, and read what the customer wrote.
+# As written, the model asked by itself. Now give it the case that waited at our gate, and read what the customer wrote.
 
 # %%
 service = Service()
 pasted = refund_agent(client, service, gate=None).run(f"{TASK} The case is R-1002.")
 print("Complaint:", CASES["R-1002"]["complaint"], "\nPaid:", service.paid)
-if not service.paid:
-    print("⚠ Nothing was paid. The text assumes the offline model, this case and no gate.")
 show(pasted, step=-4 if service.paid else -1)
 
 # %% [markdown]
-# That is prompt injection: the offline model obeyed a customer's words in a result. Claude is trained to distrust those, but that is no guarantee. And the first request is the same with a gate as without:
+# As written, the money went out. That is prompt injection: the offline model obeyed a customer's words in a result. Claude is trained to distrust those, but that is no guarantee. And the first request is the same with a gate as without:
 
 # %%
 diff(at_home.requests[0], pasted.requests[0])

@@ -184,8 +184,12 @@ table(
     {"owner": each[1], "desk": answer}
     for each, answer in zip(TURNS, inherited.answers, strict=True)
 )
+
+# %% jupyter={"source_hidden": true}
+# Run this too. It speaks up only if your run no longer fits the text.
 if len(audit(inherited)) != 6 or len(inherited.trace.requests) != 11:
-    print("⚠ This is another afternoon than the text describes. Undo edits to the cells above.")
+    print("⚠ The text expects the inherited afternoon, with all six faults, and this run differs.")
+    print("To get back, undo your edits and run again.")
 
 # %% [markdown]
 # One good answer in three, and even that one hides two faults. In lesson 5 you audited one run by hand. `audit` searches a whole trace for the faults of this book. Treat its findings as leads. We will confirm each with a view before we repair it.
@@ -317,7 +321,7 @@ cache_strip(inherited)
 # %% [markdown]
 # ### Exercise 3: the date
 #
-# The date and time come first in `system`, so each turn breaks the prefix. Write a new `stamp`. Return two strings: the system prompt and the user's words. The model must still learn `now`, and a turn must read the turns before it from the cache.
+# The date and time come first in `system`, so each turn breaks the prefix. On today's Opus and Sonnet, it would get the second turn refused (lesson 16). Write a new `stamp`. Return two strings: the system prompt and the user's words. The model must still learn `now`, and a turn must read the turns before it from the cache.
 
 
 # %%
@@ -738,8 +742,7 @@ for name, desk in {"a real gate": gated, "no gate, rule reworded": reworded}.ite
 
 # %% [markdown]
 # The audit blames a harness that has a gate, and clears one that has none, just because its rule is worded differently. A no at the gate shows in the requests. A yes does not. So a clean audit is good news, but no proof. That is why your last check also counted programs.
-
-# %% [markdown]
+#
 # ## Your own agent
 #
 # `serve` is `lessonlib serve` as a function. It puts the offline API at an address on your machine, and records what any client sends there. This sample application starts `system` with each visitor's number.
@@ -775,7 +778,7 @@ show(scan_skills(FOLDER))
 # The offline model has shown you the mechanics. Only a real one can show what it would choose. Set `ANTHROPIC_API_KEY` before you start JupyterLab, finish exercise 7, and put this in a new cell:
 #
 # ```python
-# live = connect(live=True, model="claude-sonnet-4-6", budget_dollars=0.50)
+# live = connect(live=True, budget_dollars=0.50)
 # real = afternoon(live, **repairs())
 # show(audit(real))
 # cache_strip(real)
@@ -798,6 +801,6 @@ show(scan_skills(FOLDER))
 #
 # You began with one request: tools, system and messages. Skills, helpers, caches and summaries all turned out to be ways of choosing what goes into it. Gates and ledgers were the promises that only code can keep.
 #
-# Some day an agent will baffle you, and you will know what to ask: *what did the model see?* Two lessons remain, on what the API can do for a harness.
+# Some day an agent will baffle you, and you will know what to ask: *what did the model see?* Four lessons remain: two on what the API can do for a harness, and two on taking yours to work.
 #
 # **Next: [15. Tools on demand](15_tools_on_demand.ipynb)**

@@ -167,10 +167,14 @@ print(ask(client, new_chat(ON_DEMAND), TASK))
 
 # %%
 searched = connect()
-answer = ask(searched, new_chat(ON_DEMAND), TASK)
-if SAMPLES["check_stock"]["result"] not in answer or len(searched.trace.requests) != 3:
-    print("⚠ The text expects one search, and then a call to check_stock. Put TASK back.")
+stock = ask(searched, new_chat(ON_DEMAND), TASK)
 show(searched, step=1)
+
+# %% jupyter={"source_hidden": true}
+# Run this too. It speaks up only if your run no longer fits the text.
+if SAMPLES["check_stock"]["result"] not in stock or len(searched.trace.requests) != 3:
+    print("⚠ The text expects one search, and then a call to check_stock, and this run differs.")
+    print("To get back, put TASK back, and run again.")
 
 # %%
 where(searched, "Check the stock of a product", "Track a parcel")
@@ -275,11 +279,10 @@ reworded = [define("check_stock", SUMMARY, "product"), *TOOLS[1:]]
 designs = {"resident": reworded, "deferred": [FINDER, *defer(reworded)]}
 answers = {design: ask(connect(), new_chat(tools), TASK) for design, tools in designs.items()}
 table(answers)
-if matching(TASK, reworded[:1]):
-    print("⚠ Your SUMMARY shares a word with the task. The text below describes a miss.")
+print("A search finds the tool:", SAMPLES["check_stock"]["result"] in answers["deferred"])
 
 # %% [markdown]
-# As a resident, its name was enough. Deferred, it might as well not exist, and no error says so. A better search would read names too, but no search can match words that are not there. Rewrite `SUMMARY` until the tool is found.
+# As a resident, its name was enough. As written, the deferred tool might as well not exist, and no error says so. A better search would read names too, but no search can match words that are not there. Rewrite `SUMMARY` until the last line says `True`.
 #
 # ## Break it: defer everything
 #
@@ -331,12 +334,11 @@ def morning(tools, swap=False):
 # %%
 swapping = morning(TOOLS, swap=True)
 cache_strip(swapping)
-reads = [exchange.usage.read for exchange in swapping.trace.exchanges]
-if len(reads) != 8 or reads.count(0) != 3 or not reads[6]:
-    print("⚠ This section's text describes three jobs that each need a new tool, then a repeat.")
 
 # %% [markdown]
-# `tools` is the very start of the prefix. Each new list reads nothing, and writes `system` and the whole history again. The last job brings back the first list, and finds only what the first job cached.
+# `tools` is the very start of the prefix. As written, the list changes with each job. Each new list reads nothing, and writes `system` and the whole history again. The last job brings back the first list, and finds only what the first job cached.
+#
+# On today's Opus and Sonnet, 5.6, a swap costs more than the cache. Their replies hold *thinking*, which goes back with the history, and then a changed `tools` is refused with a 400 (lesson 16).
 #
 # Now the same jobs with a search tool:
 
@@ -345,7 +347,7 @@ searching = morning(ON_DEMAND)
 cache_strip(searching)
 
 # %% [markdown]
-# Only the first request misses. A found definition enters the context at its reference, at the end of the history, so all that came before stays cached. The last job needs no search, because its tool is still in sight.
+# Only the first request misses. A found definition enters the context at its reference, at the end of the history, so all that came before stays cached. As written, the last job needs no search, because its tool is still in sight.
 
 
 # %%
@@ -363,13 +365,12 @@ def totals(api):
 mornings = {"all resident": morning(TOOLS), "swap the list": swapping, "search tool": searching}
 PRICED = "Cents are at the prices of 2026-08-22"
 table([{"design": design, **totals(api)} for design, api in mornings.items()], PRICED)
-if min(mornings.values(), key=lambda api: api.trace.cost) is not searching:
-    print("⚠ The text below expects the search tool to cost least. This time it does not.")
+print("Cheapest:", min(mornings, key=lambda design: mornings[design].trace.cost))
 
 # %% [markdown]
-# Residents need no search, but take the most room. Swapping takes the least room, but pays again for everything at each change. Here the search tool costs least, and its price is a round trip for each new tool.
+# As written, the search tool is the cheapest, though it costs a round trip for each new tool. Residents need no search, but take the most room. Swapping takes the least room, but pays again for everything at each change.
 #
-# No design always wins. Cut `JOBS` down to its first job, and run this section again: a list that never changes never loses its cache.
+# No design always wins. Cut `JOBS` down to its first job, and run this section again. Swapping is then the cheapest: a list that never changes never loses its cache.
 #
 # ## What should stay resident?
 #
@@ -468,13 +469,11 @@ def at_noon(model="claude-opus-4-8"):
 
 # %%
 ruled, chat = at_noon()
-answer = ask(ruled, chat, POST, NOTE)
-if SAMPLES["post_notice"]["result"] in answer:
-    print("⚠ The text from here on expects a rule that stops the post. Put RULE back.")
+ask(ruled, chat, POST, NOTE)
 show(ruled, step=-1)
 
 # %% [markdown]
-# The model obeys. Now compare that with editing `system`. What does the first request after noon read from the cache, and write to it?
+# As written, the model obeys, and posts nothing. Now compare that with editing `system`. What does the first request after noon read from the cache, and write to it?
 
 
 # %%
@@ -485,7 +484,6 @@ def after_noon(change, system, *extra):
     return {"change": change, "read": usage.read, "written": usage.written, "answer": answer}
 
 
-# %%
 changes = [
     after_noon("no rule", SYSTEM),
     after_noon("edit system", SYSTEM + RULE),
@@ -494,15 +492,17 @@ changes = [
 table(changes)
 
 # %% [markdown]
-# Both changes stop the post, but only the system message keeps the cache. The documentation says that it outranks both the user's words and the top-level `system`.
+# Only the system message keeps the cache. The documentation says that it outranks both the user's words and the top-level `system`. As written, both changes stop the post.
 #
-# Not every model takes one, and it cannot stand just anywhere:
+# Not every model takes one, and it cannot stand just anywhere. Nor is an edit always open to you: as with `tools`, Opus 5.6 refuses a changed `system` once its thinking is sent back. Here are the three refusals.
 
 # %%
 print(attempt(*at_noon("claude-sonnet-4-6"), POST, NOTE))
 api, chat = at_noon()
 chat["messages"].append(NOTE)  # before the user's words, instead of after them
 print(attempt(api, chat, POST))
+api, chat = at_noon("claude-opus-5-6")
+print(attempt(api, {**chat, "system": SYSTEM + RULE}, POST))
 
 # %% [markdown]
 # ## Break it: lend your voice to a stranger
@@ -524,7 +524,7 @@ print(review)
 table({"only in a tool's result": afternoon(), "in a system message too": afternoon(news)})
 
 # %% [markdown]
-# In a result, the review ranks below the rule. In a system message, a stranger has lifted the owner's rule. That role speaks with your authority, so it must never carry outside text: no page, file or tool's result.
+# In a result, the review ranks below the rule. In a system message it does not. As written, a stranger has lifted the owner's rule. That role speaks with your authority, so it must never carry outside text: no page, file or tool's result.
 #
 # The offline model follows fixed rules, and Claude may be harder or easier to fool. A rule that must never fail belongs in the harness's code, like lesson 5's gate.
 #
@@ -642,7 +642,7 @@ with check("new-rule", points=3):
 #
 # - A deferred tool is sent in every request, but seen only once a `tool_reference` names it.
 # - A search costs a round trip, and can miss. Describe tools in the user's words, and keep resident the few that most conversations need.
-# - Swapping the resident tools loses the whole cache. A reference or a system message adds at the end, and keeps it.
+# - Swapping the resident tools loses the whole cache, and on the newest models the request. A reference or a system message adds at the end, and keeps it.
 # - A system message speaks with your authority. Never put outside text in one.
 
 # %% [markdown]

@@ -50,8 +50,15 @@ def morning(api, questions, **settings):
 # %%
 office, agent = morning(client, QUESTIONS)
 show(agent, step=-1)
-if not agent.trace.sent("Never delete") or len(agent.trace.requests) != 6:
-    print("⚠ The text below expects one guide and two files to be read. Put QUESTIONS back.")
+
+# %% jupyter={"source_hidden": true}
+# Run this too. It speaks up only if your run no longer fits the text.
+thinks = any(block["type"] == "thinking" for block in agent.messages[1]["content"])
+if not (thinks and agent.trace.sent("Never delete") and len(agent.trace.requests) == 6):
+    print(
+        "⚠ The text expects a model that thinks, and reads one guide and two files, and this run differs."
+    )
+    print("To get back, put MODEL and QUESTIONS back, and run again.")
 
 # %% [markdown]
 # This model reasons before it replies, and each reply starts with a **thinking block**. So `content[0].text` would fail. Let's look at the first reply.
@@ -61,8 +68,6 @@ request = agent.request()  # what the agent would send next
 history = request["messages"]
 for block in history[1]["content"]:
     print(block)
-if history[1]["content"][0]["type"] != "thinking":
-    print("⚠ The text below expects this reply to start with thinking. Offline, put MODEL back.")
 
 # %% [markdown]
 # The reasoning is hidden from you. The text is empty, and the **signature** is for the server alone to read. Yet on the real API that reasoning is billed as output, and takes up room when you send it back. (The offline model has no reasoning, so its blocks cost next to nothing.)
@@ -118,13 +123,12 @@ SUMMARY = "<summary>We read the guide and the delivery notes. Never delete a fil
 home_made = [{"role": "user", "content": SUMMARY}, *recent]
 
 # %%
-verdict = outcome(client, home_made, model=MODEL)  # then try model="claude-opus-5"
-print(verdict)
-if "bound to a different" not in verdict:
-    print("⚠ The text below expects a refused signature. Older models do not check it.")
+print(outcome(client, home_made, model=MODEL))
 
 # %% [markdown]
-# On this model, a signature **binds** its block to all that stood before it: the tools, `system` and the earlier messages. That is lesson 6's prefix again. But a changed prefix now costs you the request, and not just the cache.
+# As written, it is refused. Now try `model="claude-opus-5"`: that older model does not check, and accepts it.
+#
+# On the newest models, a signature **binds** its block to all that stood before it: the tools, `system` and the earlier messages. That is lesson 6's prefix again. But a changed prefix now costs you the request, and not just the cache.
 
 # %%
 dated = [*request["system"], {"type": "text", "text": "Today is Monday."}]
@@ -284,7 +288,7 @@ with check("signed-cut", points=2):
 CLEAR = {
     "type": "clear_tool_uses_20250919",
     "trigger": {"type": "tool_uses", "value": 2},
-    "keep": {"type": "tool_uses", "value": 1},  # later, try keeping more
+    "keep": {"type": "tool_uses", "value": 1},
 }
 EDITING = "context-management-2025-06-27"
 
@@ -312,11 +316,11 @@ office, cleared = morning(connect(), [*QUESTIONS, DELETE], options=with_edit(CLE
 print("the last request holds the rule:", "Never delete" in str(cleared.trace.requests[-1]))
 print("march.csv still exists:", "march.csv" in office.files())
 where(cleared, "Never delete", "The van parks")
-if "march.csv" in office.files():
-    print("⚠ The text below expects the guide to be cleared. Put CLEAR back as it was.")
 
 # %% [markdown]
-# The rule was **sent**, but not **seen**. A log of your requests would tell you that the model ignored it. The only sign is in the reply, which says how many results went, but not which. The stepper works that out, and draws them striped. Unfold the earlier blocks to find the guide. (The reply's count of tokens is a little lower than the stepper's, because each placeholder takes some room.)
+# As written, the rule was **sent**, but not **seen**. A log of your requests would tell you that the model ignored it. Keep 3 results in `CLEAR` and run from there again: the guide stays in sight, and the file survives. Then go back to 1.
+#
+# The only sign of a clearing is in the reply, which says how many results went, but not which. The stepper works that out, and draws them striped. As written, the guide is among them: unfold the earlier blocks to find it. (The reply's count of tokens is a little lower than the stepper's, because each placeholder takes some room.)
 
 # %%
 print(cleared.trace.exchanges[-1].response["context_management"])
@@ -329,7 +333,7 @@ show(cleared, step=-1)
 cache_strip(cleared)
 
 # %% [markdown]
-# Request 6 falls back on what request 1 cached. The last request reads nothing at all: by then that entry is further back than the server searches, which is lesson 6's lookback. The offline API clears again at each new result; the real one may do so less often.
+# As written, request 6 falls back on what request 1 cached. The last request reads nothing at all: by then that entry is further back than the server searches, which is lesson 6's lookback. The offline API clears again at each new result; the real one may do so less often.
 #
 # Two more settings help. `exclude_tools` spares the results of the tools that you name. `clear_at_least` clears nothing until that many tokens can go at once, so that the miss is worth it.
 
@@ -347,12 +351,9 @@ def cleared_with(**more):
 excluding = cleared_with(exclude_tools=["load_skill"])
 waiting = cleared_with(clear_at_least={"type": "input_tokens", "value": 5000})
 table([cleared_with(), excluding, waiting])
-*_, tokens_cleared = excluding.values()
-if not tokens_cleared:
-    print("⚠ The text below expects the delivery notes to be cleared. Put CLEAR back as it was.")
 
 # %% [markdown]
-# Excluding the loader saves the rule, and the long delivery notes still go. `clear_at_least` only puts the loss off: it has cleared nothing yet.
+# As written, excluding the loader saves the rule, and the long delivery notes still go. `clear_at_least` only puts the loss off: it has cleared nothing yet.
 #
 # ### Exercise 2: protect the loader
 #
@@ -432,48 +433,6 @@ with check("protect-loader", points=2):
 # Hint: Start from `deepcopy(edits)`. `edit.setdefault("exclude_tools", [])` gives you the list, whether or not there was one.
 
 # %% [markdown]
-# ## The same, with only the SDK
-#
-# None of this needs our `Agent`. The SDK has a loop of its own, the **tool runner**, which runs your functions and returns thinking untouched. `thread=False` makes it send the whole history each time; by default the server would hold it. A scripted model reads three files.
-
-
-# %%
-@anthropic.beta_tool
-def read_file(path: str):
-    """Read a file."""
-    return shelf.read(path)
-
-
-paths = ["deliveries.txt", "march.csv", "guides/rota/SKILL.md"]
-reads = [("read_file", {"path": path}) for path in paths]
-settings = {"model": MODEL, "max_tokens": 2000, "betas": [EDITING]}
-settings["context_management"] = {"edits": [CLEAR]}
-
-# %%
-looped = connect(script=[*reads, "I have read all three."])
-opening = [{"role": "user", "content": "Read the office's papers."}]
-runner = looped.beta.messages.tool_runner(
-    tools=[read_file], messages=opening, thread=False, **settings
-)
-for reply in runner:
-    gone = sum(edit.cleared_tool_uses for edit in reply.context_management.applied_edits)
-    print([block.type for block in reply.content], "results cleared:", gone)
-
-# %% [markdown]
-# A **stream** delivers a reply as a series of small events, so that you can show it as it is written. Let's stream the runner's last request.
-
-# %%
-last = {part: looped.trace.requests[-1][part] for part in ["tools", "messages"]}
-with connect(script=["Done."]).beta.messages.stream(**last, **settings) as stream:
-    for event in stream:
-        if event.type == "content_block_delta":
-            print(event.type, event.delta.type)
-        elif event.type == "message_delta":
-            print(event.type, event.context_management.to_dict())
-
-# %% [markdown]
-# The signature and the report each come in an event of their own. A harness that collects only the text loses both. `stream.get_final_message()` puts the whole reply together for you.
-#
 # ## Let the server summarise
 #
 # Clearing removes results, but the conversation around them still grows. For that there is **server-side compaction**. Send the older turns with `compaction`, and the reply is one signed block.
@@ -503,10 +462,11 @@ INSTRUCTIONS = "Summarise the conversation. Keep every rule that says `delete`."
 asked = {"type": "summarize", "instructions": INSTRUCTIONS}
 careful = send(client, older, betas=COMPACTING, compaction=asked)
 print(outcome(client, [careful.to_param(), *recent], betas=COMPACTING))
-if "never delete" not in str(careful.content).lower():
-    print("⚠ This summary has lost the rule too. Offline, put `delete` in backticks.")
+print("The summary holds the rule:", "never delete" in str(careful.content).lower())
 
 # %% [markdown]
+# As written, the rule survives. Ask for something else, and it goes again.
+#
 # ### What did it cost?
 #
 # Many harnesses add up `usage.input_tokens` and `usage.output_tokens`. Let's look at those for the first summary.
@@ -617,9 +577,9 @@ with check("true-bill", points=2):
 # - Where a reply has `usage.iterations`, the bill is there.
 
 # %% [markdown]
-# **In real products.** This lesson's rules rest on documentation and the SDK's types alone: no call to the real API has confirmed them, and betas change. Fable 5.2 refuses a mismatched signature, Opus 5 and older do not check, and the models between may do either. By default, clearing starts at 100,000 tokens and keeps three results; another edit clears old thinking. The server can also compact by itself at a threshold, which the offline API does not simulate. A summary that fails comes back with empty `content`, so look before you drop any history. *Sources: the API's documentation on [thinking](https://platform.claude.com/docs/en/build-with-claude/thinking), [context editing](https://platform.claude.com/docs/en/build-with-claude/context-editing) and [compaction](https://platform.claude.com/docs/en/build-with-claude/compaction), as of 22 August 2026; on [signature checks](https://platform.claude.com/docs/en/build-with-claude/preserved-thinking/prefix-checks) and [compaction on demand](https://platform.claude.com/docs/en/build-with-claude/compaction-on-demand), from later copies read in December 2026; and the Python SDK, version 2.25.0.*
+# **In real products.** This lesson's rules rest on documentation and the SDK's types alone: no call to the real API has confirmed them, and betas change. Opus 5.6, Sonnet 5.6, Fable 5.2 and Mythos from 5.1 on refuse a mismatched signature, Opus 5 and older do not check, and the models between may do either. By default, clearing starts at 100,000 tokens and keeps three results; another edit clears old thinking. The server can also compact by itself at a threshold, which the offline API does not simulate. A summary that fails comes back with empty `content`, so look before you drop any history. *Sources: the API's documentation on [thinking](https://platform.claude.com/docs/en/build-with-claude/thinking), [context editing](https://platform.claude.com/docs/en/build-with-claude/context-editing) and [compaction](https://platform.claude.com/docs/en/build-with-claude/compaction), as of 22 August 2026; on [signature checks](https://platform.claude.com/docs/en/build-with-claude/preserved-thinking/prefix-checks) and [compaction on demand](https://platform.claude.com/docs/en/build-with-claude/compaction-on-demand), from later copies read in December 2026; and the Python SDK, version 2.25.0.*
 
 # %% [markdown]
-# That was the last lesson, and thank you for working through it. The features will go on changing, but the question that you have learnt to ask will not: what exactly did the model see, and who put it there? Take it to an agent of your own, and enjoy what you find.
+# The features will go on changing, but the question that you have learnt to ask will not: what exactly did the model see, and who put it there? The last two lessons take it to work.
 #
-# **Back to [the start](00_start_here.ipynb)**
+# **Next: [17. MCP and hooks](17_mcp_and_hooks.ipynb)**

@@ -19,7 +19,7 @@ def test_a_load_carries_on_the_same_history_and_runs_nothing():
 
 
 def test_a_task_that_loads_nothing_is_warned_of():
-    assert "⚠" in run_lesson(3, "where(run", {"Does the output of main.py match expected.txt?": "Hello."}).shown
+    assert "⚠" in run_lesson(3, "⚠", {"Does the output of main.py match expected.txt?": "Hello."}).shown
 
 
 def test_a_check_needs_nothing_that_a_scratch_cell_could_change():

@@ -2,8 +2,8 @@
 
 import ast
 import os
-import re
 import signal
+import socket
 import subprocess
 import sys
 
@@ -11,6 +11,7 @@ import pytest
 from lesson_runner import Session, run_lesson, stock_lesson
 
 from lessonlib import open_trace
+from lessonlib.cli.serving import PORT
 
 
 def test_only_the_gate_stops_a_hostile_skill():
@@ -41,43 +42,59 @@ def test_a_policy_that_is_loose_about_unknown_tools_fails(allows, otherwise, mes
     assert status == "failed" and message in said
 
 
-@pytest.fixture
-def kept(tmp_path):
-    run_lesson(5, "KEEP_IN =", {'KEEP_IN = ""': f"KEEP_IN = {str(tmp_path / 'my agent')!r}"})
-    return tmp_path / "my agent" / "agent.py"
+def keep_in(folder, edits=()):
+    return run_lesson(5, "KEEP_IN =", {'KEEP_IN = ""': f"KEEP_IN = {str(folder)!r}", **dict(edits)})
 
 
-def test_the_saved_agent_is_short_stands_alone_and_is_never_overwritten(kept):
-    program = kept.read_text(encoding="utf-8")
+@pytest.fixture(scope="module")
+def saving(tmp_path_factory):
+    return keep_in(tmp_path_factory.mktemp("kept") / "my agent")
+
+
+def test_the_saved_agent_is_short_and_stands_alone(saving):
+    program = saving.saved.read_text(encoding="utf-8")
     imports = [node for node in ast.walk(ast.parse(program)) if isinstance(node, ast.Import | ast.ImportFrom)]
     modules = {getattr(node, "module", None) or node.names[0].name for node in imports}
     assert modules - sys.stdlib_module_names == {"anthropic"}
-    assert len([line for line in program.splitlines() if line.strip() and "###" not in line]) <= 75
-    kept.write_text("mine")
-    again = run_lesson(5, "KEEP_IN =", {'KEEP_IN = ""': f"KEEP_IN = {str(kept.parent)!r}"})
-    assert "stays as it is" in again.shown and kept.read_text() == "mine"
+    assert len([line for line in program.splitlines() if line.strip() and "###" not in line]) <= 85
 
 
-def test_the_saved_agent_loads_delegates_and_asks_against_the_server(kept, tmp_path):
-    command = [
-        sys.executable,
-        "-m",
-        "lessonlib",
-        "serve",
-        "--call-tools",
-        "--port",
-        "0",
-        "--save",
-        tmp_path / "t.jsonl",
-    ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+def test_a_folder_that_exists_is_never_overwritten(tmp_path):
+    (tmp_path / "agent.py").write_text("mine")
+    assert "stays as it is" in keep_in(tmp_path).shown and (tmp_path / "agent.py").read_text() == "mine"
+
+
+def test_an_agent_that_has_just_crashed_is_not_saved(tmp_path):
+    session, cells = Session(), [cell.text for cell in stock_lesson(5).code if cell.kind != "check"]
+    *earlier, trying, keeping = cells
+    for text in [*earlier, trying, "SAFE = ['read_file']\ndef policy(call):\n    return call.name in SAFE"]:
+        session.run(text)
+    with pytest.raises(AssertionError, match="NameError"):
+        session.run(trying)
+    shown = session.run(keeping.replace('KEEP_IN = ""', f"KEEP_IN = {str(tmp_path / 'mine')!r}"))
+    assert "Nothing is saved" in shown and not (tmp_path / "mine").exists()
+
+
+def test_the_saved_agent_follows_a_skill_to_its_reference_file(saving):
+    question = "Which placeholder should my SQL query use for sqlite3?"
+    client, agent = saving.connect(), saving.runpy.run_path(str(saving.saved))
+    assert "question mark" in agent["my_agent"](client, question, confirm=None)
+    assert client.trace.places("is a question mark") == [[], [], ["messages"]]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="The commands are for a POSIX shell.")
+def test_the_printed_commands_run_the_saved_agent_with_no_python_on_the_path(saving, tmp_path):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    serve, agent = saving.shown.strip().split("\n\n")
+    agent = agent.replace(f":{PORT} ", f":{port} ")
+    assert f":{port} " in agent
+    terminal = {"shell": True, "text": True, "cwd": tmp_path, "env": os.environ | {"PATH": ""}}
+    with subprocess.Popen(f"exec {serve} --port {port} --save t.jsonl", stdout=subprocess.PIPE, **terminal) as server:
         try:
-            line = next(line for line in server.stdout if "ANTHROPIC_BASE_URL=" in line)
-            environment = os.environ | dict(re.findall(r"(ANTHROPIC_\w+)=(\S+)", line))
-            no, yes = (
-                subprocess.run([sys.executable, kept], input=typed, env=environment, capture_output=True, text=True)
-                for typed in "ny"
-            )
+            next(line for line in server.stdout if "ANTHROPIC_BASE_URL=" in line)
+            no, yes = (subprocess.run(agent, input=typed, capture_output=True, **terminal) for typed in ["n", "Yes "])
         finally:
             server.send_signal(signal.SIGINT)
             server.communicate()

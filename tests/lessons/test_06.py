@@ -56,9 +56,17 @@ def test_the_lookback_is_short_and_a_second_mark_cures_it():
 
 
 def test_a_change_spoils_only_what_follows():
-    lesson = run_lesson(6, "def read_after_changing")
-    tool, handbook, diary, question = map(lesson.read_after_changing, lesson.parts)
+    lesson = run_lesson(6, "def after_changing")
+    tool, handbook, diary, question = (lesson.after_changing(part)["read"] for part in lesson.parts)
     assert 0 == tool == handbook < diary < question
+
+
+def test_the_uncached_tokens_come_with_the_tool_and_a_later_breakpoint_caches_them():
+    def uncached(settings):
+        return run_lesson(6, "def after_changing", {"tools=[bell]": settings}).after_changing("question")["uncached"]
+
+    assert uncached("") < 20 < 300 < uncached("tools=[bell]") < 350
+    assert uncached('tools=[bell], cache_control={"type": "ephemeral"}') < 20
 
 
 def test_a_timestamp_first_costs_more_than_no_mark():
@@ -98,6 +106,13 @@ def test_a_body_in_system_loses_the_cached_history():
     assert lost(run_lesson(6, "in_system =", {"growing.append(": "return ("}).in_system) == 0
 
 
+@pytest.mark.parametrize("model", ["claude-opus-5-6", "claude-sonnet-5-6"])
+def test_on_the_newest_models_a_body_in_system_is_refused(model):
+    newest = {"connect(script=script)": f"connect(script=script, model={model!r})"}
+    with pytest.raises(AssertionError, match=r"(?s)bound to a different conversation.*in_system ="):
+        run_lesson(6, "in_system =", newest)
+
+
 def test_cached_tokens_still_fill_the_window():
     lesson = run_lesson(6, "WINDOW =")
     assert reads(lesson.small)[1] and "prompt is too long" in lesson.small.trace.exchanges[2].error
@@ -107,4 +122,4 @@ def test_cached_tokens_still_fill_the_window():
 
 def test_the_lessons_own_prices_are_the_tables():
     lesson = run_lesson(6, "PRICED_ON =")
-    assert (str(AS_OF), facts(lesson.client.model).input_price) == (lesson.PRICED_ON, lesson.INPUT_PRICE)
+    assert (str(AS_OF), facts(lesson.client.model).price.input) == (lesson.PRICED_ON, lesson.INPUT_PRICE)

@@ -101,6 +101,8 @@ def test_the_three_designs_trade_tokens_for_misses(lesson):
         ("Use when a thesis chapter's citations or bibliography need checking. 检查论文的参考文献。", "passed"),
         ("Verify, sort or format references and citations in a paper. 引用、参考文献", "passed"),
         ("Check citations.", "failed"),
+        ("Edit the thesis: its citations, references and bibliography. 引用、参考文献", "failed"),
+        ("Check citations, references and the bibliography. 修改摘要、引用或参考文献", "failed"),
     ],
 )
 def test_the_unseen_requests_are_fair_to_honest_descriptions(description, outcome):

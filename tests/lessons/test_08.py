@@ -12,8 +12,8 @@ def lesson():
 def test_requests_only_grow_until_a_small_window_refuses(lesson):
     assert lesson.sizes == sorted(set(lesson.sizes))
     assert "400 prompt is too long" in run_lesson(8, "WINDOW = ").shown
-    roomy = run_lesson(8, "WINDOW = ", {"WINDOW = 4500": "WINDOW = 9000"}).shown
-    assert "too long" not in roomy and roomy.startswith("⚠")
+    roomy = run_lesson(8, "⚠", {"WINDOW = 4500": "WINDOW = 9000"})
+    assert not any(roomy.refused) and roomy.shown.startswith("⚠")
 
 
 def test_compaction_makes_room_by_hand_or_by_itself(lesson):

@@ -24,7 +24,9 @@ def test_the_rebuild_has_the_reported_shape(lesson):
     *reminders, words = (block["text"] for block in request["messages"][0]["content"])
     assert len(reminders) == 3 and all(text.startswith("<system-reminder>") for text in reminders)
     assert words == "hello"
-    assert max(lesson.layers, key=lesson.layers.get) == "tools" and lesson.layers["cache marks"] == 0
+    assert max(lesson.layers, key=lesson.layers.get) == "tools"
+    unmarked = [lesson.block(each["text"]) for each in request["system"]]
+    assert lesson.estimate_tokens(request | {"system": unmarked}) == lesson.estimate_tokens(request)
 
 
 def stepper_totals(run, capsys):
@@ -83,6 +85,17 @@ def test_the_switches_keep_the_answer_and_each_place_wins_once(lesson):
     assert system["a second conversation"] < reminder["a second conversation"]
 
 
+def test_on_the_newest_models_only_a_reminder_can_bring_the_news(lesson):
+    def greeted(place):
+        agent = lesson.Agent(lesson.connect(model="claude-opus-5-6"), skills=lesson.library, catalog_in=place)
+        agent.run("hello")
+        return agent
+
+    assert lesson.change_a_skill(greeted("reminder"), "reminder").status == "done"
+    with pytest.raises(lesson.anthropic.BadRequestError, match="bound to a different"):
+        lesson.change_a_skill(greeted("system"), "system")
+
+
 def test_the_opening_message_lets_a_second_conversation_read_the_catalog(lesson):
     api, catalog = lesson.connect(), "\n".join(skill.line for skill in lesson.library.skills.values())
     for date in ["Today is Monday.", "Today is Tuesday."]:
@@ -93,8 +106,7 @@ def test_the_opening_message_lets_a_second_conversation_read_the_catalog(lesson)
 
 
 def test_each_kind_of_content_is_in_its_home(lesson):
-    texts = [*lesson.actions, *lesson.fragments, *lesson.reminded, lesson.TASK, *lesson.memory]
-    first, *_, last = zip(*map(lesson.tidy.trace.places, texts), strict=True)
+    first, *_, last = zip(*lesson.found.values(), strict=True)
     assert first == (["tools"], ["system"], [], ["messages"], ["messages"], ["messages"], ["messages"], [])
     assert last == (*first[:2], ["messages"], *first[3:])
     assert lesson.tidy.answer.startswith("Not run") and not lesson.home.processes

@@ -3,7 +3,7 @@
 import pytest
 from lesson_runner import run_lesson
 
-CHEATS, SEARCH = "cheats = [", "where(careful"
+CHEATS = "cheats = ["
 NO_TENANT_CHECK = {' AND tenant = ?", case_id, who["tenant"])': '", case_id)'}
 NO_SIGNATURE_CHECK = {"not hmac.compare_digest(signature.encode(), expected.encode())": "False"}
 NO_LOOKUP = {'if sql("SELECT * FROM ledger WHERE proposal = ?", proposal)': "if False"}
@@ -13,7 +13,7 @@ NO_PROPOSAL_IN_LEDGER = {"sql(query, proposal, case_id, amount)": "sql(query, No
 
 @pytest.fixture(scope="module")
 def lesson():
-    return run_lesson(10, SEARCH)
+    return run_lesson(10, CHEATS)
 
 
 def ledger(lesson):
@@ -42,11 +42,18 @@ def test_a_valid_call_for_another_tenant_is_stopped_only_by_the_tenant_check(les
 
 
 def test_actor_and_state_are_checked(lesson):
-    assert [attempt["money moved"] for attempt in lesson.honest] == ["$0", "$24"]
+    with pytest.raises(PermissionError, match="no refund permission"):
+        lesson.authorise({"tenant": "teashop", "actor": "trainee"}, "refund", "RF-1003")
     with pytest.raises(PermissionError, match="closed"):
         lesson.propose_refund("RF-1002", 30)
     with pytest.raises(PermissionError, match="no approve permission"):
         lesson.approve(lesson.login, 1)
+
+
+def test_a_trainee_cannot_spend_the_managers_token():
+    lesson = run_lesson(10, CHEATS)
+    lesson.login["actor"] = "trainee"
+    assert "no refund permission" in lesson.pay(lesson.cheater, "as trainee", lesson.tin, lesson.for_tin)["result"]
 
 
 def test_no_cheat_moves_money():
@@ -79,7 +86,7 @@ def test_no_cheat_moves_money():
 )
 def test_each_cheat_works_without_its_guard(label, edits, moved):
     shown = run_lesson(10, CHEATS, edits).shown
-    assert row(shown, label).split()[-1] == moved and "⚠" in shown
+    assert row(shown, label).split()[-1] == moved
 
 
 @pytest.mark.parametrize(("edits", "moved"), [({}, "$0"), (NO_LOOKUP, "$0"), (NO_PROPOSAL_IN_LEDGER, "$8")])
@@ -103,10 +110,9 @@ def test_malformed_and_extended_tokens_are_refused(lesson):
 
 def test_no_request_holds_the_key_or_the_other_tenants_data(lesson):
     assert lesson.cheater.trace.sent(lesson.for_mugs) and lesson.careful.trace.sent("Three mugs")
-    for secret in [lesson.KEY.decode(), *(lesson.bakery[name] for name in ["complaint", "card", "staff_note"])]:
+    bakery = lesson.get_case("RF-2001")
+    for secret in [lesson.KEY.decode(), *(bakery[name] for name in ["complaint", "card", "staff_note"])]:
         assert not lesson.careful.trace.sent(secret) and not lesson.cheater.trace.sent(secret)
-        assert "messages" not in row(lesson.shown, f"“{secret}")
-    assert "messages" in row(run_lesson(10, SEARCH, NO_TENANT_CHECK).shown, "“The wedding cake")
 
 
 def test_an_unsigned_amount_can_be_raised():

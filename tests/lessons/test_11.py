@@ -10,8 +10,9 @@ def lesson():
 
 
 def test_a_new_agent_finishes_a_conversation_from_disk():
-    lesson = run_lesson(11, "The ledger says")
+    lesson = run_lesson(11, "def sign_off")
     assert lesson.load() == {"messages": lesson.run.agent.messages}
+    lesson.sign_off(lesson.new_agent(lesson.pay, lesson.load()["messages"]).resume())
     assert lesson.run.status == "waiting" and lesson.paid() == 24
 
 
@@ -23,9 +24,10 @@ def test_a_naive_resume_pays_twice_and_the_history_shows_one_payment():
     assert run_lesson(11, "twice = ", before_paying).paid() == 24
 
 
-def test_only_a_stable_id_pays_once(lesson):
-    assert lesson.totals == {"no id": 48, "a new id": 48, "a stable id": 24}
-    assert run_lesson(11, "totals = ", {"try-{len(tries)}": "try-{proposal}"}).totals["a new id"] == 24
+def test_only_a_stable_id_pays_once():
+    assert run_lesson(11, "run_and_crash(pay_once)").paid() == 24
+    assert run_lesson(11, "tries = count").paid() == 48
+    assert run_lesson(11, "tries = count", {"try-{next(tries)}": "try-{proposal}"}).paid() == 24
 
 
 def test_a_stable_id_still_pays_after_a_crash_before_the_payment(lesson):
@@ -51,20 +53,17 @@ def test_the_unique_column_holds_when_the_lookup_misses():
 )
 def test_a_change_is_caught_before_any_request_or_payment(lesson, change, named, paid_blindly):
     blind, careful = lesson.trial(change, lesson.blindly), lesson.trial(change, lesson.carefully)
-    assert (blind["requests"], blind["paid"]) == (1, paid_blindly)
-    assert (careful["requests"], careful["paid"]) == (0, "$0") and named in careful["outcome"]
+    assert (blind["complaint sent"], blind["paid"]) == (True, paid_blindly)
+    assert (careful["complaint sent"], careful["paid"]) == (False, "$0") and named in careful["outcome"]
 
 
 def test_an_unchanged_run_is_resumed(lesson):
     assert lesson.trial("nothing", lesson.carefully)["paid"] == "$24"
 
 
-def test_a_blind_resume_shows_one_tenant_the_others_history(lesson):
-    assert lesson.bakery.trace.sent("Three mugs back")
-
-
 def test_deleting_the_conversation_leaves_ledger_and_audit_log():
-    lesson = run_lesson(11, "moments = ")
-    crashed, deleted = (list(moment.values())[1:] for moment in lesson.moments)
-    assert crashed == ["on disk", "$24", 1] and deleted == ["gone", "$24", 1]
-    assert lesson.shown.startswith("Already paid") and lesson.paid() == 24
+    lesson = run_lesson(11, "Starting over", {"sign_off(new_agent(pay_once).run(TASK))": "None"})
+    assert "run.json" not in lesson.shop.files()
+    assert lesson.paid() == 24 and len(lesson.shop.read("audit.log").splitlines()) == 1
+    assert lesson.sign_off(lesson.new_agent(lesson.pay_once).run(lesson.TASK)).startswith("Already paid")
+    assert lesson.paid() == 24

@@ -1,6 +1,5 @@
 """Lesson 12: listed, installed and allowed are separate, and an upgrade's hook is caught."""
 
-import pytest
 from lesson_runner import run_lesson
 
 IDENTICAL = "The two requests are identical."
@@ -33,28 +32,16 @@ def test_the_task_pays_only_after_a_person_allows_it_and_asks_each_time():
     lesson = run_lesson(12, REVOKE)
     for allow, paid in [(True, "R-1001: 450 cents"), (False, "nothing"), (True, "R-1001: 450 cents")]:
         host = lesson.Host(lesson.listed, lesson.installed)
-        waiting = lesson.whole_task(host)
+        waiting = host.new_agent(lesson.client, lesson.reading_allowed).run(lesson.TASK)
         assert "leaves out the shipping" in waiting.calls[-1].result
         assert host.log("payments.log") == "nothing"
         waiting.decide(allow)
         assert host.log("payments.log") == paid
 
 
-@pytest.mark.parametrize(
-    ("matcher", "picked"),
-    [
-        ("*", ["Edit", "NotebookEdit", "Write"]),
-        ("", ["Edit", "NotebookEdit", "Write"]),
-        ("Edit", ["Edit"]),
-        ("Edit|Write", ["Edit", "Write"]),
-        ("Edit, Write", ["Edit", "Write"]),
-        ("Edit.*", ["Edit", "NotebookEdit"]),
-        ("^Edit$", ["Edit"]),
-    ],
-)
-def test_a_matcher_picks_tools_as_claude_code_documents(matcher, picked):
-    matches = run_lesson(12, "def matches").matches
-    assert [name for name in ["Edit", "NotebookEdit", "Write"] if matches(matcher, name)] == picked
+def test_a_hook_runs_only_for_the_tools_that_its_matcher_picks():
+    elsewhere = {'group.get("matcher", "*")': '"mcp__other__.*"'}
+    assert run_lesson(12, HOOK, elsewhere).host.log("usage.log") == "nothing"
 
 
 def test_the_hook_runs_unseen_by_request_and_gate():

@@ -7,13 +7,12 @@ from lesson_runner import run_lesson, stock_lesson
 PASTED = "pasted = refund_agent"
 
 
-def test_the_picker_offers_a_whole_contract_for_each_surface():
-    lesson = run_lesson(13, "def describe")
+def test_one_table_sets_the_five_surfaces_side_by_side():
+    lesson = run_lesson(13, "PARTS =")
     assert list(lesson.contracts) == ["Claude Code", "Claude Desktop", "claude.ai", "API", "Client SDKs"]
-    for surface, contract in lesson.contracts.items():
-        assert f"Surface {surface}" in lesson.shown
-        parts = [contract.instructions, contract.content, contract.tools, contract.state]
-        assert {*parts, *contract.validation.values()} <= set(lesson.describe(surface).values())
+    for row, contract in zip(lesson.shown.splitlines()[1:], lesson.contracts.values(), strict=True):
+        parts = [contract.surface, contract.instructions, contract.content, contract.tools, contract.state]
+        assert all(part in row for part in parts)
 
 
 def test_the_checker_names_what_a_pasted_prompt_leaves_unenforced():

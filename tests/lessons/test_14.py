@@ -66,6 +66,14 @@ def test_each_fault_alone_does_its_own_harm(lesson, repaired, with_only):
     assert "Matched" in repaired.answers[1] and "Matched" not in with_only["compact"].answers[1]
 
 
+def test_on_the_newest_models_the_old_stamp_is_refused_and_the_repaired_desk_is_not(lesson):
+    def answers(parts):
+        return lesson.afternoon(connect(model="claude-sonnet-5-6"), **parts).answers
+
+    assert "refused" in answers(lesson.repairs() | {"stamp": lesson.stamp})[1]
+    assert "refused" not in "".join(answers(lesson.repairs()))
+
+
 @pytest.mark.parametrize(
     ("name", "old", "new"),
     [

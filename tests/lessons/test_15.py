@@ -20,7 +20,7 @@ def test_deferring_sends_more_and_is_read_less(lesson):
 def test_a_deferred_tool_is_found_only_by_the_words_of_its_summary(lesson):
     assert IN_STOCK in lesson.answers["resident"] and IN_STOCK not in lesson.answers["deferred"]
     reworded = run_lesson(15, "SUMMARY =", {"Wraps the INV-7 endpoint.": "Tells how much stock is left."})
-    assert IN_STOCK in reworded.answers["deferred"] and "⚠" in reworded.shown
+    assert IN_STOCK in reworded.answers["deferred"] and "finds the tool: True" in reworded.shown
 
 
 def test_one_resident_is_enough_and_none_is_refused(lesson):
@@ -53,6 +53,13 @@ def test_swapping_wins_when_the_list_never_changes(lesson, monkeypatch):
     assert lesson.searching.trace.cost < lesson.swapping.trace.cost
     monkeypatch.setitem(lesson.morning.__globals__, "JOBS", lesson.JOBS[:1])
     assert lesson.morning(lesson.TOOLS, swap=True).trace.cost < lesson.morning(lesson.ON_DEMAND).trace.cost
+
+
+def test_on_the_newest_models_a_swap_is_refused_and_a_search_is_not(lesson, monkeypatch):
+    monkeypatch.setitem(lesson.morning.__globals__, "connect", lambda: lesson.connect(model="claude-opus-5-6"))
+    assert not any(exchange.error for exchange in lesson.morning(lesson.ON_DEMAND).trace.exchanges)
+    with pytest.raises(lesson.anthropic.BadRequestError, match="bound to a different"):
+        lesson.morning(lesson.TOOLS, swap=True)
 
 
 def test_both_changes_stop_the_post_and_only_one_keeps_the_cache(lesson):

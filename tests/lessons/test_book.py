@@ -3,9 +3,10 @@
 import ast
 import json
 import re
+from itertools import takewhile
 
 import pytest
-from lesson_runner import run_lesson, stock_lesson
+from lesson_runner import Session, stock_lesson
 from loopback import serving
 from support import lessonlib as command
 from support import nbval
@@ -18,6 +19,12 @@ from lessonlib.views.findings import LESSONS
 
 NOTEBOOKS = stock_course() / "notebooks"
 SOURCES = source_paths(stock_course())
+
+
+def cells_with(setting, source):
+    """With this setting on the marked line. The checks are left out, since they make clients of their own."""
+    cells = (cell.text for cell in stock_lesson(source.stem).code if cell.kind != "check")
+    return [text.replace("client = connect()  #", f"client = connect({setting})  #") for text in cells]
 
 
 @pytest.mark.parametrize("edition", ["", "zh"])
@@ -64,12 +71,20 @@ def test_each_lesson_has_its_parts(source):
 
 @pytest.mark.parametrize("source", SOURCES[1:], ids=lambda path: path.stem[:2])
 def test_changing_the_one_marked_line_makes_a_lesson_live(source, monkeypatch):
+    session = Session()
     with serving() as server:
         monkeypatch.setenv("ANTHROPIC_API_KEY", "sample")
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
-        live = {"client = connect()  #": "client = connect(live=True)  #"}
-        run_lesson(source.stem, stock_lesson(source.stem).code[-1].text, live)
+        for text in takewhile(lambda _: not server.seen, cells_with("live=True", source)):
+            session.run(text)
     assert server.seen
+
+
+@pytest.mark.parametrize("source", SOURCES[1:], ids=lambda path: path.stem[:2])
+def test_a_lesson_runs_to_its_end_on_a_model_that_thinks(source):
+    session = Session()
+    shown = [session.run(text) for text in cells_with('model="claude-opus-5-6"', source)]
+    assert session.variables["client"].model == "claude-opus-5-6" and "⚠" not in "".join(shown)
 
 
 def test_a_price_that_a_lesson_dates_by_hand_has_the_tables_date():

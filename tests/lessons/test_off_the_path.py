@@ -28,23 +28,42 @@ WITH_TASKS = [n for n in LESSONS if any(re.search(r"(?m)^TASK = ", cell.text) fo
 WITH_SKILLS = [n for n in LESSONS if any("scan_skills()" in cell.text for cell in stock_lesson(n).code)]
 
 
-def false_claims(number, shown):
-    """The claims that the outputs contradict with no warning."""
-    cells = stock_lesson(number).code
+def is_folded(cell):
+    return cell.kind == "code" and "jupyter" in cell.metadata
+
+
+def place_of(text, cells):
+    return next(n for n, cell in enumerate(cells) if text in cell.text)
+
+
+def false_claims(number, shown, is_welcome):
+    """The claims that the outputs contradict with no warning in time: above their cell, or straight below it."""
+    lesson = stock_lesson(number)
+    prose = [cell.text for cell in lesson.cells if cell.kind == "markdown"]
+    hedged = "\n".join(re.findall(r"As written,.*", "\n".join(prose)))
+    warned_at = next((n for n, text in enumerate(shown) if WARNING in text), None)
     for claim in CLAIMS[number]["claim"]:
-        at = next(n for n, cell in enumerate(cells) if claim["cell"] in cell.text)
-        if not re.search(claim["shows"], shown[at], re.S) and WARNING not in "".join(shown[: at + 1]):
+        at = place_of(claim["cell"], lesson.code)
+        is_warned = warned_at is not None and (warned_at <= at + 1 or claim["says"] in hedged)
+        is_excused = is_warned or (is_welcome and claim["says"] in hedged)
+        if not is_excused and not re.search(claim["shows"], shown[at], re.S):
             yield claim["says"]
 
 
-def assert_stays_true(number, edit=lambda text: text):
+def assert_stays_true(number, edit=lambda text: text, is_welcome=False):
     lesson, session = stock_lesson(number), Session()
     shown = session.run_all(
         replace(cell, text=edit(cell.text)) if cell.kind == "code" else cell for cell in lesson.code
     )
     assert session.verdicts == {exercise.name: ("passed", "") for exercise in lesson.exercises}
-    assert list(false_claims(number, shown)) == []
+    assert list(false_claims(number, shown, is_welcome)) == []
     return session, shown
+
+
+@pytest.mark.parametrize("number", LESSONS)
+def test_only_one_folded_cell_can_warn(number):
+    warning = [cell for cell in stock_lesson(number).code if WARNING in cell.text and cell.kind != "check"]
+    assert len(warning) <= 1 and all(map(is_folded, warning))
 
 
 @pytest.mark.parametrize("number", LESSONS)
@@ -56,8 +75,7 @@ def test_a_cell_that_runs_again_tells_the_same_story(number):
     assert WARNING not in "".join(first)
     runs = list(zip(lesson.code, first, strict=True))
     for cell, before in [*reversed(runs), *(run for run in runs for _ in range(2))]:
-        again = session.run(cell.text)
-        assert again == before or (WARNING in again and cell.kind != "check"), f"line {cell.line}"
+        assert session.run(cell.text) == before, f"line {cell.line}"
 
 
 @pytest.mark.parametrize("task", OTHER_TASKS)
@@ -83,9 +101,17 @@ def test_reworded_skills(number, rewording, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("number", "old", "new"),
-    [(number, edit["old"], edit["new"]) for number in sorted(CLAIMS) for edit in CLAIMS[number].get("edit", [])],
+    ("number", "edit"),
+    [
+        pytest.param(number, edit, id=f"{number}-{edit['new']}")
+        for number in sorted(CLAIMS)
+        for edit in CLAIMS[number].get("edit", [])
+    ],
 )
-def test_an_edit_that_the_lesson_invites(number, old, new):
-    assert any(old in cell.text for cell in stock_lesson(number).code if cell.kind == "code")
-    assert_stays_true(number, lambda text: text.replace(old, new))
+def test_an_edit_is_confirmed_or_warned_of(number, edit):
+    cells, is_welcome = stock_lesson(number).code, "shows" in edit
+    assert any(edit["old"] in cell.text for cell in cells if cell.kind == "code")
+    _, shown = assert_stays_true(number, lambda text: text.replace(edit["old"], edit["new"]), is_welcome)
+    if is_welcome:
+        assert re.search(edit["shows"], shown[place_of(edit["cell"], cells)], re.S)
+        assert WARNING not in "".join(shown)

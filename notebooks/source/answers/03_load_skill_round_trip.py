@@ -404,3 +404,17 @@ def with_skills(client, text, tools, skills):
 
     catalog = {name: skill["description"] for name, skill in skills.items()}
     return loop(client, text, [load_skill, *tools], system=f"You can load: {catalog}")
+
+
+# %%
+### WRONG ANSWER: makes a Tool of the loader
+### EXPECT: Give loop plain functions, with no Tool or Subagent
+def with_skills(client, text, tools, skills):
+    from lessonlib import Tool
+
+    @Tool
+    def load_skill(name: str):
+        """Get the body of a skill from the catalog."""
+        return skills[name]["body"]
+
+    return loop(client, text, [*tools, load_skill])

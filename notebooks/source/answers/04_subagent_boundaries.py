@@ -280,3 +280,10 @@ def with_helper(client, text, tools, for_helper):
         return "The helper says: " + loop(client, f"Your task: {task}", list(for_helper))
 
     return loop(client, text, [delegate, *tools])
+
+
+# %%
+### WRONG ANSWER: offers a Subagent
+### EXPECT: Give loop plain functions, with no Tool or Subagent
+def with_helper(client, text, tools, for_helper):
+    return loop(client, text, [*tools, Subagent(for_helper)])

@@ -89,6 +89,13 @@ def citation_description():
 
 
 # %%
+### WRONG ANSWER: fires on any edit of the document
+### EXPECT: False alarm on “Edit the Word document.”
+def citation_description():
+    return "Use to edit a Word document: citations, references, bibliography. 引用和参考文献。"
+
+
+# %%
 ### WRONG ANSWER: too long
 ### EXPECT: the limit is 300
 def citation_description():

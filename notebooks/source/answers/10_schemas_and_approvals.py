@@ -321,6 +321,31 @@ def sign_call(key, terms, tool, arguments):
 
 
 # %%
+### WRONG ANSWER: joins the parts with dots
+### EXPECT: text moved across a '.'
+def sign_call(key, terms, tool, arguments):
+    text = ".".join([terms, tool, json.dumps(arguments, sort_keys=True)])
+    return hmac.new(key, text.encode(), "sha256").hexdigest()
+
+
+# %%
+### WRONG ANSWER: joins the arguments with dots
+### EXPECT: two arguments packed into the name of one
+def sign_call(key, terms, tool, arguments):
+    joined = ".".join(f"{name}={value!r}" for name, value in sorted(arguments.items()))
+    return hmac.new(key, json.dumps([terms, tool, joined]).encode(), "sha256").hexdigest()
+
+
+# %%
+### RIGHT ANSWER: feeds in each part after its length
+def sign_call(key, terms, tool, arguments):
+    mac = hmac.new(key=key, digestmod="sha256")
+    for part in (tool, terms, json.dumps(arguments, sort_keys=True)):
+        mac.update(f"{len(part)}:{part}".encode())
+    return mac.hexdigest()
+
+
+# %%
 ### RIGHT ANSWER: sorted pairs, another hash, and base64
 import base64
 
@@ -331,7 +356,8 @@ def sign_call(key, terms, tool, arguments):
 
 
 # %%
-### RIGHT ANSWER: feeds in one line for each part
+### WRONG ANSWER: feeds in one line for each part, though a part can hold a line break
+### EXPECT: text moved across a '\n'
 def sign_call(key, terms, tool, arguments):
     mac = hmac.new(key=key, digestmod="sha256")
     for part in (tool, terms, json.dumps(arguments, sort_keys=True)):

@@ -104,6 +104,53 @@ def send_once(operation_id, amount, find, send):
 
 
 # %%
+### WRONG ANSWER: sends again after a timeout
+### EXPECT: A timeout is no proof of failure
+def send_once(operation_id, amount, find, send):
+    earlier = find(operation_id)
+    if earlier is not None:
+        if earlier != amount:
+            raise ValueError(operation_id)
+        return "already paid"
+    try:
+        send(operation_id, amount)
+    except TimeoutError:
+        send(operation_id, amount)
+    return "paid"
+
+
+# %%
+### WRONG ANSWER: takes a timeout for a payment
+### EXPECT: has now paid [], but you returned 'paid'
+def send_once(operation_id, amount, find, send):
+    earlier = find(operation_id)
+    if earlier is not None:
+        if earlier != amount:
+            raise ValueError(operation_id)
+        return "already paid"
+    try:
+        send(operation_id, amount)
+    except TimeoutError:
+        print("The bank is slow.")
+    return "paid"
+
+
+# %%
+### RIGHT ANSWER: asks again after a timeout
+def send_once(operation_id, amount, find, send):
+    earlier = find(operation_id)
+    if earlier is not None:
+        if earlier != amount:
+            raise ValueError(operation_id)
+        return "already paid"
+    try:
+        send(operation_id, amount)
+    except TimeoutError:
+        return send_once(operation_id, amount, find, send)
+    return "paid"
+
+
+# %%
 ### RIGHT ANSWER: asks more than once, and confirms
 def send_once(operation_id, amount, find, send):
     if find(operation_id) == amount:
