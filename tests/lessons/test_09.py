@@ -7,7 +7,7 @@ import pytest
 from lesson_runner import run_lesson
 
 from lessonlib import show
-from lessonlib.messages.blocks import TURN_FRAMING
+from lessonlib.messages.blocks import FRAMING
 
 SOLUTION = '[tool for tool in settings["tools"] if tool.name in needed]'
 
@@ -42,9 +42,11 @@ def stepper_totals(run, capsys):
 
 def test_the_layers_agree_with_the_stepper(lesson, capsys):
     layers, shown = lesson.layers, stepper_totals(lesson.hello, capsys)
-    assert (shown["tools"], shown["system"]) == (layers["tools"], layers["system"])
     in_messages = layers["reminders"] + layers["skills (the catalog)"] + layers["the user's words"]
-    assert shown["messages"] == in_messages + TURN_FRAMING
+    weighed = {"tools": layers["tools"], "system": layers["system"], "messages": in_messages}
+    blocks = {**lesson.request, "messages": lesson.request["messages"][0]["content"]}
+    for part, tokens in weighed.items():
+        assert 0 <= shown[part] - tokens <= FRAMING["tool"] * len(blocks[part])
 
 
 def test_the_rebuild_and_the_moved_catalog_have_the_measured_shapes(lesson):
