@@ -102,7 +102,7 @@ def _uses_reminders(exchange: Exchange | None) -> bool:
     if exchange and exchange not in _writes_reminders:
         texts = [block for block in exchange.request.blocks("messages") if block.kind == "text"]
         found = any(piece.kind == "notice" for block in texts for piece in pieces(block))
-        _writes_reminders[exchange] = found or exchange.fidelity != "recorded"  # a transcript is Claude Code's
+        _writes_reminders[exchange] = found or exchange.from_claude_code
     return bool(exchange and _writes_reminders[exchange])
 
 

@@ -35,7 +35,11 @@ class Bill:
     def __init__(self, exchange: Exchange, reported: Json, seen: Seen, tallies: list[Tally]) -> None:
         self.exchange, self.seen, self.tallies = exchange, seen, tallies
         self.model, self.usage = facts(exchange.model), billed(reported, exchange.model)
+        self.time, lane = exchange.time or 0, exchange.lane
+        self.conversation = lane.parent if lane.role == "summariser" else lane  # whose history it sends
         self.prices = token_prices(reported, exchange.model)
+        # Where the price is unknown, any will do to tell whether a fix pays. No view shows those dollars.
+        self.token_price = self.prices[0] if self.prices else 1e-6
         own = billed(reported | {"iterations": None}, exchange.model)  # a server's further passes are other prompts
         self.read, self.cached, self.total = own.read, own.read + own.written, own.total
         split = as_dict(reported.get("cache_creation"))
@@ -55,10 +59,6 @@ class Bill:
         # Messages are placed from the end, since what is unknown of a request stands before them.
         opening = overhead * OVERHEAD_BEFORE_SYSTEM * self.scale
         self._starts = [opening, opening + tools * self.scale, self.total - (messages + REPLY_OPENING) * self.scale]
-
-    @property
-    def time(self) -> float:
-        return self.exchange.time or 0
 
     @property
     def marks(self) -> list[float]:

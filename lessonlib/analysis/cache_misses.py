@@ -12,7 +12,6 @@ from lessonlib.messages.cache_entries import Entries, Entry
 from lessonlib.messages.cache_prefixes import Prompt
 from lessonlib.messages.context_edits import Unseen
 from lessonlib.messages.models import LIFETIME
-from lessonlib.trace.events import Lane
 
 RECENT_ENTRIES = 12  # of other conversations, that a request may be a revision of
 LEAST_SHARED = 100  # tokens; with fewer in common, another conversation is no revision
@@ -38,7 +37,6 @@ class Miss:
     """Where an entry was lost, every obstacle between it and the request is listed, and `cause` is the first."""
 
     cause: Cause
-    size: int = 0  # tokens of a prefix that is too short
     changes: tuple[Change, ...] = ()
     expired_after: float | None = None  # seconds since the entry's last use,
     lifetime: str = ""  # and how long it lasts
@@ -67,15 +65,9 @@ def cache_misses(bills: list[Bill]) -> list[Miss | None]:
     for bill in with_earlier(bills):
         if bill.number and not bill.exchange.has_failed and not _reads_all(bill):
             is_known = is_whole(bill.exchange) and is_whole((bill.previous or bill).exchange)
-            misses[bill] = (_without_entries(bill) or replay.explain(bill)) if is_known else _by_usage_alone(bill)
+            misses[bill] = replay.explain(bill) if is_known else _by_usage_alone(bill)
         replay.add(bill)
     return [misses.get(bill) for bill in bills]
-
-
-def conversation(bill: Bill) -> Lane | None:
-    """A summariser shares its parent's history."""
-    lane = bill.exchange.lane
-    return lane.parent if lane.role == "summariser" else lane
 
 
 def _reads_all(bill: Bill) -> bool:
@@ -112,15 +104,6 @@ def _by_usage_alone(bill: Bill) -> Miss | None:
     # If part of the prefix went as well, such as old thinking, nobody can say how much an hour would have kept.
     went = set(bill.seen.since(before.seen)[0]).intersection(before.exchange.request.blocks())
     return replace(expired, kept_by_an_hour=0) if went or bill.total < before.cached else expired
-
-
-def _without_entries(bill: Bill) -> Miss | None:
-    """The miss of a request that neither read nor wrote."""
-    if not (marks := bill.marks):
-        return Miss("unmarked")
-    if bill.usage.read + bill.usage.written:
-        return None
-    return Miss("short", size) if (size := round(marks[-1])) < bill.model.cache_minimum else Miss("ignored")
 
 
 def _with_edits(miss: Miss, bill: Bill) -> Miss:
@@ -167,17 +150,21 @@ class _Replay:
         """The longest entry that it holds unchanged, its conversation's latest, and the latest of all."""
         entries = self._entries.values()
         exact = [self._entries[key] for key in dict.fromkeys(prompt.keys) if key in self._entries]
-        own = (entry for entry in reversed(entries) if conversation(self._origins[entry][0]) is conversation(bill))
+        own = (entry for entry in reversed(entries) if self._origins[entry][0].conversation is bill.conversation)
         recent = [e for e in islice(reversed(entries), RECENT_ENTRIES) if self._origins[e][0] not in self._outgrown]
         return list(dict.fromkeys([*exact[-1:], *islice(own, 1), *recent]))
 
     def explain(self, bill: Bill) -> Miss | None:
+        if not bill.marks:
+            return Miss("unmarked")
+        if not bill.usage.read + bill.usage.written:
+            return Miss("short" if round(bill.marks[-1]) < bill.model.cache_minimum else "ignored")
         self._catch_up()
         prompt = bill.prompt()
         losses = [loss for entry in self._candidates(bill, prompt) if (loss := self._loss(entry, bill, prompt))]
         related = [loss for loss in losses if loss.is_related]
-        if not related:  # it lost nothing, but the latest request of its role shows why there was nothing to read
-            changes = next((loss.miss.changes for loss in losses if _has_same_role(loss.miss, bill)), ())
+        if not related:  # it lost nothing, but the latest entry shows why there was nothing to read
+            changes = losses[0].miss.changes if losses else ()
             return Miss("first", changes=changes) if changes or not bill.usage.read else None
         miss = _with_edits(max(related, key=lambda loss: loss.intact).miss, bill)
         # A shorter entry may be intact, and lost only to the lookback or to its lifetime.
@@ -195,6 +182,9 @@ class _Replay:
             return None
         key, tokenizer = earlier.keys[old_end], earlier.model.tokenizer
         changes, end = ([], prompt.keys.index(key)) if key in prompt.keys else changes_to(earlier, old_end, prompt)
+        is_own = sender.conversation is bill.conversation
+        if changes and not is_own and sender.exchange.lane.role != bill.exchange.lane.role:
+            return None  # a helper starts afresh on purpose, however much it has in common with its parent
         gone = sum(_tokens_gone(change, tokenizer) for change in changes)
         kept = round(size * (1 - gone / max(1, earlier.sizes[old_end])))  # what is gone is not paid for again
         is_reached = any(end in prompt.searched_from(mark) for mark in prompt.all_marks)
@@ -208,14 +198,8 @@ class _Replay:
         if not entry.is_alive(bill.time):
             miss = _expiry(miss, bill.time - entry.last_use, entry.lifetime)
         altered = sum(change.old.sizes[tokenizer] for change in changes if change.old) + len(changes)
-        is_revision = _has_same_role(miss, bill) and size - read - gone >= max(LEAST_SHARED, gone)
-        is_own = conversation(sender) is conversation(bill)
+        is_revision = size - read - gone >= max(LEAST_SHARED, gone)
         return _Loss(miss, size - read - altered, not changes or is_own or is_revision)
-
-
-def _has_same_role(miss: Miss, bill: Bill) -> bool:
-    """A helper starts afresh on purpose, however much it has in common with its parent."""
-    return bool(miss.sender and miss.sender.exchange.lane.role == bill.exchange.lane.role)
 
 
 def _first_obstacle(changes: list[Change], is_alive: bool, is_reached: bool) -> Cause:

@@ -20,6 +20,7 @@ STUB = 35  # tokens, for a result of one line in the place of a copy
 
 Kind = Literal["definitions", "system", "skills", "user", "harness", "replies", "thinking", "calls", "results"]
 Surplus = Literal["repeated-result", "oversized-result", "loaded-twice", "preloaded-body"]
+Part = tuple["Content", int]  # with its tokens
 
 
 class Content(NamedTuple):
@@ -70,22 +71,19 @@ class Tallies:
 
     def _step(self, seen: Seen, tokenizer: int, before: Tally, link: Link) -> Tally:
         shown = [seen.fates[block].shown if block in seen.fates else block for block in link.blocks]
-        doubtful = {block for block in shown if block in seen.unseen}  # the server may have cleared these
-        key = before, link, tokenizer, len(doubtful), *(block and block.key for block in shown)
+        key = before, link, tokenizer, *(block and block.key for block in shown)
         if key not in self._steps:
-            self._steps[key] = self._extended(before, link, [*filter(None, shown)], doubtful, tokenizer)
+            self._steps[key] = self._extended(before, link, [*filter(None, shown)], tokenizer)
         return self._steps[key]
 
-    def _extended(self, before: Tally, link: Link, blocks: list[Block], doubtful: set[Block], tokenizer: int) -> Tally:
+    def _extended(self, before: Tally, link: Link, blocks: list[Block], tokenizer: int) -> Tally:
         calls = link.calls_before
         bodies = skill_bodies([*calls, *blocks]) if link.skills else []
         total, tokens, first_blocks, marks = before.total, dict(before.tokens), before.first_blocks, before.marks
         self._held = before.held
         for block, call in [*with_calls([*calls, *blocks])][len(calls) :]:
-            parts = [(_content(block, call), block.sizes[tokenizer])]
-            if block not in doubtful:
-                parts = [*self._divided(block, *parts[0], bodies, tokenizer)]
-            for content, size in parts:
+            carried = [body for body in bodies if body.carrier is block]
+            for content, size in self._divided(block, call, carried, tokenizer):
                 tokens[content] = tokens.get(content, 0) + size
                 if content not in first_blocks:
                     first_blocks = first_blocks | {content: block}
@@ -94,11 +92,9 @@ class Tallies:
                 marks += ((block, total),)
         return Tally(before, total, tokens, first_blocks, marks, self._held)
 
-    def _divided(
-        self, block: Block, content: Content, size: int, bodies: list[Body], tokenizer: int
-    ) -> Iterator[tuple[Content, int]]:
+    def _divided(self, block: Block, call: Block | None, carried: list[Body], tokenizer: int) -> Iterator[Part]:
         """A block's skill bodies and its surplus, and then the rest of it."""
-        carried = [body for body in bodies if body.carrier is block]
+        content, size = _content(block, call), block.sizes[tokenizer]
         for body in carried:
             is_first = not self._hold(body.name)  # a later, other text may only say that it is loaded
             is_copy = self._hold((body.name, body.text), from_here_on=is_first)

@@ -32,6 +32,10 @@ class Seen:
     def unseen(self) -> dict[Block, Unseen]:
         return {block: fate.unseen for block, fate in self.fates.items() if fate.unseen}
 
+    @cached_property
+    def is_certain(self) -> bool:
+        return all(fact.certain for block, fact in self.unseen.items() if block.section == "messages")
+
     def tokens(self, request: Request, section: str | None = None) -> int:
         """The estimate for what is in the context."""
         total = request.section_tokens(section) if section else request.estimate

@@ -8,7 +8,7 @@ from typing import Any
 from markupsafe import Markup
 
 from lessonlib.analysis.audit.faults import Fault
-from lessonlib.analysis.audit.report import Report, audit_of, is_priced
+from lessonlib.analysis.audit.report import Report, audit_of
 from lessonlib.analysis.bills import Bill
 from lessonlib.analysis.seen import is_whole
 from lessonlib.i18n import N_, _, join_sentences, ngettext
@@ -101,7 +101,7 @@ def _finding(fault: Fault, report: Report) -> Finding:
         is_note=fault.is_note,
         requests=tuple(bill.number for bill in payers) or (fault.bill.number,),
         tokens=round(fault.tokens),
-        caveats=tuple(caveats if is_priced(fault) or not payers else ["unknown price", *caveats]),
+        caveats=tuple(caveats if fault.is_priced or not payers else ["unknown price", *caveats]),
         block=fault.block,
         fault=fault,
     )

@@ -44,7 +44,8 @@ MAX_CHANGES = 3
 def miss_sentence(bill: Bill, miss: Miss) -> str:
     """Every obstacle between the request and the entry that it missed."""
     old, new = (shorten(each.exchange.model) for each in (miss.sender or bill, bill))
-    cause = _(CAUSES.get(miss.cause, "")).format(size=miss.size, minimum=bill.model.cache_minimum, old=old, new=new)
+    size = round(max(bill.marks, default=0))
+    cause = _(CAUSES.get(miss.cause, "")).format(size=size, minimum=bill.model.cache_minimum, old=old, new=new)
     if miss.cause == "switched":  # nothing else matters then
         return cause
     obstacles = _("; ").join(_obstacles(miss))

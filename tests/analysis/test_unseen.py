@@ -107,6 +107,14 @@ def test_a_miss_after_the_servers_compaction_is_named_as_that_and_is_no_fault(tm
     assert "the server's compaction" in last_cause(trace) and audit(trace) == []
 
 
+def test_what_the_server_may_have_cleared_is_neither_waste_nor_lost(tmp_path):
+    edit = {"type": "clear_tool_uses_20250919", "trigger": {"type": "tool_uses", "value": 1}, "keep": {"value": 1}}
+    history = [*LOAD, *tool_loop([prose(12_000)] * 2)[-1]["messages"][1:]]
+    requests = [body(*each, context_management={"edits": [edit]}) for each in (LOAD, history)]
+    assert audit(captured(tmp_path, requests)) == []
+    assert [each.kind for each in audit(captured(tmp_path, [body(*history)]))] == ["repeated-result"]
+
+
 def test_a_deferred_tool_costs_nothing():
     tools = [definition(), definition("almanac", H) | {"defer_loading": True}]
     assert audit(sent(*tool_loop(["Seen."] * 20, tools=tools, cache_control=MARK))) == []

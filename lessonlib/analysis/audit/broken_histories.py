@@ -30,8 +30,6 @@ def lost_skills(bills: list[Bill]) -> Iterator[Fault]:
 
 
 def _skills_in_sight(bill: Bill) -> set[str]:
-    if not any(fact.certain and block.section == "messages" for block, fact in bill.seen.unseen.items()):
-        return bill.exchange.request.skills
     return {content.name for tally in bill.tallies for content in tally.tokens if content.kind == "skills"}
 
 

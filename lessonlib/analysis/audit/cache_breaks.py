@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from lessonlib.analysis.audit.faults import Fault, Fix, pays, token_price
+from lessonlib.analysis.audit.faults import Fault, Fix, pays
 from lessonlib.analysis.bills import Band, Bill
-from lessonlib.analysis.cache_misses import Miss, conversation
+from lessonlib.analysis.cache_misses import Miss
 from lessonlib.analysis.prefix_changes import Change
 from lessonlib.messages.harness_text import is_summary
 from lessonlib.messages.models import WRITE_PRICE
@@ -21,11 +21,11 @@ def cache_breaks(bills: list[Bill], misses: Misses, lacks_subagents: bool) -> It
     for bill in bills:
         miss = misses.get(bill)
         if miss and miss.sender and miss.lost_tokens >= LEAST_LOSS:
-            before = latest.get(conversation(bill)) or latest.get(conversation(miss.sender), miss.sender)
+            before = latest.get(bill.conversation) or latest.get(miss.sender.conversation, miss.sender)
             if not _compacts(bill, miss, before) and not _is_another_agent(bill, miss.sender):
                 place = _place(miss.changes[0]) if miss.cause == "changed" else None
                 groups[_form(miss), place, bill.exchange.from_claude_code][bill] = miss
-        latest[conversation(bill)] = bill
+        latest[bill.conversation] = bill
     for group in groups.values():
         bill, miss = next(iter(group.items()))
         form, lost = _form(miss), sum(each.lost_tokens for each in group.values())
@@ -65,7 +65,7 @@ def _is_another_agent(bill: Bill, sender: Bill) -> bool:
     """A conversation on another model, or with other tools, was never meant to share the sender's cache."""
     tools, its_tools = ({content.name for content in each.tallies[0].tokens} for each in (bill, sender))
     is_alike = tools == its_tools and bill.exchange.model == sender.exchange.model
-    return not is_alike and conversation(bill) is not conversation(sender)
+    return not is_alike and bill.conversation is not sender.conversation
 
 
 def _reading(bill: Bill, tokens: int) -> tuple[Bill, Band]:
@@ -85,7 +85,7 @@ def _steady_prefix(group: Misses, bills: list[Bill]) -> Fix:
     fix, kept = Fix([_reading(bill, group[bill].lost_tokens) for bill in mendable]), Counter[Lane]()
     for bill in bills if mendable else ():
         kept[bill.exchange.lane] += _tokens_dropped(group[bill]) if bill in group else 0
-        fix.upkeep += kept[bill.exchange.lane] * bill.model.read_price * token_price(bill) if bill.total else 0
+        fix.upkeep += kept[bill.exchange.lane] * bill.model.read_price * bill.token_price if bill.total else 0
     return fix
 
 

@@ -31,10 +31,9 @@ class Fault:
     is_note: bool = False  # worth knowing, but nothing that the user did wrong or can put right
     is_claude_codes: bool = False  # only Claude Code's makers could change it
 
-
-def token_price(bill: Bill) -> float:
-    """Where it is unknown, any price will do to tell whether a fix pays. No view shows those dollars."""
-    return bill.prices[0] if bill.prices else 1e-6
+    @property
+    def is_priced(self) -> bool:
+        return all(bill.prices for bill in self.payers if bill.total)
 
 
 def pays(fix: Fix) -> bool:
@@ -59,5 +58,5 @@ def saving(fixes: list[Fix], costs: dict[Content, float]) -> float:
                 # What one fix reads, no other needs to write. And if one fix writes for an hour, they all do.
                 rate = min(new) if min(new) < 1 else max(band.rate for band in bands)
                 cut = sum(n for content, n in bill.contents(start, end).items() if content in cuts) if cuts else 0
-                dollars += (end - start - cut) * (old[0] - rate) * token_price(bill)
+                dollars += (end - start - cut) * (old[0] - rate) * bill.token_price
     return max(0, dollars)

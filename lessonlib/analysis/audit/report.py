@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from lessonlib.analysis.audit.broken_histories import lost_skills, refused_histories
 from lessonlib.analysis.audit.cache_breaks import cache_breaks
-from lessonlib.analysis.audit.faults import Fault, saving, token_price
+from lessonlib.analysis.audit.faults import Fault, saving
 from lessonlib.analysis.audit.prompt_rules import undelegated_rules, ungated_calls
 from lessonlib.analysis.audit.uncached_prefixes import uncached_prefixes
 from lessonlib.analysis.audit.wasted_tokens import wasted_tokens
@@ -31,11 +31,7 @@ class Report:
 
     def saving(self, faults: list[Fault]) -> float:
         """With all their fixes made, and each token counted once. Those that cannot be priced are left out."""
-        return saving([fault.fix for fault in faults if fault.fix and is_priced(fault)], self.costs)
-
-
-def is_priced(fault: Fault) -> bool:
-    return all(bill.prices for bill in fault.payers if bill.total)
+        return saving([fault.fix for fault in faults if fault.fix and fault.is_priced], self.costs)
 
 
 def audit_of(trace: Trace) -> Report:
@@ -67,7 +63,7 @@ def _spending(bills: list[Bill]) -> tuple[dict[Content, float], dict[Content, fl
     tokens, costs = defaultdict[Content, float](float), defaultdict[Content, float](float)
     for bill in bills:
         for band in bill.bands:
-            price = band.rate * token_price(bill)
+            price = band.rate * bill.token_price
             for content, size in bill.contents(band.start, band.end).items():
                 tokens[content] += size
                 costs[content] += size * price

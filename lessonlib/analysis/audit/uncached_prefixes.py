@@ -49,8 +49,7 @@ def uncached_prefixes(bills: list[Bill], misses: dict[Bill, Miss]) -> Iterator[F
 
 def _could_mark(bill: Bill) -> bool:
     """Where part of a request is unknown, so is whether it repeats another. A top-level mark covers all."""
-    is_known = is_whole(bill.exchange) and all(fact.certain for fact in bill.seen.unseen.values())
-    return is_known and bill.exchange.request.settings.get("cache_control") is None
+    return is_whole(bill.exchange) and bill.seen.is_certain and not bill.exchange.request.settings.get("cache_control")
 
 
 def _floor(bill: Bill, miss: Miss | None) -> float:

@@ -25,7 +25,8 @@ def wasted_tokens(bills: list[Bill]) -> Iterator[Fault]:
         sizes = [bill.tokens_of(cuts) for bill in held]
         least_blocks = 2 if kind == "preloaded-body" else 1  # a single body may be all that this agent is for
         first = next((bill for bill in held if len(held[bill]) >= least_blocks), None)
-        if first and max(sizes) >= LEAST_TOKENS.get(kind, 0):
+        # What the server may have cleared may have cost nothing, and its copy may have been needed.
+        if first and max(sizes) >= LEAST_TOKENS.get(kind, 0) and all(bill.seen.is_certain for bill in held):
             names = tuple(dict.fromkeys(content.name for content in cuts))
             is_note = kind == "unused-tools" and not is_judged
             fix = None if is_note else Fix(cuts={*cuts})
