@@ -59,15 +59,15 @@ class _Loss(NamedTuple):
     is_related: bool  # the entry is of this conversation, or of one whose prompt this one revises
 
 
-def cache_misses(bills: list[Bill]) -> list[Miss | None]:
-    """Why each request missed the cache, or None where it read all that there was to read."""
+def cache_misses(bills: list[Bill]) -> dict[Bill, Miss]:
+    """Why each request missed the cache, unless it read all that there was to read."""
     replay, misses = _Replay(), dict[Bill, Miss | None]()
     for bill in with_earlier(bills):
         if bill.number and not bill.exchange.has_failed and not _reads_all(bill):
             is_known = is_whole(bill.exchange) and is_whole((bill.previous or bill).exchange)
             misses[bill] = replay.explain(bill) if is_known else _by_usage_alone(bill)
         replay.add(bill)
-    return [misses.get(bill) for bill in bills]
+    return {bill: miss for bill, miss in misses.items() if miss}
 
 
 def _reads_all(bill: Bill) -> bool:
@@ -188,26 +188,21 @@ class _Replay:
         gone = sum(_tokens_gone(change, tokenizer) for change in changes)
         kept = round(size * (1 - gone / max(1, earlier.sizes[old_end])))  # what is gone is not paid for again
         is_reached = any(end in prompt.searched_from(mark) for mark in prompt.all_marks)
-        miss = Miss(
-            _first_obstacle(changes, entry.is_alive(bill.time), is_reached),
-            changes=tuple(changes),
-            unreached=None if is_reached or not prompt.blocks else prompt.blocks[end],
-            lost_tokens=max(0, min(kept, bill.usage.total) - read),
-            sender=sender,
-        )
+        obstacles: dict[Cause, object] = {
+            "switched": sender.exchange.model != bill.exchange.model,
+            "changed": changes,
+            "expired": not entry.is_alive(bill.time),
+            "lookback": not is_reached,
+        }
+        cause: Cause = next((name for name, applies in obstacles.items() if applies), "unknown")
+        unreached = None if is_reached or not prompt.blocks else prompt.blocks[end]
+        lost = max(0, min(kept, bill.usage.total) - read)
+        miss = Miss(cause, tuple(changes), unreached=unreached, lost_tokens=lost, sender=sender)
         if not entry.is_alive(bill.time):
             miss = _expiry(miss, bill.time - entry.last_use, entry.lifetime)
         altered = sum(change.old.sizes[tokenizer] for change in changes if change.old) + len(changes)
         is_revision = size - read - gone >= max(LEAST_SHARED, gone)
         return _Loss(miss, size - read - altered, not changes or is_own or is_revision)
-
-
-def _first_obstacle(changes: list[Change], is_alive: bool, is_reached: bool) -> Cause:
-    if changes:
-        return "switched" if changes[0].setting == "model" else "changed"
-    if not is_alive:
-        return "expired"
-    return "unknown" if is_reached else "lookback"
 
 
 def _tokens_gone(change: Change, tokenizer: int) -> float:

@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal, NamedTuple
 
-from lessonlib.analysis.chains import fold
 from lessonlib.analysis.seen import Seen
 from lessonlib.messages.blocks import SECTIONS, Block
 from lessonlib.messages.harness_text import Body, skill_bodies, users_words
 from lessonlib.messages.json_values import digest, dump
 from lessonlib.messages.pairing import with_calls
 from lessonlib.messages.tokens import text_tokens
-from lessonlib.trace.request_store import Link, Request
+from lessonlib.trace.request_store import Link, Request, fold
 
 LARGE_RESULT = 1000  # tokens; a smaller one may be repeated freely
 OVERSIZED_RESULT, CUT_RESULT = 25_000, 10_000

@@ -4,14 +4,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from lessonlib.analysis.chains import fold
 from lessonlib.messages.blocks import Block
 from lessonlib.messages.context_edits import CLEAR_THINKING, Unseen, edit_asked_for, sight
 from lessonlib.messages.json_values import Json, as_dict, as_list
 from lessonlib.messages.models import facts
 from lessonlib.messages.usage import Usage, billed
 from lessonlib.trace.events import Exchange
-from lessonlib.trace.request_store import Link, Request
+from lessonlib.trace.request_store import Link, Request, fold
 
 
 class Fate(NamedTuple):

@@ -3,10 +3,10 @@
 Each request repeats the whole history. Sharing it keeps memory in step with the conversation, not with its square.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import Any
+from typing import Any, TypeVar
 
 from lessonlib.messages.blocks import REPLY_OPENING, SECTIONS, Block, element_blocks, tool_overhead
 from lessonlib.messages.harness_text import skill_bodies
@@ -14,6 +14,7 @@ from lessonlib.messages.json_values import Json, as_list, digest, plain_json
 from lessonlib.messages.models import facts
 
 TEXT_DEPTH = 6  # as deep as an image's data lies in a message
+State = TypeVar("State")
 OBJECT_BYTES = 500  # roughly what a link or a block takes besides its text
 
 
@@ -53,6 +54,13 @@ def backwards(link: Link | None) -> Iterator[Link]:
     while link:
         yield link
         link = link.parent
+
+
+def fold(tail: Link | None, known: dict[Link | None, State], step: Callable[[State, Link], State]) -> State:
+    """The state after `tail`. `known` holds the first state under None, and keeps every one that is worked out."""
+    for link in reversed([*takewhile(lambda each: each not in known, backwards(tail))]):
+        known[link] = step(known[link.parent], link)
+    return known[tail]
 
 
 def beginning(tail: Link | None, length: int) -> Link | None:

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
-from itertools import chain, takewhile
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from lessonlib.messages.json_values import Json, strings
 from lessonlib.messages.usage import Usage
 from lessonlib.trace.events import Entry, Exchange
 from lessonlib.trace.import_notes import Remark
-from lessonlib.trace.request_store import Link, backwards
+from lessonlib.trace.request_store import Link, fold
 from lessonlib.trace.writing import TraceWriter
 
 
@@ -52,16 +52,14 @@ class Trace:
         def is_in(other: str) -> bool:
             return wanted.lower() in other.lower() if any_case else wanted in other
 
-        def chain_holds(tail: Link | None) -> bool:
-            for link in reversed([*takewhile(lambda link: link not in holds, backwards(tail))]):
-                holds[link] = holds[link.parent] or any(is_in(block.searchable) for block in link.blocks)
-            return holds[tail]
+        def step(is_found: bool, link: Link) -> bool:
+            return is_found or any(is_in(block.searchable) for block in link.blocks)
 
         places = []
         for exchange in self.exchanges:
             request = exchange.request
             others = [value for name, value in request.settings.items() if name not in SECTIONS]
-            found = [section for section in SECTIONS if chain_holds(request.tails[section])]
+            found = [section for section in SECTIONS if fold(request.tails[section], holds, step)]
             if any(map(is_in, strings(others))):
                 found.append("settings")
             places.append(found)

@@ -49,15 +49,14 @@ def _lifetime(bill: Bill) -> str:
     return "+".join(bill.lifetimes) or ("?" if bill.usage.written else "")
 
 
-def _notes(trace: Trace, bills: list[Bill], misses: list[Miss | None]) -> list[str]:
+def _notes(trace: Trace, bills: list[Bill], misses: dict[Bill, Miss]) -> list[str]:
     real = [bill.exchange for bill in bills if bill.exchange.real]
     source = provenance(bool(real))
     if real and not any(exchange.measured for exchange in real):
         source = _("Token counts are estimates.")
     requests = _("{requests}.").format(requests=count(len(bills), "request"))
     notes = [join_sentences(requests, cost_sentence(bills), source), *unrecorded(trace)]
-    later = [(bill, miss) for bill, miss in zip(bills, misses, strict=True) if miss and bill.previous]
-    if hidden := [bill.number for bill, miss in later if miss.cause == "hidden"]:
+    if hidden := [bill.number for bill, miss in misses.items() if bill.previous and miss.cause == "hidden"]:
         words = _("The cache missed in {requests}, and with part of the traffic unknown, the cause cannot be told.")
         notes.insert(0, words.format(requests=numbered(hidden)))
     words = _(
@@ -70,10 +69,10 @@ def _notes(trace: Trace, bills: list[Bill], misses: list[Miss | None]) -> list[s
     return notes
 
 
-def strip_rows(bills: list[Bill], misses: list[Miss | None], point_at: Pointer) -> Iterator[Markup]:
+def strip_rows(bills: list[Bill], misses: dict[Bill, Miss], point_at: Pointer) -> Iterator[Markup]:
     longest = max([1, *(bill.usage.total for bill in bills)])
-    for bill, miss in zip(bills, misses, strict=True):
-        exchange = bill.exchange
+    for bill in bills:
+        exchange, miss = bill.exchange, misses.get(bill)
         is_loss = bool(exchange.error or (miss and miss.lost_tokens))
         link = point_at(bill.number, exchange, miss.block if miss else None) if is_loss else ""
         marks = bill.marks[:MAX_MARKS] if is_whole(exchange) and bill.total else []
@@ -82,7 +81,7 @@ def strip_rows(bills: list[Bill], misses: list[Miss | None], point_at: Pointer) 
         yield macros("strip").row(label, bill.usage, longest, gaps, *figures, _remark(bill, miss), is_loss, link)
 
 
-def strip_html(trace: Trace, bills: list[Bill], misses: list[Miss | None], rows: list[Markup]) -> Markup:
+def strip_html(trace: Trace, bills: list[Bill], misses: dict[Bill, Miss], rows: list[Markup]) -> Markup:
     names = {part: _(name) for part, name in PARTS.items()}
     return macros("strip").strip(rows, names, _notes(trace, bills, misses), UNFOLDED_ROWS)
 
@@ -92,9 +91,9 @@ def cache_strip(source: Any) -> None:
     trace = trace_of(source)
     bills = bills_of(trace.exchanges)
     misses, rows = cache_misses(bills), []
-    for bill, miss in zip(bills[:MAX_TEXT_ROWS], misses, strict=False):
+    for bill in bills[:MAX_TEXT_ROWS]:
         tokens = [getattr(bill.usage, part) for part in PARTS]
-        rows.append([bill.number, *tokens, _lifetime(bill), _cost(bill), _remark(bill, miss)])
+        rows.append([bill.number, *tokens, _lifetime(bill), _cost(bill), _remark(bill, misses.get(bill))])
     table = text_grid([_("request"), *map(_, PARTS.values()), _("lifetime"), _("cost"), ""], rows)
     html = strip_html(trace, bills, misses, [*strip_rows(bills, misses, once_each())])
     present(html, "\n".join([table, *_notes(trace, bills, misses)]))

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import HOUR, MARK, assistant, body, call, definition, prose, result, text, user
-from traffic import last_cause, last_miss, sent
+from traffic import captured, last_cause, last_miss, sent, tool_loop, usage
 
 from lessonlib import Agent, audit, cache_strip, connect, open_trace
 from lessonlib.analysis.bills import bills_of
@@ -219,6 +219,13 @@ MARKED = text(H, MARK)
 )
 def test_a_marked_block_that_moves_or_is_rewritten_whole_is_named(before, after, words):
     assert words in said(body(system=before), after)
+
+
+def test_the_model_that_replied_is_blamed_even_if_the_same_one_was_asked_for(tmp_path):
+    replies = [usage(0, 1500) | {"model": model} for model in ("claude-opus-5", "claude-opus-4-8")]
+    trace = captured(tmp_path, tool_loop(["a"], system=[MARKED], model="claude-opus-5"), replies, seconds=600)
+    [note] = audit(trace)
+    assert "from claude-opus-5 to claude-opus-4-8" in note.message and note.is_note
 
 
 def test_a_prompt_that_is_rewritten_whole_lost_nothing():

@@ -24,7 +24,7 @@ IN_THE_HARNESS = ("cache-break", "uncached-prefix", "repeated-result", "oversize
 @dataclass(frozen=True)
 class Report:
     bills: list[Bill]
-    misses: list[Miss | None]  # one for each bill
+    misses: dict[Bill, Miss]
     tokens: dict[Content, float]  # of input, in all requests
     costs: dict[Content, float]  # and their dollars, which mean nothing if a model's price is unknown
     faults: list[Fault]
@@ -37,19 +37,14 @@ class Report:
 def audit_of(trace: Trace) -> Report:
     bills = bills_of(trace.exchanges)
     misses = cache_misses(bills)
-    missed = {bill: miss for bill, miss in zip(bills, misses, strict=True) if miss}
     notes = [entry.event for entry in trace.events if isinstance(entry, Note)]
     held = {event.call_id for event in notes if isinstance(event, Judged) and event.verdict != "allow"}
+    unpriced = [*lost_skills(bills), *refused_histories(bills), *undelegated_rules(bills), *ungated_calls(bills, held)]
     first_of_each: dict[object, Fault] = {}
-    for fault in [
-        *lost_skills(bills),
-        *refused_histories(bills),
-        *undelegated_rules(bills),
-        *ungated_calls(bills, held),
-    ]:
+    for fault in unpriced:
         first_of_each.setdefault((fault.kind, fault.names, fault.detail), fault)
     lacks_subagents = any(isinstance(each, Unrecorded) and each.kind == "subagent" for each in trace.remarks)
-    costly = [*cache_breaks(bills, missed, lacks_subagents), *uncached_prefixes(bills, missed), *wasted_tokens(bills)]
+    costly = [*cache_breaks(bills, misses, lacks_subagents), *uncached_prefixes(bills, misses), *wasted_tokens(bills)]
     return Report(bills, misses, *_spending(bills), [*first_of_each.values(), *map(_within_reach, costly)])
 
 

@@ -27,8 +27,7 @@ class Repeat(NamedTuple):
 
 
 def uncached_prefixes(bills: list[Bill], misses: dict[Bill, Miss]) -> Iterator[Fault]:
-    payers = [bill for bill in bills if bill.total - bill.cached >= LEAST_REPEAT and _could_mark(bill)]
-    floors = {bill: _floor(bill, misses.get(bill)) for bill in payers}
+    floors = {bill: _floor(bill, misses.get(bill)) for bill in bills if _could_mark(bill)}
     origins: dict[Lane, Lane] = {}  # conversations that share a prefix are one family
     families: dict[Lane, dict[Bill, Repeat]] = defaultdict(dict)
     for bill, repeat in _repeats(floors):
@@ -49,7 +48,8 @@ def uncached_prefixes(bills: list[Bill], misses: dict[Bill, Miss]) -> Iterator[F
 
 def _could_mark(bill: Bill) -> bool:
     """Where part of a request is unknown, so is whether it repeats another. A top-level mark covers all."""
-    return is_whole(bill.exchange) and bill.seen.is_certain and not bill.exchange.request.settings.get("cache_control")
+    is_open = bill.total - bill.cached >= LEAST_REPEAT and not bill.exchange.request.settings.get("cache_control")
+    return is_open and is_whole(bill.exchange) and bill.seen.is_certain
 
 
 def _floor(bill: Bill, miss: Miss | None) -> float:
