@@ -22,7 +22,8 @@ def sent(*requests, first_reply="Noted."):
 
 
 def last_miss(trace):
-    return cache_misses(bills_of(trace.exchanges))[-1]
+    bills = bills_of(trace.exchanges)
+    return cache_misses(bills).get(bills[-1])
 
 
 def last_cause(trace):

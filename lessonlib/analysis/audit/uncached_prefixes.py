@@ -39,11 +39,9 @@ def uncached_prefixes(bills: list[Bill], misses: dict[Bill, Miss]) -> Iterator[F
         if len(repeats) < 2 or tokens < LEAST_IN_ALL or not pays(fix := _breakpoint(repeats, floors)):
             continue
         bill, repeat = next(iter(repeats.items()))
-        early = [block for tally in bill.tallies for block, _end in tally.marks][-1:]
-        grows = any(each.form == "history" for each in repeats.values())
-        form, block = ("history", next(iter(early), None)) if grows else (repeat.form, repeat.block)
-        names = tuple(mark.path for mark in early)
-        yield Fault("uncached-prefix", bill, block, names, form, payers=[*repeats], tokens=tokens, fix=fix)
+        early = tuple(block.path for tally in bill.tallies for block, _end in tally.marks)[-1:]
+        form = "history" if any(each.form == "history" for each in repeats.values()) else repeat.form
+        yield Fault("uncached-prefix", bill, repeat.block, early, form, payers=[*repeats], tokens=tokens, fix=fix)
 
 
 def _could_mark(bill: Bill) -> bool:
