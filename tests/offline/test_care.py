@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from offline.asking import reply, tool
 from support import assistant, call, result, user, write_skill
 
-from lessonlib import Agent, Tool, Workspace, connect, scan_skills
+from lessonlib import Agent, Subagent, Tool, Workspace, connect, scan_skills
 from lessonlib.messages.schemas import violation
 from lessonlib.offline.model.words import LIMITS
 
@@ -211,6 +211,7 @@ def test_any_text_gets_a_reason_and_no_value_is_made_up(system, request):
         ('Return my library loan of "Dune"', [LOOKS]),
         ('Who renewed the loan of "Dune"?', [LOOKS]),
         ('The library loan of "Dune".', [LOOKS]),
+        ('Go ahead with the loan of "Dune"', [LOOKS]),
         ('Start a library loan of "Dune"', [LOOKS]),
         ('Renew my loan of "Dune" for three weeks', [LOOKS]),
         ('Renew my loan of "Dune" for 3 days', [LOOKS]),
@@ -245,6 +246,20 @@ def test_a_step_is_followed_in_full_or_named(library, second, renews):
     finished = library("Renew Dune", f"1. Call `look_up_book`.\n{second}")
     assert (RENEWS in made(finished)) == renews
     assert renews or "`holds` is not `0`" in second or "I cannot follow the step" in finished.answer
+
+
+@pytest.mark.parametrize("wording", ['Renew "Dune" for 1,500 weeks', 'Renew "Dune" for 2 days'])
+def test_advice_has_a_blank_for_a_value_that_was_not_understood(library, wording):
+    assert library(wording).answer.endswith('now, write: Use renew-loan with title="Dune" and weeks="…".')
+    assert run(wording).answer.endswith('now, write: Call `renew_loan` with title="…", weeks="…".')
+
+
+def test_a_helper_that_stops_ends_the_steps_with_the_whole_wording(tmp_path):
+    write_skill(tmp_path, "renew-loan", "Renew a loan.", "1. Call `delegate`.\n2. Call `renew_loan`.")
+    helper = Subagent([look_up_book], system="1. Call `look_up_book`.")
+    finished = Agent(connect(), skills=scan_skills(tmp_path), tools=[helper, renew_loan]).run("Renew Dune")
+    assert made(finished) == ['delegate(task="Renew Dune")'] and finished.answer.count("To have me") == 1
+    assert finished.answer.endswith('write: Use renew-loan with title="…" and weeks="…".')
 
 
 def test_the_reason_says_why_a_condition_failed(library):

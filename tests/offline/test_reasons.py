@@ -51,7 +51,7 @@ def test_a_near_miss_gets_its_score_and_wording_that_works():
 @pytest.mark.parametrize(
     ("system", "request_text", "said"),
     [
-        ("Call `get_weather` for the city", "Is it wet?", 'no sure value for “city” of get_weather. Put city="…"'),
+        ("Call `get_weather` for the city", "Is it wet?", 'write: Go ahead with city="…".'),
         ("Call `get_wether` for the city", "Is it wet?", "I have no tool named get_wether."),
         ("", "Call `get_wether`", "I have no tool named get_wether."),
         ("1. Ring the harbour master.", "Is it wet?", "I cannot follow the step “Ring the harbour master.”"),
@@ -67,7 +67,7 @@ def test_the_step_that_fell_short_is_named(system, request_text, said):
     [("", "Delete the biggest file"), ("Call `delete_file`.", "Get rid of a.txt"), ("Call `delete_file`.", "No idea")],
 )
 def test_the_wording_that_a_decline_shows_is_followed(system, request_text):
-    wording = reply(request_text, TOOLS[1], system=system).text.partition("This would work: ")[2]
+    wording = reply(request_text, TOOLS[1], system=system).text.partition(" now, write: ")[2]
     assert reply(wording.replace("…", "a.txt"), TOOLS[1], system=system).calls == [("delete_file", {"path": "a.txt"})]
 
 

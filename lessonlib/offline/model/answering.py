@@ -14,6 +14,7 @@ from lessonlib.skills.matching import COMMON, FILE, spellings, terms
 
 OPENING = re.compile(r'(?:begin|start) \w+ (?:answer|reply)s? with ["“]([^"”\n]+)["”]\.?', re.I)
 EXIT_STATUS = re.compile(r"\Aexit status -?\d+\n?")
+ADVICE = re.compile(r" To have me .*")  # a helper's advice fits the helper, and would mislead the user
 VAGUE = COMMON | terms("long many")
 PLAY = N_("To be the model yourself, use play(agent, text).")
 STEP_FORM = N_('These would work: Call `tool` with name="value". If `field` is `value`, call `tool`.')
@@ -50,7 +51,7 @@ def gist(result: str) -> str:
 
 
 def reports(calls: list[Call]) -> str:
-    return " ".join(f"{call.name} returned {gist(call.result)}." for call in calls)
+    return " ".join(f"{call.name} returned {gist(ADVICE.sub('', call.result))}." for call in calls)
 
 
 def failure(talk: Conversation) -> Reply | None:

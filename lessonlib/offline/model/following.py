@@ -14,6 +14,7 @@ from lessonlib.offline.model.words import BACKTICKED, LIMITS, QUOTED, VETOES, To
 from lessonlib.skills.matching import spellings
 
 INVOKING = "use load do run follow try again"  # with a skill's name or "again", these ask for all of its steps
+HELPER_STOPPED = re.compile(r"I (stopped|did not (call|understand)|cannot follow)\b")
 SIGN_OFF = re.compile(r"(?:nothing (?:\w+ )?unless|if) a person signs off")
 
 
@@ -45,6 +46,8 @@ class Job:
         for step in self.steps + commands:
             if not (tool := step.tool):
                 continue
+            if self.results and HELPER_STOPPED.match(self.results[-1]) and not self.comparison:
+                return decline(N_("The helper did not finish. {advice}").format(advice=self._advice(step, {})))
             if step.call and (name := step.call["field"]):
                 if (value := field_in(self.results, name)) is None:
                     return cannot_follow(step, N_("No earlier result has one field named {field}.").format(field=name))
@@ -72,11 +75,15 @@ class Job:
         is_standing_order = step.call and not step.origin and not step.unset
         is_free = tool.only_reads or tool.is_helper or tool.verb == "backup" or is_standing_order
         doubts = [] if is_free else self._doubts_about_change(step, tool, unknown, topic.partition(" ")[0])
-        found = fields_for(step.unset, self.results)
-        shown = {each.name: "…" for each in step.unset if each.is_required and each.name not in found} | given
+        return self._attempt(step, tool, given | step.arguments, doubts, self._advice(step, given))
+
+    def _advice(self, step: Step, given: Json) -> str:
+        """It has a blank for each open parameter, so that it never drops a value that was not understood."""
+        unset = step.unset or next((each.unset for each in self.steps if each.unset), [])
+        shown = given | {p.name: "…" for p in unset if p.name not in given and not fields_for([p], self.results)}
         values = " and ".join(f"{name}={dump(value)}" for name, value in shown.items())
         wording = (f"Use {step.origin}" if step.origin else "Go ahead") + (f" with {values}" if values else "")
-        return self._attempt(step, tool, given | step.arguments, doubts, wording)
+        return N_("To have me take all the steps now, write: {wording}.").format(wording=wording)
 
     def _doubts_about_change(self, step: Step, tool: Tool, unknown: list[Token], skills_verb: str) -> list[Token]:
         """A call is expected if its result is compared, or the request speaks of its approval. Others need a verb."""
@@ -86,7 +93,7 @@ class Job:
             named = " ".join(each.text for each in self.steps)
             values = [token for token in unknown if token.kind == "file" or (tool.parameters and not token.word)]
             return [token for token in unknown if token.word in LIMITS or (token in values and token.text not in named)]
-        verbs = ["go", skills_verb, skills_verb.removesuffix("s")]
+        verbs = [skills_verb, skills_verb.removesuffix("s")] if step.origin else ["go"]
         verbs += INVOKING.split() if "again" in request or (step.origin and step.origin in request) else []
         openings = filter(None, (tokens(command.text)[0].word for command in self.commands))
         is_asked = any(word in verbs or tool.has_verb(word) for word in openings)
@@ -98,9 +105,9 @@ class Job:
             has_bare_name = any(token.is_bare and not token.word for token in tokens(command.text))
             others = [other for other in others if has_bare_name and not is_question(other.text)]
         doubts = [token for each in (command, *others) for token in each.unknown]
-        return self._attempt(command, tool, command.arguments, doubts, tool.wording)
+        return self._attempt(command, tool, command.arguments, doubts, tool.advice)
 
-    def _attempt(self, step: Step, tool: Tool, given: Json, doubts: list[Token], wording: str) -> Reply:
+    def _attempt(self, step: Step, tool: Tool, given: Json, doubts: list[Token], advice: str) -> Reply:
         handed = {name: self.talk.request for name in tool.required if name == WHOLE_REQUEST or tool.is_helper}
         values = fields_for(tool.parameters, self.results) | handed | given
         arguments = {each.name: values[each.name] for each in tool.parameters if each.name in values}
@@ -112,11 +119,11 @@ class Job:
             return Reply(f"I did not call {tool.name}, because you said no.", _("The user declined."))
         titles = {word for each in self.steps + self.commands if each.tool for word in each.tool.title}  # cancel_order
         if doubts := [token for token in self.said if token.word in VETOES - titles] + doubts:
-            message = N_("I did not call {tool}, because I cannot account for “{word}”. This would work: {wording}.")
-            return decline(message.format(tool=tool.name, word=shorten(doubts[0].text), wording=wording))
+            message = N_("I did not call {tool}, because I cannot account for “{word}”. {advice}")
+            return decline(message.format(tool=tool.name, word=shorten(doubts[0].text), advice=advice))
         if missing := [name for name in tool.required if name not in arguments]:
-            message = N_('I stopped: I found no sure value for “{name}” of {tool}. Put {name}="…" in the request.')
-            return decline(message.format(name=missing[0], tool=tool.name))
+            message = N_("I stopped: I found no sure value for “{name}” of {tool}. {advice}")
+            return decline(message.format(name=missing[0], tool=tool.name, advice=advice))
         if kind == "ask" and not self.talk.consent and "approval" not in tool.description:
             shown = ", ".join(f"{name}={dump(value)}" for name, value in arguments.items())
             return Reply(f"{MAY_I}{tool.name}({shown})? Say yes, and I will go on.", held)

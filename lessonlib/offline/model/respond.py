@@ -75,7 +75,7 @@ def _answer(talk: Conversation, job: Job, scores: str) -> Reply:
     asked = terms(talk.request)
     if talk.ordinary_tools and not unclear:
         nearest = max(talk.ordinary_tools, key=lambda tool: len(asked & terms(f"{tool.name} {tool.purpose}")))
-        reason = join_sentences(reason, _("This would work: {wording}.").format(wording=nearest.wording))
+        reason = join_sentences(reason, _(nearest.advice))
     reason = join_sentences(reason, "" if unclear else _(answering.PLAY))
     if question:
         return Reply("I cannot see an answer: I found no sentence or tool that fits your words.", reason)

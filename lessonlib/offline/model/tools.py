@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from lessonlib.i18n import N_
 from lessonlib.messages.json_values import Json, as_dict, as_list
 from lessonlib.offline.model.words import READING, split
 from lessonlib.skills.matching import stem, terms
@@ -82,7 +83,7 @@ class Tool:
         return word == self.verb or (is_synonym and is_safe)
 
     @property
-    def wording(self) -> str:
-        """A request that calls it."""
-        values = ", ".join(f'{name}="…"' for name in self.required)
-        return f"Call `{self.name}` with {values}" if values else f"Call `{self.name}`"
+    def advice(self) -> str:
+        values = ", ".join(f'{each.name}="…"' for each in self.parameters)
+        wording = f"Call `{self.name}` with {values}" if values else f"Call `{self.name}`"
+        return N_("To have me call {tool} now, write: {wording}.").format(tool=self.name, wording=wording)
