@@ -126,3 +126,18 @@ def test_where_python_cannot_reach_the_files_the_lessons_still_run_and_say_so(vi
     notebook = LiteNotebook(restricted.open(lab_address("zh", "00_start_here")))
     shown = said(notebook, "from lessonlib import scan_skills\n'output-check' in scan_skills().skills")
     assert shown.startswith("这个浏览器不让 Python 访问你的文件") and shown.endswith("True")
+
+
+def test_lesson_18_runs_but_for_pytest_and_importing_mcp_gets_a_sentence(visit):
+    notebook = press_the_button(visit, "18_test_your_harness.html")
+    for id, answer in solutions(SOURCES / "18_test_your_harness.py", "en").items():
+        notebook.type_into(id, answer)
+    notebook.run_all()
+    assert_ran_to_the_end(notebook)
+    outputs = [each for cell in notebook.cells() for each in cell.get("outputs", [])]
+    verdicts = [each["metadata"]["lessonlib"]["status"] for each in outputs if "lessonlib" in each.get("metadata", {})]
+    assert verdicts == ["passed"] * 3
+    assert "The body arrived: True" in output_of(notebook, "connect_async(script")
+    assert "pytest cannot run" in str(outputs) and "test_agent.py" in output_of(notebook, "KEEP_IN = ")
+    sentence = said(notebook, "import mcp")
+    assert sentence.startswith("The `mcp` package does not work") and "\n" not in sentence

@@ -47,7 +47,8 @@ def test_each_lesson_is_listed_and_leads_to_its_neighbours_its_notebook_and_its_
         assert f'href="{name}.html"' in html_of(site, language, "index")
         assert re.findall(r'rel="prev" href="(\w+)', html) == LESSONS[:number][-1:]
         assert re.findall(r'rel="next" href="(\w+)', html) == LESSONS[number + 1 :][:1]
-        assert set(re.findall(r';path=([^"]+)', html)) == {f"{language}/{name}.ipynb"}
+        notebooks = set() if name == "17_mcp_and_hooks" else {f"{language}/{name}.ipynb"}
+        assert set(re.findall(r';path=([^"]+)', html)) == notebooks
         assert f'href="{"zh/" if language == "en" else "../"}{name}.html" rel="alternate"' in html
 
 

@@ -16,13 +16,14 @@ from lessonlib.i18n import LANGUAGES, speaking
 from lessonlib.learner.cells import text_of
 from lessonlib.messages.json_values import Json
 from tests.lab import chromium
-from tools.site.places import ROOT, SITE, lab_address
+from tools.site.places import NEED_AN_INSTALL, ROOT, SITE, lab_address
 from tools.site.preview import serving
 from tools.site.visiting import LiteNotebook, visiting
 
 # By a piece of the cell's code. docs/site.md lists them too.
 EXCEPTIONS = {
     "with serve()": "a web page cannot open a port",
+    '"pytest"': "a web page cannot start pytest",
     "progress()": "the native run has no working copy to report on",
 }
 
@@ -89,6 +90,9 @@ def main() -> int:
     with serving(options.site) as address, chromium() as browser:
         for language in [options.lang] if options.lang else LANGUAGES:
             for source in sources:
+                if source.stem in NEED_AN_INSTALL:
+                    print(f"{language} {source.stem}: does not run in the browser, as stated")
+                    continue
                 answers = solutions(source, language) if options.solved else {}
                 cells = run_in_browser(browser, address, lab_address(language, source.stem), answers)
                 print(f"{language} {source.stem}: {len(cells)} cells", flush=True)

@@ -11,7 +11,7 @@ from lessonlib.learner.materials import GUIDE, files_under
 from lessonlib.learner.record import Files, read_record, save_record
 from lessonlib.learner.working_copy import make_working_copy
 from lessonlib.messages.json_values import Json
-from tools.site.browser.words import _
+from tools.site.browser.words import _, no_mcp
 from tools.site.places import ROOT, built_lessons
 from tools.site.runtime import write_files
 
@@ -29,6 +29,7 @@ def notes() -> dict[str, str]:
             "The browser edition has no terminal, and cannot reach your computer's files or run `lessonlib serve`. "
             "For those, install the workbook. `!lessonlib skills ./skills` does work in a cell here."
         ),
+        r"^# \d+\. MCP": no_mcp(),
         r"ANTHROPIC_API_KEY": _("Live mode does not work in the browser edition. For that, install the workbook."),
     }
 

@@ -10,6 +10,7 @@ from markupsafe import Markup
 from lessonlib.authoring.notebooks import PREDICTION
 from lessonlib.learner.cells import text_of
 from lessonlib.messages.json_values import Json
+from tools.site.places import NEED_AN_INSTALL
 from tools.site.prose import with_page_links
 
 Kind = Literal["text", "code", "prediction", "answer", "check"]
@@ -43,6 +44,10 @@ class Lesson:
     name: str
     title: str
     cells: list[Cell]
+
+    @property
+    def runs_in_browser(self) -> bool:
+        return self.name not in NEED_AN_INSTALL
 
 
 def read_lesson(path: Path) -> Lesson:

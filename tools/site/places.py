@@ -10,6 +10,7 @@ SITE = ROOT / "site"
 CACHE = ROOT / ".site_cache"
 PINS = HERE / "pins"
 LITE = "lite"  # JupyterLite's folder in the site
+NEED_AN_INSTALL = {"17_mcp_and_hooks"}  # mcp imports cryptography, which has no wheel for the browser
 MAX_SITE_BYTES, MAX_PAGE_BYTES = 70_000_000, 500_000
 
 

@@ -20,6 +20,10 @@ class CannotStart(NotInBrowser, OSError):
     """An OSError too, which is what a library that looks for a program expects."""
 
 
+class LeftOut(NotInBrowser):
+    """No later cell needs what was refused, so Run All goes on."""
+
+
 def _no_programs() -> str:
     return _("In the browser no process or thread can start, so this cannot run. For that, install the workbook.")
 
@@ -58,6 +62,8 @@ def run(
     from lessonlib.workspace.in_process import Output, run_in_process
 
     words = [] if isinstance(args, str | Path) else [str(word) for word in args]
+    if "-m" in words and "pytest" in words:
+        raise LeftOut(_("In the browser no process can start, so pytest cannot run. For that, install the workbook."))
     if unsupported or len(words) < 2 or words[0] != sys.executable or words[1].startswith("-"):
         refuse()
     notify_once(

@@ -20,3 +20,7 @@ def _(sentence: str) -> str:
     if sentence not in translations(language()):
         raise ValueError(f"tools/site/browser/{language}.po has no entry for “{sentence}”. Add one.")
     return translations(language())[sentence]
+
+
+def no_mcp() -> str:
+    return _("The `mcp` package does not work in the browser, so this lesson needs the workbook to be installed.")
