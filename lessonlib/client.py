@@ -197,6 +197,8 @@ def offline_client(api: OfflineAPI, kind: Any = anthropic.Anthropic) -> Any:
 
 
 def _live_client(kind: Any, budget: Budget) -> Any:
+    client: Any
+
     def guard(request: httpx2.Request) -> None:
         if checking.get():
             raise NotSent(_("Checks run offline, and this client is live. Use the client that the check passes in."))

@@ -96,7 +96,8 @@ def test_the_public_members():
         "adopt": "DIR",
         "new": "--course",
         "build": "--check --solved --handout --course --lang",
-        "grade": "--out --timeout --memory --course --lesson --roster --gradebook --feedback --overrides --upload --column",
+        "grade": "--out --timeout --memory --course --lesson --roster --gradebook --feedback "
+        "--overrides --upload --column",
     }.items(),
 )
 def test_the_commands_and_their_flags(name, flags):

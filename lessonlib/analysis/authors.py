@@ -3,12 +3,12 @@
 from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
-from lessonlib.harness.events import Stored
 from lessonlib.messages.blocks import Block, element_blocks
 from lessonlib.messages.harness_text import FORKED, LOADERS, is_stand_in, pieces
 from lessonlib.messages.json_values import dump
 from lessonlib.messages.text_pieces import Kind, Piece
 from lessonlib.trace.events import Entry, Exchange, Lane, Note
+from lessonlib.trace.harness_events import Stored
 
 Author = Literal[
     "user",

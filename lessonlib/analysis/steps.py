@@ -5,9 +5,9 @@ from typing import Literal
 
 from lessonlib.analysis.refusals import offending_blocks
 from lessonlib.analysis.seen import Seen, Sights
-from lessonlib.harness.events import Compacted, Event, Halted, Judged, Stored
 from lessonlib.messages.blocks import Block, element_blocks
 from lessonlib.trace.events import Exchange, Lane, Note
+from lessonlib.trace.harness_events import Compacted, Event, Halted, Judged, Stored
 from lessonlib.trace.request_store import Request, Store, differences
 from lessonlib.trace.trace import Trace
 

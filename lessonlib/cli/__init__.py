@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from lessonlib.cli import folders, grading, learning, serving, teaching, viewing
+from lessonlib.errors import UserError
 from lessonlib.i18n import _, language_for, speaking
 from lessonlib.terminal import say
 
@@ -73,7 +74,7 @@ def main(arguments: list[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, such as head, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except (ValueError, OSError, RuntimeError) as error:
+    except (UserError, OSError) as error:  # any other is a bug, and keeps its traceback
         say(f"lessonlib: {' '.join(str(error).split())}", sys.stderr)
         return 2
     except KeyboardInterrupt:

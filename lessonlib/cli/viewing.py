@@ -27,7 +27,7 @@ def view(options: argparse.Namespace) -> int:
     from lessonlib.trace.import_notes import Chosen
     from lessonlib.trace.importers.opening import MAX_CAPTURE_BYTES, read_trace
     from lessonlib.views.findings import audit, findings_json
-    from lessonlib.views.remarks import about
+    from lessonlib.views.trace_notes import about
 
     path, out = options.path.expanduser(), options.html and options.html.expanduser()
     if out and _may_be_input(out, path):

@@ -9,7 +9,6 @@ import anthropic
 
 from lessonlib.harness.assembly import System, add_result, assemble, reminder
 from lessonlib.harness.compaction import Summariser, compacted, safe_cut
-from lessonlib.harness.events import Compacted, Event, Halted, Interrupted, Judged, Stopped, Stored
 from lessonlib.harness.gate import Decision, Gate, Ruling, rule_on
 from lessonlib.harness.halts import halt_sentence
 from lessonlib.harness.loop import loop
@@ -28,6 +27,7 @@ from lessonlib.messages.pairing import unanswered_calls
 from lessonlib.messages.replies import share_that_fits
 from lessonlib.skills.catalog import Catalog
 from lessonlib.trace.events import Lane, Note
+from lessonlib.trace.harness_events import Compacted, Event, Halted, Interrupted, Judged, Stopped, Stored
 from lessonlib.trace.recording import attributed_to, recorder_of
 from lessonlib.trace.trace import Trace
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import anthropic
 
-from lessonlib.harness.events import Interrupted
 from lessonlib.harness.skills import loaded_bodies, skill_text
 from lessonlib.messages.blocks import text_block, text_of
 from lessonlib.messages.harness_text import defuse
@@ -16,6 +15,7 @@ from lessonlib.messages.pairing import unanswered_calls
 from lessonlib.messages.replies import share_that_fits
 from lessonlib.skills.catalog import Catalog
 from lessonlib.skills.header import SkillError
+from lessonlib.trace.harness_events import Interrupted
 
 
 def safe_cut(messages: list[Json], keep: int) -> int:

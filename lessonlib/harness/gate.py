@@ -5,9 +5,9 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from lessonlib.harness.events import Verdict
 from lessonlib.harness.tools import Result, Tool, ToolCall
 from lessonlib.i18n import ENGLISH, speaking
+from lessonlib.trace.harness_events import Verdict
 
 Gate = Callable[[ToolCall], str]
 VERDICTS: tuple[Verdict, ...] = ("allow", "ask", "deny")  # from loosest to strictest

@@ -1,7 +1,7 @@
 """Why a run halted, and how to go on, in words."""
 
-from lessonlib.harness.events import Halted
 from lessonlib.i18n import N_, _, ngettext
+from lessonlib.trace.harness_events import Halted
 
 INTERRUPTIONS = {
     "401": N_("The API key was refused. Correct ANTHROPIC_API_KEY, and set agent.client = connect(live=True)."),

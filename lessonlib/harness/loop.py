@@ -9,9 +9,9 @@ so on the way back in, the call is not judged again, and the subagent goes on fr
 
 from typing import Protocol
 
-from lessonlib.harness.events import Halted
 from lessonlib.harness.gate import Decision, Ruling
 from lessonlib.harness.tools import Result, ToolCall
+from lessonlib.trace.harness_events import Halted
 
 
 class Harness(Protocol):

@@ -3,7 +3,6 @@
 from copy import deepcopy
 from typing import Any, Generic, Literal, Protocol, Self, TypeVar
 
-from lessonlib.harness.events import Halted, Interrupted, Stopped
 from lessonlib.harness.gate import Decision
 from lessonlib.harness.halts import halt_sentence
 from lessonlib.harness.loop import Harness, Waiting, loop
@@ -11,6 +10,7 @@ from lessonlib.harness.tools import ToolCall
 from lessonlib.i18n import _, count
 from lessonlib.messages.json_values import Json
 from lessonlib.trace.events import Lane
+from lessonlib.trace.harness_events import Halted, Interrupted, Stopped
 from lessonlib.trace.trace import Trace
 
 Status = Literal["running", "done", "waiting", "your turn", "interrupted", "stopped"]

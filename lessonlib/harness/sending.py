@@ -4,10 +4,10 @@ from typing import Any
 
 import anthropic
 
-from lessonlib.harness.events import Interrupted
 from lessonlib.i18n import _
 from lessonlib.messages.json_values import Json
 from lessonlib.messages.replies import is_sound
+from lessonlib.trace.harness_events import Interrupted
 
 FAULTS_OF_THE_REQUEST = (400, 413)  # sending it again would not help
 

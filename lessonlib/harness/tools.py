@@ -12,13 +12,13 @@ from typing import Any, NamedTuple, Self
 import pydantic_core
 from anthropic.lib.tools import BetaAsyncFunctionTool, BetaFunctionTool, ToolError
 
-from lessonlib.harness.events import Author
 from lessonlib.i18n import ENGLISH, N_, _, join_names, speaking
 from lessonlib.messages.blocks import element_blocks
 from lessonlib.messages.harness_text import LOADERS, is_stand_in
 from lessonlib.messages.history_edits import cut
 from lessonlib.messages.json_values import Json, dump
 from lessonlib.messages.schemas import converted, description_of, schema_of, violation, without_titles
+from lessonlib.trace.harness_events import Author
 
 APPROVAL_NOTICE = "The host asks the user for approval before it runs."
 NO_ASYNC = N_("{name} is async, and an Agent calls only plain functions. Use the SDK's async tool runner for it.")

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from lessonlib.errors import UserError
 from lessonlib.i18n import _
 
 Json = dict[str, Any]
@@ -59,7 +60,7 @@ def strings(value: Any) -> Iterator[str]:
 
 def require_number(setting: str, value: object, least: float = 0) -> None:
     if not (isinstance(value, int | float) and value >= least):
-        raise ValueError(
+        raise UserError(
             _("{setting} must be a number, {least} or more, not {value!r}.").format(
                 setting=setting, least=least, value=value
             )

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from lessonlib.harness.events import Event
 from lessonlib.messages.blocks import Block, element_blocks
 from lessonlib.messages.harness_text import asks_for_summary
 from lessonlib.messages.json_values import Json, as_dict
 from lessonlib.messages.usage import Usage, billed
+from lessonlib.trace.harness_events import Event
 from lessonlib.trace.request_store import Request, differences
 
 # A side call is a client's own errand, such as a title or a probe of the quota. It has no parent.

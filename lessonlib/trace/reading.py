@@ -3,11 +3,11 @@
 from typing import Any, get_args
 
 from lessonlib.errors import UserError
-from lessonlib.harness import events
 from lessonlib.i18n import _
 from lessonlib.messages.blocks import SECTIONS
 from lessonlib.messages.json_values import Json, as_dict, as_list
 from lessonlib.messages.usage import whole
+from lessonlib.trace import harness_events as events
 from lessonlib.trace.claude_code import is_sender
 from lessonlib.trace.conversations import join_lane
 from lessonlib.trace.events import Exchange, Fidelity, Lane, Note, Role

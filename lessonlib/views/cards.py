@@ -14,8 +14,8 @@ from lessonlib.messages.context_edits import Unseen
 from lessonlib.messages.harness_text import with_pieces
 from lessonlib.messages.json_values import shorten
 from lessonlib.trace.events import Lane
-from lessonlib.views.absences import absence
 from lessonlib.views.markup import macros
+from lessonlib.views.unseen_wording import absence
 
 AUTHORS: dict[Author, tuple[str, str]] = {
     "user": (N_("user"), "blue"),

@@ -8,10 +8,10 @@ from lessonlib.messages.blocks import SECTIONS
 from lessonlib.messages.json_values import Json, plain_json
 from lessonlib.trace.events import Exchange, Lane
 from lessonlib.trace.request_store import Store
-from lessonlib.views.absences import gap, shifts
 from lessonlib.views.cards import Look, cards_of
 from lessonlib.views.display import present
 from lessonlib.views.markup import macros
+from lessonlib.views.unseen_wording import gap, shifts
 
 
 def diff(before: Json, after: Json) -> None:

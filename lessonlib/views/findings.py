@@ -20,8 +20,8 @@ from lessonlib.views import advice
 from lessonlib.views.advice import LESSONS
 from lessonlib.views.block_links import Pointer
 from lessonlib.views.markup import macros
-from lessonlib.views.remarks import unrecorded
 from lessonlib.views.spending import dollars, numbered, spending_html, spending_text, total_usage
+from lessonlib.views.trace_notes import unrecorded
 
 CAVEATS = {
     "offline": N_("The offline API's token counts are estimates."),

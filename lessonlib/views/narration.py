@@ -4,7 +4,6 @@ from collections import Counter
 
 from lessonlib.analysis.seen import is_whole, passes, reported_tokens
 from lessonlib.analysis.steps import Step
-from lessonlib.harness.events import Halted, Judged, Stored
 from lessonlib.harness.halts import halt_sentence
 from lessonlib.i18n import N_, _, count, join_names, join_sentences
 from lessonlib.messages.blocks import SECTIONS, Block
@@ -12,7 +11,8 @@ from lessonlib.messages.harness_text import FORKED, LAUNCHED, LOADERS, is_stand_
 from lessonlib.messages.json_values import shorten
 from lessonlib.messages.pairing import with_calls
 from lessonlib.trace.events import Exchange, Lane
-from lessonlib.views import absences
+from lessonlib.trace.harness_events import Halted, Judged, Stored
+from lessonlib.views import unseen_wording
 from lessonlib.views.problems import explain_refusal
 
 MOVES = {
@@ -53,7 +53,7 @@ def request_label(number: int, exchange: Exchange) -> str:
 def row_label(step: Step) -> str:
     if step.kind == "compaction":
         return _("compacted")
-    sign, _name = absences.FIDELITIES.get(step.exchange.fidelity, ("", ""))
+    sign, _name = unseen_wording.FIDELITIES.get(step.exchange.fidelity, ("", ""))
     return f"{request_label(step.number, step.exchange)} {sign}".rstrip()
 
 
@@ -127,7 +127,7 @@ def sizes(step: Step) -> str:
     words = words.format(source=provenance(exchange.real), **figures)
     if unseen := step.seen.unseen_tokens(sent):
         words += _(" About {n:,} more are sent, but are not in the context.").format(n=unseen)
-    return join_sentences(words, absences.gap_size(exchange, step.seen))
+    return join_sentences(words, unseen_wording.gap_size(exchange, step.seen))
 
 
 def _bill(exchange: Exchange) -> str:
@@ -149,11 +149,11 @@ def _sent(step: Step) -> str:
         sentences.append(_("The harness speaks in a system message, inside messages."))
     if step.request.settings.get("compaction"):
         sentences.append(_("It asks the API for a summary, and for no answer."))
-    sentences += absences.shifts(step.seen, list(step.left), list(step.entered))
+    sentences += unseen_wording.shifts(step.seen, list(step.left), list(step.entered))
     if lost := _bodies_out_of_sight(step):
         sentences.append(_("The model no longer sees the body of {names}.").format(names=join_names(lost)))
     if not step.exchange.previous or step.exchange.continues_thread or step.unknown != step.exchange.previous.unknown:
-        sentences.append(absences.gap(step.exchange))
+        sentences.append(unseen_wording.gap(step.exchange))
     return join_sentences(*sentences)
 
 
@@ -211,7 +211,7 @@ def _replied(step: Step) -> str:
         words += _(" It stopped early: {reason}.").format(reason=shorten(str(stop)))
     if len(step.moved) > 1 and any(block.kind == "compaction" for block in step.moved):
         words += _(" The reply also holds the API's summary of the history, in a compaction block.")
-    entered = absences.shifts(step.seen, [], list(step.entered))
+    entered = unseen_wording.shifts(step.seen, [], list(step.entered))
     return join_sentences(words, *entered, _bill(step.exchange))
 
 

@@ -12,11 +12,11 @@ from lessonlib.trace.events import Exchange, Lane
 from lessonlib.trace.trace import Trace
 from lessonlib.views.findings import Findings, findings_html
 from lessonlib.views.markup import asset, macros
-from lessonlib.views.remarks import about
 from lessonlib.views.stepper.deck import Deck
 from lessonlib.views.stepper.still import still_picture
 from lessonlib.views.stepper.viewer_data import ViewerData
-from lessonlib.views.strip import strip_html, strip_rows
+from lessonlib.views.strip import strip_html
+from lessonlib.views.trace_notes import about
 
 DATA = "<!--data-->"  # its place in the page. Captured text is escaped, so it cannot hold this
 
@@ -48,7 +48,7 @@ def page_pieces(trace: Trace, findings: Findings, name: str, on_newest: bool = F
         about(trace, for_sharing=True),
         findings_html(findings, jump, in_notebook=False),
         viewer,
-        strip_html(trace, bills, misses, list(strip_rows(bills, misses, jump))),
+        strip_html(trace, bills, misses, jump),
         base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
     before, _place, after = str(html).encode(errors="replace").partition(DATA.encode())

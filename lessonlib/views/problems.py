@@ -4,11 +4,11 @@ from contextlib import suppress
 from typing import Any
 
 from lessonlib.analysis.refusals import refusal_of
-from lessonlib.harness.events import Halted
 from lessonlib.i18n import N_, _, count, ngettext
 from lessonlib.offline.api.validation import parse, refusal_behind
 from lessonlib.offline.refusal import Refusal
 from lessonlib.trace.events import Exchange
+from lessonlib.trace.harness_events import Halted
 from lessonlib.trace.trace import Trace
 
 INTERRUPTIONS = {

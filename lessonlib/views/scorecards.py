@@ -9,10 +9,10 @@ from markupsafe import Markup
 
 from lessonlib.analysis.description_trials import Outcome, Trial, try_request
 from lessonlib.client import connect
-from lessonlib.harness.events import Interrupted
 from lessonlib.i18n import N_, _, count, join_names, pgettext
 from lessonlib.skills.catalog import Catalog
 from lessonlib.skills.request_lists import Labelled, read_requests
+from lessonlib.trace.harness_events import Interrupted
 from lessonlib.views.markup import macros
 from lessonlib.views.problems import halt_sentence
 

@@ -1,7 +1,6 @@
 """The cache strip: one bar a request, split into read, written and uncached."""
 
-from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any
 
 from markupsafe import Markup
@@ -18,9 +17,9 @@ from lessonlib.views.display import present
 from lessonlib.views.markup import macros
 from lessonlib.views.miss_causes import miss_sentence
 from lessonlib.views.narration import provenance, request_label
-from lessonlib.views.remarks import unrecorded
 from lessonlib.views.spending import cost_sentence, numbered
 from lessonlib.views.tables import text_grid
+from lessonlib.views.trace_notes import unrecorded
 
 PARTS = {"read": N_("read"), "written": N_("written"), "uncached": N_("uncached")}
 UNFOLDED_ROWS, MAX_TEXT_ROWS = 20, 200
@@ -69,21 +68,31 @@ def _notes(trace: Trace, bills: list[Bill], misses: dict[Bill, Miss]) -> list[st
     return notes
 
 
-def strip_rows(bills: list[Bill], misses: dict[Bill, Miss], point_at: Pointer) -> Iterator[Markup]:
+def _is_loss(bill: Bill, miss: Miss | None) -> bool:
+    return bool(bill.exchange.error or (miss and miss.lost_tokens))
+
+
+def strip_html(trace: Trace, bills: list[Bill], misses: list[Miss | None], point_at: Pointer) -> Markup:
     longest = max([1, *(bill.usage.total for bill in bills)])
-    for bill in bills:
-        exchange, miss = bill.exchange, misses.get(bill)
-        is_loss = bool(exchange.error or (miss and miss.lost_tokens))
+
+    def row(bill: Bill, miss: Miss | None) -> Markup:
+        exchange, is_loss = bill.exchange, _is_loss(bill, miss)
         link = point_at(bill.number, exchange, miss.block if miss else None) if is_loss else ""
         marks = bill.marks[:MAX_MARKS] if is_whole(exchange) and bill.total else []
         gaps = [100 * (end - start) / longest for start, end in pairwise([0, *marks])]
         label, figures = request_label(bill.number, exchange), (_lifetime(bill), _cost(bill))
-        yield macros("strip").row(label, bill.usage, longest, gaps, *figures, _remark(bill, miss), is_loss, link)
+        return macros("strip").row(label, bill.usage, longest, gaps, *figures, _remark(bill, miss), is_loss, link)
 
+    def is_quiet(pair: tuple[Bill, Miss | None]) -> bool:
+        """Only such rows are folded, so that no miss is out of sight."""
+        return pair[0].number > UNFOLDED_ROWS and not _is_loss(*pair)
 
-def strip_html(trace: Trace, bills: list[Bill], misses: dict[Bill, Miss], rows: list[Markup]) -> Markup:
+    stretches = []
+    for is_folded, group in groupby(zip(bills, misses, strict=True), is_quiet):
+        rows = {bill.number: row(bill, miss) for bill, miss in group}
+        stretches.append((is_folded and len(rows) > 1, rows))
     names = {part: _(name) for part, name in PARTS.items()}
-    return macros("strip").strip(rows, names, _notes(trace, bills, misses), UNFOLDED_ROWS)
+    return macros("strip").strip(stretches, names, _notes(trace, bills, misses))
 
 
 def cache_strip(source: Any) -> None:
@@ -95,5 +104,5 @@ def cache_strip(source: Any) -> None:
         tokens = [getattr(bill.usage, part) for part in PARTS]
         rows.append([bill.number, *tokens, _lifetime(bill), _cost(bill), _remark(bill, misses.get(bill))])
     table = text_grid([_("request"), *map(_, PARTS.values()), _("lifetime"), _("cost"), ""], rows)
-    html = strip_html(trace, bills, misses, [*strip_rows(bills, misses, once_each())])
+    html = strip_html(trace, bills, misses, once_each())
     present(html, "\n".join([table, *_notes(trace, bills, misses)]))

@@ -14,11 +14,11 @@ from lessonlib.messages.context_edits import Unseen
 from lessonlib.messages.json_values import shorten
 from lessonlib.trace.events import Exchange
 from lessonlib.trace.trace import Trace, trace_of
-from lessonlib.views.absences import absence
 from lessonlib.views.display import controls, panel, present
 from lessonlib.views.markup import macros
 from lessonlib.views.narration import ROLES
 from lessonlib.views.tables import text_grid
+from lessonlib.views.unseen_wording import absence
 
 MAX_UNMERGED, COLUMNS = 8, 6
 

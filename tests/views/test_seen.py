@@ -14,9 +14,9 @@ from lessonlib.messages.blocks import SECTIONS
 from lessonlib.messages.context_edits import sight
 from lessonlib.trace.import_notes import Unrecorded
 from lessonlib.views import narration
-from lessonlib.views.remarks import remark_text
 from lessonlib.views.stepper.deck import Deck
 from lessonlib.views.stepper.still import still_picture
+from lessonlib.views.trace_notes import remark_text
 
 FOUND = "tools (seen at its reference)"
 DEFERRED, CLEARED = "(sent, not in the context: deferred)", "(sent, not in the context: cleared by the server)"

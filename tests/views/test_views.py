@@ -175,6 +175,16 @@ def test_the_strip_gives_each_request_its_figures_its_miss_and_the_prices(shown)
     assert f"prices of {AS_OF}" in text and "$3 a million input tokens" in text and "A read costs 0.1 times" in text
 
 
+def test_the_strip_folds_only_quiet_rows(shown):
+    client = connect()
+    for day in ["Monday"] * 30 + ["Tuesday"] * 10:
+        Agent(client, system=[day, {"type": "text", "text": prose(1100), "cache_control": MARK}]).run("Hello")
+    lessonlib.cache_strip(client)
+    html = str(shown[0][0])
+    assert re.findall(r"Requests \d+ to \d+", html) == ["Requests 21 to 30", "Requests 32 to 40"]
+    assert "system.0 changed" in re.sub(r"<details>.*?</details>", "", html, flags=re.S)
+
+
 def test_the_page_holds_a_long_text_once(tmp_path):
     sent = [user("Read them all.")]
     for n in range(400):

@@ -12,8 +12,8 @@ from lessonlib.analysis.audit.wasted_tokens import wasted_tokens
 from lessonlib.analysis.bills import Bill, bills_of
 from lessonlib.analysis.cache_misses import Miss, cache_misses
 from lessonlib.analysis.contents import Content
-from lessonlib.harness.events import Judged
 from lessonlib.trace.events import Note
+from lessonlib.trace.harness_events import Judged
 from lessonlib.trace.import_notes import Unrecorded
 from lessonlib.trace.trace import Trace
 

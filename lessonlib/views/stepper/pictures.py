@@ -7,7 +7,7 @@ from lessonlib.i18n import _, join_sentences
 from lessonlib.messages.blocks import SECTIONS, Block
 from lessonlib.messages.harness_text import skill_bodies
 from lessonlib.messages.json_values import shorten
-from lessonlib.views import absences, narration
+from lessonlib.views import narration, unseen_wording
 from lessonlib.views.cards import Mark
 from lessonlib.views.stepper.deck import Deck, Node
 
@@ -57,7 +57,7 @@ def picture_of(deck: Deck, step: Step) -> Picture:
             for each, label in ((parent, _("The parent's context")), (child, own))
         ]
     chips = [deck.names[step.lane]] if len(deck.names) > 1 else []
-    if fidelity := absences.FIDELITIES.get(step.exchange.fidelity):
+    if fidelity := unseen_wording.FIDELITIES.get(step.exchange.fidelity):
         chips.append(f"{fidelity[0]} {_(fidelity[1])}")
     if why := shorten(narration.why(step), 700):
         why = join_sentences(_("It says:") if step.kind == "refused" else _("Why:"), why)

@@ -4,12 +4,12 @@ import heapq
 from dataclasses import replace
 from pathlib import Path
 
-from lessonlib.harness.events import Compacted, Halted
 from lessonlib.messages.blocks import SECTIONS
 from lessonlib.messages.json_values import Json, as_dict, as_list
 from lessonlib.offline.api.signatures import OURS
 from lessonlib.trace.conversations import join_lane
 from lessonlib.trace.events import Entry, Exchange, Lane, Note
+from lessonlib.trace.harness_events import Compacted, Halted
 from lessonlib.trace.import_notes import CutShort, Unrecorded
 from lessonlib.trace.importers.json_lines import UnfinishedLine, Values, as_object, noting
 from lessonlib.trace.importers.transcripts import rows
