@@ -68,28 +68,21 @@ def _notes(trace: Trace, bills: list[Bill], misses: dict[Bill, Miss]) -> list[st
     return notes
 
 
-def _is_loss(bill: Bill, miss: Miss | None) -> bool:
-    return bool(bill.exchange.error or (miss and miss.lost_tokens))
-
-
-def strip_html(trace: Trace, bills: list[Bill], misses: list[Miss | None], point_at: Pointer) -> Markup:
+def strip_html(trace: Trace, bills: list[Bill], misses: dict[Bill, Miss], point_at: Pointer) -> Markup:
     longest = max([1, *(bill.usage.total for bill in bills)])
+    losses = {bill for bill in bills if bill.exchange.error or (bill in misses and misses[bill].lost_tokens)}
 
-    def row(bill: Bill, miss: Miss | None) -> Markup:
-        exchange, is_loss = bill.exchange, _is_loss(bill, miss)
+    def row(bill: Bill) -> Markup:
+        exchange, miss, is_loss = bill.exchange, misses.get(bill), bill in losses
         link = point_at(bill.number, exchange, miss.block if miss else None) if is_loss else ""
         marks = bill.marks[:MAX_MARKS] if is_whole(exchange) and bill.total else []
         gaps = [100 * (end - start) / longest for start, end in pairwise([0, *marks])]
         label, figures = request_label(bill.number, exchange), (_lifetime(bill), _cost(bill))
         return macros("strip").row(label, bill.usage, longest, gaps, *figures, _remark(bill, miss), is_loss, link)
 
-    def is_quiet(pair: tuple[Bill, Miss | None]) -> bool:
-        """Only such rows are folded, so that no miss is out of sight."""
-        return pair[0].number > UNFOLDED_ROWS and not _is_loss(*pair)
-
-    stretches = []
-    for is_folded, group in groupby(zip(bills, misses, strict=True), is_quiet):
-        rows = {bill.number: row(bill, miss) for bill, miss in group}
+    stretches = []  # only quiet rows are folded, so that no miss is out of sight
+    for is_folded, group in groupby(bills, lambda bill: bill.number > UNFOLDED_ROWS and bill not in losses):
+        rows = {bill.number: row(bill) for bill in group}
         stretches.append((is_folded and len(rows) > 1, rows))
     names = {part: _(name) for part, name in PARTS.items()}
     return macros("strip").strip(stretches, names, _notes(trace, bills, misses))
