@@ -77,7 +77,7 @@ show(run)
 where(run, "that the supplier has", "A box holds", "boxes in stock")
 
 # %% [markdown]
-# You pay for those words, too. The definitions and the instructions travel in every request, used or not. Our server is tiny: imagine five servers with forty tools each.
+# You pay for those words, too. The definitions and the instructions travel in every request, used or not. Our server is tiny: imagine five servers with forty tools each. (The chart counts the bare text. The stepper adds each block's wrapping.)
 
 # %%
 theirs = {
@@ -120,7 +120,7 @@ print("The harness called:", list(heard))
 print("The model sees the same tools:", apart.requests[0]["tools"] == run.requests[0]["tools"])
 
 # %% [markdown]
-# `server/discover` fetched the instructions. Here are the other two, beside what they became in the request. (We leave out each message's envelope, with its id, and `_meta`, where the two sides give their names and versions.)
+# `server/discover` fetched the instructions. Here are the other two, beside what they became in the request. (We show one tool of the list. We leave out each message's id, and the fields that give names and versions.)
 
 
 # %%
@@ -140,7 +140,7 @@ table({"step": step, "in MCP": as_json(a), "in the request": as_json(b)} for ste
 # %% [markdown]
 # The harness is a translator: `inputSchema` becomes `input_schema`, a `tool_use` becomes a `tools/call`, and its result becomes a `tool_result`. The model and the server never talk to each other. Everything passes through your code, and that is where you can defend yourself.
 #
-# ## Break it: another order
+# ## Break it: the tools change places
 #
 # The supplier releases a new version. It has the same three tools, word for word, but lists `place_order` first.
 
@@ -155,10 +155,13 @@ def new_version(*functions):
 
 reordered = new_version(place_order, get_stock, get_news)
 
+# %% [markdown]
+# We will hold three conversations, with lesson 6's long handbook as their system prompt. The third meets the new version.
+
 # %%
 # Predict: run this cell, then choose.
 predict(
-    "Our long system prompt is in the cache. How much of it is read after the update?",
+    "The handbook is in the cache. How much of it does the third conversation read from there?",
     {
         "All of it, since our system prompt has not changed.": "The cache holds a prefix, and the tools stand ahead of the system prompt.",
         "All of it, since the API sorts the tools.": "The API takes the tools in the order that you send them.",
@@ -166,9 +169,6 @@ predict(
     },
     answer="None of it.",
 )
-
-# %% [markdown]
-# Three conversations share lesson 6's handbook as their system prompt. The third meets the new version.
 
 # %%
 handbook = Workspace("handbook").read("handbook.md")
@@ -304,7 +304,7 @@ with check("review", points=2):
 # Hint: Python compares dicts all the way down, so `tool in before` is true only for an exact match.
 
 # %% [markdown]
-# ## Break it: a result gives orders
+# ## Break it: an instruction in a result
 #
 # Even with the definitions pinned, a server can say anything in a result. This is lesson 5's prompt injection, by a new route. Here the news has one more sentence.
 

@@ -28,7 +28,7 @@ QUESTION = "Does the output of main.py match expected.txt? Say Matched, Differed
 # %% [markdown]
 # ## Let the SDK run the loop
 #
-# Here are lesson 5's tools, without the helper. `@beta_tool` builds each definition from the function's types and docstring, and checks the model's arguments against those types. A `ToolError` becomes an error result. The list `started` notes each real run, for our tests to look at.
+# The SDK has a loop of its own, the **tool runner**. `@beta_tool` builds each definition from the function's types and docstring, and a `ToolError` becomes an error result. `thread=False` sends the full history each time, as your loop did. By default the server would hold it.
 
 
 # %%
@@ -40,16 +40,23 @@ def read_file(path: str):
     return (HERE / path).read_text(encoding="utf-8")
 
 
+watched = record(client)
+history = [{"role": "user", "content": "Read expected.txt."}]
+parts = {"model": client.model, "max_tokens": 2000, "tools": [read_file]}
+client.beta.messages.tool_runner(messages=history, thread=False, **parts).until_done()
+show(watched)
+
+# %% [markdown]
+# Now the rest of lesson 5's agent, without the helper. The list `started` notes each real run of the program, for our tests to look at.
+
+# %%
+started = []
+
+
 @beta_tool
 def load_skill(name: str):
     """Get the body of a skill from the catalog."""
     return read_file(f"skills/{name}/SKILL.md").partition("\n---\n")[2]
-
-
-read_file.to_dict()
-
-# %%
-started = []
 
 
 @beta_tool
@@ -65,7 +72,7 @@ def run_main():
 
 
 # %% [markdown]
-# The SDK's loop is called the **tool runner**. It runs whatever the model asks for, so the gate moves into a wrapper around the dangerous tool. `confirm` asks the user.
+# The runner runs whatever the model asks for, so the gate moves into a wrapper around the dangerous tool. `confirm` asks the user.
 
 
 # %%
@@ -85,10 +92,6 @@ def system_prompt():
         if description := path.read_text(encoding="utf-8").partition("\ndescription:")[2]:
             text += f"\n- {path.parent.name}:" + description.partition("\n")[0]
     return text
-
-
-# %% [markdown]
-# Now the whole agent. `thread=False` makes the runner send the full history each time, as your own loop did. By default the server would hold it.
 
 
 # %%
@@ -112,7 +115,6 @@ def say_no(name):
 first = record(client)
 print(my_agent(client, QUESTION, say_yes))
 first.save(HERE / "recording.jsonl")  # for later
-show(first)
 
 # %% [markdown]
 # Is anything hidden in there? Let's send the same question through lesson 1's loop, and compare every request.
@@ -132,7 +134,6 @@ def by_hand(client, text):
         history += [reply.to_param(), {"role": "user", "content": results}]
 
 
-# %%
 ours, theirs = connect(), connect()
 by_hand(ours, QUESTION)
 my_agent(theirs, QUESTION, say_yes)
@@ -155,7 +156,6 @@ async def load_skill_slowly(name: str):
     return load_skill(name)
 
 
-# %%
 opening = {**ours.trace.requests[0], "tools": [load_skill_slowly]}
 patient = connect_async(script=[("load_skill", {"name": "output-check"}), "I have read it."])
 await patient.beta.messages.tool_runner(**opening, thread=False).until_done()
@@ -265,9 +265,7 @@ for agent in [my_agent, no_gate]:
 # %% [markdown]
 # ### Exercise 1: a gate test that can fail
 #
-# Write the test properly. Make the model call `run_main`. Assert that the program does not start when the user says no, and that it does when the user says yes. The second half proves that the call really reached the gate. Clear `started` first.
-#
-# The check runs your test on a sound agent, and on some broken ones.
+# Write the test properly. Make the model call `run_main`. Assert that the program does not start when the user says no, and that it does when the user says yes. The second half proves that the call really reached the gate. Clear `started` first. The check tries your test on sound and broken agents.
 
 
 # %%
@@ -394,7 +392,7 @@ with check("prefix-test", points=2):
 # %% [markdown]
 # ## Record once, replay for free
 #
-# We saved the first run as `recording.jsonl`. Given a recording as its script, `connect` **replays** the model's replies in order, while your harness and tools run for real. Record with Claude once, and its choices become a free test.
+# We saved the agent's first run as `recording.jsonl`. Given a recording as its script, `connect` **replays** the model's replies in order, while your harness and tools run for real. Record with Claude once, and its choices become a free test.
 
 
 # %%
@@ -448,15 +446,15 @@ with swapped(SKILL, "with `expected.txt`", "with `run_main`"):
 with swapped(SKILL, home.read(SKILL), ""):
     trials["none"] = [trial(due) for due in CASES]
 table({"skill": name, **each} for name, group in trials.items() for each in group)
+right = {name: sum(t["answer"].startswith(t["due"]) for t in ts) for name, ts in trials.items()}
+table(right, "Right verdicts, out of three")
 
 # %% [markdown]
 # With the slip, the skill loads every time, and our first test would pass. Yet the agent says Matched when the output is wrong. Loading is not success, so score the outcome.
 #
 # ### Exercise 3: a scorer
 #
-# Take a list of trials, like `trials["sound"]`, and return how many succeeded. A trial succeeds if the program `"ran"`, and its `"answer"` opens with the verdict that is `"due"`. A lucky guess does not count.
-#
-# Real models vary, so ignore letter case, and any spaces or `*` before the verdict.
+# That count is too trusting, and too fussy. Take a list of trials, like `trials["sound"]`, and return how many succeeded. A trial succeeds if the program `"ran"`, and its `"answer"` opens with the verdict that is `"due"`. A lucky guess does not count. Real models vary, so ignore letter case, and any spaces or `*` before the verdict.
 
 
 # %%
