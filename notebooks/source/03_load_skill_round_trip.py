@@ -134,7 +134,7 @@ table({**call.input, "is_error": call.is_error, "result": call.result} for call 
 #
 # 1. Click the bug icon at the top right of this notebook.
 # 2. In the cell above, click left of the line number at `return`. A dot appears.
-# 3. Run that cell. It pauses at each load, with `name` under Variables. **F11** steps into the load, and **F9** goes on.
+# 3. Run that cell. It pauses at each load, with `name` under Variables. Press **F9** to go on.
 #
 # ### Exercise 1: write the loader
 #

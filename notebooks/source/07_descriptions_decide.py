@@ -115,7 +115,7 @@ table({name: [call.result for call in each.calls[-1:]] for name, each in edits.i
 
 # %%
 descriptions = {
-    "as written": skills.skills[BACKUP].description,
+    "the original": skills.skills[BACKUP].description,
     "too wide": "Use for any thesis file, be it a .docx, panel data, a table or a figure.",
     "says nothing": "A helpful habit.",
 }
@@ -184,7 +184,7 @@ table(rows)
 #
 # A list with only easy requests makes every description look good. It needs **near misses**: requests that sound close to a skill, but do not need it.
 #
-# Return a list of at least two different ones of your own. Each must fire the backup skill under our “too wide” description, and not under the one as written. The offline model needs about two shared words.
+# Return a list of at least two different ones of your own. Each must fire the backup skill under our “too wide” description, and not under the original. The offline model needs about two shared words.
 
 
 # %%

@@ -624,9 +624,9 @@ description: Check whether a program's output matches what is expected, or print
 # %% [markdown]
 # ## Take the same picture of your own client
 #
-# It is free, and needs no key. In a terminal (**File > New > Terminal**), run `lessonlib serve`. In another, go to one of your projects and run the line that the server printed, which starts Claude Code. Say "hello", then open the viewer's address that the server printed. Copy it whole, because it holds a token. You see your own tools, skills and `CLAUDE.md` in the stepper.
+# It is free, and needs no key. In a terminal (**File > New > Terminal**), run `lessonlib serve`. In another, go to one of your projects and run the line that the server printed, which starts Claude Code. Say "hello", then open the viewer's address that the server printed. Copy it whole, because it holds an access token. You see your own tools, skills and `CLAUDE.md` in the stepper.
 #
-# This server's model calls none of your tools. To watch a skill arrive, say "Load the skill NAME", with the name of one of yours.
+# This server's model calls none of your tools. To watch a skill arrive, say `Load the skill NAME`, with the name of one of yours.
 
 # %% [markdown]
 # ## Takeaways

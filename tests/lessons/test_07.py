@@ -66,7 +66,7 @@ def test_the_route_depends_on_the_generator(lesson):
 
 def test_only_the_wide_description_misfires_and_only_the_empty_one_misses(lesson):
     def backups(request):
-        return [lesson.trial(label, request)["backups"] for label in ("as written", "too wide", "says nothing")]
+        return [lesson.trial(label, request)["backups"] for label in ("the original", "too wide", "says nothing")]
 
     assert backups(lesson.TASK) == [1, 1, 0]
     assert backups(lesson.DATA_TASK) == [0, 1, 0]
