@@ -12,7 +12,7 @@ from lessonlib.authoring.source import Cell, Exercise, Lesson
 from lessonlib.errors import UserError
 from lessonlib.execute import Kernel, Limits, Ran
 from lessonlib.i18n import ENGLISH, speaking
-from lessonlib.learner.links import links
+from lessonlib.learner.links import Titles, links
 from lessonlib.learner.materials import PICTURES, files_beside, linked_file
 from lessonlib.locations import COURSE_VARIABLE
 
@@ -34,7 +34,7 @@ def furnish(folder: Path, course: Path, lesson: Lesson) -> None:
         (folder / name).write_bytes(content)
 
 
-def build_lesson(lesson: Lesson, course: Path) -> Built:
+def build_lesson(lesson: Lesson, course: Path, titles: Titles | None = None) -> Built:
     """Raises a UserError with a line for each fault."""
     _require_pictures(lesson, course)
     with _parsing:
@@ -52,8 +52,8 @@ def build_lesson(lesson: Lesson, course: Path) -> Built:
             raise exercise.check.mistake(f"{message} (Does the check call the answer first, directly?)")
     with _parsing, speaking(lesson.language):
         return Built(
-            notebook(lesson, "learner", {id: ran.outputs for id, ran in unsolved.items()}),
-            notebook(lesson, "solved", {id: ran.outputs for id, ran in solved.items()}),
+            notebook(lesson, "learner", {id: ran.outputs for id, ran in unsolved.items()}, titles),
+            notebook(lesson, "solved", {id: ran.outputs for id, ran in solved.items()}, titles),
             notebook(lesson, "handout", {}),
         )
 
@@ -96,7 +96,9 @@ def _faults(kernel: Kernel, lesson: Lesson, exercise: Exercise, first: Ran) -> I
             yield sample.cell.mistake(f"The right answer “{sample.name}” should pass {name}, but gets: {_said(ran)}")
         if sample.cell.kind == "wrong" and not (has_failed and expected in ran.verdict["message"]):
             should = f"The wrong answer “{sample.name}” should fail with “{sample.expected}”"
-            yield sample.cell.mistake(f"{should}, but gets: {_said(ran)}")
+            other = " ".join(ran.verdict.get("message", "").split())
+            outcome = f"but fails with another message: {other}" if has_failed else f"but gets: {_said(ran)}"
+            yield sample.cell.mistake(f"{should}, {outcome}")
     for answer in exercise.answers:  # a later exercise may build on this one
         kernel.run(answer.text)
 

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from lessonlib.authoring.build import Built, build_lesson
-from lessonlib.authoring.editions import catalog_path, read_edition
+from lessonlib.authoring.editions import catalog_path, read_edition, title_of
 from lessonlib.authoring.handout import make_handout, require_place_for_handout
 from lessonlib.authoring.source import Lesson, pick, source_paths
 from lessonlib.authoring.wheel import installer
@@ -15,7 +15,7 @@ from lessonlib.execute import in_parallel, warm_up
 from lessonlib.files import decode
 from lessonlib.i18n import ENGLISH, LANGUAGES, TRANSLATIONS, count
 from lessonlib.learner.cells import lesson_of, parse
-from lessonlib.learner.links import START_PAGE
+from lessonlib.learner.links import START_PAGE, Titles
 from lessonlib.learner.materials import GUIDE, files_under
 from lessonlib.learner.record import Files, put
 from lessonlib.locations import COURSE_ID_FILE, STOCK, course_id, is_copy, stock_course
@@ -82,10 +82,13 @@ def build(
     _mention_another_version(course)
     lessons = [editions for path in paths if (editions := _editions(path))]
     faults = len(paths) - len(lessons) + _remove_dropped(course, check)
+    titles = {each: _titles(course, each) for each in LANGUAGES}
     is_whole, handed = len(lessons) == len(paths), Files()
-    for editions, outcome in zip(lessons, in_parallel(lambda each: _build(course, each), lessons), strict=True):
+    for editions, outcome in zip(lessons, in_parallel(lambda each: _build(course, each, titles), lessons), strict=True):
         if isinstance(outcome, str):
             say(outcome)
+            remedy = "Mend each fault above. A sample answer that no longer fits may also be deleted."
+            say(f"Nothing was written for {editions[0].name}. {remedy}")
             faults, is_whole = faults + 1, False
             continue
         for lesson, built in zip(editions, outcome, strict=True):
@@ -100,6 +103,13 @@ def build(
     elif handout:
         say(f"Nothing was written to {handout}. Fix the faults above, and build again.")
     return faults
+
+
+def _titles(course: Path, language: str) -> Titles:
+    """With the notebooks that an instructor has put there without a source."""
+    plain = [path for path in (course / "notebooks").glob("*.ipynb") if not lesson_of(parse(path.read_bytes()) or {})]
+    built = {f"{path.stem}.ipynb": title_of(path, language) for path in source_paths(course)}
+    return dict(sorted(({path.name: path.stem for path in plain} | built).items()))
 
 
 def _editions(path: Path) -> list[Lesson]:
@@ -117,12 +127,12 @@ def _editions(path: Path) -> list[Lesson]:
     return editions
 
 
-def _build(course: Path, editions: list[Lesson]) -> list[Built] | str:
+def _build(course: Path, editions: list[Lesson], titles: dict[str, Titles]) -> list[Built] | str:
     """Every edition, or the faults of the first that has any."""
     built: list[Built] = []
     try:
         for lesson in editions:
-            built.append(build_lesson(lesson, course))
+            built.append(build_lesson(lesson, course, titles[lesson.language]))
     except UserError as faults:
         if not built:
             return str(faults)
@@ -157,6 +167,8 @@ def _remove_dropped(course: Path, only_check: bool) -> int:
                 left += only_check
                 if not only_check:
                     path.unlink()
+                    if not any(path.parent.iterdir()):
+                        path.parent.rmdir()
     return left
 
 

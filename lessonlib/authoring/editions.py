@@ -1,6 +1,8 @@
 """A lesson in another language: its one source, with each sentence looked up in a gettext catalog beside it."""
 
 import io
+import re
+from contextlib import suppress
 from pathlib import Path
 from string import Formatter
 
@@ -10,6 +12,7 @@ from lessonlib.authoring.source import Lesson, read_lesson
 from lessonlib.errors import UserError
 from lessonlib.files import decode
 from lessonlib.i18n import ENGLISH, speaking
+from lessonlib.learner.links import title_in
 from lessonlib.messages.json_values import shorten
 
 Key = tuple[str, str | None]  # a sentence and its context
@@ -24,6 +27,14 @@ def read_edition(source: Path, language: str) -> Lesson:
     if language != ENGLISH:
         Translator(source, language).translate(lesson)
     return lesson
+
+
+def title_of(source: Path, language: str) -> str:
+    """Its first heading. This is quicker than reading the lesson, whose own build reports any mistake."""
+    with suppress(UserError):
+        if heading := re.search(r"^# (# .*\S)", decode(source.read_bytes(), source), re.M):
+            return title_in(_translations(catalog_path(source, language)).get((heading[1], None), heading[1]))
+    return source.stem
 
 
 class Translator:

@@ -12,6 +12,7 @@ from lessonlib.authoring.blocks import rows_in
 from lessonlib.authoring.source import HINT, Cell, Exercise, Lesson, literal_arguments
 from lessonlib.i18n import ENGLISH, _
 from lessonlib.learner.cells import cell_id, scoped
+from lessonlib.learner.links import Titles, fitted
 from lessonlib.locations import course_id
 from lessonlib.messages.json_values import Json
 from lessonlib.views.prediction import seal
@@ -37,7 +38,8 @@ def _sealed_call(question: Any, choices: Any, answer: Any) -> str:
     return f"predict(\n    {asked},\n    [\n{listed}    ],\n{sealed})"
 
 
-def notebook(lesson: Lesson, form: Form, outputs: dict[str, list[Json]]) -> str:
+def notebook(lesson: Lesson, form: Form, outputs: dict[str, list[Json]], titles: Titles | None = None) -> str:
+    """With `titles`, its links are fitted to those lessons. A hand-out's are fitted as it is delivered."""
     cells, is_solved = [], form == "solved"
     unpointed = None  # an exercise whose pointer follows its check and hints
     unwanted = "not-in-handout" if form == "handout" else "only-in-handout"
@@ -56,6 +58,9 @@ def notebook(lesson: Lesson, form: Form, outputs: dict[str, list[Json]]) -> str:
             unpointed = _exercise_of(lesson, cell)
     if unpointed:
         cells.append(_pointer(lesson, unpointed))
+    for made in cells:
+        if titles and made.cell_type == "markdown":
+            made.source = fitted(made.source, f"{lesson.name}.ipynb", titles, made is cells[-1])
     if lesson.untranslated:
         notice = _("> Parts of this lesson have changed since it was translated, and are in English.")
         cells.insert(1, new_markdown_cell(notice, id="untranslated"))

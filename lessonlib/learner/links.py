@@ -41,7 +41,21 @@ def _lessons_in(text: str) -> set[str]:
     return set(filter(is_lesson, links(text)))
 
 
-def without_dead_links(text: str, titles: Titles) -> str:
+def fitted(text: str, lesson: str, titles: Titles, is_last: bool) -> str:
+    """One of a lesson's text cells, for a course or copy that holds these lessons."""
+    if lesson == START_PAGE:
+        text = _listing_lessons(text, titles)
+    if is_last or lesson == START_PAGE:  # its glossary comes after the link to the first lesson
+        text = _leading_on(text, lesson, titles)
+    return _without_dead_links(text, titles)
+
+
+def title_in(text: str) -> str:
+    heading = re.search(r"^# +(.*\S)", text, re.M)
+    return re.sub(r"[\[\]|]", " ", heading[1]) if heading else ""
+
+
+def _without_dead_links(text: str, titles: Titles) -> str:
     def unless_dead(link: re.Match[str]) -> str:
         if link["inline"] and is_lesson(_target(link)) and _target(link) not in titles:
             return _("{lesson} (not in this copy)").format(lesson=link["label"])
@@ -50,7 +64,7 @@ def without_dead_links(text: str, titles: Titles) -> str:
     return LINK.sub(unless_dead, text)
 
 
-def leading_on(text: str, lesson: str, titles: Titles) -> str:
+def _leading_on(text: str, lesson: str, titles: Titles) -> str:
     """A lesson ends on a link in bold. That leads to the next one in this copy, or else back to the start."""
     last_line = LAST_LINE_IN_BOLD.search(text)
     following = next((name for name in titles if name > lesson), START_PAGE)
@@ -61,10 +75,10 @@ def leading_on(text: str, lesson: str, titles: Titles) -> str:
     return text[: last_line.start()] + line
 
 
-def listing_lessons(text: str, titles: Titles) -> str:
+def _listing_lessons(text: str, titles: Titles) -> str:
     """A table whose last row links to a lesson loses the lessons that are absent, and gains those that it lacks."""
 
-    def fitted(table: re.Match[str]) -> str:
+    def refilled(table: re.Match[str]) -> str:
         rows = table["rows"].strip().split("\n")
         if not _lessons_in(rows[-1]):
             return table[0]
@@ -73,4 +87,4 @@ def listing_lessons(text: str, titles: Titles) -> str:
         unlisted = [name for name in titles if name not in {START_PAGE, *_lessons_in(table[0])}]
         return "\n".join([table["head"], *rows, *(f"| | [{titles[name]}]({quote(name)}) |" for name in unlisted)])
 
-    return TABLE.sub(fitted, text)
+    return TABLE.sub(refilled, text)

@@ -9,7 +9,7 @@ from lessonlib.errors import UserError
 from lessonlib.i18n import TRANSLATIONS, _, speaking
 from lessonlib.learner import links
 from lessonlib.learner.cells import fingerprints, lesson_of, our_metadata, parse, serialise, text_of
-from lessonlib.learner.links import START_PAGE, Titles, is_lesson
+from lessonlib.learner.links import Titles, is_lesson
 from lessonlib.learner.record import Files, Record, checksum
 from lessonlib.locations import data_folders, skills_folder, stock_course
 from lessonlib.messages.json_values import Json
@@ -107,8 +107,7 @@ def _text_cells(notebook: Json | None) -> list[Json]:
 
 
 def _title(notebook: Json | None) -> str:
-    heading = re.search(r"^# +(.*)", "\n".join(map(text_of, _text_cells(notebook)[:1])), re.M)
-    return re.sub(r"[\[\]|]", " ", heading[1]) if heading else ""
+    return links.title_in("".join(map(text_of, _text_cells(notebook)[:1])))
 
 
 def _fresh(name: str, notebook: Json, titles: Titles) -> bytes:
@@ -121,11 +120,7 @@ def _fresh(name: str, notebook: Json, titles: Titles) -> bytes:
             cell.update(outputs=[], execution_count=None)
     for cell in _text_cells(notebook):
         text = text_of(cell).replace(f"(../{GUIDE}", f"({GUIDE}")
-        if name == START_PAGE:
-            text = links.listing_lessons(text, titles)
-        if cell is notebook["cells"][-1]:
-            text = links.leading_on(text, name, titles)
-        cell["source"] = links.without_dead_links(text, titles).splitlines(keepends=True)
+        cell["source"] = links.fitted(text, name, titles, cell is notebook["cells"][-1]).splitlines(keepends=True)
     stamp = {"edition": checksum(serialise(notebook))[:12], "given": fingerprints(notebook["cells"])}
     notebook["metadata"] = notebook.get("metadata", {}) | {"lessonlib": our_metadata(notebook) | stamp}
     return serialise(notebook)

@@ -125,6 +125,20 @@ def test_a_faulty_catalog_is_named(old, new, said, capsys):
     assert build() == 1 and said in capsys.readouterr().out
 
 
+def test_the_courses_own_notebooks_link_only_to_the_lessons_that_it_has():
+    table = "# | | Lesson |\n# |---|---|\n# | 1 | [Sums](01_a.ipynb) |\n# | 2 | [Gone](02_b.ipynb) |"
+    SOURCE.with_stem("00_start_here").write_text(f"# %% [markdown]\n{table}\n")
+    SOURCE.with_stem("03_c").write_text("# %% [markdown]\n# # Third\n")
+    PO.with_stem("03_c").write_text('msgid "# Third"\nmsgstr "# 第三"\n', "utf-8")
+    SOURCE.write_text(f"{LESSON}\n# %% [markdown]\n# **Next: [Gone](02_b.ipynb)**\n", "utf-8")
+    assert build() == 0
+    start, english, chinese = (
+        Sheet(f"course/notebooks/{name}.ipynb").texts("markdown")[-1] for name in ("00_start_here", "01_a", "zh/01_a")
+    )
+    assert start.endswith("[Sums](01_a.ipynb) |\n| | [Third](03_c.ipynb) |")
+    assert (english, chinese) == ("**Next: [Third](03_c.ipynb)**", "**下一课：[第三](03_c.ipynb)**")
+
+
 def test_a_fault_in_one_edition_writes_neither(capsys):
     edit(SOURCE, "start = 1", 'assert "Double a number.".isascii()\nstart = 1')
     before = snapshot("course")
@@ -134,7 +148,7 @@ def test_a_fault_in_one_edition_writes_neither(capsys):
 def test_what_was_built_from_a_dropped_source_or_catalog_is_removed(capsys):
     PO.unlink()
     assert build("--check") == 1 and "its source is gone" in capsys.readouterr().out
-    assert build() == 0 and not Path("course/notebooks/zh/01_a.ipynb").exists()
+    assert build() == 0 and not Path("course/notebooks/zh").exists()
     shutil.copy("course/notebooks/01_a.ipynb", "course/notebooks/01_a-Copy1.ipynb")
     SOURCE.rename(SOURCE.with_stem("02_b"))
     assert build() == 0 and sorted(path.stem for path in Path("course").rglob("*.ipynb")) == ["01_a-Copy1", "02_b"]

@@ -35,9 +35,10 @@ def run(command, folder):
             if not source.name.startswith("02"):  # other tests build these
                 source.unlink()
         return folder / arguments[0]
-    if program == "rm":
-        (folder / arguments[0]).unlink()
-    elif program == "lessonlib":
+    if command == "lessonlib build 02":  # as the prose above it says
+        samples = folder / "notebooks/source/answers/02_catalog_vs_body.py"
+        samples.write_text(re.sub(r"(?s)# ## header\n.*?(?=# ## )", "", samples.read_text("utf-8")), "utf-8")
+    if program == "lessonlib":
         if arguments[0] == "grade":
             hand_in(folder)
         done = lessonlib(*arguments, cwd=folder)
