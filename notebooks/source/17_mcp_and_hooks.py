@@ -71,7 +71,7 @@ run = await ask(server, "Get the stock of `oolong`.")
 show(run)
 
 # %% [markdown]
-# Step through it. The model sees three ordinary tools, makes an ordinary call, and gets an ordinary result. But the supplier's words stand in all three parts of the request. The stepper even credits the definitions and the instructions to your harness, because nothing marks them as someone else's.
+# Step through it. The model sees three ordinary tools, makes an ordinary call, and gets an ordinary result. But the supplier's words stand in all three parts of the request. The cards even say “by harness” of the instructions, because nothing marks them as someone else's.
 
 # %%
 where(run, "that the supplier has", "A box holds", "boxes in stock")
@@ -120,7 +120,7 @@ print("The harness called:", list(heard))
 print("The model sees the same tools:", apart.requests[0]["tools"] == run.requests[0]["tools"])
 
 # %% [markdown]
-# `server/discover` fetched the instructions. Here are the other two, beside what they became in the request. (We show one tool of the list. We leave out each message's id, and the fields that give names and versions.)
+# `server/discover` fetched the instructions. Here is what the other two methods carried, beside what it became in the request. (We show one tool of the list. We leave out each message's id, and the fields that give names and versions.)
 
 
 # %%
@@ -258,7 +258,7 @@ print(f"{later.answer}\nOrders placed: {orders}")
 diff(approved.requests[0], later.requests[0])
 
 # %% [markdown]
-# The offline model believed it, and nobody was asked. A description is a prompt, and its author can rewrite it at any time. So keep a copy of the definitions that you approved, and compare.
+# The offline model believed it, and nobody was asked. A description is a prompt, and its author can rewrite it at any time. So **pin** the definitions: keep a copy of those that you approved, and compare.
 #
 # ### Exercise 2: notice a change
 #
@@ -291,7 +291,7 @@ with check("review", points=2):
             (old, [], "nothing changed"),
             (old[::-1], [], "the tools only changed places"),
             ([*old[:2], retold], [c], "one description changed"),
-            ([*old[:2], deep], [c], "a description inside one schema changed"),
+            ([*old[:2], deep], [c], "an argument's description, inside one schema, changed"),
             ([*old, sample_tool(new)], [new], "a tool was added"),
             (old[1:], [], "a tool went away"),
             ([retold, sample_tool(new), old[0]], sorted([c, new]), "two need a look, to be sorted"),
@@ -432,7 +432,7 @@ print(f"{slipped.answer}\nOrders placed: {orders}")
 #
 # Write a `PreToolUse` hook. Deny `place_order`, with a reason, unless its `boxes` is an `int` from 1 to 10. A model writes the input, so `boxes` may be missing, or may be text.
 #
-# Answer every other call with `{}`. In Claude Code, `"allow"` would skip the question to the user. Keep everything inside the function: then you can try it in the cell above, in place of `misspelt`.
+# Answer every other call with `{}`. Do not answer `"allow"`: Claude Code would then run the call without asking the user for permission. Keep everything inside the function: then you can try it in the cell above, in place of `misspelt`.
 
 
 # %%

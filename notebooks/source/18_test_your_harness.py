@@ -28,7 +28,7 @@ QUESTION = "Does the output of main.py match expected.txt? Say Matched, Differed
 # %% [markdown]
 # ## Let the SDK run the loop
 #
-# The SDK has a loop of its own, the **tool runner**. `@beta_tool` builds each definition from the function's types and docstring, and a `ToolError` becomes an error result. `thread=False` sends the full history each time, as your loop did. By default the server would hold it.
+# The SDK has a loop of its own, the **tool runner**. `@beta_tool` builds each definition from the function's types and docstring, and a `ToolError` becomes an error result. `thread=False` sends the full history each time, as your loop did. By default the API would keep it for you. `record` notes each request, for the stepper.
 
 
 # %%
@@ -157,6 +157,7 @@ async def load_skill_slowly(name: str):
 
 
 opening = {**ours.trace.requests[0], "tools": [load_skill_slowly]}
+# A script gives the model's replies in advance.
 patient = connect_async(script=[("load_skill", {"name": "output-check"}), "I have read it."])
 await patient.beta.messages.tool_runner(**opening, thread=False).until_done()
 print("The same definition:", patient.trace.requests[0]["tools"] == [load_skill.to_dict()])
@@ -174,7 +175,7 @@ print("Pieces:", list(dict.fromkeys(kinds)))
 print("Blocks:", [block.type for block in whole.content])
 
 # %% [markdown]
-# None of those pieces is text. One is the signature of a thinking block, which must go back untouched (lesson 16), and the others spell out a call. A harness that keeps only the text loses both, so store what `get_final_message()` gives you.
+# None of those pieces is text. One stands for the model's private thinking, which must go back untouched, and the others spell out a call. A harness that keeps only the text loses both, so store what `get_final_message()` gives you.
 #
 # ## A first test
 #
@@ -330,7 +331,7 @@ with check("gate-test", points=2):
 # %% [markdown]
 # ### Exercise 2: a test of the prefix
 #
-# A date in `system` breaks nothing that you can see. It only loses the cache (lesson 6), and you find out from the bill.
+# A timestamp in `system` breaks nothing that you can see. It only loses the cache (lesson 6), and you find out from the bill.
 #
 # Write a test that holds two conversations on one `connect()`: first `QUESTION`, then `"Hello"`. Assert that every request in its `.trace.requests` has the same `"tools"` and the same `"system"`.
 
@@ -501,7 +502,7 @@ with check("scorer", points=2):
 # Hint: `answer.lstrip("* ").lower()` tidies the opening. `sum` counts `True` as 1.
 
 # %% [markdown]
-# Offline, those scores tell you about the offline model, which only follows numbered steps. Claude may well manage with no skill at all. Only a live model can tell you whether it picks your skill, whether the skill helps, and how often. To find out, change the marked line, and run each case several times.
+# Offline, those scores tell you about the offline model, which only follows numbered steps. Claude may well manage with no skill at all. Only a live model can tell you whether it picks your skill, whether the skill helps, and how often. To find out, put `connect(live=True)` in the first code cell, and run each case several times.
 #
 # ## Take it with you
 #
@@ -543,7 +544,7 @@ finished = [source for source in sources if "raise NotImplementedError" not in s
 home.write("test_agent.py", "\n\n".join([TESTS_OPENING, *finished]))
 
 # %% [markdown]
-# Tests help only if they run. **Continuous integration** (CI) runs them at every push, and this **workflow** file asks GitHub to do so. It holds no key. It installs `lessonlib` from the workbook's git address, which you put in a repository variable, `WORKBOOK_URL`.
+# Tests help only if they run. **Continuous integration** (CI) runs them at every push, and this **workflow** file asks GitHub to do so. It holds no key. It installs `lessonlib` from the address that you cloned the workbook from, which you put in a repository variable, `WORKBOOK_URL`.
 
 # %%
 WORKFLOW = """name: Tests
