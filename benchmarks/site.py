@@ -10,13 +10,13 @@ from playwright.sync_api import Browser
 from benchmarks.figures import Figure
 from tests.lab import CHROMIUM, chromium
 from tools.site.lite import CONFIG, KERNEL_PLUGIN
-from tools.site.pages import ROUND_TRIP
 from tools.site.places import LITE, MAX_PAGE_BYTES, MAX_SITE_BYTES, SITE, lab_address, readable_pages, size_of
 from tools.site.preview import serving
 from tools.site.runtime import LESSONS
 from tools.site.visiting import LiteNotebook, Visit, visiting
 
 ROUNDS = 2
+ROUND_TRIP = "03_load_skill_round_trip"
 
 
 def front_page(visit: Visit) -> None:

@@ -6,9 +6,10 @@ import re
 import pytest
 from babel.messages.extract import extract_from_dir
 
-from tools.site import course
+from lessonlib.i18n import speaking
 from tools.site.__main__ import LISTING, build, require_replaceable
 from tools.site.browser.words import translations
+from tools.site.elsewhere import with_directions
 from tools.site.places import HERE, PINS
 from tools.site.prose import markdown_html, python_html
 
@@ -43,10 +44,18 @@ def test_the_catalog_holds_exactly_the_sentences_of_the_site():
     assert {sentence for _file, _line, sentence, *_ in found} == set(translations("zh"))
 
 
-def test_a_note_that_no_lesson_calls_for_stops_the_build(monkeypatch):
-    monkeypatch.setattr(course, "notes", lambda: {"a gramophone": "There is none."})
-    with pytest.raises(ValueError, match="gramophone"):
-        course.stock_files()
+@pytest.mark.parametrize(
+    ("language", "text", "directed"),
+    [
+        ("en", "It grows. Move the slider. So.", "It grows. [In the notebook:](lab) Move the slider. So."),
+        ("en", "Use the debugger:\n\n1. Click.", "[On your own computer:](own) Use the debugger:\n\n1. Click."),
+        ("zh", "它会变大。拖动滑块看看。", "它会变大。[在笔记本里：](lab) 拖动滑块看看。"),
+        ("en", "## The slider\n\n```\n\nslider = 1\n```", "## The slider\n\n```\n\nslider = 1\n```"),
+    ],
+)
+def test_a_sentence_that_a_page_cannot_follow_says_where_to_go(language, text, directed):
+    with speaking(language):
+        assert with_directions(text, "lab", "own") == directed
 
 
 def test_code_stays_text_and_only_links_to_lessons_become_pages():

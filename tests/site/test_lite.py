@@ -2,9 +2,10 @@
 
 import csv
 import json
+import re
 
 from playwright.sync_api import expect
-from viewing import UNFOLD_ALL
+from viewing import UNFOLD_ALL, reaches_every_control
 
 from lessonlib.cli import main
 from lessonlib.learner.cells import text_of
@@ -53,6 +54,7 @@ def test_lesson_03_steps_and_keeps_a_solved_exercise_through_a_reload_and_into_t
     notebook.run_all()
     assert_ran_to_the_end(notebook)
     assert "no debugger" in "".join(map(text_of, notebook.cells()))
+    assert "File > Download" in text_of(notebook.cells()[1])
 
     notebook.select("show(run)")
     live = notebook.page.locator(".jp-Cell.jp-mod-active .lessonlib-live")
@@ -60,7 +62,8 @@ def test_lesson_03_steps_and_keeps_a_solved_exercise_through_a_reload_and_into_t
         expect(live.get_by_role("slider")).to_have_value(str(step))
         live.evaluate(UNFOLD_ALL)
         assert ("line by line" in live.locator(".pane-messages").text_content()) == holds_body
-        live.get_by_role("button", name="Next").click()
+        live.get_by_role("button", name="Next").press("Enter")
+    reaches_every_control(live)
 
     assert "loader: not yet" in output_of(notebook, 'check("loader"')
     notebook.run("def load_body", answer)
@@ -107,6 +110,15 @@ def test_lesson_05_in_chinese_runs_the_program_only_after_allow_and_says_what_ca
     expect(cell.locator(".lessonlib-live")).to_contain_text("Matched")
     assert said(notebook, "len(yours.processes), '浏览器' in str(waiting.requests)") == "(1, False)"
 
+    notebook.select("game = play(")
+    cell.get_by_role("radio", name="run_main").check()
+    cell.get_by_role("button", name=re.compile("run_main")).press("Enter")
+    cell.get_by_role("button", name="允许", exact=True).press("Enter")
+    expect(cell.locator(".lessonlib-live .pane-messages")).to_contain_text("exit status 0")
+    cell.get_by_role("textbox").press_sequentially("Matched.\n")
+    expect(cell.locator(".lessonlib-live .pause")).to_contain_text("Matched.")
+    assert said(notebook, "game.run.status, game.script") == "('done', [('run_main', {}), 'Matched.'])"
+
     for code, cause in {
         "connect(live=True)": "浏览器里无法使用真实模型",
         "from lessonlib import serve\nwith serve():\n    pass": "网页不能打开端口",
@@ -118,6 +130,21 @@ def test_lesson_05_in_chinese_runs_the_program_only_after_allow_and_says_what_ca
         sentence = said(notebook, code)
         assert sentence.startswith(cause) and "\n" not in sentence
     assert "Stopped at the limit of 0.2 seconds" in said(notebook, ENDLESS)
+
+
+def test_on_a_phone_an_exercises_button_opens_a_wide_notebook_at_that_exercise_with_a_way_back(visit):
+    page = visit(viewport={"width": 390, "height": 800}).open("01_what_the_model_sees.html")
+    stub = page.locator(".answer pre").last.inner_text().split("\n")[0]
+    page.locator(".check .button").last.click()
+    LiteNotebook(page)
+    cell = page.locator(".jp-Cell.jp-mod-active")
+    expect(cell).to_contain_text(stub)
+    expect(cell).to_be_in_viewport(ratio=0.5)
+    assert cell.bounding_box()["width"] > 260
+    expect(page.locator("#site-bar").get_by_text("Run All Above")).to_be_visible()
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("link", name="Back to the site").click()
+    expect(page.locator(".demo")).to_be_visible()
 
 
 def test_where_python_cannot_reach_the_files_the_lessons_still_run_and_say_so(visit):

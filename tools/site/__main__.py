@@ -35,7 +35,7 @@ def require_replaceable(folder: Path) -> None:
 
 def fetch_everything() -> None:
     with ThreadPoolExecutor() as pool:
-        fetches: list[Future[Any]] = [pool.submit(downloads.builder), pool.submit(downloads.pyodide)]
+        fetches: list[Future[Any]] = [pool.submit(downloads.builder), pool.submit(downloads.npm_package, "pyodide")]
         fetches += [pool.submit(downloads.wheels, name) for name in (KERNEL, LESSONS)]
     for fetch in fetches:
         fetch.result()  # raises what went wrong

@@ -6,30 +6,37 @@ import shutil
 from pathlib import Path
 
 from lessonlib.i18n import ENGLISH, LANGUAGES, speaking
-from lessonlib.learner.cells import serialise, text_of
+from lessonlib.learner.cells import serialise
 from lessonlib.learner.materials import GUIDE, files_under
 from lessonlib.learner.record import Files, read_record, save_record
 from lessonlib.learner.working_copy import make_working_copy
 from lessonlib.messages.json_values import Json
 from tools.site.browser.words import _, no_mcp
+from tools.site.lessons import Lesson, read_lesson
 from tools.site.places import ROOT, built_lessons
 from tools.site.runtime import write_files
+
+
+def welcome(lesson: Lesson) -> str:
+    """Follows the first cell of every lesson, since a visitor may land in any."""
+    if not lesson.runs_in_browser:
+        return no_mcp()
+    return _(
+        "**To run a cell,** click it and press **Shift+Enter**, or ▶ in the toolbar. Python takes a moment to start. "
+        "If a cell never ends, choose **Kernel > Restart Kernel**. **Your work is saved in this browser only,** "
+        "separately for each language, and goes when the browser's data is cleared. To keep a lesson or hand it in, "
+        "choose **File > Download**."
+    )
 
 
 def notes() -> dict[str, str]:
     """Each note follows every text cell whose English matches its pattern."""
     return {
-        r"^# The context workbook": _(
-            "**You are in the browser edition.** Your work is saved in this browser only, and goes when its data is "
-            "cleared. To keep a lesson or hand it in, choose **File > Download**. If a cell never ends, choose "
-            "**Kernel > Restart Kernel**."
-        ),
-        r"\bdebugger\b": _("The browser edition has no debugger. The cell still runs, and prints what it caught."),
+        r"\bdebugger\b": _("The browser edition has no debugger. For those steps, install the workbook."),
         r"\b(a|two) terminals?\b": _(
             "The browser edition has no terminal, and cannot reach your computer's files or run `lessonlib serve`. "
             "For those, install the workbook. `!lessonlib skills ./skills` does work in a cell here."
         ),
-        r"^# \d+\. MCP": no_mcp(),
         r"ANTHROPIC_API_KEY": _("Live mode does not work in the browser edition. For that, install the workbook."),
     }
 
@@ -38,26 +45,23 @@ def stock_files() -> Files:
     """Laid out as in lessonlib's wheel."""
     files = files_under(ROOT / "skills", "skills/") | files_under(ROOT / "notebooks", "notebooks/")
     files[GUIDE] = (ROOT / GUIDE).read_bytes()
-    matched: set[str] = set()
     for language in LANGUAGES:
         for path, english in zip(built_lessons(language), built_lessons(ENGLISH), strict=True):
             with speaking(language):
-                notebook = _with_notes(json.loads(path.read_bytes()), json.loads(english.read_bytes()), matched)
+                notebook = _with_notes(json.loads(path.read_bytes()), read_lesson(english))
             files[path.relative_to(ROOT).as_posix()] = serialise(notebook)
-    if unmatched := notes().keys() - matched:
-        raise ValueError(f"No lesson's text matches {unmatched.pop()} any more. Mend or drop its note in {__file__}.")
     return files
 
 
-def _with_notes(notebook: Json, english: Json, matched: set[str]) -> Json:
-    prose = {cell["id"]: text_of(cell) for cell in english["cells"] if cell["cell_type"] == "markdown"}
+def _with_notes(notebook: Json, english: Lesson) -> Json:
+    prose = {cell.id: cell.source for cell in english.cells if cell.kind == "text"}
     cells = []
     for cell in notebook["cells"]:
         cells.append(cell | {"outputs": []} if "outputs" in cell else cell)
-        due = {pattern: note for pattern, note in notes().items() if re.search(pattern, prose.get(cell["id"], ""))}
+        due = [welcome(english)] if cell is notebook["cells"][0] else []
+        due += [note for pattern, note in notes().items() if re.search(pattern, prose.get(cell["id"], ""))]
         if due:
-            matched.update(due)
-            source = "> " + "\n>\n> ".join(due.values())
+            source = "> " + "\n>\n> ".join(due)
             cells.append({"cell_type": "markdown", "id": f"browser-{cell['id']}", "metadata": {}, "source": source})
     return notebook | {"cells": cells}
 

@@ -60,10 +60,10 @@ def builder() -> Path:
     return _cached(pins, install)
 
 
-def pyodide() -> Path:
+def npm_package(name: str) -> Path:
     def install(folder: Path) -> None:
-        for name in ("package.json", "package-lock.json"):
-            shutil.copy(PINS / name, folder)
-        run("Installing Pyodide", "npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund", folder=folder)
+        for file in ("package.json", "package-lock.json"):
+            shutil.copy(PINS / file, folder)
+        run("Installing npm's packages", "npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund", folder=folder)
 
-    return _cached(PINS / "package-lock.json", install) / "node_modules" / "pyodide"
+    return _cached(PINS / "package-lock.json", install) / "node_modules" / name

@@ -1,6 +1,7 @@
 """A built notebook as the parts of a readable page. It is the learner's form, so it holds no solution."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -14,6 +15,7 @@ from tools.site.places import NEED_AN_INSTALL
 from tools.site.prose import with_page_links
 
 Kind = Literal["text", "code", "prediction", "answer", "check"]
+RUN_THIS_CELL = re.compile(r'<div style="opacity[^"]*">[^<]*(kernel|内核)[^<]*</div>')  # a page has a button for that
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,16 @@ class Lesson:
     def runs_in_browser(self) -> bool:
         return self.name not in NEED_AN_INSTALL
 
+    def answer_to(self, check: Cell) -> Cell:
+        """The first cell of the exercise that this check ends."""
+        first = check
+        for cell in reversed(self.cells[: self.cells.index(check)]):
+            if cell.kind == "check":
+                break
+            if cell.kind == "answer":
+                first = cell
+        return first
+
 
 def read_lesson(path: Path) -> Lesson:
     cells = [_cell(cell) for cell in json.loads(path.read_bytes())["cells"]]
@@ -59,7 +71,7 @@ def read_lesson(path: Path) -> Lesson:
 
 
 def _cell(cell: Json) -> Cell:
-    return Cell(cell["id"], _kind(cell), text_of(cell), [_output(each) for each in cell.get("outputs", [])])
+    return Cell(cell["id"], _kind(cell), text_of(cell), [read_output(each) for each in cell.get("outputs", [])])
 
 
 def _kind(cell: Json) -> Kind:
@@ -74,8 +86,11 @@ def _kind(cell: Json) -> Kind:
     return "code"
 
 
-def _output(output: Json) -> Output:
+def read_output(output: Json) -> Output:
     if output["output_type"] == "stream":
         return Output("".join(output["text"]))
     forms = output["data"]
-    return Output("".join(forms["text/plain"]), with_page_links("".join(forms.get("text/html", ""))))
+    html = "".join(forms.get("text/html", ""))
+    if "lessonlib-twin" in html:
+        html = RUN_THIS_CELL.sub("", html)
+    return Output("".join(forms["text/plain"]), with_page_links(html))

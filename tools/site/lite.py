@@ -7,12 +7,13 @@ import shutil
 import sys
 from pathlib import Path
 
-from lessonlib.i18n import ENGLISH, TRANSLATIONS
+from lessonlib.i18n import ENGLISH, LANGUAGES, TRANSLATIONS
 from lessonlib.learner.lab import SETTINGS
 from lessonlib.messages.json_values import Json
 from tools.site import downloads
 from tools.site.browser import PAGE_LANGUAGE
 from tools.site.course import stock_files, write_working_copies
+from tools.site.pages import lab_bar
 from tools.site.places import lab_folder
 from tools.site.runtime import EXPECTED_BY_KERNEL, KERNEL_EXTENSION, LESSONS, STARTUP, build_runtime
 
@@ -42,6 +43,9 @@ def build_lite(folder: Path, scratch: Path) -> None:
     _make_kernels_wait_for_files(folder)
     for language in TRANSLATIONS:
         _add_way_in(folder, language)
+    for language in LANGUAGES:
+        page = folder / lab_folder(language) / "index.html"
+        page.write_text(page.read_text("utf-8").replace("</body>", f"{lab_bar(language)}</body>"), "utf-8")
     build_runtime(folder / "pyodide", stock, scratch)
 
 

@@ -6,16 +6,17 @@ from pathlib import Path
 import jinja2
 
 from lessonlib.i18n import ENGLISH, LANGUAGES, speaking
-from lessonlib.learner.links import links
 from lessonlib.learner.materials import GUIDE
 from lessonlib.views.markup import page_language
 from tools.site.browser.words import _
-from tools.site.lessons import Lesson, Output, read_lesson
+from tools.site.contents import groups_of
+from tools.site.demo import record_demo
+from tools.site.elsewhere import with_directions
+from tools.site.lessons import read_lesson
 from tools.site.places import HERE, ROOT, built_lessons, edition_folder, lab_address
-from tools.site.prose import GUIDE_PAGE, code_colours, markdown_html, python_html
+from tools.site.prose import GUIDE_PAGE, code_colours, inline_html, markdown_html, python_html, sections_of
 
 OWN_NAMES = {"en": "English", "zh": "中文"}
-ROUND_TRIP = "03_load_skill_round_trip"
 
 _templates = jinja2.Environment(
     loader=jinja2.FileSystemLoader(HERE / "templates"),
@@ -25,7 +26,8 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
 )
 _templates.globals |= {"_": _, "page_language": page_language}
-_templates.filters |= {"markdown": markdown_html, "python": python_html}
+_templates.filters |= {"markdown": markdown_html, "inline": inline_html, "python": python_html}
+_templates.filters |= {"with_directions": with_directions}
 
 
 def write_pages(site: Path) -> None:
@@ -48,29 +50,21 @@ def _edition(language: str) -> dict[str, str]:
         "lab_address": partial(lab_address, language),
         "editions": {OWN_NAMES[other]: top + edition_folder(other) for other in LANGUAGES if other != language},
     }
-    round_trip = next(lesson for lesson in lessons if lesson.name == ROUND_TRIP)
-    front = _templates.get_template("front.html").render(
-        shared,
-        name="index",
-        start=start,
-        first=lessons[1],
-        lead=start.cells[0].source.split("\n\n")[1],
-        round_trip=round_trip,
-        stepper=_first_stepper(round_trip),
-        contents=max((cell.source for cell in start.cells), key=lambda text: len(links(text))),
-    )
-    rules = (ROOT / GUIDE).read_text(encoding="utf-8")
-    pages = {
-        "index": front,
-        GUIDE_PAGE: _templates.get_template("guide.html").render(shared, name=GUIDE_PAGE, text=rules),
-    }
+
+    def render(template: str, name: str, **values: object) -> dict[str, str]:
+        return {name: _templates.get_template(template).render(shared, name=name, **values)}
+
+    front = {"start": start, "first": lessons[1], "count": len(lessons) - 1, "groups": groups_of(start)}
+    pages = render("front.html", "index", demo=record_demo(), **front)
+    opening, mark, rest = (ROOT / GUIDE).read_text(encoding="utf-8").partition("\n## ")
+    pages |= render("guide.html", GUIDE_PAGE, opening=opening, rest=mark + rest, sections=sections_of(mark + rest))
     for before, lesson, after in zip([None, *lessons], lessons, [*lessons[1:], None], strict=False):
-        template = _templates.get_template("lesson.html")
-        pages[lesson.name] = template.render(shared, name=lesson.name, lesson=lesson, before=before, after=after)
+        sections = [each for cell in lesson.cells if cell.kind == "text" for each in sections_of(cell.source, cell.id)]
+        pages |= render("lesson.html", lesson.name, lesson=lesson, sections=sections, before=before, after=after)
     return pages
 
 
-def _first_stepper(lesson: Lesson) -> Output:
-    for output in (output for cell in lesson.cells for output in cell.outputs if output.is_stepper):
-        return output
-    raise ValueError(f"{lesson.name} shows no stepper, which the front page needs. Run: lessonlib build")
+def lab_bar(language: str) -> str:
+    """What JupyterLite's page gains."""
+    with speaking(language):
+        return _templates.get_template("lab_bar.html").render(folder=edition_folder(language))

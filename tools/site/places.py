@@ -28,9 +28,10 @@ def lab_folder(language: str) -> str:
     return "lab" if language == ENGLISH else f"lab-{language}"
 
 
-def lab_address(language: str, lesson: str) -> str:
+def lab_address(language: str, lesson: str, cell: str = "") -> str:
     """From the top of the site. In a shared workspace, each lesson ever opened would start its Python at each visit."""
-    return f"{LITE}/{lab_folder(language)}/index.html?workspace={language}-{lesson}&path={language}/{lesson}.ipynb"
+    query = f"workspace={language}-{lesson}&path={language}/{lesson}.ipynb" + (f"&cell={cell}" if cell else "")
+    return f"{LITE}/{lab_folder(language)}/index.html?{query}"
 
 
 def readable_pages(site: Path) -> list[Path]:

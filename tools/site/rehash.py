@@ -31,4 +31,4 @@ def rehash(pins: Path) -> None:
 if __name__ == "__main__":
     for path in sorted(PINS.glob("*.txt")):
         rehash(path)
-    run("Locking Pyodide", "npm", "install", "--package-lock-only", "--omit-lockfile-registry-resolved", folder=PINS)
+    run("Locking for npm", "npm", "install", "--package-lock-only", "--omit-lockfile-registry-resolved", folder=PINS)

@@ -30,7 +30,7 @@ NEVER_USED = re.compile(
 
 def build_runtime(folder: Path, stock: Files, scratch: Path) -> None:
     """`stock` is the course that lessonlib carries inside it, to reset a lesson and to show a solution."""
-    pyodide = downloads.pyodide()
+    pyodide = downloads.npm_package("pyodide")
     kernels_own = (downloads.builder() / KERNEL_EXTENSION / "static" / "pypi").glob("*.whl")
     archives = {
         KERNEL: _unpacked([*downloads.wheels(KERNEL), *(w for w in kernels_own if "nbextension" not in w.name)]),

@@ -332,6 +332,8 @@ class Viewer {
 
   move(by) {
     this.go(this.steps[this.steps.indexOf(this.step) + by] ?? this.step);
+    const changed = this.box.querySelector(".active .moved") ?? this.box;
+    if (this.isNarrow && changed.getBoundingClientRect().bottom > innerHeight) this.root.scrollIntoView();
   }
 
   goToRequest(number) {
