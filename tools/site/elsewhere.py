@@ -23,16 +23,16 @@ SENTENCE_END = re.compile(r"(?<=[.?!] )(?=[A-Z`(])|(?<=[。？！])(?![”）])"
 def with_directions(text: str, notebook: str, computer: str) -> str:
     """Markdown. In each paragraph, the first such sentence gains a link to one of these two addresses."""
     places = [
-        (COMPUTER_ONLY[language()], f"[{_('On your own computer:')}]({computer}) "),
-        (NOTEBOOK_ONLY[language()], f"[{_('In the notebook:')}]({notebook}) "),
+        (COMPUTER_ONLY[language()], _("On your own computer:"), computer),
+        (NOTEBOOK_ONLY[language()], _("In the notebook:"), notebook),
     ]
 
     def directed(paragraph: re.Match[str]) -> str:
         sentences = [] if paragraph["code"] else SENTENCE_END.split(paragraph[0])
         for at, sentence in enumerate(sentences):
-            for pattern, link in places:
+            for pattern, words, address in places:
                 if re.search(pattern, sentence):
-                    return "".join([*sentences[:at], link, *sentences[at:]])
+                    return "".join([*sentences[:at], f"[{words}]({address}) ", *sentences[at:]])
         return paragraph[0]
 
     return PARAGRAPH.sub(directed, text)

@@ -18,7 +18,7 @@ def _(sentence: str) -> str:
     if language() == ENGLISH:
         return sentence
     if sentence not in translations(language()):
-        raise ValueError(f"tools/site/browser/{language}.po has no entry for “{sentence}”. Add one.")
+        raise ValueError(f"tools/site/browser/{language()}.po has no entry for “{sentence}”. Add one.")
     return translations(language())[sentence]
 
 
