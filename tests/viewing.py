@@ -47,15 +47,18 @@ def tab_to(control, key="Tab"):
 
 def reaches_every_control(viewer):
     """Tab comes in from what stands before the viewer, and stops at each control in order."""
-    keyboard = viewer.page.keyboard
-    viewer.get_by_role("button").first.focus()
+    keyboard, back = viewer.page.keyboard, viewer.get_by_role("button").first
+    back.focus()
     keyboard.press("Shift+Tab")
+    expect(back).not_to_be_focused()
+    tab_to(back)
     controls = viewer.evaluate_handle(CONTROLS)
     total = controls.evaluate("controls => controls.length")
     assert total >= 10  # three buttons, three fields, three panes and the map
-    for position in range(total):
+    for position in range(1, total):
         keyboard.press("Tab")
-        assert controls.evaluate("controls => controls.indexOf(document.activeElement)") == position
+        reached = controls.evaluate("controls => controls.indexOf(document.activeElement)")
+        assert reached == position, f"Tab leads to control {reached}, and should lead to {position}"
 
 
 def steps_and_searches(viewer):

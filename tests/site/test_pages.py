@@ -24,7 +24,7 @@ def html_of(site, language, name):
 
 def test_the_site_and_each_page_are_within_their_sizes(site):
     assert size_of(site) <= MAX_SITE_BYTES == 70_000_000
-    assert len(readable_pages(site)) == len(LANGUAGES) * (len(LESSONS) + 1)
+    assert len(readable_pages(site)) == len(LANGUAGES) * (len(LESSONS) + 2)
     assert max(page.stat().st_size for page in readable_pages(site)) <= MAX_PAGE_BYTES == 500_000
 
 

@@ -44,8 +44,7 @@ def build_lite(folder: Path, scratch: Path) -> None:
     for language in TRANSLATIONS:
         _add_way_in(folder, language)
     for language in LANGUAGES:
-        page = folder / lab_folder(language) / "index.html"
-        page.write_text(page.read_text("utf-8").replace("</body>", f"{lab_bar(language)}</body>"), "utf-8")
+        _add_bar(folder / lab_folder(language) / "index.html", language)
     build_runtime(folder / "pyodide", stock, scratch)
 
 
@@ -88,6 +87,12 @@ def _add_way_in(folder: Path, language: str) -> None:
     config[CONFIG]["settingsOverrides"] = json.loads((SETTINGS / language / OVERRIDES).read_bytes())
     config[CONFIG]["litePluginSettings"] = {KERNEL_PLUGIN: _loading(language)}
     _write(copy / "jupyter-lite.json", config)
+
+
+def _add_bar(page: Path, language: str) -> None:
+    html = page.read_text(encoding="utf-8").replace("</body>", f"{lab_bar(language)}</body>")
+    icon = '<link rel="icon" href="favicon.ico">'  # JupyterLite names it late, so a browser would ask the host's root
+    page.write_text(html.replace("</head>", f"{icon}</head>"), encoding="utf-8")
 
 
 def _write(path: Path, content: Json) -> None:

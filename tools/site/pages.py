@@ -46,6 +46,7 @@ def _edition(language: str) -> dict[str, str]:
     start, top = lessons[0], "" if language == ENGLISH else "../"
     shared = {
         "book": start.title,
+        "start": start,
         "top": top,
         "lab_address": partial(lab_address, language),
         "editions": {OWN_NAMES[other]: top + edition_folder(other) for other in LANGUAGES if other != language},
@@ -54,7 +55,7 @@ def _edition(language: str) -> dict[str, str]:
     def render(template: str, name: str, **values: object) -> dict[str, str]:
         return {name: _templates.get_template(template).render(shared, name=name, **values)}
 
-    front = {"start": start, "first": lessons[1], "count": len(lessons) - 1, "groups": groups_of(start)}
+    front = {"first": lessons[1], "count": len(lessons) - 1, "groups": groups_of(start)}
     pages = render("front.html", "index", demo=record_demo(), **front)
     opening, mark, rest = (ROOT / GUIDE).read_text(encoding="utf-8").partition("\n## ")
     pages |= render("guide.html", GUIDE_PAGE, opening=opening, rest=mark + rest, sections=sections_of(mark + rest))

@@ -34,5 +34,9 @@ if (cell) {
   if (index >= 0) {
     notebook.activeCellIndex = index;
     await notebook.scrollToItem(index, "center");
+    // Text and pictures above it are still being drawn, so follow it until the reader takes over.
+    const following = new ResizeObserver(() => notebook.widgets[index].node.scrollIntoView({ block: "center" }));
+    following.observe(notebook.viewportNode);
+    for (const kind of ["pointerdown", "keydown", "wheel"]) addEventListener(kind, () => following.disconnect(), true);
   }
 }
