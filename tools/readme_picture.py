@@ -11,7 +11,7 @@ from lessonlib.views.page import page
 from tests.lab import chromium
 
 TASK = "Does the output of main.py match expected.txt? Ask me before you run it."
-STEPS, WIDTH, HEIGHT = 12, 860, 600
+STEPS, WIDTH, HEIGHT = 12, 1000, 660
 
 skills = scan_skills().only("output-check", "sql-style")
 run = Agent(connect(), skills=skills, tools=Workspace("project").tools("read_file", "delegate")).run(TASK)
@@ -21,7 +21,7 @@ with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
     file.write_text(page(run.trace, audit(run), "run"), encoding="utf-8")
     tab = browser.new_page(viewport={"width": WIDTH, "height": 1200})
     tab.goto(file.as_uri())
-    tab.evaluate("document.querySelector('.picture').style.minHeight = '480px'")
+    tab.evaluate("document.querySelector('.picture').style.minHeight = '600px'")
     corner = {"x": 8, "y": tab.locator(".controls").evaluate("box => box.getBoundingClientRect().top") - 4}
     for _ in range(STEPS):
         frames.append(Image.open(io.BytesIO(tab.screenshot(clip={**corner, "width": WIDTH - 16, "height": HEIGHT}))))

@@ -8,9 +8,9 @@ from tools.site.browser.words import _
 # What a sentence mentions, in each language.
 NOTEBOOK_ONLY = {
     "en": r"slider|Pick a file|Shift\+Enter|\*\*(Run >|Kernel >|Allow\*|Deny\*|Measure\*)|press a button"
-    r"|[Bb]e the model|type your reply|Edit any cell|Run (this|the) cell",
+    r"|[Bb]e the model|Try them as the model|type your reply|Edit any cell|Run (this|the) cell",
     "zh": r"滑块|挑个文件|Shift\+Enter|\*\*(运行 >|内核 >|允许\*|拒绝\*|测量\*)|点过按钮"
-    r"|(你当|当一次)模型|输入你的回复|单元格随便改|运行这个单元格",
+    r"|(你当|当一次)模型|输入你的回复|单元格随便改|先运行下面|按顺序运行",
 }
 COMPUTER_ONLY = {
     "en": r"debugger|\b(a|two) terminals?\b",
