@@ -7,23 +7,27 @@ from lessonlib import audit
 from lessonlib.views.page import page as page_html
 from tools.site.downloads import npm_package
 
-# Between them these hold every kind of view. A long page takes axe-core some seconds.
+# A sample, since a long page takes axe-core some seconds.
 PAGES = ["index", "zh/index", "offline-model", "05_permission_gates", "06_cache_blocks", "16_what_the_server_keeps"]
-SERIOUS = """async within => (await axe.run(within, {resultTypes: ["violations"]})).violations
+SERIOUS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
     .filter(rule => ["serious", "critical"].includes(rule.impact))
     .flatMap(rule => rule.nodes.map(node => `${rule.id}: ${node.html.slice(0, 150)} ${node.failureSummary}`))"""
 themes = pytest.mark.parametrize("theme", ["light", "dark"])
 
 
-def serious_faults(page, within="html"):
+def serious_faults(page):
     page.evaluate((npm_package("axe-core") / "axe.min.js").read_text(encoding="utf-8"))
-    return page.evaluate(SERIOUS, within)
+    return page.evaluate(SERIOUS)
 
 
 @themes
 @pytest.mark.parametrize("name", PAGES)
 def test_a_page_has_no_serious_fault(visit, name, theme):
     assert serious_faults(visit(color_scheme=theme).open(f"{name}.html")) == []
+
+
+def test_wide_tables_have_none_on_a_phone(visit):
+    assert serious_faults(visit(viewport={"width": 390, "height": 800}).open("zh/13_five_surfaces.html")) == []
 
 
 @themes

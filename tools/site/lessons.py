@@ -15,6 +15,7 @@ from tools.site.places import NEED_AN_INSTALL
 from tools.site.prose import with_page_links
 
 Kind = Literal["text", "code", "prediction", "answer", "check"]
+SCROLLING = '<div style="overflow-x:auto"'  # around a wide table. Keys can scroll it only if it takes the focus
 RUN_THIS_CELL = re.compile(r'<div style="opacity[^"]*">[^<]*(kernel|内核)[^<]*</div>')  # a page has a button for that
 
 
@@ -90,7 +91,7 @@ def read_output(output: Json) -> Output:
     if output["output_type"] == "stream":
         return Output("".join(output["text"]))
     forms = output["data"]
-    html = "".join(forms.get("text/html", ""))
+    html = "".join(forms.get("text/html", "")).replace(SCROLLING, f'{SCROLLING} tabindex="0"')
     if "lessonlib-twin" in html:
         html = RUN_THIS_CELL.sub("", html)
     return Output("".join(forms["text/plain"]), with_page_links(html))

@@ -43,6 +43,8 @@ def _parsed(text: str, place: str) -> list[Token]:
     tokens = _markdown.parse(text)
     for number, heading in enumerate(token for token in tokens if token.type == "heading_open"):
         heading.attrSet("id", f"{place}-{number}")
+    for table in (token for token in tokens if token.type == "table_open"):
+        table.attrSet("tabindex", "0")  # so that keys can scroll a wide one
     return tokens
 
 
