@@ -1,6 +1,6 @@
 """Claude Code itself, run against serve() where it can reach nothing else.
 
-LESSONLIB_CLAUDE_CODE names a copy that was installed for the purpose: docs/serve.md says how. The test runs in a
+LESSONLIB_CLAUDE_CODE names a copy that was installed for the purpose (see docs/architecture.md). The test runs in a
 network namespace that has only loopback, and the client gets an empty home, a bare environment and a made-up key.
 """
 
