@@ -166,11 +166,17 @@ COMPACTED = {
 }
 
 
-@pytest.mark.parametrize("settings", [{"budget_dollars": 0.5}, {"budget_tokens": 100_000, "model": "local"}])
-def test_the_cost_and_the_cap_count_every_iteration(server, settings):
-    agent = Agent(impatient(**{"model": "claude-sonnet-4-6"} | settings))
+@pytest.mark.parametrize(
+    ("settings", "cost"),
+    [
+        ({"budget_dollars": 0.5, "model": "claude-sonnet-4-6"}, 0.6765),
+        ({"budget_tokens": 100_000, "model": "local"}, None),
+    ],
+)
+def test_the_cost_and_the_cap_count_every_iteration(server, settings, cost):
+    agent = Agent(impatient(**settings))
     server.fault = lambda body: {"usage": COMPACTED}
-    assert agent.run("Hello").trace.cost == pytest.approx(0.6765)
+    assert agent.run("Hello").trace.cost == pytest.approx(cost)
     assert agent.run("Hello").status == "interrupted"
 
 
