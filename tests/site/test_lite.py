@@ -123,7 +123,7 @@ def test_lesson_05_in_chinese_runs_the_program_only_after_allow_and_says_what_ca
         "connect(live=True)": "浏览器里无法使用真实模型",
         "from lessonlib import serve\nwith serve():\n    pass": "网页不能打开端口",
         "!lessonlib serve": "浏览器里无法启动进程",
-        "subprocess.run(['ls'])": "浏览器里无法启动进程",
+        "import subprocess\nsubprocess.run(['ls'])": "浏览器里无法启动进程",
         "subprocess.Popen(['ls'])": "浏览器里无法启动进程",
         "%%bash\nls": "浏览器里无法启动进程",
     }.items():
