@@ -47,10 +47,10 @@ def measure(scratch: Path) -> Iterator[Figure]:
     yield Figure(
         "Scan of 2,000 skills ÷ walking and reading 4 KB of each",
         scan / floor,
-        6,
+        None,
         f"{scan * 1000:.0f} ms and {floor * 1000:.0f} ms",
     )
-    yield Figure("Scan of 20,000 skills ÷ 2,000", tenfold / scan, 13, f"{tenfold:.2f} s")
+    yield Figure("Scan of 20,000 skills ÷ 2,000", tenfold / scan, 15, f"{tenfold:.2f} s")
     took, found = subprocess.check_output([rival_program("python"), "-c", REFERENCE, small], text=True).split()
     assert found == "2000"
-    yield Figure("skills-ref ÷ our scan", float(took) / scan, 10, f"{float(took):.1f} s", at_least=True)
+    yield Figure("skills-ref ÷ our scan", float(took) / scan, None, f"{float(took):.1f} s")

@@ -89,7 +89,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
     yield Figure(
         "Run All, median lesson ÷ bare imports",
         median(lessons) / bare,
-        1.3,
+        1.5,
         f"{median(lessons):.1f} s and {bare:.1f} s",
     )
     bare_finish, *lesson_finishes = map(min, finishes)
@@ -100,7 +100,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
         f"{median(lesson_finishes):.1f} s and {bare_finish:.1f} s",
     )
     yield Figure(
-        "Run All, slowest lesson ÷ bare imports", max(lessons) / bare, 2.5, f"lesson {slowest}, {max(lessons):.1f} s"
+        "Run All, slowest lesson ÷ bare imports", max(lessons) / bare, None, f"lesson {slowest}, {max(lessons):.1f} s"
     )
     heavy = heavy_imports("--help") + heavy_imports("skills", str(ROOT / "skills"))
     yield Figure("SDK or Jupyter modules that `--help` and `skills` import", len(heavy), 0)

@@ -1,7 +1,6 @@
 """Imports take longer than a lesson. One process makes them, and each kernel starts as a fork of it."""
 
 import atexit
-import gc
 import json
 import os
 import re
@@ -67,7 +66,6 @@ def serve() -> None:
 
 
 def _make_the_imports() -> None:
-    gc.disable()  # all that the imports make stays
     os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # or the debugger prints a warning
     for name in SLOW_IMPORTS:
         import_module(name)
@@ -78,9 +76,6 @@ def _make_the_imports() -> None:
     for reply in (anthropic.types.Message, anthropic.types.beta.BetaMessage):
         reply.construct(content=[{"type": "text", "text": ""}])
     anthropic.BadRequestError("", response=httpx2.Response(400, request=httpx2.Request("POST", "/")), body={})
-    gc.freeze()  # a collection would copy every page that the forks share
-    gc.set_threshold(50_000)
-    gc.enable()
 
 
 def _be_a_kernel(arguments: list[str], folder: str, variables: dict[str, str]) -> None:
