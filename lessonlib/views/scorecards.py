@@ -9,12 +9,12 @@ from markupsafe import Markup
 
 from lessonlib.analysis.description_trials import Outcome, Trial, try_request
 from lessonlib.client import connect
+from lessonlib.harness.halts import halt_sentence
 from lessonlib.i18n import N_, _, count, join_names, pgettext
 from lessonlib.skills.catalog import Catalog
 from lessonlib.skills.request_lists import Labelled, read_requests
 from lessonlib.trace.harness_events import Interrupted
 from lessonlib.views.markup import macros
-from lessonlib.views.problems import halt_sentence
 
 OUTCOMES: dict[Outcome, tuple[str, str]] = {
     "hit": (N_("hit"), "green"),
