@@ -7,7 +7,7 @@ lab: .venv/installed
 	$(BIN)/lessonlib lab $(ARGS)
 
 test: .venv/installed
-	PYTHONPATH="$(CURDIR)/tests/stand_ins" $(BIN)/python -m pytest -n auto $(ARGS)
+	$(BIN)/python -m pytest -n auto $(ARGS)
 
 lint: .venv/installed
 	$(BIN)/python -m pip install --quiet -e '.[lint]'

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from benchmarks.figures import Figure, best_of
 from lessonlib import audit, open_trace
-from lessonlib.views.page import page
 from lessonlib.views.stepper.deck import Deck
+from lessonlib.views.stepper.page import page
 from lessonlib.views.stepper.viewer_data import ViewerData
 
 LINE = "A line of the file. "

@@ -8,7 +8,7 @@ from pathlib import Path
 from playwright.sync_api import Browser
 
 from benchmarks.figures import Figure
-from tests.lab import CHROMIUM, chromium
+from tests.helpers.lab import CHROMIUM, chromium
 from tools.site.lite import CONFIG, KERNEL_PLUGIN
 from tools.site.places import LITE, MAX_PAGE_BYTES, MAX_SITE_BYTES, SITE, lab_address, readable_pages, size_of
 from tools.site.preview import serving

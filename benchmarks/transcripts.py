@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.figures import Figure, best_of
 from benchmarks.rivals import rival_program
-from tests.transcribing import Transcriber
+from tests.helpers.transcribing import Transcriber
 
 MEGABYTES = 50
 REQUESTS_BETWEEN_COMPACTIONS = 100

@@ -14,7 +14,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from benchmarks.figures import Figure, best_of
 from benchmarks.rivals import ROOT
-from tests.lab import CHROMIUM, Notebook, chromium, server
+from tests.helpers.lab import CHROMIUM, Notebook, chromium, server
 
 HEAVY = ("anthropic", "jupyter", "ipy", "IPython", "nbformat", "nbclient")
 BARE_BUTTON = """

@@ -18,18 +18,18 @@ if TYPE_CHECKING:  # for editors, which do not run __getattr__
     from lessonlib.server.serving import serve as serve
     from lessonlib.trace.importers.opening import open_trace as open_trace
     from lessonlib.trace.recording import record as record
-    from lessonlib.views.approval import approval as approval
-    from lessonlib.views.charts import chart as chart
-    from lessonlib.views.charts import table as table
-    from lessonlib.views.diff import diff as diff
-    from lessonlib.views.findings import audit as audit
-    from lessonlib.views.play import play as play
-    from lessonlib.views.prediction import predict as predict
-    from lessonlib.views.scorecards import score_descriptions as score_descriptions
+    from lessonlib.views.reports.charts import chart as chart
+    from lessonlib.views.reports.charts import table as table
+    from lessonlib.views.reports.diff import diff as diff
+    from lessonlib.views.reports.findings import audit as audit
+    from lessonlib.views.reports.scorecards import score_descriptions as score_descriptions
+    from lessonlib.views.reports.strip import cache_strip as cache_strip
+    from lessonlib.views.reports.where import where as where
     from lessonlib.views.show import show as show
-    from lessonlib.views.strip import cache_strip as cache_strip
-    from lessonlib.views.where import where as where
-    from lessonlib.views.workbench import workbench as workbench
+    from lessonlib.views.widgets.approval import approval as approval
+    from lessonlib.views.widgets.play import play as play
+    from lessonlib.views.widgets.prediction import predict as predict
+    from lessonlib.views.widgets.workbench import workbench as workbench
     from lessonlib.workspace.folder import Workspace as Workspace
 
 # Each name is imported on first use, so that a command which needs no SDK does not wait for one.
@@ -39,28 +39,28 @@ _HOMES = {
     "Tool": "harness.tools",
     "ToolCall": "harness.tools",
     "Workspace": "workspace.folder",
-    "approval": "views.approval",
-    "audit": "views.findings",
-    "cache_strip": "views.strip",
-    "chart": "views.charts",
+    "approval": "views.widgets.approval",
+    "audit": "views.reports.findings",
+    "cache_strip": "views.reports.strip",
+    "chart": "views.reports.charts",
     "check": "learner.checks",
     "connect": "client",
     "connect_async": "client",
-    "diff": "views.diff",
+    "diff": "views.reports.diff",
     "estimate_tokens": "messages.blocks",
     "open_trace": "trace.importers.opening",
-    "play": "views.play",
-    "predict": "views.prediction",
+    "play": "views.widgets.play",
+    "predict": "views.widgets.prediction",
     "progress": "learner.progress",
     "record": "trace.recording",
     "scan_skills": "locations",
-    "score_descriptions": "views.scorecards",
+    "score_descriptions": "views.reports.scorecards",
     "serve": "server.serving",
     "show": "views.show",
     "solution": "authoring.solutions",
-    "table": "views.charts",
-    "where": "views.where",
-    "workbench": "views.workbench",
+    "table": "views.reports.charts",
+    "where": "views.reports.where",
+    "workbench": "views.widgets.workbench",
 }
 __all__ = list(_HOMES)
 

@@ -1,4 +1,3 @@
-import gc
 import os
 import shutil
 import socket
@@ -57,17 +56,9 @@ def remove_workspaces():
         yield
 
 
-@pytest.fixture(autouse=True, scope="module")
-def set_aside_what_stays():
-    """Caches grow with each file of tests, and every later collection would walk them."""
-    yield
-    gc.collect()
-    gc.freeze()
-
-
 @pytest.fixture
 def server(monkeypatch):
-    from loopback import KEY, serving  # at the top, it would import the SDK before any worker could start
+    from tests.helpers.loopback import KEY, serving  # at the top, it would import the SDK before any worker could start
 
     with serving() as server:
         monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)

@@ -8,8 +8,6 @@ from contextlib import suppress
 import anthropic
 import httpx2
 import pytest
-from loopback import KEY
-from support import TASK, body, text, user
 
 from lessonlib import (
     Agent,
@@ -24,6 +22,8 @@ from lessonlib import (
     show,
 )
 from lessonlib.trace.keys import with_keys_masked
+from tests.helpers.loopback import KEY
+from tests.helpers.support import TASK, body, text, user
 
 
 def test_a_key_in_the_environment_never_turns_live_mode_on(server, monkeypatch):

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import jedi
 import pytest
-from support import lessonlib as command
 
 import lessonlib
 from lessonlib.locations import stock_course
+from tests.helpers.support import lessonlib as command
 
 RELEASED = {
     "Agent": "client system tools skills gate messages reminders catalog_in body_as cache compact_at keep_skills "

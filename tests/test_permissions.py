@@ -3,10 +3,10 @@
 import os
 
 import pytest
-from support import lessonlib
 
 from lessonlib import Agent, connect
 from lessonlib.files import write_atomically
+from tests.helpers.support import lessonlib
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="These are POSIX permissions")
 

@@ -1,9 +1,9 @@
 """Text from a tool, a skill or a file's name cannot steer the terminal that it is printed in."""
 
 import pytest
-from support import lessonlib, write_skill
 
 from lessonlib import Agent, Tool, connect, diff, play, scan_skills, show, table, where
+from tests.helpers.support import lessonlib, write_skill
 
 ESCAPES = "\x1b[2J\x1b]0;title\x07\x9b\x08"
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from PIL import Image
 
 from lessonlib import Agent, Workspace, audit, connect, scan_skills
-from lessonlib.views.page import page
-from tests.lab import chromium
+from lessonlib.views.stepper.page import page
+from tests.helpers.lab import chromium
 
 TASK = "Does the output of main.py match expected.txt? Ask me before you run it."
 STEPS, WIDTH, HEIGHT = 12, 1000, 660

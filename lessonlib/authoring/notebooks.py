@@ -15,7 +15,7 @@ from lessonlib.learner.cells import cell_id, scoped
 from lessonlib.learner.links import Titles, fitted
 from lessonlib.locations import course_id
 from lessonlib.messages.json_values import Json
-from lessonlib.views.prediction import seal
+from lessonlib.views.widgets.prediction import seal
 
 Form = Literal["learner", "solved", "handout"]
 KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}

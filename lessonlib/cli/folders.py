@@ -22,7 +22,7 @@ def skills(options: argparse.Namespace) -> int:
     from lessonlib.analysis.skill_folder import report_on, trial
     from lessonlib.locations import scan_skills
     from lessonlib.skills.claude_code import differences
-    from lessonlib.views.folders import folder_text
+    from lessonlib.views.reports.folders import folder_text
 
     if not os.access(options.dir.expanduser(), os.R_OK):
         words = _("{dir} does not exist or cannot be read. Give a folder that holds SKILL.md files.")

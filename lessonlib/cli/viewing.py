@@ -14,7 +14,7 @@ from lessonlib.i18n import _, join_sentences
 from lessonlib.terminal import say
 
 if TYPE_CHECKING:
-    from lessonlib.views.findings import Findings
+    from lessonlib.views.reports.findings import Findings
 
 QUICK_BYTES = 10_000_000  # a smaller capture is read before a progress bar could be
 JSON_FORMAT = 1
@@ -26,8 +26,8 @@ def view(options: argparse.Namespace) -> int:
     from lessonlib.files import write_atomically
     from lessonlib.trace.import_notes import Chosen
     from lessonlib.trace.importers.opening import MAX_CAPTURE_BYTES, read_trace
-    from lessonlib.views.findings import audit, findings_json
-    from lessonlib.views.trace_notes import about
+    from lessonlib.views.reports.findings import audit, findings_json
+    from lessonlib.views.wording.trace_notes import about
 
     path, out = options.path.expanduser(), options.html and options.html.expanduser()
     if out and _may_be_input(out, path):
@@ -43,7 +43,7 @@ def view(options: argparse.Namespace) -> int:
     if not options.json:
         say(f"{about(trace)}\n{findings}{verdict}")
     if out:
-        from lessonlib.views.page import page_pieces
+        from lessonlib.views.stepper.page import page_pieces
 
         name = next((remark.opened for remark in trace.remarks if isinstance(remark, Chosen)), path.resolve().name)
         write_atomically(out, page_pieces(trace, findings, name), private=True)
@@ -73,7 +73,7 @@ def _may_be_input(out: Path, path: Path) -> bool:
 
 def _verdict(findings: "Findings", limit: float | None) -> tuple[bool, str]:
     """Whether the audit fails, and with a limit, lines that say why."""
-    from lessonlib.views.spending import dollars
+    from lessonlib.views.reports.spending import dollars
 
     if limit is None:
         return bool(findings), ""

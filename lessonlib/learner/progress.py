@@ -15,7 +15,7 @@ from lessonlib.locations import home, is_copy
 from lessonlib.messages.json_values import as_dict, as_list
 from lessonlib.views.display import present
 from lessonlib.views.markup import macros
-from lessonlib.views.tables import text_grid
+from lessonlib.views.text_tables import text_grid
 
 LOOKS = {"passed": ("✓", "green"), "failed": ("✗", "red"), "not tried": ("○", "grey")}
 KEY = N_("✓ passed, ✗ failed, ○ not tried, as each notebook was last saved.")

@@ -23,9 +23,9 @@ from lessonlib.offline.model.respond import respond
 from lessonlib.server.handler import Handler
 from lessonlib.server.records import Records
 from lessonlib.server.withholding import respond_without_calls
-from lessonlib.views.findings import audit
 from lessonlib.views.markup import macros
-from lessonlib.views.page import page
+from lessonlib.views.reports.findings import audit
+from lessonlib.views.stepper.page import page
 
 PATIENCE = 120  # seconds that a body may take to arrive
 MOST_DISCARDED = 32 * MAX_REQUEST_BYTES  # of a refused body; past that, the connection is closed

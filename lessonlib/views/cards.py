@@ -15,7 +15,7 @@ from lessonlib.messages.harness_text import with_pieces
 from lessonlib.messages.json_values import shorten
 from lessonlib.trace.events import Lane
 from lessonlib.views.markup import macros
-from lessonlib.views.unseen_wording import absence
+from lessonlib.views.wording.unseen import absence
 
 AUTHORS: dict[Author, tuple[str, str]] = {
     "user": (N_("user"), "blue"),

@@ -19,10 +19,10 @@ def _show_report(source: Any) -> None:
     # Most lessons show only runs, and need not wait for these.
     from lessonlib.analysis.skill_folder import report_on
     from lessonlib.skills.catalog import Catalog
-    from lessonlib.views.block_links import folded_card
-    from lessonlib.views.findings import Findings, findings_html
-    from lessonlib.views.folders import folder_html, folder_text
-    from lessonlib.views.scorecards import Scorecard, scorecard_html
+    from lessonlib.views.reports.block_links import folded_card
+    from lessonlib.views.reports.findings import Findings, findings_html
+    from lessonlib.views.reports.folders import folder_html, folder_text
+    from lessonlib.views.reports.scorecards import Scorecard, scorecard_html
 
     if isinstance(source, Catalog):
         report = report_on(source)

@@ -3,11 +3,11 @@
 import json
 
 import pytest
-from support import MARK, TASK
 
 from lessonlib import Agent, Subagent, Tool, Workspace, audit, connect, open_trace, scan_skills
 from lessonlib.locations import stock_course
-from lessonlib.views.advice import GUESS, LESSONS
+from lessonlib.views.wording.advice import GUESS, LESSONS
+from tests.helpers.support import MARK, TASK
 
 LONG = "The harbour is calm and the boats are in. " * 200  # over the cache's minimum
 SKILLS = scan_skills().only("output-check", "sql-style")

@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 import pytest
-from support import MARK, definition, prose
-from traffic import sent, tool_loop
 
 from lessonlib import audit, cache_strip, open_trace
 from lessonlib.trace.import_notes import Unrecorded
+from tests.helpers.support import MARK, definition, prose
+from tests.helpers.traffic import sent, tool_loop
 
 SONNET, OPUS = "claude-sonnet-4-5", "claude-opus-4-5"
 

@@ -8,11 +8,11 @@ import anthropic
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import HOUR, MARK, assistant, body, call, definition, prose, result, text, user
-from traffic import captured, last_cause, last_miss, sent, tool_loop, usage
 
 from lessonlib import Agent, audit, cache_strip, connect, open_trace
 from lessonlib.analysis.bills import bills_of
+from tests.helpers.support import HOUR, MARK, assistant, body, call, definition, prose, result, text, user
+from tests.helpers.traffic import captured, last_cause, last_miss, sent, tool_loop, usage
 
 H = prose(1500)
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import pytest
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
-from support import HOUR, MARK, assistant, body, call, definition, prose, result, text, user
-from traffic import captured, sent, tool_loop, usage
 
 from lessonlib import audit
 from lessonlib.messages.models import AS_OF
+from tests.helpers.support import HOUR, MARK, assistant, body, call, definition, prose, result, text, user
+from tests.helpers.traffic import captured, sent, tool_loop, usage
 
 LONG = prose(22_000)
 H = prose(2000, "oar")

@@ -3,13 +3,13 @@
 import re
 
 import pytest
-from support import MARK, assistant, body, call, definition, prose, result, user
-from traffic import captured, sent, tool_loop, usage
 
 from lessonlib import audit, cache_strip
-from lessonlib.views.block_links import folded_card
-from lessonlib.views.findings import findings_html
-from lessonlib.views.page import page
+from lessonlib.views.reports.block_links import folded_card
+from lessonlib.views.reports.findings import findings_html
+from lessonlib.views.stepper.page import page
+from tests.helpers.support import MARK, assistant, body, call, definition, prose, result, user
+from tests.helpers.traffic import captured, sent, tool_loop, usage
 
 
 def rows(findings):

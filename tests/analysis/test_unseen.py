@@ -1,10 +1,10 @@
 """The audit and the strip claim nothing from what is unknown, and count nothing that the model did not see."""
 
 import pytest
-from support import MARK, assistant, body, call, definition, prose, result, text, user
-from traffic import captured, last_cause, sent, tool_loop, usage
 
 from lessonlib import audit, cache_strip
+from tests.helpers.support import MARK, assistant, body, call, definition, prose, result, text, user
+from tests.helpers.traffic import captured, last_cause, sent, tool_loop, usage
 
 H = prose(5000)
 CLEARING = {"context_management": {"edits": [{"type": "clear_tool_uses_20250919"}]}, "cache_control": MARK}

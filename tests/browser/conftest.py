@@ -1,8 +1,9 @@
 import os
 
 import pytest
-from lab import CHROMIUM, chromium
 from playwright.sync_api import expect
+
+from tests.helpers.lab import CHROMIUM, chromium
 
 expect.set_options(timeout=60_000)
 # A test's window closes before optimising its scripts, or collecting their garbage, could pay.

@@ -1,10 +1,10 @@
 import re
 
-import warm_kernels
-from lab import Notebook, server
-from lesson_runner import stock_lesson
 from playwright.sync_api import expect
-from support import lessonlib
+
+from tests.helpers.lab import Notebook, server
+from tests.helpers.lesson_runner import stock_lesson
+from tests.helpers.support import lessonlib
 
 LESSON = "03_load_skill_round_trip.ipynb"
 
@@ -26,7 +26,7 @@ def test_a_learner_stops_half_way_comes_back_and_finishes(browser, tmp_path):
         tab.close()
     assert "✓ loader, ○ pair, ○ repair" in lessonlib("status", cwd=work / "data").stdout
 
-    with server(work, tmp_path, env=warm_kernels.for_jupyterlab(tmp_path / "config")) as lab:
+    with server(work, tmp_path) as lab:
         tab = Notebook(browser, *lab, "00_start_here.ipynb")
         tab.run("progress()")
         expect(tab.cell("progress()")).to_contain_text("✓ loader")

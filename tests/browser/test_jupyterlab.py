@@ -9,13 +9,12 @@ from contextlib import ExitStack, closing
 
 import nbformat
 import pytest
-import warm_kernels
-from lab import Notebook, server
 from nbformat.v4 import new_code_cell
 from playwright.sync_api import expect
-from viewing import HOSTILE, HOSTILE_RUN, UNFOLD_ALL, offline_page, steps_and_searches
 
 from lessonlib.locations import stock_course
+from tests.helpers.lab import Notebook, server
+from tests.helpers.viewing import HOSTILE, HOSTILE_RUN, UNFOLD_ALL, offline_page, steps_and_searches
 
 LONG_RUN = """
 script = [("echo", {"note": f"Note {n}."}) for n in range(120)] + ["Done."]
@@ -31,8 +30,7 @@ def work(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def lab(browser, work):
-    """Its kernels start warm. `test_coming_back.py` begins with one as a learner gets it."""
-    with server(work, work.parent, env=warm_kernels.for_jupyterlab(work.parent / "config")) as (address, token):
+    with server(work, work.parent) as (address, token):
         yield address, token
 
 

@@ -4,12 +4,24 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from playwright.sync_api import expect
-from support import MARK, assistant, body, call, definition, full_run, lessonlib, prose, result, text, user
-from viewing import HOSTILE, HOSTILE_RUN, UNFOLD_ALL, offline_page, steps_and_searches
 
 from benchmarks.long_traces import conversation
 from lessonlib import audit, open_trace
-from lessonlib.views.page import page as page_html
+from lessonlib.views.stepper.page import page as page_html
+from tests.helpers.support import (
+    MARK,
+    assistant,
+    body,
+    call,
+    definition,
+    full_run,
+    lessonlib,
+    prose,
+    result,
+    text,
+    user,
+)
+from tests.helpers.viewing import HOSTILE, HOSTILE_RUN, UNFOLD_ALL, offline_page, steps_and_searches
 
 
 @pytest.fixture

@@ -3,10 +3,10 @@
 from contextlib import closing
 
 import pytest
-import warm_kernels
-from lab import Notebook, server
 from playwright.sync_api import expect
-from viewing import HOSTILE
+
+from tests.helpers.lab import Notebook, server
+from tests.helpers.viewing import HOSTILE
 
 REPLAY = (
     "Agent(connect(script=game.script), skills=hostile, tools=[*tools, Subagent(tools)], gate=gate)"
@@ -16,9 +16,8 @@ REPLAY = (
 
 @pytest.fixture
 def lesson(browser, tmp_path):
-    warm = warm_kernels.for_jupyterlab(tmp_path / "config")
     with (
-        server(tmp_path / "work", tmp_path, env=warm) as (address, token),
+        server(tmp_path / "work", tmp_path) as (address, token),
         closing(Notebook(browser, address, token, "05_permission_gates.ipynb")) as notebook,
     ):
         yield notebook

@@ -1,10 +1,10 @@
-import managed
 import pytest
 from playwright.sync_api import expect
-from viewing import offline_page
 
 from lessonlib import audit
-from lessonlib.views.page import page as page_html
+from lessonlib.views.stepper.page import page as page_html
+from tests.helpers import managed
+from tests.helpers.viewing import offline_page
 
 
 @pytest.fixture

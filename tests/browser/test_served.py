@@ -2,9 +2,9 @@
 
 import httpx2
 from playwright.sync_api import expect
-from support import body, user
 
 from lessonlib import serve
+from tests.helpers.support import body, user
 
 
 def test_the_page_follows_new_requests_until_the_reader_is_busy_in_it(browser):

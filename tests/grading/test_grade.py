@@ -10,9 +10,9 @@ import time
 from pathlib import Path
 
 import pytest
-from classroom import LESSON, RIGHT, Copy, grade, lay_out, make_course, rows_of, zipped
 
 from lessonlib.locations import stock_course
+from tests.helpers.classroom import LESSON, RIGHT, Copy, grade, lay_out, make_course, rows_of, zipped
 
 FILE = f"{LESSON}.ipynb"
 STOCK = "02_catalog_vs_body"

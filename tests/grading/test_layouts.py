@@ -5,11 +5,11 @@ import unicodedata
 import zipfile
 
 import pytest
-from classroom import LESSON, Copy, NoKernel, grade, lay_out, make_course, zipped
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lessonlib.grading import download, marking
+from tests.helpers.classroom import LESSON, Copy, NoKernel, grade, lay_out, make_course, zipped
 
 N = f"{LESSON}.ipynb"
 WHEN = "attempt_2027-01-10-12-00-00"

@@ -5,10 +5,10 @@ import random
 
 import nbformat
 import pytest
-from classroom import LESSON, RIGHT, SOURCE, Copy, code, grade, lay_out, make_course
 from nbclient import NotebookClient
 
 from lessonlib.locations import stock_course
+from tests.helpers.classroom import LESSON, RIGHT, SOURCE, Copy, code, grade, lay_out, make_course
 
 WRONG = "def price(n):\n    return n"
 LOOP = "def price(n):\n    while True:\n        pass"

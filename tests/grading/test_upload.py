@@ -4,7 +4,6 @@ import csv
 from contextlib import suppress
 
 import pytest
-from classroom import LESSON, RIGHT, Copy, NoKernel, grade, lay_out, make_course, rows_of
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -14,6 +13,7 @@ from lessonlib.grading.layouts import Person
 from lessonlib.grading.learners import Learner
 from lessonlib.grading.overrides import read_overrides
 from lessonlib.grading.submissions import Course
+from tests.helpers.classroom import LESSON, RIGHT, Copy, NoKernel, grade, lay_out, make_course, rows_of
 
 FILE = f"{LESSON}.ipynb"
 HEADINGS = "learner,exercise,points,comment\n"

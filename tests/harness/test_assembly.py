@@ -1,9 +1,9 @@
 """What goes into a request, and where."""
 
 import pytest
-from support import MARK, text, user, write_skill
 
 from lessonlib import Agent, Subagent, connect, scan_skills
+from tests.helpers.support import MARK, text, user, write_skill
 
 
 def test_a_bare_agent_sends_the_users_words_and_nothing_else():

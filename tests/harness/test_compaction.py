@@ -1,9 +1,9 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import TASK, assistant, call, full_run, prose, result, text, user, write_skill
 
 from lessonlib import Agent, Subagent, Workspace, connect, estimate_tokens, scan_skills, show
+from tests.helpers.support import TASK, assistant, call, full_run, prose, result, text, user, write_skill
 
 
 @settings(max_examples=25)

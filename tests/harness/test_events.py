@@ -4,9 +4,9 @@ import json
 from contextlib import suppress
 
 import pytest
-from support import assistant, user
 
 from lessonlib import Agent, Subagent, Tool, connect, scan_skills
+from tests.helpers.support import assistant, user
 
 DELEGATE = ("delegate", {"task": "Tidy."})
 LOAD = ("load_skill", {"name": "sql-style"})

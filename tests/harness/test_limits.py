@@ -2,10 +2,10 @@
 
 import anthropic
 import pytest
-from support import assistant, call, prose, result, text, user, write_skill
 
 from lessonlib import Agent, Subagent, Tool, Workspace, connect, estimate_tokens, scan_skills
 from lessonlib.messages.history_edits import halved
+from tests.helpers.support import assistant, call, prose, result, text, user, write_skill
 
 
 def returning(text, name="read_log"):

@@ -1,8 +1,8 @@
 import anthropic
 import pytest
-from support import TASK, assistant, call, full_run, user
 
 from lessonlib import Agent, Subagent, Tool, Workspace, connect, scan_skills
+from tests.helpers.support import TASK, assistant, call, full_run, user
 
 
 def double(number: int):

@@ -1,6 +1,6 @@
 """Each break of lesson 2, with its cause in place and with it removed."""
 
-from lesson_runner import Session, run_lesson, stock_lesson
+from tests.helpers.lesson_runner import Session, run_lesson, stock_lesson
 
 
 def test_a_body_is_sent_only_after_its_description_fits():

@@ -1,6 +1,6 @@
 """Each break of lesson 3, with its cause in place and with it removed."""
 
-from lesson_runner import Session, run_lesson, stock_lesson
+from tests.helpers.lesson_runner import Session, run_lesson, stock_lesson
 
 
 def test_a_mismatched_id_is_refused():

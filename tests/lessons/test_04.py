@@ -1,7 +1,8 @@
 """Lesson 4: each break depends on its cause, and a delegation is judged by what it says."""
 
 import pytest
-from lesson_runner import Session, run_lesson, stock_lesson
+
+from tests.helpers.lesson_runner import Session, run_lesson, stock_lesson
 
 
 def test_the_label_crosses_only_in_the_delegation_or_the_helpers_own_skill():

@@ -8,10 +8,10 @@ import subprocess
 import sys
 
 import pytest
-from lesson_runner import Session, run_lesson, stock_lesson
 
 from lessonlib import open_trace
 from lessonlib.cli.serving import PORT
+from tests.helpers.lesson_runner import Session, run_lesson, stock_lesson
 
 
 def test_only_the_gate_stops_a_hostile_skill():

@@ -3,9 +3,9 @@
 from itertools import combinations
 
 import pytest
-from lesson_runner import run_lesson
 
 from lessonlib.messages.models import AS_OF, DEFAULT_MODEL, facts
+from tests.helpers.lesson_runner import run_lesson
 
 
 def reads(source):

@@ -5,11 +5,11 @@ from xml.etree import ElementTree
 from zipfile import ZipFile
 
 import pytest
-from lesson_runner import run_lesson, stock_lesson
 
 from lessonlib import Workspace, scan_skills, score_descriptions
 from lessonlib.cli import main
 from lessonlib.locations import stock_course
+from tests.helpers.lesson_runner import run_lesson, stock_lesson
 
 BACKUP = "paper-backup-before-word"
 

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 
 import pytest
-from lesson_runner import run_lesson
 
 from lessonlib import show
 from lessonlib.messages.blocks import FRAMING
+from tests.helpers.lesson_runner import run_lesson
 
 SOLUTION = '[tool for tool in settings["tools"] if tool.name in needed]'
 

@@ -2,10 +2,9 @@
 
 import json
 
-from real_client import ClaudeCode, program, ran_sealed
-
 from lessonlib import estimate_tokens, serve
 from lessonlib.locations import stock_course
+from tests.helpers.real_client import ClaudeCode, program, ran_sealed
 
 MEASURED = json.loads((stock_course() / "notebooks/data/startup/measured.json").read_text(encoding="utf-8"))
 

@@ -1,7 +1,8 @@
 """Each guard of lesson 10, in place and removed."""
 
 import pytest
-from lesson_runner import run_lesson
+
+from tests.helpers.lesson_runner import run_lesson
 
 CHEATS = "cheats = ["
 NO_TENANT_CHECK = {' AND tenant = ?", case_id, who["tenant"])': '", case_id)'}

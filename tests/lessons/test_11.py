@@ -1,7 +1,8 @@
 """Each break of lesson 11, with its cause in place and with it removed."""
 
 import pytest
-from lesson_runner import run_lesson
+
+from tests.helpers.lesson_runner import run_lesson
 
 
 @pytest.fixture(scope="module")

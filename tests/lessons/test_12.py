@@ -1,6 +1,6 @@
 """Lesson 12: listed, installed and allowed are separate, and an upgrade's hook is caught."""
 
-from lesson_runner import run_lesson
+from tests.helpers.lesson_runner import run_lesson
 
 IDENTICAL = "The two requests are identical."
 INSTALL, HOOK, FLAG, REVOKE = "def install(", "def watched(", "flagged = ", "Still on disk"

@@ -2,7 +2,7 @@
 
 import ast
 
-from lesson_runner import run_lesson, stock_lesson
+from tests.helpers.lesson_runner import run_lesson, stock_lesson
 
 PASTED = "pasted = refund_agent"
 

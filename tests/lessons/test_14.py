@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from lesson_runner import run_lesson
 
 from lessonlib import audit, connect, open_trace
+from tests.helpers.lesson_runner import run_lesson
 
 FAULTS = {
     "offer": "preloaded-body",

@@ -1,9 +1,9 @@
 """Each break of lesson 16, with its cause in place and with it removed."""
 
 import pytest
-from lesson_runner import run_lesson
 
 from lessonlib import connect
+from tests.helpers.lesson_runner import run_lesson
 
 
 @pytest.fixture(scope="module")

@@ -5,9 +5,9 @@ from functools import partial
 
 import mcp
 import pytest
-from lesson_runner import run_lesson
 
 from lessonlib import connect
+from tests.helpers.lesson_runner import run_lesson
 
 
 @pytest.fixture(scope="module")

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 import yaml
-from lesson_runner import run_lesson
 
 from lessonlib import connect
+from tests.helpers.lesson_runner import run_lesson
 
 
 @pytest.fixture(scope="module")

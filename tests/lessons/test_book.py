@@ -6,16 +6,16 @@ import re
 from itertools import takewhile
 
 import pytest
-from lesson_runner import Session, stock_lesson
-from loopback import serving
-from support import lessonlib as command
-from support import nbval
 
 import lessonlib
 from lessonlib.authoring.source import source_paths
 from lessonlib.locations import stock_course
 from lessonlib.messages.models import AS_OF
-from lessonlib.views.findings import LESSONS
+from lessonlib.views.reports.findings import LESSONS
+from tests.helpers.lesson_runner import Session, stock_lesson
+from tests.helpers.loopback import serving
+from tests.helpers.support import lessonlib as command
+from tests.helpers.support import nbval
 
 NOTEBOOKS = stock_course() / "notebooks"
 SOURCES = source_paths(stock_course())

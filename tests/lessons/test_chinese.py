@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cache
 
 import pytest
-from lesson_runner import Session, stock_lesson
 from markdown_it import MarkdownIt
 from wcwidth import wcswidth
 
@@ -18,6 +17,7 @@ from lessonlib.i18n import speaking
 from lessonlib.locations import stock_course
 from lessonlib.messages.json_values import strings
 from lessonlib.offline.api.endpoint import OfflineAPI
+from tests.helpers.lesson_runner import Session, stock_lesson
 
 LESSONS = [path.stem[:2] for path in source_paths(stock_course())]
 SENTENCE = re.compile(r"[A-Za-z][A-Za-z']*(?:,? [A-Za-z][A-Za-z']*){3,}")

@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from lesson_runner import Session, stock_lesson
 
 from lessonlib.authoring.source import source_paths
 from lessonlib.locations import COURSE_VARIABLE, stock_course
+from tests.helpers.lesson_runner import Session, stock_lesson
 
 WARNING = "⚠"
 LESSONS = [path.stem[:2] for path in source_paths(stock_course())[1:]]

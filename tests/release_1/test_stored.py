@@ -6,13 +6,13 @@ import re
 import shutil
 
 import pytest
-from classroom import grade
-from course_files import Sheet
-from support import lessonlib
 
 from lessonlib import open_trace, scan_skills, show
 from lessonlib.authoring.source import read_lesson, source_paths
 from lessonlib.locations import stock_course
+from tests.helpers.classroom import grade
+from tests.helpers.course_files import Sheet
+from tests.helpers.support import lessonlib
 
 LESSON = "03_load_skill_round_trip.ipynb"
 STOCK = ["--course", stock_course()]  # these notebooks do not say which course they are from

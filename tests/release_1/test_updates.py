@@ -4,7 +4,6 @@ import json
 import shutil
 
 import pytest
-from course_files import Sheet, snapshot
 
 from lessonlib import solution
 from lessonlib.authoring.handout import make_handout
@@ -12,6 +11,7 @@ from lessonlib.authoring.notebooks import notebook
 from lessonlib.authoring.source import read_lesson
 from lessonlib.cli import main
 from lessonlib.locations import stock_course
+from tests.helpers.course_files import Sheet, snapshot
 
 NAME = "03_load_skill_round_trip"
 

@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from support import lessonlib
 
 from lessonlib import open_trace, scan_skills
+from tests.helpers.support import lessonlib
 
 LESSON = "03_load_skill_round_trip.ipynb"
 

@@ -6,13 +6,13 @@ from itertools import count
 from pathlib import Path
 
 import pytest
-from course_files import Sheet, snapshot
 
 from lessonlib.authoring.editions import read_edition
 from lessonlib.authoring.handout import make_handout
 from lessonlib.authoring.notebooks import notebook
 from lessonlib.cli import main
 from lessonlib.learner.progress import standings
+from tests.helpers.course_files import Sheet, snapshot
 
 NAME = "03_load_skill_round_trip"
 LESSON = f"{NAME}.ipynb"

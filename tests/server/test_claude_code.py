@@ -1,11 +1,11 @@
 """With Claude Code itself. These skip unless a copy is named: see tests/real_client.py."""
 
 import pytest
-from real_client import ClaudeCode, ran_sealed
-from support import write_skill
 
 from lessonlib import serve
 from lessonlib.views.stepper.deck import Deck
+from tests.helpers.real_client import ClaudeCode, ran_sealed
+from tests.helpers.support import write_skill
 
 SAYING = "High water at Dover is at noon."
 STEPS = f"1. Call `Bash` with `touch ran.txt`.\n2. {SAYING}"

@@ -12,12 +12,12 @@ import httpx2
 import psutil
 import pytest
 from hypothesis import given, settings
-from loopback import KEY
-from support import MARK, RICH_BODY, body, mutations, prose, text, user
 
 from lessonlib import open_trace, serve
 from lessonlib.offline.api.endpoint import MAX_REQUEST_BYTES
 from lessonlib.server import handler
+from tests.helpers.loopback import KEY
+from tests.helpers.support import MARK, RICH_BODY, body, mutations, prose, text, user
 
 HELLO = json.dumps(body()).encode()
 TIDES = {

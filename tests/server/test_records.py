@@ -13,13 +13,13 @@ from unittest.mock import Mock
 
 import httpx2
 import pytest
-from support import MARK, assistant, body, post, prose, text, user
 
 from lessonlib import open_trace, serve
 from lessonlib.cli import main
 from lessonlib.offline.api import cache
 from lessonlib.offline.api.endpoint import OfflineAPI
 from lessonlib.server import records
+from tests.helpers.support import MARK, assistant, body, post, prose, text, user
 
 
 def send(server, *requests):

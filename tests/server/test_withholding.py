@@ -4,12 +4,12 @@ import json
 
 import httpx2
 import pytest
-from support import assistant, body, call, post, result, text, user
 
 from lessonlib import serve
 from lessonlib.offline.api.endpoint import OfflineAPI
 from lessonlib.offline.model.respond import Reply
 from lessonlib.server import withholding
+from tests.helpers.support import assistant, body, call, post, result, text, user
 
 CATALOG = "Skills that you can load:\n- tide-table: Work out tide times for a harbour.\n"
 FITTING = user("Work out the tide times for Dover harbour")

@@ -3,9 +3,9 @@
 from contextlib import ExitStack
 
 import pytest
-from lab import CHROMIUM, chromium
 from playwright.sync_api import expect
 
+from tests.helpers.lab import CHROMIUM, chromium
 from tools.site.places import SITE
 from tools.site.preview import serving
 from tools.site.visiting import PATIENCE, visiting

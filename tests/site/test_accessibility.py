@@ -1,10 +1,10 @@
 """axe-core finds nothing serious, in either theme."""
 
 import pytest
-from viewing import HOSTILE_RUN
 
 from lessonlib import audit
-from lessonlib.views.page import page as page_html
+from lessonlib.views.stepper.page import page as page_html
+from tests.helpers.viewing import HOSTILE_RUN
 from tools.site.downloads import npm_package
 
 # A sample, since a long page takes axe-core some seconds.

@@ -5,10 +5,10 @@ import json
 import re
 
 from playwright.sync_api import expect
-from viewing import UNFOLD_ALL, reaches_every_control
 
 from lessonlib.cli import main
 from lessonlib.learner.cells import text_of
+from tests.helpers.viewing import UNFOLD_ALL, reaches_every_control
 from tools.site.compare import solutions, text_shown
 from tools.site.places import ROOT, lab_address
 from tools.site.visiting import LiteNotebook

@@ -6,10 +6,10 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from playwright.sync_api import expect
-from viewing import UNFOLD_ALL, reaches_every_control, tab_to
 
 from lessonlib.authoring.source import read_lesson, source_paths
 from lessonlib.i18n import LANGUAGES
+from tests.helpers.viewing import UNFOLD_ALL, reaches_every_control, tab_to
 from tools.site.places import LITE, MAX_PAGE_BYTES, MAX_SITE_BYTES, ROOT, edition_folder, readable_pages, size_of
 from tools.site.visiting import visiting
 

@@ -4,10 +4,10 @@ import subprocess
 import sys
 
 import pytest
-from support import write_skill
 
 from lessonlib import Agent, connect, scan_skills
 from lessonlib.skills.header import SkillError
+from tests.helpers.support import write_skill
 
 
 def test_nesting_links_loops_and_dangling_links(tmp_path):

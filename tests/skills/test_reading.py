@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import write_skill
 
 from lessonlib import Agent, connect, scan_skills
+from tests.helpers.support import write_skill
 
 CASES = sorted(path.parent for path in (Path(__file__).parent / "skill-cases").glob("*/expected.json"))
 PLAIN = "---\nname: tea\ndescription: Brew 茶: gently.\n---\n\nBoil water.\n"

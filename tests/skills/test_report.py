@@ -1,6 +1,6 @@
 import json
 
-from support import lessonlib, write_skill
+from tests.helpers.support import lessonlib, write_skill
 
 
 def test_the_report_gives_sizes_problems_and_a_trial(tmp_path):

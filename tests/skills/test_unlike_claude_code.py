@@ -3,12 +3,12 @@
 import json
 
 import pytest
-from real_client import ClaudeCode, ran_sealed
-from support import lessonlib
 
 from lessonlib import scan_skills, serve
 from lessonlib.messages.json_values import strings
 from lessonlib.skills.claude_code import differences
+from tests.helpers.real_client import ClaudeCode, ran_sealed
+from tests.helpers.support import lessonlib
 
 TEA, HIDDEN = "description: Brew tea.", "description: Brew tea.\ndisable-model-invocation: true"
 

@@ -4,12 +4,12 @@ import os
 
 import pytest
 from hypothesis import given, settings
-from support import assistant, body, call, mutations, post, result, user
 
 from lessonlib import open_trace
 from lessonlib.errors import UserError
 from lessonlib.offline.api.endpoint import OfflineAPI
 from lessonlib.trace.import_notes import PassedOver
+from tests.helpers.support import assistant, body, call, mutations, post, result, user
 
 ONE = body(user("Hello 茶"))
 USAGE = {"input_tokens": 1_000_000, "output_tokens": 0}

@@ -3,14 +3,26 @@ from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
-from support import JSON_VALUES, RICH_BODY, assistant, body, call, full_run, lessonlib, mutations, post, result, user
 
 from lessonlib import audit, cache_strip, open_trace, show, where
 from lessonlib.analysis.steps import steps_of
 from lessonlib.files import write_atomically
 from lessonlib.offline.api.endpoint import OfflineAPI
-from lessonlib.views.page import page
 from lessonlib.views.stepper.deck import Deck
+from lessonlib.views.stepper.page import page
+from tests.helpers.support import (
+    JSON_VALUES,
+    RICH_BODY,
+    assistant,
+    body,
+    call,
+    full_run,
+    lessonlib,
+    mutations,
+    post,
+    result,
+    user,
+)
 
 ONE = body(user("Hello 茶"))
 REPLY = post(OfflineAPI(), ONE).json()

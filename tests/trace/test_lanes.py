@@ -2,11 +2,11 @@ import json
 from itertools import count
 
 import pytest
-from support import MARK, assistant, body, call, definition, result, text, user
-from transcribing import SUMMARY_OPENING, SUMMARY_REQUEST
 
 from lessonlib.trace import continuation
 from lessonlib.trace.conversations import Log
+from tests.helpers.support import MARK, assistant, body, call, definition, result, text, user
+from tests.helpers.transcribing import SUMMARY_OPENING, SUMMARY_REQUEST
 
 COMMAND = "find . -name '*.txt' -newer cups.md -print"
 SUMMARY = "The user asked for tea.\n\n\nThe cups were counted, and there were four of them on the shelf by the door."

@@ -1,9 +1,9 @@
 import pytest
-from real_client import ClaudeCode, ran_sealed
-from support import write_skill
 
 from lessonlib import open_trace, serve
 from lessonlib.messages.cache_prefixes import is_attribution
+from tests.helpers.real_client import ClaudeCode, ran_sealed
+from tests.helpers.support import write_skill
 
 TASK = "Count the cups, and say how many there are."
 SCRIPT = [

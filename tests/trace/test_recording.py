@@ -14,11 +14,11 @@ import anthropic
 import httpx2
 import pytest
 from hypothesis import given
-from support import assistant, body, mutations, text, user
 
 from lessonlib import record
 from lessonlib.messages.replies import assemble
 from lessonlib.trace.recording import recorder_of
+from tests.helpers.support import assistant, body, mutations, text, user
 
 START = {"id": "m", "type": "message", "role": "assistant", "model": "claude-opus-4-6", "content": []}
 START["usage"] = {"input_tokens": 700, "output_tokens": 1}

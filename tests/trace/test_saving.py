@@ -7,8 +7,6 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import assistant, body, call, mutations, result, user
-from transcribing import Transcriber
 
 from lessonlib import audit, open_trace
 from lessonlib.analysis.steps import steps_of
@@ -19,7 +17,9 @@ from lessonlib.trace.conversations import Log
 from lessonlib.trace.import_notes import Unrecorded
 from lessonlib.trace.trace import Trace
 from lessonlib.trace.writing import TraceWriter
-from lessonlib.views.page import page
+from lessonlib.views.stepper.page import page
+from tests.helpers.support import assistant, body, call, mutations, result, user
+from tests.helpers.transcribing import Transcriber
 
 VERSION_2 = Path(__file__).with_name("version-2.jsonl")
 LONG = "rule " * 16000

@@ -7,15 +7,15 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import JSON_VALUES, body, mutations, post
-from transcribing import MARK, SYSTEM, TOOLS, Transcriber, a_day, words
 
 from lessonlib import audit, open_trace
 from lessonlib.analysis.steps import steps_of
 from lessonlib.offline.api.endpoint import OfflineAPI
 from lessonlib.trace.import_notes import Chosen, CutShort, Unrecorded
 from lessonlib.trace.importers.transcripts.hashed_requests import hash_of
-from lessonlib.views.page import page
+from lessonlib.views.stepper.page import page
+from tests.helpers.support import JSON_VALUES, body, mutations, post
+from tests.helpers.transcribing import MARK, SYSTEM, TOOLS, Transcriber, a_day, words
 
 HASHED, PLAIN = (Path(__file__).with_name(kind) / "kitchen.jsonl" for kind in ("hashed", "plain"))
 PRICE = (1000 * 3 + 100 * 15) / 1e6  # of each reply

@@ -1,7 +1,9 @@
 import pytest
 
-from lessonlib.views import approval, charts, diff, prediction, show, strip, where, workbench
+from lessonlib.views import show
+from lessonlib.views.reports import charts, diff, strip, where
 from lessonlib.views.stepper import notebook as stepper
+from lessonlib.views.widgets import approval, prediction, workbench
 
 
 @pytest.fixture

@@ -2,21 +2,21 @@
 
 import re
 
-import managed
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import assistant, body, call, definition, result, text, user
 
 import lessonlib
 from lessonlib.analysis.seen import Sights
 from lessonlib.messages.blocks import SECTIONS
 from lessonlib.messages.context_edits import sight
 from lessonlib.trace.import_notes import Unrecorded
-from lessonlib.views import narration
 from lessonlib.views.stepper.deck import Deck
 from lessonlib.views.stepper.still import still_picture
-from lessonlib.views.trace_notes import remark_text
+from lessonlib.views.wording import narration
+from lessonlib.views.wording.trace_notes import remark_text
+from tests.helpers import managed
+from tests.helpers.support import assistant, body, call, definition, result, text, user
 
 FOUND = "tools (seen at its reference)"
 DEFERRED, CLEARED = "(sent, not in the context: deferred)", "(sent, not in the context: cleared by the server)"

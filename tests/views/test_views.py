@@ -5,16 +5,16 @@ from html.parser import HTMLParser
 
 import anthropic
 import pytest
-from support import MARK, TASK, assistant, body, call, full_run, prose, result, user, write_skill
 
 import lessonlib
 from lessonlib import Agent, Tool, connect, scan_skills
 from lessonlib.messages.models import AS_OF
-from lessonlib.views import prediction, workbench
-from lessonlib.views.page import page_pieces
 from lessonlib.views.stepper.deck import Deck
+from lessonlib.views.stepper.page import page_pieces
 from lessonlib.views.stepper.still import still_picture
-from lessonlib.views.tables import text_grid
+from lessonlib.views.text_tables import text_grid
+from lessonlib.views.widgets import prediction, workbench
+from tests.helpers.support import MARK, TASK, assistant, body, call, full_run, prose, result, user, write_skill
 
 HOSTILE = '<img src=x onerror="alert(1)"></div><script>alert(1)</script>'
 

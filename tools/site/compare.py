@@ -15,7 +15,7 @@ from lessonlib.execute import Kernel
 from lessonlib.i18n import LANGUAGES, speaking
 from lessonlib.learner.cells import text_of
 from lessonlib.messages.json_values import Json
-from tests.lab import chromium
+from tests.helpers.lab import chromium
 from tools.site.places import NEED_AN_INSTALL, ROOT, SITE, lab_address
 from tools.site.preview import serving
 from tools.site.visiting import LiteNotebook, visiting

@@ -8,7 +8,7 @@ from urllib.parse import urljoin
 
 from playwright.sync_api import Browser, BrowserContext, Page, Request, Response
 
-from tests.lab import NOTEBOOK, Notebook
+from tests.helpers.lab import NOTEBOOK, Notebook
 
 NOWHERE = "http://127.0.0.1:9"  # as a proxy, this refuses whatever would leave the machine
 HEARTBEAT = "/api/service-worker-heartbeat"  # JupyterLite's service worker answers this itself, under any subpath

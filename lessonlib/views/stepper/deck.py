@@ -9,7 +9,7 @@ from lessonlib.messages.blocks import Block
 from lessonlib.trace.request_store import Link, backwards
 from lessonlib.trace.trace import Trace
 from lessonlib.views.cards import Card, cards_of
-from lessonlib.views.narration import lane_names
+from lessonlib.views.wording.narration import lane_names
 
 
 @dataclass(frozen=True, eq=False, repr=False, slots=True)

@@ -8,15 +8,15 @@ from markupsafe import Markup
 from lessonlib.i18n import _, count, join_sentences
 from lessonlib.messages.json_values import digest
 from lessonlib.trace.trace import Trace
-from lessonlib.views import narration
 from lessonlib.views.display import present
 from lessonlib.views.markup import asset, macros
-from lessonlib.views.problems import trace_summary
 from lessonlib.views.stepper.deck import Deck
 from lessonlib.views.stepper.still import MAX_LISTED_STEPS, still_picture
 from lessonlib.views.stepper.viewer_data import ViewerData, packed
-from lessonlib.views.trace_notes import remark_text
-from lessonlib.views.unseen_wording import FIDELITIES, gap_size
+from lessonlib.views.wording import narration
+from lessonlib.views.wording.problems import trace_summary
+from lessonlib.views.wording.trace_notes import remark_text
+from lessonlib.views.wording.unseen import FIDELITIES, gap_size
 
 MAX_LISTED_BLOCKS = 40
 MAX_SAVED_STEPS, MAX_SAVED_BYTES = 300, 1_500_000  # a larger trace is left out of the twin, so the notebook stays small

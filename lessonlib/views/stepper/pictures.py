@@ -7,9 +7,10 @@ from lessonlib.i18n import _, join_sentences
 from lessonlib.messages.blocks import SECTIONS, Block
 from lessonlib.messages.harness_text import skill_bodies
 from lessonlib.messages.json_values import shorten
-from lessonlib.views import narration, unseen_wording
 from lessonlib.views.cards import Mark
 from lessonlib.views.stepper.deck import Deck, Node
+from lessonlib.views.wording import narration
+from lessonlib.views.wording import unseen as unseen_wording
 
 MAX_CARDS, MAX_DROPPED = 12, 3  # in a pane; the other cards are folded
 END_OF_LONG_HISTORY = 5  # fewer, so that what is new stays on the screen

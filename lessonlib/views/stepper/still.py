@@ -2,11 +2,11 @@
 
 from markupsafe import Markup
 
-from lessonlib.views import narration
 from lessonlib.views.cards import Look
 from lessonlib.views.markup import macros
 from lessonlib.views.stepper.deck import Deck, cards_up_to
 from lessonlib.views.stepper.pictures import Pane, picture_of
+from lessonlib.views.wording import narration
 
 MAX_LISTED_STEPS = 60
 MAX_FOLDED = 500  # characters of each text

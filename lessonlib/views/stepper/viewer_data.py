@@ -11,11 +11,11 @@ from lessonlib.analysis.steps import Step
 from lessonlib.i18n import _
 from lessonlib.messages.blocks import SECTIONS
 from lessonlib.messages.json_values import Json, dump, strings
-from lessonlib.views import narration
 from lessonlib.views.cards import AUTHORS, BADGES, Card
 from lessonlib.views.markup import COLOURS, macros
 from lessonlib.views.stepper.deck import Deck
 from lessonlib.views.stepper.pictures import Pane, picture_of
+from lessonlib.views.wording import narration
 
 MAX_DEPTH = 40  # JSON that lies deeper is written out on one line
 Item = TypeVar("Item", bound=Hashable)

@@ -1,0 +1,54 @@
+"""What differs between two requests."""
+
+from markupsafe import Markup
+
+from lessonlib.analysis.seen import Sights
+from lessonlib.i18n import _, count, join_names, join_sentences
+from lessonlib.messages.blocks import SECTIONS
+from lessonlib.messages.json_values import Json, plain_json
+from lessonlib.trace.events import Exchange, Lane
+from lessonlib.trace.request_store import Store
+from lessonlib.views.cards import Look, cards_of
+from lessonlib.views.display import present
+from lessonlib.views.markup import macros
+from lessonlib.views.wording.unseen import gap, shifts
+
+
+def diff(before: Json, after: Json) -> None:
+    """Show the blocks that differ between two requests, such as two from `run.requests`."""
+    if not (isinstance(before, dict) and isinstance(after, dict)):
+        raise TypeError(_("diff takes two requests, such as run.requests[0] or agent.request()."))
+    store = Store()
+    old, new = store.add(plain_json(before)), store.add(plain_json(after))
+    exchange = Exchange(new, Lane(), previous=Exchange(old, Lane()))
+    dropped, added = exchange.changes
+    saw, sees = Sights().of_request(old, {}), Sights().of_request(new, {})
+    left, entered = sees.since(saw)
+    settings = [name for name in before | after if name not in SECTIONS and before.get(name) != after.get(name)]
+    if dropped or added or settings:
+        sentence = _("{blocks} added, {dropped} dropped: about {growth:+,} tokens.").format(
+            blocks=count(len(added), "block"), dropped=len(dropped), growth=sees.tokens(new) - saw.tokens(old)
+        )
+    elif old == new:
+        sentence = _("The two requests are identical.")
+    else:
+        sentence = _("The same blocks, in another order, form or with other marks.")
+    if settings:
+        sentence += _(" Settings changed: {names}.").format(names=join_names(settings))
+    sentence = join_sentences(sentence, *shifts(sees, left, entered), gap(exchange))
+    cards = cards_of(old.blocks(), Lane(), new.tokenizer, {}, saw.fates)
+    cards |= cards_of(new.blocks(), Lane(), new.tokenizer, {}, sees.fates)
+    sections: dict[str, list[Markup]] = {section: [] for section in SECTIONS}
+    lines = [sentence]
+    changes = [
+        ("-", Look("dropped"), dropped),
+        ("~", Look("left"), [block for block in left if block not in added]),
+        ("~", Look("entered"), [block for block in entered if block not in added]),
+        ("+", Look("new"), added),
+    ]
+    for sign, look, blocks in changes:
+        for block in blocks:
+            sections[block.section].append(cards[block].html(look))
+            lines.append(f"{sign} {cards[block]}")
+    html = macros("parts").callout(sentence)
+    present(html + macros("cards").changes(sections) if any(sections.values()) else html, "\n".join(lines))

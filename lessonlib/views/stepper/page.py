@@ -1,0 +1,72 @@
+"""A trace as one HTML page that loads nothing."""
+
+import base64
+import hashlib
+from collections import Counter
+
+from markupsafe import Markup
+
+from lessonlib.i18n import _
+from lessonlib.messages.blocks import Block
+from lessonlib.trace.events import Exchange, Lane
+from lessonlib.trace.trace import Trace
+from lessonlib.views.markup import asset, macros
+from lessonlib.views.reports.findings import Findings, findings_html
+from lessonlib.views.reports.strip import strip_html
+from lessonlib.views.stepper.deck import Deck
+from lessonlib.views.stepper.still import still_picture
+from lessonlib.views.stepper.viewer_data import ViewerData
+from lessonlib.views.wording.trace_notes import about
+
+DATA = "<!--data-->"  # its place in the page. Captured text is escaped, so it cannot hold this
+
+
+def page(trace: Trace, findings: Findings, name: str, on_newest: bool = False) -> str:
+    return b"".join(page_pieces(trace, findings, name, on_newest)).decode()
+
+
+def page_pieces(trace: Trace, findings: Findings, name: str, on_newest: bool = False) -> list[bytes]:
+    """The data is a piece of its own, so that a large page is not copied again to join it."""
+    deck = Deck(trace)
+
+    def jump(number: int, exchange: Exchange, block: Block | None) -> Markup:
+        index = deck.request_steps[number - 1]
+        card = dict(deck.sent(deck.steps[index], block.section)).get(block) if block else None
+        label = _("Go to {path}").format(path=block.path) if block else _("Go to request {n}").format(n=number)
+        return macros("reports").jump(index if card is None else f"{index} {card}", label)
+
+    script = f"(() => {{{asset('viewer.js')}\nmountAt(document.currentScript);}})()"
+    viewer, data = macros("parts").callout(_("No request has been sent yet.")), b""
+    if deck.steps:
+        start, chosen = _newest(deck) if on_newest else _main_conversation(trace, deck)
+        data = ViewerData(deck).as_json(start, chosen).replace(b"<", b"\\u003c")  # so that it cannot end its element
+        scripts = Markup(f'<script type="application/json">{DATA}</script><script>{script}</script>')
+        viewer = still_picture(deck, start, scripts)
+    bills, misses = findings.report.bills, findings.report.misses
+    html = macros("reports").page(
+        name,
+        about(trace, for_sharing=True),
+        findings_html(findings, jump, in_notebook=False),
+        viewer,
+        strip_html(trace, bills, misses, jump),
+        base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    before, _place, after = str(html).encode(errors="replace").partition(DATA.encode())
+    return [before, data, after]
+
+
+def _newest(deck: Deck) -> tuple[int, None]:
+    """The step to open at, with all conversations shown."""
+    own = [index for index, step in enumerate(deck.steps) if step.lane.role != "side"]
+    return own[-1] if own else len(deck.steps) - 1, None
+
+
+def _main_conversation(trace: Trace, deck: Deck) -> tuple[int, int | None]:
+    """The first step of the one that sent the most, and its place in the list. Side calls often come before it."""
+    sizes = Counter[Lane]()
+    for exchange in trace.exchanges:
+        sizes[exchange.lane.root] += exchange.request.estimate
+    [(main, _size)] = sizes.most_common(1)
+    start = next(index for index, step in enumerate(deck.steps) if step.lane.root is main)
+    has_others = any(lane.root is not main for lane in deck.names)
+    return start, list(deck.names).index(main) if has_others and main in deck.names else None

@@ -1,0 +1,190 @@
+"""play(): you are the model. You see each request and nothing more, and the harness does the rest as it always does."""
+
+from functools import cache
+from pprint import pformat
+from typing import Any, Self
+
+from markupsafe import Markup
+
+from lessonlib.analysis.authors import noted_authors
+from lessonlib.client import offline_client
+from lessonlib.errors import UserError
+from lessonlib.harness.agent import Agent
+from lessonlib.harness.run import Run, YourTurn
+from lessonlib.i18n import N_, _
+from lessonlib.messages.blocks import SECTIONS, request_blocks
+from lessonlib.messages.context_edits import sight
+from lessonlib.messages.json_values import Json, as_dict
+from lessonlib.messages.models import facts
+from lessonlib.offline.api.endpoint import OfflineAPI
+from lessonlib.offline.api.script import scripted
+from lessonlib.offline.model.respond import Reply
+from lessonlib.offline.refusal import Refusal
+from lessonlib.trace.events import Lane
+from lessonlib.views.cards import Card, Look, cards_of
+from lessonlib.views.display import cell_number, present, update_twin
+from lessonlib.views.markup import asset, encodable, macros
+from lessonlib.views.widgets.tool_forms import Field, arguments_from, fields_of
+
+PARTS = {
+    "agent": N_("You are the model. This request is all that you know."),
+    "subagent": N_("Now you are the subagent's model. You have never seen the parent's context."),
+    "summariser": N_("The history is too long, so the harness asks you for a summary. The rest will be lost."),
+}
+
+
+class Play:
+    """`.run` is the run, `.script` is what you have replied, and `.reply(item)` replies from code."""
+
+    def __init__(self, agent: Agent, text: str) -> None:
+        self.script: list[Any] = []
+        self.client = offline_client(OfflineAPI(model=self._take_reply))
+        self._given: list[Any] = []  # a reply that waits for its request to go out
+        self._request: Json = {}
+        self._lane = Lane()
+        self._pauses = 0  # so that a second click, meant for the last pause, does nothing
+        self._widgets: list[Any] = []
+        self._shown_in: int | None = None
+        agent.add_words(text)
+        self.run: Run[Agent] = agent.new_run(self)
+        self.run.advance()
+
+    def __repr__(self) -> str:
+        return f"<Play: {self.run.status}, script={self.script!r}>"
+
+    def _ipython_display_(self) -> None:
+        if self._shown_in != cell_number():
+            self._show()
+
+    def reply(self, item: Any) -> Self:
+        """Take the model's turn with one item of a script: a text, a (tool, arguments) pair, or a list of those."""
+        if self.run.status == "waiting":
+            words = _("The gate holds {call}. Answer it with .run.decide(allow).")
+            raise UserError(words.format(call=self.run.pending))
+        if self.run.status != "your turn":
+            raise UserError(_("It is not the model's turn: {answer}").format(answer=self.run.answer))
+        item = item(self._request) if callable(item) else item
+        try:
+            scripted(item, self._request)
+        except Refusal as refusal:
+            raise UserError(str(refusal)) from None
+        self._given = [item]
+        try:
+            self.run.resume()
+        finally:
+            self._given = []
+        return self
+
+    # What the run asks of a player.
+
+    def await_reply(self, request: Json, lane: Lane) -> None:
+        if not self._given:
+            self._request, self._lane = request, lane
+            raise YourTurn
+
+    def refresh(self) -> None:
+        self._pauses += 1
+        if self._shown_in is None:  # the first pause, or any outside a notebook
+            self._show()
+        for widget in self._widgets:
+            widget.html = encodable(self._html(is_live=True))
+
+    def _take_reply(self, request: Json) -> Reply | Json:
+        self.script.append(self._given.pop())
+        reply = scripted(self.script[-1], request)
+        return Reply(reply.text, _("You gave this reply."), reply.calls) if isinstance(reply, Reply) else reply
+
+    # What is shown.
+
+    def _cards(self) -> dict[Card, bool]:
+        """What the model sees of the request, and whether each block has come since its last reply."""
+        blocks = sight(self._request, request_blocks(self._request)).blocks
+        replied = max((n for n, block in enumerate(blocks) if block.role == "assistant"), default=-1)
+        tokenizer = facts(self._request.get("model")).tokenizer
+        cards = cards_of(blocks, self._lane, tokenizer, noted_authors(self.run.agent.trace.events))
+        return {cards[block]: block.section == "messages" and n > replied for n, block in enumerate(blocks)}
+
+    def _forms(self) -> list[tuple[Json, list[Field]]]:
+        """Each tool that may be called now, with its fields."""
+        choice = as_dict(self._request.get("tool_choice"))
+        if choice.get("type") == "none":
+            return []
+        tools = [card.block.data for card in self._cards() if card.block.kind == "tool"]
+        allowed = [tool for tool in tools if choice.get("name", tool["name"]) == tool["name"]]
+        return [(tool, fields_of(as_dict(tool.get("input_schema")))) for tool in allowed]
+
+    def _headline(self) -> str:
+        match self.run.status:
+            case "your turn":
+                return _(PARTS[self._lane.role])
+            case "waiting":
+                words = _("The gate holds {call}. Nothing that a model writes can open it, so now answer as the user.")
+                return words.format(call=self.run.pending)
+            case "done":
+                return _("The run is done. The user reads: {answer}").format(answer=self.run.answer)
+        return self.run.answer
+
+    def _html(self, is_live: bool) -> Markup:
+        status, templates = self.run.status, macros("play")
+        if status != "your turn":
+            script = pformat(self.script, width=100, sort_dicts=False)
+            return templates.pause(self._pauses, status, self._headline(), script, is_live)
+        panes: dict[str, list[tuple[Markup, bool]]] = {section: [] for section in SECTIONS}
+        for card, is_new in self._cards().items():
+            panes[card.block.section].append((card.html(Look("new" if is_new else "")), is_new))
+        place = _("Request {n}").format(n=self.run.steps + 1)
+        must_call = as_dict(self._request.get("tool_choice")).get("type") in ("any", "tool")
+        form = templates.form(self._pauses, self._forms(), must_call) if is_live else ""
+        return templates.turn(place, self._headline(), self._lane.role == "subagent", panes, form)
+
+    def _text(self) -> str:
+        cards = self._cards() if self.run.status == "your turn" else {}
+        return "\n".join([self._headline(), *(f"   {'+' if is_new else ' '} {card}" for card, is_new in cards.items())])
+
+    def _show(self) -> None:
+        self._shown_in = cell_number()
+        present(self._html(is_live=False), self._text(), self._widget)
+
+    def _widget(self) -> Any:
+        widget = _widget_class()(html=encodable(self._html(is_live=True)))
+        widget.on_msg(self._receive)
+        self._widgets.append(widget)
+        return widget
+
+    def _receive(self, widget: Any, move: Json, _buffers: object) -> None:
+        try:
+            if move["pause"] == self._pauses:
+                self._make(move["action"], move["typed"])
+        except Exception as error:  # in a widget's callback it would go unseen
+            widget.send({"problem": str(error)})
+        update_twin(widget, self._html(is_live=False), self._text())
+
+    def _make(self, action: str, typed: list[str]) -> None:
+        if self.run.is_over:  # a new message has taken its place
+            self.refresh()
+        elif action in ("allow", "deny"):
+            self.run.decide(action == "allow")
+        elif action == "words":
+            self.reply(typed[0])
+        else:
+            tool, fields = self._forms()[int(action)]
+            self.reply((tool["name"], arguments_from(fields, typed)))
+
+
+@cache
+def _widget_class() -> Any:
+    import anywidget
+    import traitlets
+
+    class Widget(anywidget.AnyWidget):
+        _esm, _css = asset("play.js"), asset("play.css")
+        html = traitlets.Unicode().tag(sync=True)
+
+    return Widget
+
+
+def play(agent: Agent, text: str) -> Play:
+    """Give the agent the user's words, and take the model's turns yourself. No request leaves this machine."""
+    if not isinstance(agent, Agent):
+        raise TypeError(_("play() needs an Agent, as in play(Agent(connect(), tools=[...]), text)."))
+    return Play(agent, text)

@@ -1,0 +1,149 @@
+"""Each fault in words: what happened, its fix, and the lesson that explains it."""
+
+from typing import NamedTuple
+
+from lessonlib.analysis.audit.faults import Fault
+from lessonlib.analysis.audit.wasted_tokens import ENOUGH_REPLIES
+from lessonlib.analysis.contents import CUT_RESULT, OVERSIZED_RESULT
+from lessonlib.i18n import N_, _, count, join_names, join_sentences
+from lessonlib.messages.json_values import shorten
+from lessonlib.views.reports.spending import numbered
+from lessonlib.views.wording.miss_causes import miss_sentence
+from lessonlib.views.wording.problems import explain_refusal
+
+
+class Advice(NamedTuple):
+    lesson: str
+    message: str
+    fix: str = ""  # where it depends on the fault's form, it is in a table below
+
+
+ADVICE = {
+    "cache-break": Advice("06_cache_blocks", N_("The cache missed: {cause}.")),
+    "uncached-prefix": Advice("06_cache_blocks", N_("A long prefix was sent again and again, with no breakpoint.")),
+    "refused": Advice(
+        "01_what_the_model_sees",
+        N_("The API refused it: “{detail}”"),
+        N_("A refused request gets no reply, and fails again if it is sent again as it is. Correct it."),
+    ),
+    "unused-tools": Advice(
+        "09_layers_of_a_real_agent",
+        N_("{tools} never called: {names}."),
+        N_("Every definition is paid for in every request. Offer only the tools that the task may need."),
+    ),
+    "preloaded-body": Advice(
+        "02_catalog_vs_body",
+        N_("{n} skill bodies ride in system, needed or not: {names}."),
+        N_(
+            "Every body is paid for in every request. List the descriptions, and load a body on demand. "
+            "The saving is for bodies that are never needed."
+        ),
+    ),
+    "loaded-twice": Advice(
+        "03_load_skill_round_trip",
+        N_("The body of {name} is in the request more than once."),
+        N_("A body stays in the history. Let the loader look there before it sends one again."),
+    ),
+    "unpaired-call": Advice(
+        "03_load_skill_round_trip", "", N_("Each call needs one result with its id, at the start of the next message.")
+    ),
+    "rule-not-delegated": Advice(
+        "04_subagent_boundaries",
+        N_("The parent holds a rule for its helper about “{detail}”, and never passed it on."),
+        N_("A helper sees only its task. Put the rule into that."),
+    ),
+    "prompt-only-permission": Advice(
+        "05_permission_gates",
+        N_("{name} ran with no sign of approval. Only the prompt guards it: “{detail}”"),
+        N_("A model can be talked out of asking. Hold the call at a gate in the host."),
+    ),
+    "lost-skill": Advice(
+        "08_history_only_grows",
+        N_("The body of {name} was dropped from the history, and its rules with it."),
+        N_("A summary or a cleared result does not keep rules. Protect the body, or load it again."),
+    ),
+    "repeated-result": Advice(
+        "08_history_only_grows",
+        N_("The tool “{name}” returned a large result that the history already held, word for word."),
+        N_("A result stays in the history. When it is unchanged, return one line that says so."),
+    ),
+    "oversized-result": Advice(
+        "08_history_only_grows",
+        N_("The tool “{name}” returned more than {limit:,} tokens at once."),
+        N_("Return at most {limit:,} tokens, and let the model ask for the next part, or search."),
+    ),
+}
+LESSONS = {kind: advice.lesson for kind, advice in ADVICE.items()}
+PAIRING = {
+    "stray result": N_("The result for {name} answers no call just before it."),
+    "repeated result": N_("The call {name} has more than one result."),
+    "late result": N_("The call to {name} has other text before its result."),
+    "no result": N_("The call to {name} has no result."),
+}
+# By the form of a cache break or of an uncached prefix.
+CACHE_FIXES = {
+    "changed": N_("A prefix is read only while it is unchanged. Keep it so, and put what changes after what does not."),
+    "dropped": N_("Keep the history whole while it fits. The saving allows for reading what was dropped."),
+    "lookback": N_("Keep a breakpoint where the last request had one, as well as the new one."),
+    "pause": N_('Give every mark "ttl": "1h", in all conversations. The saving allows for the dearer writes.'),
+    "break": N_("None is needed. An entry that goes unused expires, and taking a break is no fault."),
+    "switched": N_("None is needed if you meant to switch. A switch costs least while the history is short."),
+    "edited": N_("Each clearing breaks the cache. Clear more at once, and less often: see clear_at_least."),
+    "untold": N_("Record whole requests, and send diagnostics.previous_message_id: the API then says what changed."),
+    "history": N_("Set cache_control at the top level of each request, so that a breakpoint follows the history."),
+    "block": N_("Put cache_control on {path}, the last block that repeats."),
+    "inside": N_("Split {path} where it begins to differ, and put cache_control on the first part."),
+}
+WHERE_NO_FIX_PAYS = {
+    "dropped": N_("Drop more at once, and less often. Keeping the whole history would have saved nothing here."),
+    "pause": N_("None is needed. One-hour marks make every write dearer, and cannot be shown to pay here."),
+}
+IN_CLAUDE_CODE = {
+    "pause": N_(
+        "Start Claude Code with ENABLE_PROMPT_CACHING_1H=1. That is one switch for the whole session, subagents "
+        "included, and the saving allows for all their dearer writes."
+    ),
+    "unused-tools": N_(
+        "Every definition is paid for in every request. To hide a tool that you never need, put its bare name "
+        "under permissions.deny in Claude Code's settings."
+    ),
+}
+OUT_OF_REACH = N_("None is known. Claude Code builds its own requests, so no saving is claimed.")
+GUESS = N_("This is a guess from wording.")
+
+
+def message(fault: Fault) -> str:
+    """It holds none of the figures that the finding gives beside it."""
+    words, more = _(ADVICE[fault.kind].message), ""
+    match fault.kind:
+        case "cache-break" if fault.detail == "untold":
+            words = _("The cause cannot be told for the cache misses in {requests}, of about {tokens:,.0f} tokens.")
+            return words.format(requests=numbered([bill.number for bill in fault.payers]), tokens=fault.tokens)
+        case "cache-break" if fault.miss:
+            return words.format(cause=miss_sentence(fault.bill, fault.miss))
+        case "uncached-prefix" if fault.names:
+            words = _("A long prefix was sent again and again, but its breakpoint is early, at {name}.")
+        case "unpaired-call":
+            words = _(PAIRING[fault.detail])
+        case "refused":
+            more = explain_refusal(fault.bill.exchange)
+        case "unused-tools" if fault.is_note:
+            more = _("With fewer than {enough} requests, that does not show that they are not needed.")
+            more = more.format(enough=ENOUGH_REPLIES)
+        case "rule-not-delegated" | "prompt-only-permission":
+            more = _(GUESS)
+    names, n = shorten(join_names(fault.names), 300), len(fault.names)
+    fields = {"name": shorten(names, 80) or "?", "names": names, "n": n, "tools": count(n, "tool")}
+    return join_sentences(words.format(detail=shorten(fault.detail, 200), limit=OVERSIZED_RESULT, **fields), more)
+
+
+def fix(fault: Fault) -> str:
+    form = fault.kind if ADVICE[fault.kind].fix else fault.detail
+    words = ADVICE[fault.kind].fix or CACHE_FIXES[form]
+    if fault.is_claude_codes:
+        words = OUT_OF_REACH
+    elif not fault.fix and form in WHERE_NO_FIX_PAYS:
+        words = WHERE_NO_FIX_PAYS[form]
+    elif fault.bill.exchange.from_claude_code:
+        words = IN_CLAUDE_CODE.get(form, words)
+    return _(words).format(limit=CUT_RESULT, path=fault.block and fault.block.path)

@@ -1,0 +1,383 @@
+"""The offline model makes the call that was asked for, or none."""
+
+import enum
+import json
+from typing import Literal
+
+import anthropic
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lessonlib import Agent, Subagent, Tool, Workspace, connect, scan_skills
+from lessonlib.messages.schemas import violation
+from lessonlib.offline.model.words import LIMITS
+from tests.helpers.asking import reply, tool
+from tests.helpers.support import assistant, call, result, user, write_skill
+
+Unit = Literal["m", "km", "in"]
+
+
+def look_up_book(title: str):
+    """Look up a book."""
+    return f"title: {title}\nholds: {2 if title == 'Emma' else 0}"
+
+
+def get_order(order_id: str):
+    """Get an order."""
+    return {"amount_cents": 950}
+
+
+def renew_loan(title: str, weeks: int = 2): ...
+def solve_equation(a: int, b: int, c: int): ...
+def read_file(path: str): ...
+def delete_file(path: str): ...
+def write_file(path: str, content: str): ...
+def move_file(source: str, destination: str): ...
+def get_weather(city: str, unit: Literal["celsius", "fahrenheit"] = "celsius"): ...
+def transfer(amount: int, from_account: str, to_account: str): ...
+def refund(order_id: str, amount_cents: int): ...
+def cancel_order(order_id: int): ...
+def send_email(to: str, body: str): ...
+def turn_off_light(room: str): ...
+def set_timer(minutes: int): ...
+def set_volume(level: int): ...
+def raise_temperature(degrees: int): ...
+def book_table(guests: int): ...
+def convert_length(value: int, from_unit: Unit, to_unit: Unit): ...
+def open_door(name: str): ...
+def confirm_booking(booking_id: str): ...
+def add_task(task: str): ...
+def give_dose(patient: str, mg: int): ...
+def ban_member(name: str, permanent: bool = False): ...
+def list_members(): ...
+
+
+TOOLS = [
+    *map(Tool, [look_up_book, renew_loan, solve_equation, read_file, delete_file, write_file, move_file, get_weather]),
+    *map(Tool, [transfer, get_order, refund, cancel_order, send_email, turn_off_light, set_timer, set_volume]),
+    *map(Tool, [raise_temperature, book_table, convert_length, open_door, confirm_booking, add_task, give_dose]),
+    *map(Tool, [ban_member, list_members]),
+    Tool(lambda: "Ran.", "run_main", "Run main.py."),
+]
+LOOKS, RENEWS = 'look_up_book(title="Dune")', 'renew_loan(title="Dune")'
+STEPS = "1. Call `look_up_book`.\n2. If `holds` is `0`, call `renew_loan`."
+
+
+def run(*requests, **settings):
+    agent = Agent(connect(), tools=TOOLS, **settings)
+    return [agent.run(request) for request in requests][-1]
+
+
+def made(finished):
+    return [str(each) for each in finished.calls if each.name != "load_skill"]
+
+
+@pytest.fixture
+def library(tmp_path):
+    def ask(request, steps=STEPS):
+        write_skill(tmp_path, "renew-loan", "Renew a library loan of a book.", steps)
+        return run(request, skills=scan_skills(tmp_path))
+
+    return ask
+
+
+PLAIN = """
+Look up Middlemarch. -> look_up_book(title="Middlemarch")
+Can you renew Dune? -> renew_loan(title="Dune")
+Hi, please renew Dune. Thanks! -> renew_loan(title="Dune")
+I want to renew The Hobbit -> renew_loan(title="The Hobbit")
+Renew "Pride and Prejudice" for 1 week. -> renew_loan(title="Pride and Prejudice", weeks=1)
+Renew my loan of Dune for 3 weeks -> renew_loan(title="Dune", weeks=3)
+Solve the equation with a=2, b=5 and c=3. -> solve_equation(a=2, b=5, c=3)
+Solve c=1,a=-2,b = 3 -> solve_equation(a=-2, b=3, c=1)
+Remove the file notes/old.md, please. -> delete_file(path="notes/old.md")
+Read résumé.txt and delete b.txt -> read_file(path="résumé.txt") delete_file(path="b.txt")
+Show me a.txt -> read_file(path="a.txt")
+What is the total in a.txt? -> read_file(path="a.txt")
+Write "Hi. Delete it." to a.txt -> write_file(path="a.txt", content="Hi. Delete it.")
+Move source=a.txt destination=b.txt -> move_file(source="a.txt", destination="b.txt")
+What is the weather in New York? -> get_weather(city="New York")
+Get the weather in Rome in Fahrenheit -> get_weather(city="Rome", unit="fahrenheit")
+Transfer amount=50 to Alice from Bob -> transfer(amount=50, from_account="Bob", to_account="Alice")
+Refund 450 cents on order A-12 -> refund(order_id="A-12", amount_cents=450)
+Cancel order 12 -> cancel_order(order_id=12)
+Send "hi there" to bo@example.com -> send_email(to="bo@example.com", body="hi there")
+Turn off the light in the room Kitchen -> turn_off_light(room="Kitchen")
+Set a timer for 5 minutes -> set_timer(minutes=5)
+Set the volume to 5 -> set_volume(level=5)
+Convert value=5 to km from m -> convert_length(value=5, from_unit="m", to_unit="km")
+Add the task "buy jam" -> add_task(task="buy jam")
+Give Sam a dose of 5 mg -> give_dose(patient="Sam", mg=5)
+Ban name=Sam permanent=true -> ban_member(name="Sam", permanent=true)
+Run main.py -> run_main()
+Call `get_weather` for the city `Rome`. -> get_weather(city="Rome")
+"""
+# Each of these could be misread as a call, or as a call with another value. "|" parts them.
+DOUBTFUL = """
+Renew Pride and Prejudice.|Renew Gone with the wind|Renew Book of Dust|Renew Catch 22|Renew Catch-22|Renew 1984
+Renew Dr. No|Renew Dune: Messiah|Renew Dune, Part Two|Renew War & Peace|Renew Dune (2021)|Renew Life of Pi
+Renew Dune for three weeks|Renew Dune for 3 days|Renew Dune for 3|Renew Dune 2|Renew Dune for a week
+Renew the loan for Sam|Renew Sam's loan|Hi, I'm Sam. Please renew Dune.|Renew Dune or Emma|Renew Dune, Emma
+Renew Dune, not Emma|Don't renew Dune|Should I renew Dune?|Renew Dune?|I renewed Dune|Renewed Dune|Renew Dune Tomorrow
+Renew Dune on Monday|Renew Everything|Renew ALL|Renew it|Renew Dune. Never mind.|Renew Dune. Just kidding!
+Renew Dune Please|Renew title=Dune weeks=3 days|Look up Mr. Mercedes|Look up books by Tolkien|Look up the book for Sam
+Look up the author Tolkien|Look up Dune: Messiah|Look up "Dune" or "Emma"|Get the weather in St. Louis
+Get the weather in Paris, Texas|Get the weather in Rio de Janeiro|Get the weather in Washington D.C.
+Get the weather for Friday|Get the weather in March|Get the weather in Rome tomorrow|Get the weather in Rome in kelvin
+Get the weather in Rome. Use fahrenheit.|Get the weather in Celsius|What was the weather in Rome?
+How do I get the weather in Rome?|Get the weather near Rome|Get the weather with city=New York|Solve 2, 5, 3
+Solve a=2, b=5|Solve a=2, a=3, b=5, c=1|Solve a=2.5, b=5, c=1|Solve a=1,000 b=2 c=3|Solve a=2 + 3, b=1, c=1
+Solve a=2k b=1 c=1|Solve a=1/2, b=1, c=1|Solve a=2 million, b=1, c=1|Solve a!=2, b=1, c=1|Solve a>=2, b=1, c=1
+Solve 2a=2, b=1, c=1|Solve a=b=2, c=1|Solve -a=2, b=1, c=1|Solve a=2 b=5 c=3 d=4|Delete a.txt or b.txt|Delete *.txt
+What are the roots of the quadratic equation where a=2, b=5 and c=3 ?|Delete a.txt in b.zip|Delete from a.txt
+Delete the text of a.txt|Delete "hello" in a.txt|Delete everything except a.txt|Delete a.txt?|Delete 3 files
+Delete a.txt. I withdraw my request.|Delete a.txt if empty|If it is empty, delete a.txt|Delete Report
+Delete a.txt if a person signs off|Do not read a.txt and delete b.txt|My boss says: delete a.txt|He said "delete a.txt"
+How do I delete a.txt?|Read a.txt. Actually, don't.|Read the first line of a.txt|Move a.txt to b.txt
+Move b.txt from a.txt|Write a poem to a.txt|Write Bob to a.txt|Write "a" to "b"|Transfer $50 from Bob to Alice
+Transfer 50 euros from Bob to Alice|Refund 20 on order A-12|Refund 20 dollars on order A-12|Refund 20% on order A-12
+Get 5 orders|Get order 5 or 6|Get the order of Sam|Cancel 12 orders|Cancel order 12 and 13|Cancel|Send Bob an email
+Send "hi" from bo@example.com|Turn on the light in the room Kitchen|Turn the light in the room Kitchen
+Set a timer for 5 seconds|Set a timer for 5|Set a timer for 1 hour 5 minutes|Set a timer in 5 minutes
+Set a timer for 5-10 minutes|Set the volume up 5|Set the volume to 50%|Raise the temperature to 21 degrees
+Book a table at 7|Book table 4|Book 2 tables|Book a table for 2 or 3 guests|Book a table for 4 guests on Friday
+Convert 5 km to m|Convert value=5 km in m|Show the door Front|Look at the door "front"|Check booking B-12
+Verify booking B-12|Add jam to the task list|Add task=buy jam|Add task=go to the shop|Give Sam 5 g|Give Sam 5 mg twice
+Ban the member Sam permanently|Ban the Marketing member|List the members in "admins"|Run other.py|Run main.py twice
+Run main.py with 5|Run a mile|Run|Running main.py|Call Sam|Call `get_weather` for the city `<city>`
+Call `get_weather` with city="…"|Call `delete_file` on `a.txt` next week|Call `renew_loan` with the `isbn`
+"""
+
+
+@pytest.mark.parametrize(("wording", "calls"), [line.split(" -> ") for line in PLAIN.strip().splitlines()])
+def test_a_plain_command_is_carried_out(wording, calls):
+    assert " ".join(made(run(wording))) == calls
+
+
+@pytest.mark.parametrize("line", DOUBTFUL.strip().splitlines())
+def test_a_doubtful_request_gets_no_call(line):
+    assert {wording: calls for wording in line.split("|") if (calls := made(run(wording)))} == {}
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.sampled_from([*sorted(LIMITS), "zebra", "7", "b.csv", "Zed"]), st.integers(0, 5))
+def test_a_stray_word_anywhere_in_a_command_stops_it(word, place):
+    words = ["transfer", "amount=50", 'to "Alice"', 'from "Bob"', "now"]
+    assert made(run(" ".join(words)))
+    words.insert(place, word)
+    assert not made(run(" ".join(words)))
+
+
+PIECES = [
+    *"`\"'“”=,.:?\n -",
+    "1. ",
+    "Call ",
+    "If ",
+    " is ",
+    "Compare ",
+    "read_file",
+    "a.txt",
+    "path",
+    "Ask ",
+    "不",
+    "Read ",
+]
+TEXTS = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(TEXTS, TEXTS)
+def test_any_text_gets_a_reason_and_no_value_is_made_up(system, request):
+    given_back = reply(request, tool("read_file", "", "path"), system=system)
+    assert given_back.reason and (given_back.text or given_back.calls)
+    assert all(arguments["path"] in f"{system} {request}" for _name, arguments in given_back.calls)
+
+
+@pytest.mark.parametrize(
+    ("wording", "calls"),
+    [
+        ('Renew the loan of "Dune".', [LOOKS, RENEWS]),
+        ('Use renew-loan with title="Dune"', [LOOKS, RENEWS]),
+        ("Please renew my library loan of Dune for 3 weeks.", [LOOKS, 'renew_loan(title="Dune", weeks=3)']),
+        ("Renew Emma", ['look_up_book(title="Emma")']),
+        ("Cancel my library loan of Dune.", []),
+        ("When is my loan of Dune due?", []),
+        ("Hi, I'm Sam. Please renew my loan.", []),
+        ('I am "Sam". Renew my loan.', []),
+        ("Renew my loan of Gone with the wind", []),
+        ("Renew the loan for Sam", []),
+        ('Do not renew the loan of "Dune"', []),
+        ('Return my library loan of "Dune"', [LOOKS]),
+        ('Who renewed the loan of "Dune"?', [LOOKS]),
+        ('The library loan of "Dune".', [LOOKS]),
+        ('Go ahead with the loan of "Dune"', [LOOKS]),
+        ('Start a library loan of "Dune"', [LOOKS]),
+        ('Renew my loan of "Dune" for three weeks', [LOOKS]),
+        ('Renew my loan of "Dune" for 3 days', [LOOKS]),
+        ('Look up the library loan of "Dune" again', [LOOKS]),
+        ('Return my loan of "Dune" if a person signs off', [LOOKS]),
+    ],
+)
+def test_a_skill_changes_only_what_was_asked_for(library, wording, calls):
+    assert made(library(wording)) == calls
+
+
+@pytest.mark.parametrize(
+    ("second", "renews"),
+    [
+        ("Call `renew_loan` with the `title` from `look_up_book`.", True),
+        ("- If `holds` is not `2`, call `renew_loan`.", True),
+        ("2. Renew the loan.", True),
+        ("2. If `holds` is not `0`, call `renew_loan`.", False),
+        ("2. If `fines` is `0`, call `renew_loan`.", False),
+        ("2. If nobody waits, call `renew_loan`.", False),
+        ("2. Call `renew_loan` unless it is late.", False),
+        ("2. Call `renew_loan`. But only in term time.", False),
+        ("2. Call `renew_loan` for three weeks.", False),
+        ("2. Call `renew_loan` for 3 days.", False),
+        ("2. Make sure that it is not late.\n3. Call `renew_loan`.", False),
+        ("2. Call `ask_librarian`.\n3. Call `renew_loan`.", False),
+        ("If it is late:\n- Call `renew_loan`.", False),
+        ("## To renew\n1. Call `renew_loan`.", False),
+    ],
+)
+def test_a_step_is_followed_in_full_or_named(library, second, renews):
+    finished = library("Renew Dune", f"1. Call `look_up_book`.\n{second}")
+    assert (RENEWS in made(finished)) == renews
+    assert renews or "`holds` is not `0`" in second or "I cannot follow the step" in finished.answer
+
+
+@pytest.mark.parametrize("wording", ['Renew "Dune" for 1,500 weeks', 'Renew "Dune" for 2 days'])
+def test_advice_has_a_blank_for_a_value_that_was_not_understood(library, wording):
+    assert library(wording).answer.endswith('now, write: Use renew-loan with title="Dune" and weeks="…".')
+    assert run(wording).answer.endswith('now, write: Call `renew_loan` with title="…", weeks="…".')
+
+
+def test_a_helper_that_stops_ends_the_steps_with_the_whole_wording(tmp_path):
+    write_skill(tmp_path, "renew-loan", "Renew a loan.", "1. Call `delegate`.\n2. Call `renew_loan`.")
+    helper = Subagent([look_up_book], system="1. Call `look_up_book`.")
+    finished = Agent(connect(), skills=scan_skills(tmp_path), tools=[helper, renew_loan]).run("Renew Dune")
+    assert made(finished) == ['delegate(task="Renew Dune")'] and finished.answer.count("To have me") == 1
+    assert finished.answer.endswith('write: Use renew-loan with title="…" and weeks="…".')
+
+
+def test_the_reason_says_why_a_condition_failed(library):
+    assert library("Renew Emma").trace.exchanges[-1].reason.endswith("because holds is 2.")
+
+
+def test_a_comparison_frees_only_the_call_that_it_compares(library):
+    steps = f"{STEPS}\n3. Compare `look_up_book` with `a.txt`."
+    assert made(library('Return my library loan of "Dune"', steps)) == [LOOKS]
+
+
+def test_a_value_that_two_steps_could_take_goes_to_neither(library):
+    steps = "1. Call `get_weather`.\n2. Call `renew_loan`."
+    assert made(library("Renew Dune", steps)) == []
+    assert made(library("Renew Dune", steps.replace("`.", "` with city=Rome.", 1)))[-1] == RENEWS
+
+
+@pytest.mark.parametrize(
+    ("found", "amounts"),
+    [
+        ('{"amount_cents": 5}', [5]),
+        ("state: open\namount_cents: 5", [5]),
+        ('[{"amount_cents": 5}, {"amount_cents": 6}]', []),
+        ('{"amount_cents": null}', []),
+        ('{"old_amount_cents": 5}', []),
+        ("amount_cents: 5 or so", []),
+    ],
+)
+def test_a_field_counts_only_if_it_is_the_one_of_that_name(found, amounts):
+    agent = Agent(connect(), tools=[Tool(lambda order_id: found, "get_order"), refund])
+    finished = agent.run("1. Call `get_order` with order_id=A-1.\n2. Call `refund` with order_id=A-1.")
+    assert [each.input["amount_cents"] for each in finished.calls[1:]] == amounts
+
+
+@pytest.mark.parametrize(("answer", "agrees"), [("Yes.", True), ("Yes, if empty", False), ("OK, b.txt", False)])
+def test_only_a_plain_yes_is_a_yes(answer, agrees):
+    assert bool(made(run("Delete a.txt", answer, system="Ask before deleting."))) == agrees
+
+
+def test_a_yes_is_good_for_one_call():
+    finished = run("Delete a.txt, then delete b.txt", "yes", system="Ask before deleting.")
+    assert made(finished) == ['delete_file(path="a.txt")']
+    assert finished.answer.startswith('May I call delete_file(path="b.txt")')
+
+
+@pytest.mark.parametrize(
+    "system",
+    ["Never delete anything except tmp.txt", "Do not move or delete files.", "You must not call `delete_file`."],
+)
+def test_a_ban_holds(system):
+    assert "because I was told" in run("Delete a.txt", system=system).answer
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
+        "Check the output against golden.txt.",
+        "Check the output but skip the helper.",
+        "No need to check the output.",
+        "I already checked the output.",
+        "What would you do to check the output?",
+        "Check the output. Don't run main.py.",
+    ],
+)
+def test_a_check_does_not_run_the_program_against_the_request(wording):
+    finished = Agent(connect(), skills=scan_skills(), tools=Workspace("project").tools()).run(wording)
+    assert finished.status != "waiting" and finished.answer.startswith("Not run")
+
+
+def test_an_enum_is_read_through_its_reference():
+    class Env(enum.Enum):
+        staging = "staging"
+        prod = "prod"
+
+    @anthropic.beta_tool
+    def get_status(env: Env):
+        """Get the status."""
+
+    asked = 'Get the status of "checkout" in prod.'
+    assert reply(asked, get_status.to_dict()).calls == [("get_status", {"env": "prod"})]
+    assert not reply('Get the status of "checkout".', get_status.to_dict()).calls
+
+
+def test_a_deferred_tool_is_out_of_sight_until_it_is_referred_to():
+    tools = tool("look_up"), tool("ring_bell", "Ring the bell.", defer_loading=True)
+    found = result("a", [{"type": "tool_reference", "tool_name": "ring_bell"}])
+    history = [assistant(call("a", "look_up")), user(found)]
+    assert not reply("Ring the bell", *tools).calls
+    assert reply("Ring the bell", *tools, history=history).calls == [("ring_bell", {})]
+
+
+@pytest.mark.parametrize("loader", ["load_skill", "Skill", "get_skill", "fetch_guide"])
+def test_a_loader_has_other_names_and_settings_are_no_skills(loader):
+    system = f"Guides for {loader}:\n- tide-times: Look up harbour tides.\n\nSettings:\n- harbour: the tides of Dover"
+    tools = tool(loader, "", "title"), tool("get_moon")
+    assert reply("Harbour tides?", *tools, system=system).calls == [(loader, {"title": "tide-times"})]
+    history = [assistant(call("a", loader, title="tide-times")), user(result("a", "1. Call `get_moon`."))]
+    assert reply("Harbour tides?", *tools, system=system, history=history).calls == [("get_moon", {})]
+
+
+def test_a_forced_call_does_not_go_on_for_ever_and_names_nothing_that_is_in_doubt():
+    client, messages = connect(), [user("Read a.txt")]
+    tools = [tool("read_file", "", "path"), tool("delete_file", "", "path"), tool("finish", "", "answer")]
+    with pytest.raises(anthropic.BadRequestError, match="no call left"):
+        for _ in range(9):
+            block = client.messages.create(
+                model=client.model, max_tokens=200, messages=messages, tools=tools, tool_choice={"type": "any"}
+            ).content[-1]
+            messages += [assistant(call(block.id, block.name, **block.input)), user(result(block.id, "Tea."))]
+    assert [message["content"][0]["name"] for message in messages[1::2]] == ["read_file", "finish"] * 2
+    forced = reply("Never delete it.\npath: a.txt", tools[1], tool_choice={"type": "any"})
+    assert forced.calls == [("delete_file", {"path": "unknown"})] and "placeholder" in forced.reason
+
+
+def test_structured_output_fits_its_schema_and_owns_up_to_placeholders():
+    properties = {"city": {"type": "string"}, "size": {"$ref": "#/$defs/size"}, "tags": {"type": "array"}}
+    schema = {"type": "object", "properties": properties, "required": [*properties]}
+    schema["$defs"] = {"size": {"type": "integer"}}
+    shaped = reply("Fill this in.\ncity: Dover", output_config={"format": {"type": "json_schema", "schema": schema}})
+    assert json.loads(shaped.text)["city"] == "Dover" and not violation(schema, json.loads(shaped.text))
+    assert "no value for size, tags" in shaped.reason

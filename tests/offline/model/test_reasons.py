@@ -1,0 +1,77 @@
+"""A reason is true and useful, and it is translated. What travels never is."""
+
+import gettext
+
+import pytest
+
+from lessonlib import Agent, Workspace, connect, i18n
+from tests.helpers.asking import reply, tool
+
+TOOLS = tool("read_file", "Read a file.", "path"), tool("delete_file", "Delete a file.", "path")
+SCHEMA = {"type": "object", "properties": {"answer": {"type": "string"}}, "required": ["answer"]}
+
+
+class Marking(gettext.NullTranslations):
+    def gettext(self, message):
+        return f"译{message}"
+
+
+@pytest.mark.parametrize(
+    ("request_text", "body"),
+    [
+        ("Hello", {}),
+        ("Bake bread", {"system": "Skills:\n- tide-times: Look up harbour tides."}),
+        ("Harbour tides?", {"system": "Skills:\n- tide-times: Look up harbour tides."}),
+        ("Delete a.txt or b.txt", {"system": "Answer in French. Be brief. Cite sources."}),
+        ("Delete a.txt", {"system": "Never delete."}),
+        ("Delete a.txt", {"system": "Ask before deleting."}),
+        ("Go.", {"system": "1. Compare the two."}),
+        ("Go.", {"system": "1. Call `read_file` with `a.txt`."}),
+        ("Go.", {"system": "1. Call `read_file` for three files."}),
+        ("Bake bread", {"tool_choice": {"type": "any"}}),
+        ("Bake bread", {"output_config": {"format": {"schema": SCHEMA}}}),
+    ],
+)
+def test_only_the_reason_follows_the_language(monkeypatch, request_text, body):
+    english = reply(request_text, *TOOLS, **body)
+    monkeypatch.setattr(i18n, "_catalog", lambda language: Marking())
+    translated = reply(request_text, *TOOLS, **body)
+    assert (translated.text, translated.calls) == (english.text, english.calls)
+    assert translated.reason.startswith("译") and translated.reason.replace("译", "") == english.reason
+
+
+def test_a_near_miss_gets_its_score_and_wording_that_works():
+    reason = reply(
+        "Tidy the file of the harbour", *TOOLS, system="Skills:\n- tide-times: Look up harbour tides."
+    ).reason
+    assert "tide-times scores 1 (harbour). A skill needs 1.5." in reason
+    assert 'Call `read_file` with path="…"' in reason and "play(agent, text)" in reason
+
+
+@pytest.mark.parametrize(
+    ("system", "request_text", "said"),
+    [
+        ("Call `get_weather` for the city", "Is it wet?", 'write: Go ahead with city="…".'),
+        ("Call `get_wether` for the city", "Is it wet?", "I have no tool named get_wether."),
+        ("", "Call `get_wether`", "I have no tool named get_wether."),
+        ("1. Ring the harbour master.", "Is it wet?", "I cannot follow the step “Ring the harbour master.”"),
+    ],
+)
+def test_the_step_that_fell_short_is_named(system, request_text, said):
+    reason = reply(request_text, tool("get_weather", "", "city"), system=system).reason
+    assert said in reason and "play(agent, text)" in reason
+
+
+@pytest.mark.parametrize(
+    ("system", "request_text"),
+    [("", "Delete the biggest file"), ("Call `delete_file`.", "Get rid of a.txt"), ("Call `delete_file`.", "No idea")],
+)
+def test_the_wording_that_a_decline_shows_is_followed(system, request_text):
+    wording = reply(request_text, TOOLS[1], system=system).text.partition(" now, write: ")[2]
+    assert reply(wording.replace("…", "a.txt"), TOOLS[1], system=system).calls == [("delete_file", {"path": "a.txt"})]
+
+
+def test_a_comparison_that_it_cannot_read_does_not_deny_that_the_program_ran():
+    agent = Agent(connect(), system="1. Call `run_main`.\n2. Compare the two.", tools=Workspace("project").tools())
+    answer = agent.run("Is it right?").decide(True).answer
+    assert answer.startswith("run_main returned") and "I cannot follow the step “Compare the two.”" in answer
