@@ -73,7 +73,7 @@ def _may_be_input(out: Path, path: Path) -> bool:
 
 def _verdict(findings: "Findings", limit: float | None) -> tuple[bool, str]:
     """Whether the audit fails, and with a limit, lines that say why."""
-    from lessonlib.views.reports.spending import dollars
+    from lessonlib.views.wording.figures import dollars
 
     if limit is None:
         return bool(findings), ""

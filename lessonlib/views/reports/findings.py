@@ -18,9 +18,10 @@ from lessonlib.messages.models import AS_OF
 from lessonlib.trace.trace import trace_of
 from lessonlib.views.markup import macros
 from lessonlib.views.reports.block_links import Pointer
-from lessonlib.views.reports.spending import dollars, numbered, spending_html, spending_text, total_usage
+from lessonlib.views.reports.spending import spending_html, spending_text, total_usage
 from lessonlib.views.wording import advice
 from lessonlib.views.wording.advice import LESSONS
+from lessonlib.views.wording.figures import dollars, numbered
 from lessonlib.views.wording.trace_notes import unrecorded
 
 CAVEATS = {

@@ -1,7 +1,6 @@
 """What a trace cost, and where its tokens went: by kind of content, and by tool."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -10,12 +9,13 @@ from lessonlib.analysis.audit.report import Report
 from lessonlib.analysis.bills import Bill
 from lessonlib.analysis.contents import Kind
 from lessonlib.analysis.seen import is_whole
-from lessonlib.i18n import N_, _, count, join_names, join_sentences
+from lessonlib.i18n import N_, _, join_names, join_sentences
 from lessonlib.messages.json_values import shorten
 from lessonlib.messages.models import AS_OF
 from lessonlib.messages.usage import Usage
 from lessonlib.views.markup import macros
 from lessonlib.views.text_tables import text_grid
+from lessonlib.views.wording.figures import dollars
 
 KINDS: dict[Kind, str] = {
     "definitions": N_("tool definitions"),
@@ -35,21 +35,6 @@ class Share(NamedTuple):
     label: str
     tokens: float
     cost: float
-
-
-def dollars(amount: float) -> str:
-    if 0 < amount < 0.00005:
-        return "<$0.0001"
-    return f"${amount:,.{2 if amount >= 1 else 4}f}"
-
-
-def numbered(numbers: Sequence[int]) -> str:
-    """So many requests, and which."""
-    if len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1:
-        listed = f"{numbers[0]}–{numbers[-1]}"
-    else:
-        listed = join_names([*map(str, numbers[:10]), *["…"] * (len(numbers) > 10)])
-    return _("{requests} ({numbers})").format(requests=count(len(numbers), "request"), numbers=listed)
 
 
 def total_usage(bills: list[Bill]) -> Usage:

@@ -15,8 +15,9 @@ from lessonlib.trace.trace import Trace, trace_of
 from lessonlib.views.display import present
 from lessonlib.views.markup import macros
 from lessonlib.views.reports.block_links import Pointer, once_each
-from lessonlib.views.reports.spending import cost_sentence, numbered
+from lessonlib.views.reports.spending import cost_sentence
 from lessonlib.views.text_tables import text_grid
+from lessonlib.views.wording.figures import numbered
 from lessonlib.views.wording.miss_causes import miss_sentence
 from lessonlib.views.wording.narration import provenance, request_label
 from lessonlib.views.wording.trace_notes import unrecorded

@@ -7,7 +7,7 @@ from lessonlib.analysis.audit.wasted_tokens import ENOUGH_REPLIES
 from lessonlib.analysis.contents import CUT_RESULT, OVERSIZED_RESULT
 from lessonlib.i18n import N_, _, count, join_names, join_sentences
 from lessonlib.messages.json_values import shorten
-from lessonlib.views.reports.spending import numbered
+from lessonlib.views.wording.figures import numbered
 from lessonlib.views.wording.miss_causes import miss_sentence
 from lessonlib.views.wording.problems import explain_refusal
 
