@@ -5,7 +5,7 @@ from collections.abc import Container
 from typing import NamedTuple, TypeVar
 
 from lessonlib.analysis.contents import Content, Tallies, Tally
-from lessonlib.analysis.seen import Seen, Sights, is_whole
+from lessonlib.analysis.model_context import ContextReader, Seen, is_whole
 from lessonlib.messages.blocks import REPLY_OPENING, tool_overhead
 from lessonlib.messages.cache_prefixes import OVERHEAD_BEFORE_SYSTEM, Prompt
 from lessonlib.messages.json_values import Json, as_dict
@@ -90,12 +90,12 @@ class Bill:
 def bills_of(exchanges: list[Exchange]) -> list[Bill]:
     """Where no usage was recorded, the offline cache says what a marked request would have read and written."""
     bills: dict[Exchange | None, Bill] = {}
-    now, sights, tallies = 0.0, Sights(), Tallies()
+    now, reader, tallies = 0.0, ContextReader(), Tallies()
     cache = Cache(lambda: now)
     for exchange in with_earlier(exchanges):
         request, reported, now = exchange.request, as_dict(exchange.response.get("usage")), exchange.time or 0
         is_huge = exchange.status == 413  # it would be slow to count
-        seen = Seen() if is_huge else sights.of(exchange)
+        seen = Seen() if is_huge else reader.of(exchange)
         sections = [Tally()] * 3 if is_huge else tallies.of(request, seen)
         if not exchange.measured and not exchange.has_failed:
             is_marked = "cache_control" in request.settings or any(tally.marks for tally in sections)

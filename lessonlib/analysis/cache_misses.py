@@ -5,8 +5,8 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from lessonlib.analysis.bills import Bill, with_earlier
+from lessonlib.analysis.model_context import is_whole
 from lessonlib.analysis.prefix_changes import Change, changes_to, likeness
-from lessonlib.analysis.seen import is_whole
 from lessonlib.messages.blocks import Block
 from lessonlib.messages.cache_entries import Entries, Entry
 from lessonlib.messages.cache_prefixes import Prompt

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal, NamedTuple
 
-from lessonlib.analysis.seen import Seen
+from lessonlib.analysis.model_context import Seen
 from lessonlib.messages.blocks import SECTIONS, Block
 from lessonlib.messages.harness_text import Body, skill_bodies, users_words
 from lessonlib.messages.json_values import digest, dump

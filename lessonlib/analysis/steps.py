@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from lessonlib.analysis.model_context import ContextReader, Seen
 from lessonlib.analysis.refusals import offending_blocks
-from lessonlib.analysis.seen import Seen, Sights
 from lessonlib.messages.blocks import Block, element_blocks
 from lessonlib.trace.events import Exchange, Lane, Note
 from lessonlib.trace.harness_events import Compacted, Event, Halted, Judged, Stored
@@ -62,7 +62,7 @@ def _stored(before: Step, blocks: list[Block]) -> Step:
     return replace(before.at_rest(), kind="result", stored=(*before.stored, *blocks), moved=tuple(blocks))
 
 
-def _noted(before: Step, event: Event, sights: Sights) -> Step:
+def _noted(before: Step, event: Event, reader: ContextReader) -> Step:
     quiet = replace(before.at_rest(), event=event)
     match event:
         case Stored(blocks):
@@ -74,7 +74,7 @@ def _noted(before: Step, event: Event, sights: Sights) -> Step:
             tail = Store().add({"messages": messages}).tails["messages"]
             request = replace(before.request, tails=before.request.tails | {"messages": tail})
             dropped, added = map(tuple, differences(before.request, request, before.stored))
-            compacted = replace(quiet, kind="compaction", request=request, seen=sights.of_request(request, {}))
+            compacted = replace(quiet, kind="compaction", request=request, seen=reader.of_request(request, {}))
             return replace(compacted, stored=(), moved=added, dropped=dropped)
         case Halted():
             return replace(quiet, kind="stop")
@@ -83,7 +83,7 @@ def _noted(before: Step, event: Event, sights: Sights) -> Step:
 def steps_of(trace: Trace) -> list[Step]:
     steps: list[Step] = []
     latest: dict[Lane | None, Step] = {}
-    sights = Sights()
+    reader = ContextReader()
     seen_by: dict[Exchange | None, Seen] = {}
 
     def take(step: Step) -> None:
@@ -98,14 +98,14 @@ def steps_of(trace: Trace) -> list[Step]:
         before = latest.get(entry.lane)
         if isinstance(entry, Note):
             if before:
-                take(_noted(before, entry.event, sights))
+                take(_noted(before, entry.event, reader))
             continue
         if before and before.kind == "reply" and before.stored:  # no notes: the next request shows what the tools gave
             _, added = differences(before.request, entry.request, before.stored)
             if any(block.kind == "tool_result" for block in added):
                 take(_stored(before, [block for block in added if block.role == "user"]))
         number += 1
-        sent = _sent(entry, number, sights.of(entry), seen_by.get(entry.previous) or Seen())
+        sent = _sent(entry, number, reader.of(entry), seen_by.get(entry.previous) or Seen())
         take(sent)
         take(_answered(sent))
         seen_by[entry] = steps[-1].seen

@@ -18,7 +18,7 @@ from lessonlib.i18n import N_, _, join_sentences
 from lessonlib.locations import OFFLINE_VARIABLE
 from lessonlib.views.display import present
 from lessonlib.views.markup import macros
-from lessonlib.views.wording.problems import explain_api_error
+from lessonlib.views.wording.refusals import explain_api_error
 
 LOOKS = {
     "passed": ("✓", N_("passed"), "green"),

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from markupsafe import Markup
 
 from lessonlib.analysis.authors import Author, Passage, definition, passages
-from lessonlib.analysis.seen import Fate
+from lessonlib.analysis.model_context import Fate
 from lessonlib.i18n import N_, _, count, join_names
 from lessonlib.messages.blocks import Block
 from lessonlib.messages.context_edits import Unseen

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lessonlib
-from lessonlib.analysis.seen import Sights
+from lessonlib.analysis.model_context import ContextReader
 from lessonlib.messages.blocks import SECTIONS
 from lessonlib.messages.context_edits import sight
 from lessonlib.trace.import_notes import Unrecorded
@@ -148,8 +148,8 @@ def test_the_short_cut_and_the_shared_cards_agree_with_reading_each_request_whol
     tools, histories = [definition(), definition("ring") | {"defer_loading": True}], [[user("Go.")]]
     for turn in turns:
         histories.append(histories[-1] + turn)
-    deck, sights = Deck(managed.logged(*(body(*each, tools=tools, model=model) for each in histories))), Sights()
+    deck, reader = Deck(managed.logged(*(body(*each, tools=tools, model=model) for each in histories))), ContextReader()
     for step in requests(deck):
         whole = sight(step.request.settings, step.request.blocks()).unseen
         cards = {block: deck.cards[id].unseen for name in SECTIONS for block, id in deck.sent(step, name)}
-        assert whole == sights.of(step.exchange).unseen == {block: why for block, why in cards.items() if why}
+        assert whole == reader.of(step.exchange).unseen == {block: why for block, why in cards.items() if why}

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from lessonlib.analysis.audit.faults import Fault
+from lessonlib.analysis.audit.evidence import Evidence
 from lessonlib.analysis.bills import Bill
+from lessonlib.analysis.model_context import is_whole
 from lessonlib.analysis.refusals import offending_blocks
-from lessonlib.analysis.seen import is_whole
 from lessonlib.messages.harness_text import is_summary, skill_bodies
 from lessonlib.messages.pairing import pairing_faults
 from lessonlib.trace.request_store import divergence
@@ -13,7 +13,7 @@ from lessonlib.trace.request_store import divergence
 REPORTED_STATUSES = (400, 404, 413)
 
 
-def lost_skills(bills: list[Bill]) -> Iterator[Fault]:
+def lost_skills(bills: list[Bill]) -> Iterator[Evidence]:
     latest: dict[object, Bill] = {}  # by tools, which may be all that links a summary to the history it replaced
     for bill in bills:
         exchange, request, before = bill.exchange, bill.exchange.request, bill.previous
@@ -26,24 +26,24 @@ def lost_skills(bills: list[Bill]) -> Iterator[Fault]:
         new = request.skills - (before.exchange.request.skills if before else set())
         for name in sorted((held | new) - _skills_in_sight(bill)):
             cleared = next((body.carrier for body in skill_bodies(request.blocks()) if body.name == name), None)
-            yield Fault("lost-skill", bill, cleared or next(filter(is_summary, exchange.added), None), (name,))
+            yield Evidence("lost-skill", bill, cleared or next(filter(is_summary, exchange.added), None), (name,))
 
 
 def _skills_in_sight(bill: Bill) -> set[str]:
     return {content.name for tally in bill.tallies for content in tally.tokens if content.kind == "skills"}
 
 
-def refused_histories(bills: list[Bill]) -> Iterator[Fault]:
+def refused_histories(bills: list[Bill]) -> Iterator[Evidence]:
     """A refusal is reported only if no parted call says why."""
     for bill in bills:
         exchange, parted = bill.exchange, [*_unpaired_calls(bill)]
         yield from parted
         if exchange.status in REPORTED_STATUSES and not parted:
             block = next(iter(offending_blocks(exchange)), None) if is_whole(exchange) else None
-            yield Fault("refused", bill, block, detail=exchange.error)
+            yield Evidence("refused", bill, block, detail=exchange.error)
 
 
-def _unpaired_calls(bill: Bill) -> Iterator[Fault]:
+def _unpaired_calls(bill: Bill) -> Iterator[Evidence]:
     request, before = bill.exchange.request, bill.exchange.previous
     if request.settings.get("thread") or not is_whole(bill.exchange):  # the other half may be out of sight
         return
@@ -53,4 +53,4 @@ def _unpaired_calls(bill: Bill) -> Iterator[Fault]:
     for fault in pairing_faults(added):
         if fault.kind != "repeated call":  # some servers use an id again, and take that
             name = fault.block.name if fault.block.kind == "tool_use" else fault.block.call_id
-            yield Fault("unpaired-call", bill, fault.block, (name,), fault.kind)
+            yield Evidence("unpaired-call", bill, fault.block, (name,), fault.kind)

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from lessonlib.analysis.audit.faults import Fault, Fix, pays
+from lessonlib.analysis.audit.evidence import Evidence, Fix, pays
 from lessonlib.analysis.bills import Band, Bill
 from lessonlib.analysis.cache_misses import Miss
 from lessonlib.analysis.prefix_changes import Change
@@ -15,7 +15,7 @@ LEAST_LOSS = 100  # tokens; going back a turn loses a few
 Misses = dict[Bill, Miss]
 
 
-def cache_breaks(bills: list[Bill], misses: Misses, lacks_subagents: bool) -> Iterator[Fault]:
+def cache_breaks(bills: list[Bill], misses: Misses, lacks_subagents: bool) -> Iterator[Evidence]:
     groups: dict[object, Misses] = defaultdict(dict)
     latest: dict[Lane | None, Bill] = {}
     for bill in bills:
@@ -32,7 +32,7 @@ def cache_breaks(bills: list[Bill], misses: Misses, lacks_subagents: bool) -> It
         fix = _one_hour_marks(bill, bills, misses) if form == "pause" else _steady_prefix(group, bills)
         gains = pays(fix) and not (form == "pause" and lacks_subagents)  # their writes would get dearer too
         is_note = not gains if form == "pause" else form not in ("changed", "dropped", "lookback")
-        yield Fault("cache-break", bill, miss.block, (), form, miss, [*group], lost, fix if gains else None, is_note)
+        yield Evidence("cache-break", bill, miss.block, (), form, miss, [*group], lost, fix if gains else None, is_note)
 
 
 def _form(miss: Miss) -> str:

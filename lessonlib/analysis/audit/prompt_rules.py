@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from lessonlib.analysis.audit.faults import Fault
+from lessonlib.analysis.audit.evidence import Evidence
 from lessonlib.analysis.bills import Bill
-from lessonlib.analysis.seen import is_whole
+from lessonlib.analysis.model_context import is_whole
 from lessonlib.messages.blocks import Block
 from lessonlib.messages.harness_text import skill_bodies, users_words
 from lessonlib.messages.pairing import with_calls
@@ -29,7 +29,7 @@ def _sentences(block: Block, call: Block | None, word: str) -> list[str]:
     return [each.strip() for text in texts if word in text for each in SENTENCE_END.split(text) if word in each]
 
 
-def undelegated_rules(bills: list[Bill]) -> Iterator[Fault]:
+def undelegated_rules(bills: list[Bill]) -> Iterator[Evidence]:
     """The parent holds a rule about its helper that quotes a phrase, and the helper never sees that phrase."""
     last = {bill.exchange.lane: bill.exchange for bill in bills}
     latest: dict[Lane | None, Bill] = {}
@@ -43,11 +43,11 @@ def undelegated_rules(bills: list[Bill]) -> Iterator[Fault]:
             task = next(iter(exchange.request.blocks("messages")), None)
             for phrase in (phrase for rule in rules if rule for phrase in QUOTED.findall(rule[1])):
                 if phrase not in seen:
-                    yield Fault("rule-not-delegated", bill, task, detail=phrase)
+                    yield Evidence("rule-not-delegated", bill, task, detail=phrase)
         latest[lane] = bill
 
 
-def ungated_calls(bills: list[Bill], held: set[str]) -> list[Fault]:
+def ungated_calls(bills: list[Bill], held: set[str]) -> list[Evidence]:
     """A tool ran although the prompt says to ask first. `held` has the ids of the calls that a gate did not allow."""
     rules: dict[Lane, dict[str, list[str]]] = defaultdict(dict)  # with the words after "before"
     agreed: dict[Lane, bool] = {}
@@ -62,7 +62,9 @@ def ungated_calls(bills: list[Bill], held: set[str]) -> list[Fault]:
                 agreed[lane] = bool(YES.match(words))
             elif call and is_whole(bill.exchange) and not (block.data.get("is_error") or agreed.get(lane)):
                 covering = [rule for rule, after in rules[lane].items() if _names_for(call.name).intersection(after)]
-                suspects += [Fault("prompt-only-permission", bill, call, (call.name,), rule) for rule in covering[:1]]
+                suspects += [
+                    Evidence("prompt-only-permission", bill, call, (call.name,), rule) for rule in covering[:1]
+                ]
             for sentence in _sentences(block, call, "before"):
                 if (asks := ASK_BEFORE.search(sentence)) and not NEGATION.search(sentence, 0, asks.start()):
                     rules[lane][sentence] = re.findall(r"\w+", asks[1].lower())

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from lessonlib.analysis.audit.broken_histories import lost_skills, refused_histories
 from lessonlib.analysis.audit.cache_breaks import cache_breaks
-from lessonlib.analysis.audit.faults import Fault, saving
+from lessonlib.analysis.audit.evidence import Evidence, saving
 from lessonlib.analysis.audit.prompt_rules import undelegated_rules, ungated_calls
 from lessonlib.analysis.audit.uncached_prefixes import uncached_prefixes
 from lessonlib.analysis.audit.wasted_tokens import wasted_tokens
@@ -27,9 +27,9 @@ class Report:
     misses: dict[Bill, Miss]
     tokens: dict[Content, float]  # of input, in all requests
     costs: dict[Content, float]  # and their dollars, which mean nothing if a model's price is unknown
-    faults: list[Fault]
+    faults: list[Evidence]
 
-    def saving(self, faults: list[Fault]) -> float:
+    def saving(self, faults: list[Evidence]) -> float:
         """With all their fixes made, and each token counted once. Those that cannot be priced are left out."""
         return saving([fault.fix for fault in faults if fault.fix and fault.is_priced], self.costs)
 
@@ -40,7 +40,7 @@ def audit_of(trace: Trace) -> Report:
     notes = [entry.event for entry in trace.events if isinstance(entry, Note)]
     held = {event.call_id for event in notes if isinstance(event, Judged) and event.verdict != "allow"}
     unpriced = [*lost_skills(bills), *refused_histories(bills), *undelegated_rules(bills), *ungated_calls(bills, held)]
-    first_of_each: dict[object, Fault] = {}
+    first_of_each: dict[object, Evidence] = {}
     for fault in unpriced:
         first_of_each.setdefault((fault.kind, fault.names, fault.detail), fault)
     lacks_subagents = any(isinstance(each, Unrecorded) and each.kind == "subagent" for each in trace.remarks)
@@ -48,7 +48,7 @@ def audit_of(trace: Trace) -> Report:
     return Report(bills, misses, *_spending(bills), [*first_of_each.values(), *map(_within_reach, costly)])
 
 
-def _within_reach(fault: Fault) -> Fault:
+def _within_reach(fault: Evidence) -> Evidence:
     """Only a change that the user can make is a fault, and has a price."""
     is_theirs = fault.bill.exchange.from_claude_code and fault.kind in IN_THE_HARNESS and fault.detail != "pause"
     return replace(fault, fix=None, is_note=True, is_claude_codes=True) if is_theirs and not fault.is_note else fault

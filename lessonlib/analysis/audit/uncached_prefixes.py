@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator
 from os.path import commonprefix
 from typing import NamedTuple
 
-from lessonlib.analysis.audit.faults import Fault, Fix, pays
+from lessonlib.analysis.audit.evidence import Evidence, Fix, pays
 from lessonlib.analysis.bills import Band, Bill
 from lessonlib.analysis.cache_misses import Miss
-from lessonlib.analysis.seen import is_whole
+from lessonlib.analysis.model_context import is_whole
 from lessonlib.messages.blocks import Block
 from lessonlib.messages.cache_prefixes import Prompt, is_outside
 from lessonlib.messages.models import LIFETIME, WRITE_PRICE
@@ -26,7 +26,7 @@ class Repeat(NamedTuple):
     block: Block | None = None
 
 
-def uncached_prefixes(bills: list[Bill], misses: dict[Bill, Miss]) -> Iterator[Fault]:
+def uncached_prefixes(bills: list[Bill], misses: dict[Bill, Miss]) -> Iterator[Evidence]:
     floors = {bill: _floor(bill, misses.get(bill)) for bill in bills if _could_mark(bill)}
     origins: dict[Lane, Lane] = {}  # conversations that share a prefix are one family
     families: dict[Lane, dict[Bill, Repeat]] = defaultdict(dict)
@@ -41,7 +41,7 @@ def uncached_prefixes(bills: list[Bill], misses: dict[Bill, Miss]) -> Iterator[F
         bill, repeat = next(iter(repeats.items()))
         early = tuple(block.path for tally in bill.tallies for block, _end in tally.marks)[-1:]
         form = "history" if any(each.form == "history" for each in repeats.values()) else repeat.form
-        yield Fault("uncached-prefix", bill, repeat.block, early, form, payers=[*repeats], tokens=tokens, fix=fix)
+        yield Evidence("uncached-prefix", bill, repeat.block, early, form, payers=[*repeats], tokens=tokens, fix=fix)
 
 
 def _could_mark(bill: Bill) -> bool:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from lessonlib.analysis.audit.faults import Fault, Fix
+from lessonlib.analysis.audit.evidence import Evidence, Fix
 from lessonlib.analysis.bills import Bill
 from lessonlib.analysis.contents import Content
 from lessonlib.messages.blocks import Block
@@ -13,7 +13,7 @@ ENOUGH_REPLIES = 20  # in which a tool was offered and not called, to judge it
 LEAST_TOKENS = {"unused-tools": 500, "repeated-result": 10_000}
 
 
-def wasted_tokens(bills: list[Bill]) -> Iterator[Fault]:
+def wasted_tokens(bills: list[Bill]) -> Iterator[Evidence]:
     groups: dict[tuple[str, str], dict[Content, None]] = defaultdict(dict)
     for content in {content: None for bill in bills for tally in bill.tallies for content in tally.first_blocks}:
         for surplus in content.surplus:
@@ -30,7 +30,9 @@ def wasted_tokens(bills: list[Bill]) -> Iterator[Fault]:
             names = tuple(dict.fromkeys(content.name for content in cuts))
             is_note = kind == "unused-tools" and not is_judged
             fix = None if is_note else Fix(cuts={*cuts})
-            yield Fault(kind, first, held[first][0], names, payers=[*held], tokens=sum(sizes), fix=fix, is_note=is_note)
+            yield Evidence(
+                kind, first, held[first][0], names, payers=[*held], tokens=sum(sizes), fix=fix, is_note=is_note
+            )
 
 
 def _blocks_of(contents: dict[Content, None], bill: Bill) -> list[Block]:

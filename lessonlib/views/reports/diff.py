@@ -2,7 +2,7 @@
 
 from markupsafe import Markup
 
-from lessonlib.analysis.seen import Sights
+from lessonlib.analysis.model_context import ContextReader
 from lessonlib.i18n import _, count, join_names, join_sentences
 from lessonlib.messages.blocks import SECTIONS
 from lessonlib.messages.json_values import Json, plain_json
@@ -22,7 +22,7 @@ def diff(before: Json, after: Json) -> None:
     old, new = store.add(plain_json(before)), store.add(plain_json(after))
     exchange = Exchange(new, Lane(), previous=Exchange(old, Lane()))
     dropped, added = exchange.changes
-    saw, sees = Sights().of_request(old, {}), Sights().of_request(new, {})
+    saw, sees = ContextReader().of_request(old, {}), ContextReader().of_request(new, {})
     left, entered = sees.since(saw)
     settings = [name for name in before | after if name not in SECTIONS and before.get(name) != after.get(name)]
     if dropped or added or settings:

@@ -7,10 +7,10 @@ from typing import Any
 
 from markupsafe import Markup
 
-from lessonlib.analysis.audit.faults import Fault
+from lessonlib.analysis.audit.evidence import Evidence
 from lessonlib.analysis.audit.report import Report, audit_of
 from lessonlib.analysis.bills import Bill
-from lessonlib.analysis.seen import is_whole
+from lessonlib.analysis.model_context import is_whole
 from lessonlib.i18n import N_, _, join_sentences, ngettext
 from lessonlib.messages.blocks import Block
 from lessonlib.messages.json_values import Json
@@ -49,7 +49,7 @@ class Finding:
     tokens: int
     caveats: tuple[str, ...]
     block: Block | None = field(compare=False, repr=False)
-    fault: Fault = field(compare=False, repr=False)
+    fault: Evidence = field(compare=False, repr=False)
 
     @property
     def lesson(self) -> str:
@@ -89,7 +89,7 @@ def audit(source: Any) -> Findings:
     return Findings(audit_of(trace), unrecorded(trace))
 
 
-def _finding(fault: Fault, report: Report) -> Finding:
+def _finding(fault: Evidence, report: Report) -> Finding:
     payers = [bill for bill in fault.payers if bill.total and fault.tokens]
     is_about_time = fault.kind in ("cache-break", "uncached-prefix")
     caveats = [caveat for caveat in _caveats(payers) if is_about_time or caveat != "untimed"]

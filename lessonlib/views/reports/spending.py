@@ -8,7 +8,7 @@ from markupsafe import Markup
 from lessonlib.analysis.audit.report import Report
 from lessonlib.analysis.bills import Bill
 from lessonlib.analysis.contents import Kind
-from lessonlib.analysis.seen import is_whole
+from lessonlib.analysis.model_context import is_whole
 from lessonlib.i18n import N_, _, join_names, join_sentences
 from lessonlib.messages.json_values import shorten
 from lessonlib.messages.models import AS_OF

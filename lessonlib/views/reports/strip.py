@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from lessonlib.analysis.bills import Bill, bills_of
 from lessonlib.analysis.cache_misses import Miss, cache_misses
-from lessonlib.analysis.seen import is_whole
+from lessonlib.analysis.model_context import is_whole
 from lessonlib.i18n import N_, _, count, join_sentences
 from lessonlib.messages.json_values import shorten
 from lessonlib.messages.models import AS_OF, WRITE_PRICE

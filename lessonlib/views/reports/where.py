@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from lessonlib.analysis.seen import Seen, Sights, is_whole
+from lessonlib.analysis.model_context import ContextReader, Seen, is_whole
 from lessonlib.i18n import _
 from lessonlib.messages.blocks import Block
 from lessonlib.messages.context_edits import Unseen
@@ -76,7 +76,7 @@ def _cells(trace: Trace, text: str, sights: list[Seen]) -> list[Cell]:
 
 def _columns(trace: Trace, texts: list[str]) -> dict[str, list[Cell]]:
     """By heading. In a long trace, neighbouring requests with the same answers share a column."""
-    reader = Sights()
+    reader = ContextReader()
     sights = [reader.of(exchange).after(exchange.reply) for exchange in trace.exchanges]
     rows = [_cells(trace, text, sights) for text in texts]
     columns = []

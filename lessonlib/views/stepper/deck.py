@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from lessonlib.analysis.authors import noted_authors
-from lessonlib.analysis.seen import Fate
+from lessonlib.analysis.model_context import Fate
 from lessonlib.analysis.steps import Step, steps_of
 from lessonlib.messages.blocks import Block
 from lessonlib.trace.request_store import Link, backwards

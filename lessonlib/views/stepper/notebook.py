@@ -14,8 +14,7 @@ from lessonlib.views.stepper.deck import Deck
 from lessonlib.views.stepper.still import MAX_LISTED_STEPS, still_picture
 from lessonlib.views.stepper.viewer_data import ViewerData, packed
 from lessonlib.views.wording import narration
-from lessonlib.views.wording.problems import trace_summary
-from lessonlib.views.wording.trace_notes import remark_text
+from lessonlib.views.wording.trace_notes import remark_text, trace_summary
 from lessonlib.views.wording.unseen import FIDELITIES, gap_size
 
 MAX_LISTED_BLOCKS = 40

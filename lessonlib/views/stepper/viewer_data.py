@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Hashable
 from typing import Any, Generic, TypeVar
 
-from lessonlib.analysis.seen import is_whole, unknown_tokens
+from lessonlib.analysis.model_context import is_whole, unknown_tokens
 from lessonlib.analysis.steps import Step
 from lessonlib.i18n import _
 from lessonlib.messages.blocks import SECTIONS

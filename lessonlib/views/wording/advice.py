@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from lessonlib.analysis.audit.faults import Fault
+from lessonlib.analysis.audit.evidence import Evidence
 from lessonlib.analysis.audit.wasted_tokens import ENOUGH_REPLIES
 from lessonlib.analysis.contents import CUT_RESULT, OVERSIZED_RESULT
 from lessonlib.i18n import N_, _, count, join_names, join_sentences
 from lessonlib.messages.json_values import shorten
 from lessonlib.views.wording.figures import numbered
 from lessonlib.views.wording.miss_causes import miss_sentence
-from lessonlib.views.wording.problems import explain_refusal
+from lessonlib.views.wording.refusals import explain_refusal
 
 
 class Advice(NamedTuple):
@@ -112,7 +112,7 @@ OUT_OF_REACH = N_("None is known. Claude Code builds its own requests, so no sav
 GUESS = N_("This is a guess from wording.")
 
 
-def message(fault: Fault) -> str:
+def message(fault: Evidence) -> str:
     """It holds none of the figures that the finding gives beside it."""
     words, more = _(ADVICE[fault.kind].message), ""
     match fault.kind:
@@ -137,7 +137,7 @@ def message(fault: Fault) -> str:
     return join_sentences(words.format(detail=shorten(fault.detail, 200), limit=OVERSIZED_RESULT, **fields), more)
 
 
-def fix(fault: Fault) -> str:
+def fix(fault: Evidence) -> str:
     form = fault.kind if ADVICE[fault.kind].fix else fault.detail
     words = ADVICE[fault.kind].fix or CACHE_FIXES[form]
     if fault.is_claude_codes:

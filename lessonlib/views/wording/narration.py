@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from lessonlib.analysis.seen import is_whole, passes, reported_tokens
+from lessonlib.analysis.model_context import is_whole, passes, reported_tokens
 from lessonlib.analysis.steps import Step
 from lessonlib.harness.halts import halt_sentence
 from lessonlib.i18n import N_, _, count, join_names, join_sentences
@@ -13,7 +13,7 @@ from lessonlib.messages.pairing import with_calls
 from lessonlib.trace.events import Exchange, Lane
 from lessonlib.trace.harness_events import Halted, Judged, Stored
 from lessonlib.views.wording import unseen as unseen_wording
-from lessonlib.views.wording.problems import explain_refusal
+from lessonlib.views.wording.refusals import explain_refusal
 
 MOVES = {
     "request": N_("harness → model"),

@@ -2,14 +2,13 @@
 
 from datetime import datetime
 
-from lessonlib.i18n import N_, _, join_names
+from lessonlib.i18n import N_, _, count, join_names
 from lessonlib.messages.json_values import shorten
 from lessonlib.trace.import_notes import Chosen, CutShort, PassedOver, Remark, Unrecorded
 from lessonlib.trace.trace import Trace
 from lessonlib.views.text_tables import text_grid
-from lessonlib.views.wording.problems import trace_summary
 
-MAX_LISTED = 10
+MAX_LISTED, MAX_PROBLEMS = 10, 20
 UNRECORDED = {
     "compaction": N_("Compactions whose requests are in no file: {n}. The real cost was higher."),
     "subagent": N_("Subagents whose requests are in no file: {n}. The real cost was higher."),
@@ -43,6 +42,15 @@ def _listing(chosen: Chosen) -> str:
 def unrecorded(trace: Trace) -> list[str]:
     """What the cost leaves out."""
     return [remark_text(remark) for remark in trace.remarks if isinstance(remark, Unrecorded)]
+
+
+def trace_summary(trace: Trace) -> str:
+    lines = [count(len(trace.exchanges), "request"), *trace.problems[:MAX_PROBLEMS]]
+    if trace.skipped:
+        lines[0] += _(", {calls} to other endpoints passed over").format(calls=count(trace.skipped, "call"))
+    if len(trace.problems) > MAX_PROBLEMS:
+        lines.append(_("… and {n} more broken lines").format(n=len(trace.problems) - MAX_PROBLEMS))
+    return "\n".join(lines)
 
 
 def about(trace: Trace, for_sharing: bool = False) -> str:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from lessonlib.analysis.seen import Seen, unknown_tokens
+from lessonlib.analysis.model_context import Seen, unknown_tokens
 from lessonlib.i18n import N_, _, join_names, ngettext
 from lessonlib.messages.blocks import Block
 from lessonlib.messages.context_edits import Unseen, Why

@@ -12,7 +12,7 @@ from lessonlib.messages.json_values import dump, plain_json
 from lessonlib.offline.api.endpoint import OfflineAPI
 from lessonlib.offline.api.validation import refusal_behind
 from lessonlib.offline.model.respond import Reply
-from lessonlib.views.wording.problems import explain_api_error
+from lessonlib.views.wording.refusals import explain_api_error
 from tests.helpers.support import MARK, assistant, body, call, definition, mutations, post, prose, result, text, user
 
 SUMMARISE, BINDING = {"compaction": {"type": "summarize"}}, "claude-fable-5-2"

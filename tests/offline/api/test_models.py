@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from lessonlib import connect, estimate_tokens
 from lessonlib.messages.images import read_image
 from lessonlib.messages.usage import Usage, billed
-from lessonlib.views.wording.problems import explain_api_error
+from lessonlib.views.wording.refusals import explain_api_error
 from tests.helpers.support import assistant, body, call, definition, result, user
 
 TRIALS = {

@@ -15,7 +15,7 @@ from lessonlib.offline.api.endpoint import OfflineAPI
 from lessonlib.offline.api.rules.fields import TABLE_FILE
 from lessonlib.offline.api.rules.json_schema import KEYWORDS, is_schema
 from lessonlib.offline.api.validation import refusal_behind
-from lessonlib.views.wording.problems import explain_api_error, explain_refusal
+from lessonlib.views.wording.refusals import explain_api_error, explain_refusal
 from tests.helpers.support import (
     JSON_VALUES,
     MARK,

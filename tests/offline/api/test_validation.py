@@ -7,7 +7,7 @@ from lessonlib import connect
 from lessonlib.analysis.refusals import offending_blocks
 from lessonlib.offline.api.endpoint import OfflineAPI
 from lessonlib.offline.api.validation import refusal_behind
-from lessonlib.views.wording.problems import explain_refusal
+from lessonlib.views.wording.refusals import explain_refusal
 from tests.helpers.support import (
     HOUR,
     JSON_VALUES,

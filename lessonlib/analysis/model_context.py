@@ -84,7 +84,7 @@ class _Outline(NamedTuple):
         )
 
 
-class Sights:
+class ContextReader:
     """Requests with the same outline share one answer, so that a long history is not read again for each."""
 
     def __init__(self) -> None:

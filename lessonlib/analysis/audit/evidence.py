@@ -18,7 +18,7 @@ class Fix:
 
 
 @dataclass(eq=False)
-class Fault:
+class Evidence:
     kind: str  # as docs/audit.md lists them
     bill: Bill  # the first that shows it
     block: Block | None  # the one at fault

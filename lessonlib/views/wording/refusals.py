@@ -1,16 +1,13 @@
-"""In words: why the API refused a request, and what could not be read of a file."""
+"""In words: why the API refused a request."""
 
 from contextlib import suppress
 from typing import Any
 
 from lessonlib.analysis.refusals import refusal_of
-from lessonlib.i18n import _, count
+from lessonlib.i18n import _
 from lessonlib.offline.api.validation import parse, refusal_behind
 from lessonlib.offline.refusal import Refusal
 from lessonlib.trace.events import Exchange
-from lessonlib.trace.trace import Trace
-
-MAX_PROBLEMS = 20
 
 
 def explain_refusal(exchange: Exchange) -> str:
@@ -26,12 +23,3 @@ def explain_api_error(error: Any) -> str:
         body = parse(error.request.content)
     refusal = refusal_behind(error.api_message or "", body)
     return _(refusal.explanation) if refusal else ""
-
-
-def trace_summary(trace: Trace) -> str:
-    lines = [count(len(trace.exchanges), "request"), *trace.problems[:MAX_PROBLEMS]]
-    if trace.skipped:
-        lines[0] += _(", {calls} to other endpoints passed over").format(calls=count(trace.skipped, "call"))
-    if len(trace.problems) > MAX_PROBLEMS:
-        lines.append(_("… and {n} more broken lines").format(n=len(trace.problems) - MAX_PROBLEMS))
-    return "\n".join(lines)
