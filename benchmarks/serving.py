@@ -53,9 +53,9 @@ def many_clients(scratch: Path) -> Iterator[Figure]:
             sent.update(names)
     detail = f"{sent.total():,} requests in {time.perf_counter() - start:.1f} s"
     for place, trace in {"memory": server.trace, "the saved file": open_trace(scratch / "many.jsonl")}.items():
-        lanes = len({exchange.lane for exchange in trace.exchanges})
+        conversations = len({exchange.conversation for exchange in trace.exchanges})
         name = f"Records lost from {place}, with {CLIENTS} clients of {TURNS} requests"
-        yield Figure(name, mismatches(sent, trace), 0, f"{detail}, seen as {lanes} conversations")
+        yield Figure(name, mismatches(sent, trace), 0, f"{detail}, seen as {conversations} conversations")
 
 
 def long_life(scratch: Path) -> Iterator[Figure]:

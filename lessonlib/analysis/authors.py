@@ -7,7 +7,7 @@ from lessonlib.messages.blocks import Block, element_blocks
 from lessonlib.messages.harness_text import FORKED, LOADERS, is_stand_in, pieces
 from lessonlib.messages.json_values import dump
 from lessonlib.messages.text_pieces import Kind, Piece
-from lessonlib.trace.events import Entry, Exchange, Lane, Note
+from lessonlib.trace.events import Conversation, Entry, Exchange, Note
 from lessonlib.trace.harness_events import Stored
 
 Author = Literal[
@@ -54,7 +54,7 @@ def definition(tool: Block) -> Passage:
 
 
 def passages(
-    block: Block, call: Block | None, parts: tuple[Piece, ...], lane: Lane, noted: dict[str, Author]
+    block: Block, call: Block | None, parts: tuple[Piece, ...], conversation: Conversation, noted: dict[str, Author]
 ) -> list[Passage]:
     """A block's text by author. A reminder and the user's words can share one block."""
     if block.kind == "tool":
@@ -62,36 +62,39 @@ def passages(
     if block.kind == "tool_result":
         if block.key in noted:
             return [Passage(noted[block.key], block.text)]
-        return _result_passages(block, call, parts, lane)
+        return _result_passages(block, call, parts, conversation)
     if block.role == "assistant":  # the API puts the results of its own tools into the reply
         return [Passage("tool" if block.kind.endswith("_tool_result") else "model", block.text)]
-    speaker: Author = _speaker(block, lane) if block.role == "user" else "harness"
+    speaker: Author = _speaker(block, conversation) if block.role == "user" else "harness"
     unsure: Author = "user or harness" if speaker == "user" else speaker
     speakers: dict[Kind, Author] = {"words": speaker, "words or notice": unsure}
     return [Passage((PIECE_AUTHORS | speakers)[piece.kind], piece.text) for piece in parts]
 
 
-def _speaker(block: Block, lane: Lane) -> Author:
+def _speaker(block: Block, conversation: Conversation) -> Author:
     """Who writes in the user's role."""
-    if lane.role == "summariser" and lane.parent and lane.last:  # it sends its parent's history, and one question
-        tail = lane.last.request.tails["messages"]
-        is_question = tail and block in tail.blocks[-1:] and "compaction" not in lane.last.request.settings
-        return "harness" if is_question else _speaker(block, lane.parent)
+    if conversation.role == "summariser" and conversation.parent and conversation.last:
+        # It sends its parent's history, and one question.
+        tail = conversation.last.request.tails["messages"]
+        is_question = tail and block in tail.blocks[-1:] and "compaction" not in conversation.last.request.settings
+        return "harness" if is_question else _speaker(block, conversation.parent)
     speakers: dict[str, Author] = {"subagent": "parent agent", "side": "user or harness"}
-    return speakers.get(lane.role, "user")
+    return speakers.get(conversation.role, "user")
 
 
-def _result_passages(result: Block, call: Block | None, parts: tuple[Piece, ...], lane: Lane) -> list[Passage]:
+def _result_passages(
+    result: Block, call: Block | None, parts: tuple[Piece, ...], conversation: Conversation
+) -> list[Passage]:
     """A harness adds its reminders before or after a result. One in the middle came with the tool's own text."""
     own = [
         n for n, piece in enumerate(parts) if not piece.text.startswith("<system-reminder") or piece.kind != "notice"
     ]
     first, last = (own[0], own[-1] + 1) if own else (0, 0)
-    author = _author_of_result(result, call, lane)
+    author = _author_of_result(result, call, conversation)
     if (first, last) == (0, len(parts)):
         return [Passage(author, result.text)]
     # A file or a page can imitate a reminder, so the tag counts only where this harness is seen to use it.
-    adder: Author = "harness" if author == "harness" or _uses_reminders(lane.root.last) else "tool or harness"
+    adder: Author = "harness" if author == "harness" or _uses_reminders(conversation.root.last) else "tool or harness"
     before, after = "\n".join(piece.text for piece in parts[:first]), "\n".join(piece.text for piece in parts[last:])
     middle = "".join(piece.text for piece in parts[first:last])
     found = [Passage(adder, before), Passage(author, middle), Passage(adder, after)]
@@ -106,7 +109,7 @@ def _uses_reminders(exchange: Exchange | None) -> bool:
     return bool(exchange and _writes_reminders[exchange])
 
 
-def _author_of_result(result: Block, call: Block | None, lane: Lane) -> Author:
+def _author_of_result(result: Block, call: Block | None, conversation: Conversation) -> Author:
     failed = result.data.get("is_error")
     if call and call.name in LOADERS:
         if failed or is_stand_in(result.text):
@@ -114,4 +117,4 @@ def _author_of_result(result: Block, call: Block | None, lane: Lane) -> Author:
         return "subagent" if FORKED.match(result.text) else "skill file"
     if failed:  # a tool's failure and a gate's denial look the same on the wire
         return "tool or harness"
-    return "subagent" if call and call.name in lane.subagents else "tool"
+    return "subagent" if call and call.name in conversation.subagents else "tool"

@@ -35,8 +35,9 @@ class Bill:
     def __init__(self, exchange: Exchange, reported: Json, seen: Seen, tallies: list[Tally]) -> None:
         self.exchange, self.seen, self.tallies = exchange, seen, tallies
         self.model, self.usage = facts(exchange.model), billed(reported, exchange.model)
-        self.time, lane = exchange.time or 0, exchange.lane
-        self.conversation = lane.parent if lane.role == "summariser" else lane  # whose history it sends
+        self.time, conversation = exchange.time or 0, exchange.conversation
+        # Whose history it sends.
+        self.conversation = conversation.parent if conversation.role == "summariser" else conversation
         self.prices = token_prices(reported, exchange.model)
         # Where the price is unknown, any will do to tell whether a fix pays. No view shows those dollars.
         self.token_price = self.prices[0] if self.prices else 1e-6

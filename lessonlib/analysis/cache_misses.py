@@ -183,7 +183,7 @@ class _Replay:
         key, tokenizer = earlier.keys[old_end], earlier.model.tokenizer
         changes, end = ([], prompt.keys.index(key)) if key in prompt.keys else changes_to(earlier, old_end, prompt)
         is_own = sender.conversation is bill.conversation
-        if changes and not is_own and sender.exchange.lane.role != bill.exchange.lane.role:
+        if changes and not is_own and sender.exchange.conversation.role != bill.exchange.conversation.role:
             return None  # a helper starts afresh on purpose, however much it has in common with its parent
         gone = sum(_tokens_gone(change, tokenizer) for change in changes)
         kept = round(size * (1 - gone / max(1, earlier.sizes[old_end])))  # what is gone is not paid for again

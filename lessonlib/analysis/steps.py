@@ -6,7 +6,7 @@ from typing import Literal
 from lessonlib.analysis.model_context import ContextReader, Seen
 from lessonlib.analysis.refusals import offending_blocks
 from lessonlib.messages.blocks import Block, element_blocks
-from lessonlib.trace.events import Exchange, Lane, Note
+from lessonlib.trace.events import Conversation, Exchange, Note
 from lessonlib.trace.harness_events import Compacted, Event, Halted, Judged, Stored
 from lessonlib.trace.request_store import Request, Store, differences
 from lessonlib.trace.trace import Trace
@@ -17,7 +17,7 @@ Kind = Literal["request", "reply", "refused", "gate", "result", "compaction", "s
 @dataclass(frozen=True, eq=False, slots=True)
 class Step:
     kind: Kind
-    exchange: Exchange  # the lane's latest
+    exchange: Exchange  # the conversation's latest
     number: int  # of that request in the trace
     request: Request  # what the panes show
     seen: Seen  # what the model had of it
@@ -30,8 +30,8 @@ class Step:
     beside: "Step | None" = None  # the parent's picture during a subagent's step, and the reverse just after
 
     @property
-    def lane(self) -> Lane:
-        return self.exchange.lane
+    def conversation(self) -> Conversation:
+        return self.exchange.conversation
 
     @property
     def unknown(self) -> tuple[str, ...]:
@@ -82,20 +82,20 @@ def _noted(before: Step, event: Event, reader: ContextReader) -> Step:
 
 def steps_of(trace: Trace) -> list[Step]:
     steps: list[Step] = []
-    latest: dict[Lane | None, Step] = {}
+    latest: dict[Conversation | None, Step] = {}
     reader = ContextReader()
     seen_by: dict[Exchange | None, Seen] = {}
 
     def take(step: Step) -> None:
-        beside = latest.get(step.lane.parent)
-        if steps and steps[-1].lane.parent is step.lane and step.kind == "result":
+        beside = latest.get(step.conversation.parent)
+        if steps and steps[-1].conversation.parent is step.conversation and step.kind == "result":
             beside = steps[-1]
-        latest[step.lane] = step
+        latest[step.conversation] = step
         steps.append(replace(step, beside=beside.at_rest()) if beside else step)
 
     number = 0
     for entry in trace.events:
-        before = latest.get(entry.lane)
+        before = latest.get(entry.conversation)
         if isinstance(entry, Note):
             if before:
                 take(_noted(before, entry.event, reader))

@@ -26,7 +26,7 @@ from lessonlib.messages.models import DEFAULT_MODEL
 from lessonlib.messages.pairing import unanswered_calls
 from lessonlib.messages.replies import share_that_fits
 from lessonlib.skills.catalog import Catalog
-from lessonlib.trace.events import Lane, Note
+from lessonlib.trace.events import Conversation, Note
 from lessonlib.trace.harness_events import Compacted, Event, Halted, Interrupted, Judged, Stopped, Stored
 from lessonlib.trace.recording import attributed_to, recorder_of
 from lessonlib.trace.trace import Trace
@@ -179,7 +179,7 @@ class Agent:
             return False
         if self.compact_at is not None and request_tokens(self.request()) > min(self.compact_at, self._room):
             self._make_room(keep=1, focus=[])
-        reply = self._send(self.request(), self._lane)
+        reply = self._send(self.request(), self._conversation)
         stop_reason, self.said = reply.get("stop_reason"), text_of(reply["content"])
         self._server_goes_on = stop_reason in SERVER_GOES_ON
         if stop_reason == "refusal":
@@ -235,28 +235,30 @@ class Agent:
     def _make_room(self, keep: int, focus: list[str]) -> None:
         """Compact. If the turns that are kept are known not to fit either, cut their longest texts."""
         before = list(self.messages)
-        summariser = Summariser(lambda ask: self._send(ask, Lane("summariser", self._lane)), self.request(), focus)
+        summariser = Summariser(
+            lambda ask: self._send(ask, Conversation("summariser", self._conversation)), self.request(), focus
+        )
         self.messages[:] = compacted(before, keep, summariser, self._opening(), self.keep_skills, self.skills)
         while request_tokens(self.request()) > self._room and (shorter := halved(self.messages)):
             self.messages[:] = shorter
         if self.messages != before:
             self._note(Compacted(plain_json(self.messages)))
 
-    def _send(self, request: Json, lane: Lane) -> Json:
+    def _send(self, request: Json, conversation: Conversation) -> Json:
         root = self._lineage[-1]
         run = root._run
         if run and run.steps >= root.max_steps:
             raise Stopped("max_steps", root.max_steps)
         if run and run.player:
-            run.player.await_reply(request, lane)
+            run.player.await_reply(request, conversation)
         client, traces = self._recording()
         try:
-            with attributed_to(lane, traces):
+            with attributed_to(conversation, traces):
                 reply = send(client, request)
         except anthropic.APIStatusError as error:
             if share := share_that_fits(error.status_code, str(error)):
                 self._room = request_tokens(request) * share
-                if lane is self._lane:
+                if conversation is self._conversation:
                     error.add_note(_("Make room with agent.compact(), then go on with agent.resume()."))
             raise
         if run:
@@ -265,7 +267,7 @@ class Agent:
 
     def _note(self, event: Event) -> None:
         client, traces = self._recording()
-        recorder_of(client).add(Note(self._lane, event), traces)
+        recorder_of(client).add(Note(self._conversation, event), traces)
 
     def _recording(self) -> tuple[Any, list[Trace]]:
         """The client to send with, and the traces besides its own that get what happens."""
@@ -276,8 +278,8 @@ class Agent:
         return client, [root.trace, run.trace] if run else [root.trace]
 
     @cached_property
-    def _lane(self) -> Lane:
-        parent = self._lineage[1]._lane if self._lineage[1:] else None
+    def _conversation(self) -> Conversation:
+        parent = self._lineage[1]._conversation if self._lineage[1:] else None
         subagents = tuple(name for name, tool in self.tools.items() if isinstance(tool, Subagent))
         on_disk = tuple(self.skills.skills) if self.skills else ()
-        return Lane("subagent" if parent else "agent", parent, on_disk, subagents)
+        return Conversation("subagent" if parent else "agent", parent, on_disk, subagents)

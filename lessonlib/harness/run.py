@@ -9,7 +9,7 @@ from lessonlib.harness.loop import Harness, Waiting, loop
 from lessonlib.harness.tools import ToolCall
 from lessonlib.i18n import _, count
 from lessonlib.messages.json_values import Json
-from lessonlib.trace.events import Lane
+from lessonlib.trace.events import Conversation
 from lessonlib.trace.harness_events import Halted, Interrupted, Stopped
 from lessonlib.trace.trace import Trace
 
@@ -24,7 +24,7 @@ class YourTurn(Exception):
 class Player(Protocol):
     client: Any  # answers with what the person replied
 
-    def await_reply(self, request: Json, lane: Lane) -> None: ...  # raises YourTurn if there is none
+    def await_reply(self, request: Json, conversation: Conversation) -> None: ...  # raises YourTurn if there is none
     def refresh(self) -> None: ...  # the loop has been left
 
 

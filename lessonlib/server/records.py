@@ -50,12 +50,12 @@ class Records(Recorder):
     def _start_batch(self) -> None:
         leaving, staying = set(self.trace.exchanges[: self._older]), self.trace.exchanges[self._older :]
         for exchange in self.trace.exchanges:  # nothing may keep those that leave alive
-            if exchange.lane.last in leaving:
-                exchange.lane.last = None
+            if exchange.conversation.last in leaving:
+                exchange.conversation.last = None
             if exchange.previous in leaving:
                 exchange.previous = None
                 vars(exchange).pop("changes", None)
-        self.log.forget_all_but({exchange.lane for exchange in staying})
+        self.log.forget_all_but({exchange.conversation for exchange in staying})
         self.trace.events[:], self._older = staying, len(staying)
         if leaving:
             self._tell_of_loss(len(leaving))

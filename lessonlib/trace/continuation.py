@@ -109,7 +109,7 @@ def opens_with_its_summary(new: Traits, old: Traits, last: Exchange) -> bool:
     tagged = SUMMARY_TAG.search(reply)
     summary = _one_line(tagged[1] if tagged else reply)
     if len(summary) < TELLING_LENGTH:
-        return last.lane.role == "summariser" and new.opens_with_a_summary and summary in new.opening_text
+        return last.conversation.role == "summariser" and new.opens_with_a_summary and summary in new.opening_text
     return (new.setup == old.setup or last.summarises) and summary in new.opening_text
 
 
@@ -125,7 +125,7 @@ def keeps_one_of_its_replies(new: Traits, old: Traits, last: Exchange) -> bool:
 
 def is_in_its_session(new: Traits, old: Traits, last: Exchange) -> bool:
     """In Claude Code. Older versions' subagents share the session, but each starts with a task, and has no past."""
-    if not new.session or (new.session, new.system) != (old.session, old.system) or last.lane.role != "agent":
+    if not new.session or (new.session, new.system) != (old.session, old.system) or last.conversation.role != "agent":
         return False
     has_past = last.error or new.opens_with_a_summary or len(new.history) > len(new.opening)
     return bool(has_past) and not claude_code.is_subagent(new.request)

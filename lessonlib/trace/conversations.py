@@ -8,22 +8,22 @@ from lessonlib.messages.json_values import Json, as_dict
 from lessonlib.messages.text_pieces import SUMMARY_REQUEST
 from lessonlib.trace import claude_code, continuation
 from lessonlib.trace.continuation import EDITED_HISTORY, WHOLE_HISTORY, Rule, Traits
-from lessonlib.trace.events import Exchange, Lane
+from lessonlib.trace.events import Conversation, Exchange
 from lessonlib.trace.keys import without_keys
 from lessonlib.trace.request_store import Request, Store
 
-RECENT_LANES = 50  # older conversations are taken to be over
+RECENT_CONVERSATIONS = 50  # older conversations are taken to be over
 RECENT_SIDE_CALLS = 3  # a client makes so many that they would push the conversations out
 TELLING_TASK = 30  # characters
 
 
-def join_lane(exchange: Exchange) -> None:
-    """Make it the latest of its lane."""
-    last = exchange.lane.last
+def join_conversation(exchange: Exchange) -> None:
+    """Make it the latest of its conversation."""
+    last = exchange.conversation.last
     is_repeat = last and last.status is None and last.request.tails == exchange.request.tails
     if last and (last.has_failed or is_repeat):
         last = last.previous
-    exchange.previous, exchange.lane.last = last, exchange
+    exchange.previous, exchange.conversation.last = last, exchange
     if exchange.continues_thread and "messages" not in exchange.unknown:
         exchange.unknown += ("messages",)
 
@@ -47,30 +47,34 @@ def _is_clients_summary_request(new: Traits) -> bool:
 
 
 class Log:
-    """Turns request bodies into exchanges, each in its lane."""
+    """Turns request bodies into exchanges, each in its conversation."""
 
     def __init__(self) -> None:
         self.store = Store()
-        self._recent: dict[Lane, Traits] = {}  # of each one's latest request; the latest lane comes first
+        self._recent: dict[
+            Conversation, Traits
+        ] = {}  # of each one's latest request; the latest conversation comes first
 
-    def begin(self, body: Json, lane: Lane | None = None) -> Exchange:
-        return self.place(self.store.add(without_keys(body)), lane)
+    def begin(self, body: Json, conversation: Conversation | None = None) -> Exchange:
+        return self.place(self.store.add(without_keys(body)), conversation)
 
-    def place(self, request: Request, lane: Lane | None = None) -> Exchange:
+    def place(self, request: Request, conversation: Conversation | None = None) -> Exchange:
         new = Traits(request)
-        exchange = Exchange(request, lane or self._lane_of(new), from_claude_code=claude_code.is_sender(request))
-        join_lane(exchange)
-        if not lane:
+        exchange = Exchange(
+            request, conversation or self._conversation_of(new), from_claude_code=claude_code.is_sender(request)
+        )
+        join_conversation(exchange)
+        if not conversation:
             self._link_subagents(exchange, new)
-            self._remember(exchange.lane, new)
+            self._remember(exchange.conversation, new)
         return exchange
 
-    def forget_all_but(self, living: set[Lane]) -> None:
+    def forget_all_but(self, living: set[Conversation]) -> None:
         """Share nothing with earlier requests, so that they can be freed. These conversations can still go on."""
         self.store = Store()
-        self._recent = {lane: traits for lane, traits in self._recent.items() if lane in living}
+        self._recent = {conversation: traits for conversation, traits in self._recent.items() if conversation in living}
 
-    def _lane_of(self, new: Traits) -> Lane:
+    def _conversation_of(self, new: Traits) -> Conversation:
         if _is_clients_summary_request(new):
             return self._summariser(new)
         found = self._continued(new, [*self._recent], WHOLE_HISTORY)
@@ -78,81 +82,97 @@ class Log:
             if found.last and found.last.status == 200:  # it is a conversation after all, though it has no tools
                 found.role = "agent"
             return found
-        found = found or self._continued(new, [lane for lane in self._recent if lane.role != "side"], EDITED_HISTORY)
+        found = found or self._continued(
+            new, [conversation for conversation in self._recent if conversation.role != "side"], EDITED_HISTORY
+        )
         if found and not claude_code.is_aside(new.request):
             return found.parent if found.role == "summariser" and found.parent else found
         if found or claude_code.is_errand(new.request, new.first_words):
-            return Lane("side", inferred=True)
-        return Lane("subagent" if claude_code.is_subagent(new.request) else "agent", inferred=True)
+            return Conversation("side", inferred=True)
+        return Conversation("subagent" if claude_code.is_subagent(new.request) else "agent", inferred=True)
 
-    def _continued(self, new: Traits, lanes: list[Lane], rules: tuple[Rule, ...]) -> Lane | None:
-        """The lane that passes the first rule which any passes."""
+    def _continued(
+        self, new: Traits, conversations: list[Conversation], rules: tuple[Rule, ...]
+    ) -> Conversation | None:
+        """The conversation that passes the first rule which any passes."""
         for rule in rules:
-            if passed := self._passing(rule, new, lanes):
+            if passed := self._passing(rule, new, conversations):
                 if rule is continuation.extends_its_history:  # agents may open with the same words
-                    longest = max(self._recent[lane].length for lane in passed)
-                    passed = [lane for lane in passed if self._recent[lane].length == longest]
+                    longest = max(self._recent[conversation].length for conversation in passed)
+                    passed = [conversation for conversation in passed if self._recent[conversation].length == longest]
                     passed = self._passing(continuation.repeats_its_reply, new, passed) or passed
                 return (self._passing(continuation.has_its_setup, new, passed) or passed)[0]
         return None
 
-    def _passing(self, rule: Rule, new: Traits, lanes: list[Lane]) -> list[Lane]:
-        return [lane for lane in lanes if lane.last and rule(new, self._recent[lane], lane.last)]
+    def _passing(self, rule: Rule, new: Traits, conversations: list[Conversation]) -> list[Conversation]:
+        return [
+            conversation
+            for conversation in conversations
+            if conversation.last and rule(new, self._recent[conversation], conversation.last)
+        ]
 
-    def _summariser(self, new: Traits) -> Lane:
+    def _summariser(self, new: Traits) -> Conversation:
         """Its parent is the conversation that it extends, or else the one that it quotes most."""
-        conversations = [lane for lane in self._recent if lane.role in ("agent", "subagent")]
+        conversations = [conversation for conversation in self._recent if conversation.role in ("agent", "subagent")]
         parent = self._continued(new, conversations, WHOLE_HISTORY) or self._most_quoted(new, conversations)
         if not parent:
-            return Lane(inferred=True)
-        latest = next(lane for lane in self._recent if parent in (lane, lane.parent))
+            return Conversation(inferred=True)
+        latest = next(conversation for conversation in self._recent if parent in (conversation, conversation.parent))
         is_retry = latest.role == "summariser" and latest.last and latest.last.status != 200
-        return latest if is_retry else Lane("summariser", parent, inferred=True)
+        return latest if is_retry else Conversation("summariser", parent, inferred=True)
 
-    def _most_quoted(self, new: Traits, lanes: list[Lane]) -> Lane | None:
+    def _most_quoted(self, new: Traits, conversations: list[Conversation]) -> Conversation | None:
         keys = {block.key for block in new.history}
         quoted = {
-            lane: sum(block.key in keys for block in self._recent[lane].history + lane.last.reply)
-            for lane in lanes
-            if lane.last
+            conversation: sum(
+                block.key in keys for block in self._recent[conversation].history + conversation.last.reply
+            )
+            for conversation in conversations
+            if conversation.last
         }
-        return max((lane for lane in quoted if quoted[lane]), key=lambda lane: quoted[lane], default=None)
+        return max(
+            (conversation for conversation in quoted if quoted[conversation]),
+            key=lambda conversation: quoted[conversation],
+            default=None,
+        )
 
     def _link_subagents(self, exchange: Exchange, new: Traits) -> None:
         """One follows the reply that calls it. Where replies are missing, the parent's next request shows the call."""
-        lane = exchange.lane
-        if lane not in self._recent:
-            _find_parent(lane, new, [(each, each.last.reply) for each in self._recent if each.last])
+        conversation = exchange.conversation
+        if conversation not in self._recent:
+            _find_parent(conversation, new, [(each, each.last.reply) for each in self._recent if each.last])
         elif exchange.previous and not exchange.previous.reply:
-            for since in takewhile(lambda each: each is not lane, self._recent):
-                _find_parent(since, self._recent[since], [(lane, exchange.added)])
+            for since in takewhile(lambda each: each is not conversation, self._recent):
+                _find_parent(since, self._recent[since], [(conversation, exchange.added)])
 
-    def _remember(self, lane: Lane, new: Traits) -> None:
-        others = [each for each in self._recent if each is not lane]
+    def _remember(self, conversation: Conversation, new: Traits) -> None:
+        others = [each for each in self._recent if each is not conversation]
         spent = [each for each in others if each.role == "side"][RECENT_SIDE_CALLS:]
-        spent += [each for each in others if each.role == "summariser" and each.parent is lane]
-        kept = [each for each in others if each not in spent][: RECENT_LANES - 1]
-        self._recent = {lane: new} | {each: self._recent[each] for each in kept}
+        spent += [each for each in others if each.role == "summariser" and each.parent is conversation]
+        kept = [each for each in others if each not in spent][: RECENT_CONVERSATIONS - 1]
+        self._recent = {conversation: new} | {each: self._recent[each] for each in kept}
 
 
-def _find_parent(lane: Lane, traits: Traits, candidates: list[tuple[Lane, list[Block]]]) -> None:
-    """Make the lane a subagent of the candidate whose blocks hold the call that started it."""
-    if lane.parent:
+def _find_parent(
+    conversation: Conversation, traits: Traits, candidates: list[tuple[Conversation, list[Block]]]
+) -> None:
+    """Make the conversation a subagent of the candidate whose blocks hold the call that started it."""
+    if conversation.parent:
         return
     calls = [
         (parent, block)
         for parent, blocks in candidates
         for block in blocks
-        if block.kind == "tool_use" and parent.role != "side" and not parent.descends_from(lane)
+        if block.kind == "tool_use" and parent.role != "side" and not parent.descends_from(conversation)
     ]
     is_claude_code = claude_code.is_sender(traits.request)  # its side calls quote the arguments of other calls
     for parent, call in calls:
         is_for_subagent = call.name in parent.subagents
         if (is_for_subagent or not is_claude_code) and hands_over(call, traits.first_words, is_for_subagent):
-            lane.role, lane.parent = "subagent", parent
+            conversation.role, conversation.parent = "subagent", parent
             return
     for parent, call in calls:  # a skill may fork, and then no call holds the task
         is_same_session = parent.last and claude_code.session(parent.last.request) == traits.session
-        if lane.role == "subagent" and call.name == "Skill" and is_same_session:
-            lane.parent = parent
+        if conversation.role == "subagent" and call.name == "Skill" and is_same_session:
+            conversation.parent = parent
             return

@@ -18,22 +18,22 @@ Fidelity = Literal["recorded", "exact", "partial"]
 
 
 @dataclass(eq=False, repr=False)
-class Lane:
+class Conversation:
     """One conversation. That of a subagent or a summariser has a parent."""
 
     role: Role = "agent"
-    parent: "Lane | None" = None
+    parent: "Conversation | None" = None
     skills: tuple[str, ...] = ()  # on disk, whether or not they were sent
     subagents: tuple[str, ...] = ("delegate", "Task", "Agent")  # tools whose results a subagent wrote
     inferred: bool = False  # worked out from the requests, with no harness to leave notes
     last: "Exchange | None" = None
 
     @property
-    def root(self) -> "Lane":
+    def root(self) -> "Conversation":
         return self.parent.root if self.parent else self
 
-    def descends_from(self, other: "Lane") -> bool:
-        """Is it that lane, or a helper of it at any depth?"""
+    def descends_from(self, other: "Conversation") -> bool:
+        """Is it that conversation, or a helper of it at any depth?"""
         return self is other or bool(self.parent and self.parent.descends_from(other))
 
 
@@ -42,8 +42,8 @@ class Exchange:
     """One request and its answer. `status` is None if no answer was recorded."""
 
     request: Request
-    lane: Lane
-    previous: "Exchange | None" = None  # the lane's last request that did not fail
+    conversation: Conversation
+    previous: "Exchange | None" = None  # the conversation's last request that did not fail
     time: float | None = None
     real: bool = True  # False when the offline API answered
     accepted: bool = False  # a reply began to arrive, even if it never ended
@@ -91,7 +91,7 @@ class Exchange:
     @cached_property
     def summarises(self) -> bool:
         """Does it ask for a summary of the history?"""
-        if self.lane.role == "summariser":
+        if self.conversation.role == "summariser":
             return True
         tail = self.request.tails["messages"]
         return bool(tail and tail.blocks and asks_for_summary(tail.blocks[-1]))
@@ -119,7 +119,7 @@ class Exchange:
 
 @dataclass(eq=False, repr=False)
 class Note:
-    lane: Lane
+    conversation: Conversation
     event: Event
 
 

@@ -9,8 +9,8 @@ from lessonlib.messages.json_values import Json, as_dict, as_list
 from lessonlib.messages.usage import whole
 from lessonlib.trace import harness_events as events
 from lessonlib.trace.claude_code import is_sender
-from lessonlib.trace.conversations import join_lane
-from lessonlib.trace.events import Exchange, Fidelity, Lane, Note, Role
+from lessonlib.trace.conversations import join_conversation
+from lessonlib.trace.events import Conversation, Exchange, Fidelity, Note, Role
 from lessonlib.trace.import_notes import Unrecorded, UnrecordedKind
 from lessonlib.trace.keys import without_keys
 from lessonlib.trace.request_store import Link, Request, Store, beginning, links_after
@@ -33,7 +33,7 @@ class SavedReader:
         counts = as_dict(header.get("unrecorded"))
         self.remarks = [Unrecorded(kind, whole(counts[kind])) for kind in get_args(UnrecordedKind) if kind in counts]
         self._store = Store()
-        self._lanes: dict[int | None, Lane] = {}
+        self._conversations: dict[int | None, Conversation] = {}
         self._requests: dict[int, Request] = {}
         self._values: dict[int, Any] = {}
 
@@ -42,16 +42,20 @@ class SavedReader:
         if line["type"] == "lane":
             self._declare(line)
             return
-        lane = self._lanes.setdefault(int(line["lane"]), Lane())
+        conversation = self._conversations.setdefault(int(line["lane"]), Conversation())
         is_note = line["type"] == "note"
-        trace.events.append(Note(lane, _event(line["kind"], line["data"])) if is_note else self._exchange(line, lane))
+        trace.events.append(
+            Note(conversation, _event(line["kind"], line["data"])) if is_note else self._exchange(line, conversation)
+        )
 
-    def _exchange(self, line: Json, lane: Lane) -> Exchange:
+    def _exchange(self, line: Json, conversation: Conversation) -> Exchange:
         if self._version == VERSION:
             request, response = self._contents(line)
         else:
             request, response = self._contents_before_version_3(line)
-        exchange = Exchange(request, lane, response=dict(response), real=bool(line["real"]), reason=str(line["reason"]))
+        exchange = Exchange(
+            request, conversation, response=dict(response), real=bool(line["real"]), reason=str(line["reason"])
+        )
         exchange.time = None if line["time"] is None else float(line["time"])
         exchange.status = int(line["status"]) if line["status"] else None
         exchange.fidelity = _one_of(line.get("fidelity", "recorded"), get_args(Fidelity))
@@ -60,18 +64,18 @@ class SavedReader:
         is_from_transcript = exchange.fidelity == "exact" or "system" in exchange.unknown  # older files do not say
         exchange.from_claude_code = bool(line.get("from_claude_code", is_from_transcript or is_sender(request)))
         self._requests[line["id"]] = request
-        join_lane(exchange)
+        join_conversation(exchange)
         return exchange
 
     def _declare(self, line: Json) -> None:
-        """A lane is declared again when more has become known of it."""
+        """A conversation is declared again when more has become known of it."""
         skills, subagents = (tuple(map(str, line[name])) for name in ("skills", "subagents"))
-        role, parent = _one_of(line["role"], get_args(Role)), self._lanes.get(line["parent"])
-        lane = self._lanes.setdefault(int(line["id"]), Lane())
-        if parent and parent.descends_from(lane):
+        role, parent = _one_of(line["role"], get_args(Role)), self._conversations.get(line["parent"])
+        conversation = self._conversations.setdefault(int(line["id"]), Conversation())
+        if parent and parent.descends_from(conversation):
             raise ValueError(_("it makes a conversation its own helper"))
-        lane.role, lane.parent, lane.inferred = role, parent, bool(line["inferred"])
-        lane.skills, lane.subagents = skills, subagents
+        conversation.role, conversation.parent, conversation.inferred = role, parent, bool(line["inferred"])
+        conversation.skills, conversation.subagents = skills, subagents
 
     def _contents(self, line: Json) -> tuple[Request, Json]:
         for number, stored in line["values"].items():

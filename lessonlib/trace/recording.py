@@ -15,21 +15,21 @@ import httpx2
 from lessonlib.i18n import _
 from lessonlib.messages.replies import parse_reply
 from lessonlib.trace.conversations import Log
-from lessonlib.trace.events import Entry, Exchange, Lane
+from lessonlib.trace.events import Conversation, Entry, Exchange
 from lessonlib.trace.keys import with_keys_masked
 from lessonlib.trace.trace import Trace
 
 SDKS_OWN = ("SyncHttpxClientWrapper", "AsyncHttpxClientWrapper")  # what it makes when it is given no http_client
-_sender: ContextVar[tuple[Lane | None, Sequence[Trace]]] = ContextVar("sender", default=(None, ()))
+_sender: ContextVar[tuple[Conversation | None, Sequence[Trace]]] = ContextVar("sender", default=(None, ()))
 _lock = threading.RLock()  # threads may share a client, and clients a trace
 if hasattr(os, "register_at_fork"):  # or a forked worker could wait for ever on a thread that it does not have
     os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
 @contextmanager
-def attributed_to(lane: Lane, traces: Sequence[Trace]) -> Iterator[None]:
-    """Requests sent inside the block belong to this lane, and go into these traces as well as the client's."""
-    token = _sender.set((lane, traces))
+def attributed_to(conversation: Conversation, traces: Sequence[Trace]) -> Iterator[None]:
+    """Requests sent inside the block belong to this conversation, and go into these traces as well as the client's."""
+    token = _sender.set((conversation, traces))
     try:
         yield
     finally:
@@ -82,8 +82,8 @@ class Recorder:
                 with suppress(ValueError, RecursionError, httpx2.RequestNotRead):
                     body = json.loads(request.content)
             if isinstance(body, dict):
-                lane, traces = _sender.get()
-                exchange = self.log.begin(body, lane)
+                conversation, traces = _sender.get()
+                exchange = self.log.begin(body, conversation)
                 exchange.time, exchange.real = self.clock(), self.real
                 request.extensions["lessonlib_sent"] = exchange, {"mcp_servers": body.get("mcp_servers")}
                 self.add(exchange, traces)

@@ -15,7 +15,7 @@ from weakref import WeakKeyDictionary
 
 from lessonlib.messages.blocks import SECTIONS
 from lessonlib.messages.json_values import Json, as_dict
-from lessonlib.trace.events import Entry, Exchange, Lane, Note
+from lessonlib.trace.events import Conversation, Entry, Exchange, Note
 from lessonlib.trace.import_notes import Remark, Unrecorded
 from lessonlib.trace.request_store import Link, links_after, name_of, shared_length
 
@@ -26,7 +26,7 @@ ANSWER_FIELDS = ("time", "real", "status", "reason", "fidelity", "unknown", "una
 
 @dataclass
 class _Written:
-    """What the file says of one lane."""
+    """What the file says of one conversation."""
 
     id: int
     facts: Json = field(default_factory=dict)
@@ -37,11 +37,11 @@ class _Written:
 class TraceWriter:
     """Gives a file's text: `header()`, then `lines(entry)` for each entry once it is complete.
 
-    It keeps nothing alive that the lanes do not, so a server can write for as long as it runs.
+    It keeps nothing alive that the conversations do not, so a server can write for as long as it runs.
     """
 
     def __init__(self) -> None:
-        self._lanes: WeakKeyDictionary[Lane, _Written] = WeakKeyDictionary()
+        self._conversations: WeakKeyDictionary[Conversation, _Written] = WeakKeyDictionary()
         self._numbers: OrderedDict[str, int] = OrderedDict()  # of values, by name; the latest used comes last
         self._ids = count()
         self._new_values: dict[int, Json] = {}
@@ -51,8 +51,8 @@ class TraceWriter:
         return _text([{"format": FORMAT, "version": VERSION, "skipped": skipped, "unrecorded": unrecorded}])
 
     def lines(self, entry: Entry) -> str:
-        lines = [*self._declare(entry.lane)]
-        written = self._lanes[entry.lane]
+        lines = [*self._declare(entry.conversation)]
+        written = self._conversations[entry.conversation]
         if isinstance(entry, Note):
             kind = type(entry.event).__name__.lower()
             lines.append({"type": "note", "lane": written.id, "kind": kind, "data": asdict(entry.event)})
@@ -60,28 +60,30 @@ class TraceWriter:
             lines.append(self._exchange(entry, written))
         return _text(lines)
 
-    def _declare(self, lane: Lane) -> Iterator[Json]:
+    def _declare(self, conversation: Conversation) -> Iterator[Json]:
         """Its parents and itself, as far as the file lacks them or they have changed."""
-        if lane.parent:
-            yield from self._declare(lane.parent)
-        if lane not in self._lanes:
-            self._lanes[lane] = _Written(next(self._ids))
-        written = self._lanes[lane]
-        facts = {name: getattr(lane, name) for name in ("role", "skills", "subagents", "inferred")}
-        facts["parent"] = self._lanes[lane.parent].id if lane.parent else None
+        if conversation.parent:
+            yield from self._declare(conversation.parent)
+        if conversation not in self._conversations:
+            self._conversations[conversation] = _Written(next(self._ids))
+        written = self._conversations[conversation]
+        facts = {name: getattr(conversation, name) for name in ("role", "skills", "subagents", "inferred")}
+        facts["parent"] = self._conversations[conversation.parent].id if conversation.parent else None
         if facts != written.facts:
             written.facts = facts
             yield {"type": "lane", "id": written.id, **facts}
 
-    def _exchange(self, exchange: Exchange, lane: _Written) -> Json:
+    def _exchange(self, exchange: Exchange, conversation: _Written) -> Json:
         request = exchange.request
-        line: Json = {"type": "exchange", "id": next(self._ids), "lane": lane.id, "base": lane.base}
+        line: Json = {"type": "exchange", "id": next(self._ids), "lane": conversation.id, "base": conversation.base}
         line["values"] = self._new_values = {}
         line["settings"] = {name: self._number(value) for name, value in request.settings.items()}
         lists = [section for section in SECTIONS if request.settings.get(section) == []]
-        line["lists"] = {section: self._row(request.tails[section], lane.tails.get(section)) for section in lists}
+        line["lists"] = {
+            section: self._row(request.tails[section], conversation.tails.get(section)) for section in lists
+        }
         line["response"] = self._number(exchange.response)
-        lane.base, lane.tails = line["id"], {section: request.tails[section] for section in lists}
+        conversation.base, conversation.tails = line["id"], {section: request.tails[section] for section in lists}
         return line | {name: getattr(exchange, name) for name in ANSWER_FIELDS}
 
     def _row(self, tail: Link | None, base: Link | None) -> list[int | list[int]]:

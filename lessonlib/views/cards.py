@@ -13,7 +13,7 @@ from lessonlib.messages.blocks import Block
 from lessonlib.messages.context_edits import Unseen
 from lessonlib.messages.harness_text import with_pieces
 from lessonlib.messages.json_values import shorten
-from lessonlib.trace.events import Lane
+from lessonlib.trace.events import Conversation
 from lessonlib.views.markup import macros
 from lessonlib.views.wording.unseen import absence
 
@@ -166,7 +166,7 @@ def _definitions(fate: Fate | None) -> tuple[Block, ...]:
 
 def cards_of(
     blocks: Iterable[Block],
-    lane: Lane,
+    conversation: Conversation,
     tokenizer: int,
     noted: dict[str, Author],
     fates: dict[Block, Fate] | None = None,
@@ -177,7 +177,7 @@ def cards_of(
     for block, call, parts in with_pieces(blocks):
         if only is None or block in only:
             fate = fates.get(block) if fates else None
-            written = [*passages(block, call, parts, lane, noted), *map(definition, _definitions(fate))]
+            written = [*passages(block, call, parts, conversation, noted), *map(definition, _definitions(fate))]
             tokens = fate.tokens(tokenizer) if fate else block.sizes[tokenizer]
             cards[block] = Card(block, written, tokens, block.full_sizes[tokenizer], fate)
     return cards

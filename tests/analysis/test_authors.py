@@ -24,7 +24,7 @@ KEPT = (
 def authors(*messages):
     """Of each block of the last message."""
     exchange = Log().begin(body(*messages))
-    cards = cards_of(exchange.request.blocks(), exchange.lane, 0, {})
+    cards = cards_of(exchange.request.blocks(), exchange.conversation, 0, {})
     last = exchange.request.tails["messages"].blocks
     return [" + ".join(passage.author for passage in cards[block].passages) for block in last]
 

@@ -123,7 +123,7 @@ def test_each_fix_saves_what_was_claimed_and_all_together_save_the_total(harness
     findings, mended = audit(trace), harness
     slack, kinds = trace.cost / 200, {finding.kind for finding in findings}
     assert ("preloaded-body" in kinds, "loaded-twice" in kinds) == (harness.preloads, harness.reloads)
-    assert sum(each.lane.role == "subagent" for each in trace.exchanges) == 2 * len(harness.helpers)
+    assert sum(each.conversation.role == "subagent" for each in trace.exchanges) == 2 * len(harness.helpers)
     for finding in findings:
         if "One-hour marks" in finding.fix:
             assert finding.is_note and replace(harness, for_an_hour=True).run().cost > trace.cost - slack

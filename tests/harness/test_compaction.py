@@ -76,7 +76,7 @@ GREETING = [user("Hello"), assistant("Hello.")]
 def test_only_above_compact_at_are_the_earlier_turns_summarised(excess, roles):
     agent = Agent(connect(), messages=[*GREETING, user("Again")])
     agent.compact_at = estimate_tokens(agent.request()) - excess
-    assert [exchange.lane.role for exchange in agent.resume().trace.exchanges] == roles
+    assert [exchange.conversation.role for exchange in agent.resume().trace.exchanges] == roles
 
 
 def test_a_plain_request_for_a_summary_has_no_focus_and_allows_no_call():

@@ -101,7 +101,9 @@ def test_the_printed_commands_run_the_saved_agent_with_no_python_on_the_path(sav
     assert no.stdout.startswith("Allow run_main? [y/n] Not run") and "denied" in no.stdout, no.stderr
     assert yes.stdout.startswith("Allow run_main? [y/n] Matched"), yes.stderr
     exchanges = open_trace(tmp_path / "t.jsonl").exchanges
-    calls = [(each.lane.role, block.name) for each in exchanges for block in each.reply if block.kind == "tool_use"]
+    calls = [
+        (each.conversation.role, block.name) for each in exchanges for block in each.reply if block.kind == "tool_use"
+    ]
     assert calls == 2 * [
         ("agent", "load_skill"),
         ("agent", "delegate"),

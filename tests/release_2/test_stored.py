@@ -23,7 +23,7 @@ def test_a_trace_opens_whole(stored, saved_again, tmp_path):
     then = json.loads((stored / "traces/task.json").read_bytes())
     assert (trace.requests, trace.problems, len(trace.events)) == (then["requests"], [], then["events"])
     assert [each.response for each in trace.exchanges] == then["responses"]
-    assert [each.lane.role for each in trace.exchanges] == then["roles"]
+    assert [each.conversation.role for each in trace.exchanges] == then["roles"]
     assert trace.cost == pytest.approx(then["cost"])
 
 

@@ -88,7 +88,7 @@ def test_clients_at_once_each_get_their_own_answer_and_conversation(served, http
     with connection(served) as stalled, ThreadPoolExecutor(len(names)) as pool:
         stalled.sendall(opening(len(HELLO)) + HELLO[:5])
         assert all(name in answer for name, answer in zip(names, pool.map(talk, names), strict=True))
-    assert len(served.trace.exchanges) == 18 and len({each.lane for each in served.trace.exchanges}) == 6
+    assert len(served.trace.exchanges) == 18 and len({each.conversation for each in served.trace.exchanges}) == 6
 
 
 def test_the_cache_follows_the_real_clock(monkeypatch):

@@ -94,7 +94,9 @@ def test_old_requests_leave_memory_with_a_word_and_stay_in_the_file(tmp_path, mo
             sent += requests
             if turn == 0:
                 first = server.trace.exchanges
-                freed = [weakref.ref(each) for each in (*first, first[1].lane, first[0].request.tails["messages"])]
+                freed = [
+                    weakref.ref(each) for each in (*first, first[1].conversation, first[0].request.tails["messages"])
+                ]
                 del first
         page = httpx2.get(server.viewer_url.replace("/?", "/page?")).text
         gc.collect()
@@ -105,7 +107,7 @@ def test_old_requests_leave_memory_with_a_word_and_stay_in_the_file(tmp_path, mo
     assert f"1 to {60 - kept} have left" in notice and notice in page
     assert len(caplog.records) == 1
     saved = open_trace(tmp_path / "run.jsonl")
-    assert saved.requests == sent and len({exchange.lane for exchange in saved.exchanges[::2]}) == 1
+    assert saved.requests == sent and len({exchange.conversation for exchange in saved.exchanges[::2]}) == 1
 
 
 def test_the_cache_forgets_what_has_gone_unused_for_longest(monkeypatch):

@@ -118,7 +118,7 @@ def test_bytes_that_are_not_utf8_spoil_only_their_own_request_and_are_named(tmp_
         opened(tmp_path, *texts, encoding="utf-16-le")  # with no byte-order mark
 
 
-def test_interleaved_conversations_get_lanes_of_their_own(tmp_path):
+def test_interleaved_conversations_get_conversations_of_their_own(tmp_path):
     first = [user("Plan tea"), assistant(call("a", "Task", prompt="Find cups")), user(result("a"))]
     second = [user("Plan jam"), assistant("Ok"), user("More")]
     opening = {"request": {"body": body(first[0])}, "response": {"body": {"content": first[1]["content"]}}}
@@ -126,7 +126,7 @@ def test_interleaved_conversations_get_lanes_of_their_own(tmp_path):
         tmp_path, opening, body(second[0]), body(user("Find cups")), body(*second), body(*first, system="Changed")
     )
     names = Deck(trace).names
-    assert [names[each.lane] for each in trace.exchanges] == [
+    assert [names[each.conversation] for each in trace.exchanges] == [
         "conversation 1",
         "conversation 2",
         "subagent",

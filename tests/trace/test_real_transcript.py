@@ -21,9 +21,12 @@ def blocks(exchange):
     return [block for block in exchange.request.blocks() if not is_attribution(block)]
 
 
-def lanes(trace):
-    order = [exchange.lane for exchange in trace.exchanges]
-    return [(lane.role, order.index(lane), lane.parent and order.index(lane.parent)) for lane in order]
+def conversations(trace):
+    order = [exchange.conversation for exchange in trace.exchanges]
+    return [
+        (conversation.role, order.index(conversation), conversation.parent and order.index(conversation.parent))
+        for conversation in order
+    ]
 
 
 @pytest.mark.parametrize("model", ["claude-sonnet-4-6", "claude-opus-5-6"])
@@ -42,13 +45,15 @@ def test_each_request_rebuilt_from_a_real_transcript_is_the_one_that_the_server_
     refusals = [exchange.error for exchange in received.exchanges if exchange.error]
     assert ["bound to a different conversation" in each for each in refusals] == ([True] if "opus" in model else [])
     roles = ["agent", "agent", "agent", "subagent", "agent", "summariser", "agent"] + ["agent"] * len(refusals)
-    assert [role for role, _, _ in lanes(rebuilt)] == roles and lanes(rebuilt) == lanes(received)
+    assert [role for role, _, _ in conversations(rebuilt)] == roles and conversations(rebuilt) == conversations(
+        received
+    )
     assert (rebuilt.problems, rebuilt.remarks) == ([], []) and '"tool_reference"' in path.read_text()
     assert not any(exchange.real for exchange in rebuilt.exchanges)
     assert rebuilt.cost == pytest.approx(received.cost) == pytest.approx(cost)
     for ours, theirs in zip(rebuilt.exchanges, received.exchanges, strict=True):
         assert [block.key for block in blocks(ours)] == [block.key for block in blocks(theirs)]
-        if ours.lane.role != "summariser":  # whose cache marks, and some of whose settings, are in no file
+        if ours.conversation.role != "summariser":  # whose cache marks, and some of whose settings, are in no file
             assert ours.fidelity == "exact"
             assert [block.data for block in blocks(ours)] == [block.data for block in blocks(theirs)]
             settings = theirs.request.settings

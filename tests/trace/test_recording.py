@@ -67,7 +67,7 @@ def echo(request):
 def conversations(trace):
     replies = {}
     for exchange in trace.exchanges:
-        replies.setdefault(exchange.lane, []).append(exchange.reply[0].text)
+        replies.setdefault(exchange.conversation, []).append(exchange.reply[0].text)
     return sorted(replies.values())
 
 

@@ -40,7 +40,7 @@ def test_a_trace_of_format_version_2_opens_whole_and_saves_as_the_same(tmp_path)
     for trace in (old, reopened(old, tmp_path)):
         assert digest(json.dumps(trace.requests)) == "cb62438324b3ec98126e71c0"  # as the code that wrote it gave
         assert (len(steps_of(trace)), trace.cost, trace.problems) == (26, pytest.approx(0.02719635), [])
-        assert [each.lane.role for each in trace.exchanges].count("subagent") == 2
+        assert [each.conversation.role for each in trace.exchanges].count("subagent") == 2
 
 
 def history(n):
@@ -86,22 +86,22 @@ def test_every_body_comes_back_exactly_even_when_the_writer_forgets(tmp_path, mo
     monkeypatch.setattr(writing, "REMEMBERED_VALUES", 3)
     trace = trace_of_bodies(bodies)
     for exchange in trace.exchanges:
-        exchange.lane = trace.exchanges[0].lane
+        exchange.conversation = trace.exchanges[0].conversation
     assert json.dumps(reopened(trace, tmp_path).requests) == json.dumps(bodies)
 
 
 def test_what_is_unknown_is_saved(tmp_path):
     trace = trace_of_bodies([body(user("Hi"))])
     trace.exchanges[0].fidelity, trace.exchanges[0].unknown = "partial", ("tools", "system")
-    trace.exchanges[0].lane.role = "side"
+    trace.exchanges[0].conversation.role = "side"
     trace.remarks.append(Unrecorded("compaction", 2))
     again = reopened(trace, tmp_path)
     [exchange] = again.exchanges
-    assert (exchange.fidelity, exchange.unknown, exchange.lane.role) == ("partial", ("tools", "system"), "side")
+    assert (exchange.fidelity, exchange.unknown, exchange.conversation.role) == ("partial", ("tools", "system"), "side")
     assert again.remarks == trace.remarks
 
 
-def test_a_file_written_as_it_goes_opens_wherever_it_ends_and_follows_what_is_learnt_of_a_lane(tmp_path):
+def test_a_file_written_as_it_goes_opens_wherever_it_ends_and_follows_what_is_learnt_of_a_conversation(tmp_path):
     log, writer, path = Log(), TraceWriter(), tmp_path / "growing.jsonl"
     text, roles = writer.header(), []
     for messages in ([user("Tea?")], [user("Tea?"), assistant("Yes."), user("Good")]):
@@ -109,7 +109,7 @@ def test_a_file_written_as_it_goes_opens_wherever_it_ends_and_follows_what_is_le
         exchange.status = 200
         text += writer.lines(exchange)
         path.write_text(text)
-        roles.append([each.lane.role for each in open_trace(path).exchanges])
+        roles.append([each.conversation.role for each in open_trace(path).exchanges])
     assert roles == [["side"], ["agent", "agent"]]
     path.write_text(text[:-20])
     assert len(open_trace(path).exchanges) == 1
@@ -141,10 +141,10 @@ def test_ranges_from_the_middle_of_an_earlier_request_open(tmp_path):
 def test_the_writer_keeps_nothing_alive():
     writer, exchange = TraceWriter(), Log().begin(body(user("Hi")))
     writer.lines(exchange)
-    lane = weakref.ref(exchange.lane)
+    conversation = weakref.ref(exchange.conversation)
     del exchange
     gc.collect()
-    assert lane() is None
+    assert conversation() is None
 
 
 def test_a_thread_on_the_server_is_one_conversation_with_its_history_unknown():
@@ -152,7 +152,12 @@ def test_a_thread_on_the_server_is_one_conversation_with_its_history_unknown():
     first = log.begin(body(user("Hi"), thread={"type": "create"}))
     first.status, first.response = 200, {"id": "msg_1", "content": [call("a", "read")]}
     second = log.begin(body(user(result("a")), thread={"type": "continue", "previous_message_id": "msg_1"}))
-    assert (second.lane, first.unknown, second.unknown, second.changes[0]) == (first.lane, (), ("messages",), [])
+    assert (second.conversation, first.unknown, second.unknown, second.changes[0]) == (
+        first.conversation,
+        (),
+        ("messages",),
+        [],
+    )
 
 
 def saved_lines():

@@ -31,7 +31,7 @@ def histories(trace):
 
 
 def roles(trace):
-    return [exchange.lane.role for exchange in trace.exchanges]
+    return [exchange.conversation.role for exchange in trace.exchanges]
 
 
 def greeting(hashed, session="kitchen"):
@@ -46,7 +46,7 @@ def test_a_transcript_with_hashes_gives_each_request_as_it_was_sent():
     assert (histories(trace), trace.problems, trace.remarks) == (a_day(True).sent, [], [])
     assert roles(trace) == [*["agent"] * 3, "subagent", "subagent", "agent", "summariser", "agent", "agent"]
     assert [each.fidelity for each in trace.exchanges] == [*["exact"] * 6, "partial", "exact", "exact"]
-    assert {each.lane.root for each in trace.exchanges} == {trace.exchanges[0].lane}
+    assert {each.conversation.root for each in trace.exchanges} == {trace.exchanges[0].conversation}
     first = trace.requests[0]
     assert (first["system"], first["tools"]) == ([SYSTEM[0] | {"cache_control": MARK}], TOOLS)
     assert first["messages"][-1]["content"][-1]["cache_control"] == MARK and "betas" not in first
@@ -112,8 +112,8 @@ def test_any_day_comes_back_with_each_reply_once(tmp_path_factory, hashed, actio
     trace = open_trace(day.write(tmp_path_factory.mktemp("day")))
     assert (histories(trace), trace.problems) == (day.sent, [])
     assert trace.cost == pytest.approx(len(day.sent) * PRICE)
-    assert {each.lane.root for each in trace.exchanges} == {trace.exchanges[0].lane}
-    fidelities = {each.fidelity for each in trace.exchanges if each.lane.role != "summariser"}
+    assert {each.conversation.root for each in trace.exchanges} == {trace.exchanges[0].conversation}
+    fidelities = {each.fidelity for each in trace.exchanges if each.conversation.role != "summariser"}
     assert fidelities == {"exact" if hashed else "partial"}
 
 
@@ -214,7 +214,7 @@ def test_a_subagent_whose_task_was_not_written_down_has_its_history_in_part_unkn
     helper.rows[0]["parentUuid"] = None
     trace = open_trace(day.write(tmp_path))
     assert ["messages" in each.unknown for each in trace.exchanges] == [False, False, True, True]
-    assert trace.exchanges[2].lane.parent and not trace.remarks and "Steps" in page(trace, audit(trace), "")
+    assert trace.exchanges[2].conversation.parent and not trace.remarks and "Steps" in page(trace, audit(trace), "")
 
 
 def test_rows_may_come_before_their_parents_or_stand_in_a_circle(tmp_path):
@@ -255,7 +255,7 @@ def test_subagents_are_found_in_each_layout_and_never_another_transcripts(tmp_pa
         path = day.write(tmp_path)
     trace = open_trace(path)
     assert (histories(trace), trace.remarks) == (day.sent, [])
-    assert trace.exchanges[2].lane.parent is trace.exchanges[0].lane
+    assert trace.exchanges[2].conversation.parent is trace.exchanges[0].conversation
 
 
 def test_a_subagents_own_subagent_and_a_warm_up(tmp_path):
@@ -267,7 +267,9 @@ def test_a_subagents_own_subagent_and_a_warm_up(tmp_path):
     warm_up = Transcriber(False, agent="b1", parent=day)
     warm_up.say("Warmup")
     warm_up.reply("Ready.")
-    main, _, child, _, _, grandchild, _, side = (each.lane for each in open_trace(day.write(tmp_path)).exchanges)
+    main, _, child, _, _, grandchild, _, side = (
+        each.conversation for each in open_trace(day.write(tmp_path)).exchanges
+    )
     assert (child.parent, grandchild.parent, side.role, side.parent) == (main, child, "side", None)
 
 

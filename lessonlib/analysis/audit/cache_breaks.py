@@ -9,7 +9,7 @@ from lessonlib.analysis.cache_misses import Miss
 from lessonlib.analysis.prefix_changes import Change
 from lessonlib.messages.harness_text import is_summary
 from lessonlib.messages.models import WRITE_PRICE
-from lessonlib.trace.events import Lane
+from lessonlib.trace.events import Conversation
 
 LEAST_LOSS = 100  # tokens; going back a turn loses a few
 Misses = dict[Bill, Miss]
@@ -17,7 +17,7 @@ Misses = dict[Bill, Miss]
 
 def cache_breaks(bills: list[Bill], misses: Misses, lacks_subagents: bool) -> Iterator[Evidence]:
     groups: dict[object, Misses] = defaultdict(dict)
-    latest: dict[Lane | None, Bill] = {}
+    latest: dict[Conversation | None, Bill] = {}
     for bill in bills:
         miss = misses.get(bill)
         if miss and miss.sender and miss.lost_tokens >= LEAST_LOSS:
@@ -82,10 +82,10 @@ def _one_hour_marks(first: Bill, bills: list[Bill], misses: Misses) -> Fix:
 def _steady_prefix(group: Misses, bills: list[Bill]) -> Fix:
     """An entry that had expired would have missed anyway. History that is kept is read in every later request."""
     mendable = [bill for bill, miss in group.items() if miss.cause in ("changed", "lookback") and not miss.lifetime]
-    fix, kept = Fix([_reading(bill, group[bill].lost_tokens) for bill in mendable]), Counter[Lane]()
+    fix, kept = Fix([_reading(bill, group[bill].lost_tokens) for bill in mendable]), Counter[Conversation]()
     for bill in bills if mendable else ():
-        kept[bill.exchange.lane] += _tokens_dropped(group[bill]) if bill in group else 0
-        fix.upkeep += kept[bill.exchange.lane] * bill.model.read_price * bill.token_price if bill.total else 0
+        kept[bill.exchange.conversation] += _tokens_dropped(group[bill]) if bill in group else 0
+        fix.upkeep += kept[bill.exchange.conversation] * bill.model.read_price * bill.token_price if bill.total else 0
     return fix
 
 

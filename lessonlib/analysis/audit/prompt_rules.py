@@ -10,7 +10,7 @@ from lessonlib.analysis.model_context import is_whole
 from lessonlib.messages.blocks import Block
 from lessonlib.messages.harness_text import skill_bodies, users_words
 from lessonlib.messages.pairing import with_calls
-from lessonlib.trace.events import Lane
+from lessonlib.trace.events import Conversation
 
 SENTENCE_END = re.compile(r'(?<=[.!?])\s+|(?<=[.!?]["”])\s+|\n')
 HELPERS_DUTY = re.compile(r"\b(?:helper|sub-?agent)s?\b.{0,200}?\bmust\b(.*)", re.I)
@@ -31,43 +31,47 @@ def _sentences(block: Block, call: Block | None, word: str) -> list[str]:
 
 def undelegated_rules(bills: list[Bill]) -> Iterator[Evidence]:
     """The parent holds a rule about its helper that quotes a phrase, and the helper never sees that phrase."""
-    last = {bill.exchange.lane: bill.exchange for bill in bills}
-    latest: dict[Lane | None, Bill] = {}
+    last = {bill.exchange.conversation: bill.exchange for bill in bills}
+    latest: dict[Conversation | None, Bill] = {}
     for bill in bills:
-        exchange, lane = bill.exchange, bill.exchange.lane
-        parent = latest.get(lane.parent) if lane.role == "subagent" and lane not in latest else None
-        if parent and is_whole(exchange) and is_whole(last[lane]):
+        exchange, conversation = bill.exchange, bill.exchange.conversation
+        parent = (
+            latest.get(conversation.parent) if conversation.role == "subagent" and conversation not in latest else None
+        )
+        if parent and is_whole(exchange) and is_whole(last[conversation]):
             blocks = with_calls(parent.exchange.request.blocks())
             rules = [HELPERS_DUTY.search(each) for block, call in blocks for each in _sentences(block, call, "must")]
-            seen = " ".join(block.text for block in [*exchange.request.blocks(), *last[lane].request.blocks()])
+            seen = " ".join(block.text for block in [*exchange.request.blocks(), *last[conversation].request.blocks()])
             task = next(iter(exchange.request.blocks("messages")), None)
             for phrase in (phrase for rule in rules if rule for phrase in QUOTED.findall(rule[1])):
                 if phrase not in seen:
                     yield Evidence("rule-not-delegated", bill, task, detail=phrase)
-        latest[lane] = bill
+        latest[conversation] = bill
 
 
 def ungated_calls(bills: list[Bill], held: set[str]) -> list[Evidence]:
     """A tool ran although the prompt says to ask first. `held` has the ids of the calls that a gate did not allow."""
-    rules: dict[Lane, dict[str, list[str]]] = defaultdict(dict)  # with the words after "before"
-    agreed: dict[Lane, bool] = {}
+    rules: dict[Conversation, dict[str, list[str]]] = defaultdict(dict)  # with the words after "before"
+    agreed: dict[Conversation, bool] = {}
     gated: set[str] = set()  # tools that a gate is known to watch
     suspects = []
     for bill in bills:
-        lane = bill.exchange.lane
+        conversation = bill.exchange.conversation
         for block, call in with_calls(bill.exchange.added):
-            if (lane.inferred and _shows_a_gate(block)) or (call and call.call_id in held):
+            if (conversation.inferred and _shows_a_gate(block)) or (call and call.call_id in held):
                 gated.add((call or block).name)
             elif words := users_words(block):
-                agreed[lane] = bool(YES.match(words))
-            elif call and is_whole(bill.exchange) and not (block.data.get("is_error") or agreed.get(lane)):
-                covering = [rule for rule, after in rules[lane].items() if _names_for(call.name).intersection(after)]
+                agreed[conversation] = bool(YES.match(words))
+            elif call and is_whole(bill.exchange) and not (block.data.get("is_error") or agreed.get(conversation)):
+                covering = [
+                    rule for rule, after in rules[conversation].items() if _names_for(call.name).intersection(after)
+                ]
                 suspects += [
                     Evidence("prompt-only-permission", bill, call, (call.name,), rule) for rule in covering[:1]
                 ]
             for sentence in _sentences(block, call, "before"):
                 if (asks := ASK_BEFORE.search(sentence)) and not NEGATION.search(sentence, 0, asks.start()):
-                    rules[lane][sentence] = re.findall(r"\w+", asks[1].lower())
+                    rules[conversation][sentence] = re.findall(r"\w+", asks[1].lower())
     return [suspect for suspect in suspects if gated.isdisjoint(suspect.names)]
 
 

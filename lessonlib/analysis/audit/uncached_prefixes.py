@@ -12,7 +12,7 @@ from lessonlib.analysis.model_context import is_whole
 from lessonlib.messages.blocks import Block
 from lessonlib.messages.cache_prefixes import Prompt, is_outside
 from lessonlib.messages.models import LIFETIME, WRITE_PRICE
-from lessonlib.trace.events import Lane
+from lessonlib.trace.events import Conversation
 from lessonlib.trace.request_store import divergence
 
 LEAST_REPEAT = 1024  # tokens that one request repeats uncached
@@ -28,12 +28,14 @@ class Repeat(NamedTuple):
 
 def uncached_prefixes(bills: list[Bill], misses: dict[Bill, Miss]) -> Iterator[Evidence]:
     floors = {bill: _floor(bill, misses.get(bill)) for bill in bills if _could_mark(bill)}
-    origins: dict[Lane, Lane] = {}  # conversations that share a prefix are one family
-    families: dict[Lane, dict[Bill, Repeat]] = defaultdict(dict)
+    origins: dict[Conversation, Conversation] = {}  # conversations that share a prefix are one family
+    families: dict[Conversation, dict[Bill, Repeat]] = defaultdict(dict)
     for bill, repeat in _repeats(floors):
         if repeat.end >= max(bill.model.cache_minimum, floors[bill] + LEAST_REPEAT):
-            lane = repeat.sender.exchange.lane
-            families[origins.setdefault(bill.exchange.lane, origins.get(lane, lane))][bill] = repeat
+            conversation = repeat.sender.exchange.conversation
+            families[origins.setdefault(bill.exchange.conversation, origins.get(conversation, conversation))][bill] = (
+                repeat
+            )
     for repeats in families.values():
         tokens = sum(repeat.end - floors[bill] for bill, repeat in repeats.items())
         if len(repeats) < 2 or tokens < LEAST_IN_ALL or not pays(fix := _breakpoint(repeats, floors)):
@@ -108,8 +110,8 @@ def _is_recent(sender: Bill, bill: Bill) -> bool:
 
 def _breakpoint(repeats: dict[Bill, Repeat], floors: dict[Bill, float]) -> Fix:
     """Each repeat is read, and its sender writes it. A mark that follows a history writes every request whole."""
-    growing = {bill.exchange.lane for bill, repeat in repeats.items() if repeat.form == "history"}
+    growing = {bill.exchange.conversation for bill, repeat in repeats.items() if repeat.form == "history"}
     writes = [(repeat.sender, repeat.end) for repeat in repeats.values()]
-    writes += [(bill, bill.total) for bill in floors if bill.exchange.lane in growing]
+    writes += [(bill, bill.total) for bill in floors if bill.exchange.conversation in growing]
     rates = [(bill, Band(floors[bill], repeat.end, bill.model.read_price)) for bill, repeat in repeats.items()]
     return Fix(rates + [(bill, Band(floors[bill], end, WRITE_PRICE["5m"])) for bill, end in writes])

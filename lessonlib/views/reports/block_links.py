@@ -17,7 +17,7 @@ def folded_card(number: int, exchange: Exchange, block: Block | None) -> Markup:
     """In a notebook there is no stepper beside it to go to, so the block comes along."""
     if not block:
         return Markup()
-    card = cards_of([*exchange.request.blocks(), block], exchange.lane, exchange.request.tokenizer, {})[block]
+    card = cards_of([*exchange.request.blocks(), block], exchange.conversation, exchange.request.tokenizer, {})[block]
     return macros("parts").fold(_("Show {path}").format(path=block.path), card.html(Look("at fault")))
 
 

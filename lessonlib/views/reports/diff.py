@@ -6,7 +6,7 @@ from lessonlib.analysis.model_context import ContextReader
 from lessonlib.i18n import _, count, join_names, join_sentences
 from lessonlib.messages.blocks import SECTIONS
 from lessonlib.messages.json_values import Json, plain_json
-from lessonlib.trace.events import Exchange, Lane
+from lessonlib.trace.events import Conversation, Exchange
 from lessonlib.trace.request_store import Store
 from lessonlib.views.cards import Look, cards_of
 from lessonlib.views.display import present
@@ -20,7 +20,7 @@ def diff(before: Json, after: Json) -> None:
         raise TypeError(_("diff takes two requests, such as run.requests[0] or agent.request()."))
     store = Store()
     old, new = store.add(plain_json(before)), store.add(plain_json(after))
-    exchange = Exchange(new, Lane(), previous=Exchange(old, Lane()))
+    exchange = Exchange(new, Conversation(), previous=Exchange(old, Conversation()))
     dropped, added = exchange.changes
     saw, sees = ContextReader().of_request(old, {}), ContextReader().of_request(new, {})
     left, entered = sees.since(saw)
@@ -36,8 +36,8 @@ def diff(before: Json, after: Json) -> None:
     if settings:
         sentence += _(" Settings changed: {names}.").format(names=join_names(settings))
     sentence = join_sentences(sentence, *shifts(sees, left, entered), gap(exchange))
-    cards = cards_of(old.blocks(), Lane(), new.tokenizer, {}, saw.fates)
-    cards |= cards_of(new.blocks(), Lane(), new.tokenizer, {}, sees.fates)
+    cards = cards_of(old.blocks(), Conversation(), new.tokenizer, {}, saw.fates)
+    cards |= cards_of(new.blocks(), Conversation(), new.tokenizer, {}, sees.fates)
     sections: dict[str, list[Markup]] = {section: [] for section in SECTIONS}
     lines = [sentence]
     changes = [

@@ -67,9 +67,9 @@ def _cells(trace: Trace, text: str, sights: list[Seen]) -> list[Cell]:
     found = zip(trace.exchanges, sights, trace.places(text), trace.places(text, any_case=True), strict=True)
     for exchange, seen, exact, loose in found:
         places = [_place(name, exchange, seen, holds if exact else holds_in_any_case) for name in exact or loose]
-        if places and exchange.lane.parent:
+        if places and exchange.conversation.parent:
             unseen = places[0].unseen if all(place.unseen for place in places) else None
-            places = [Place(_(ROLES[exchange.lane.role]), unseen)]
+            places = [Place(_(ROLES[exchange.conversation.role]), unseen)]
         cells.append(Cell(tuple(places), bool(exact), not places and not is_whole(exchange)))
     return cells
 
@@ -81,7 +81,11 @@ def _columns(trace: Trace, texts: list[str]) -> dict[str, list[Cell]]:
     rows = [_cells(trace, text, sights) for text in texts]
     columns = []
     for n, exchange in enumerate(trace.exchanges):
-        helper = _(ROLES[exchange.lane.role]) if exchange.lane.parent or exchange.lane.role == "side" else ""
+        helper = (
+            _(ROLES[exchange.conversation.role])
+            if exchange.conversation.parent or exchange.conversation.role == "side"
+            else ""
+        )
         columns.append((helper, [row[n] for row in rows]))
     merged = {}
     for _key, run in groupby(range(len(columns)), lambda n: columns[n] if len(columns) > MAX_UNMERGED else n):

@@ -9,7 +9,7 @@ from lessonlib.messages.blocks import Block
 from lessonlib.trace.request_store import Link, backwards
 from lessonlib.trace.trace import Trace
 from lessonlib.views.cards import Card, cards_of
-from lessonlib.views.wording.narration import lane_names
+from lessonlib.views.wording.narration import conversation_names
 
 
 @dataclass(frozen=True, eq=False, repr=False, slots=True)
@@ -24,7 +24,7 @@ class Node:
 class Deck:
     def __init__(self, trace: Trace) -> None:
         self.steps = steps_of(trace)
-        self.names = lane_names(list(dict.fromkeys(step.lane for step in self.steps)))
+        self.names = conversation_names(list(dict.fromkeys(step.conversation for step in self.steps)))
         self.request_steps = [index for index, step in enumerate(self.steps) if step.kind == "request"]
         self.cards: list[Card] = []
         self.nodes: list[Node] = []
@@ -40,7 +40,7 @@ class Deck:
         if not blocks:
             return []
         in_order = dict.fromkeys([*before, *blocks])
-        cards = cards_of(in_order, step.lane, step.request.tokenizer, self._noted, step.seen.fates, {*blocks})
+        cards = cards_of(in_order, step.conversation, step.request.tokenizer, self._noted, step.seen.fates, {*blocks})
         ids = []
         for card in (cards[block] for block in blocks):
             authors = tuple(passage.author for passage in card.passages)
@@ -59,7 +59,7 @@ class Deck:
 
     def node(self, step: Step, section: str) -> Node | None:
         """The end of one section of the step's request."""
-        key = step.request.tails[section], step.seen, step.request.tokenizer, step.lane.role
+        key = step.request.tails[section], step.seen, step.request.tokenizer, step.conversation.role
         if key not in self._tails:
             self._tails[key] = self._chain(step, section)
         return self._tails[key]
@@ -73,7 +73,7 @@ class Deck:
                 fates.append(self._fate_ids.setdefault(history, len(self._fate_ids) + 1))
         node, missing = None, []
         for link in backwards(step.request.tails[section]):
-            key = link, fates[-1], step.request.tokenizer, step.lane.role
+            key = link, fates[-1], step.request.tokenizer, step.conversation.role
             if node := self._nodes.get(key):
                 break
             missing.append((link, key))

@@ -63,9 +63,9 @@ def _widget_class() -> Any:
 
 def _as_text(deck: Deck) -> str:
     lines = []
-    has_several = sum(not lane.parent for lane in deck.names) > 1
+    has_several = sum(not conversation.parent for conversation in deck.names) > 1
     for number, step in enumerate(deck.steps[:MAX_LISTED_STEPS], 1):
-        who = f"[{deck.names[step.lane]}] " if has_several or step.lane.parent else ""
+        who = f"[{deck.names[step.conversation]}] " if has_several or step.conversation.parent else ""
         lines.append(f"{number}. {who}{join_sentences(narration.sentence(step), narration.why(step))}".rstrip())
         if step.kind == "request" and step.exchange.fidelity in FIDELITIES:
             lines[-1] += f" [{_(FIDELITIES[step.exchange.fidelity][1])}]"

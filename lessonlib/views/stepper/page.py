@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from lessonlib.i18n import _
 from lessonlib.messages.blocks import Block
-from lessonlib.trace.events import Exchange, Lane
+from lessonlib.trace.events import Conversation, Exchange
 from lessonlib.trace.trace import Trace
 from lessonlib.views.markup import asset, macros
 from lessonlib.views.reports.findings import Findings, findings_html
@@ -57,16 +57,16 @@ def page_pieces(trace: Trace, findings: Findings, name: str, on_newest: bool = F
 
 def _newest(deck: Deck) -> tuple[int, None]:
     """The step to open at, with all conversations shown."""
-    own = [index for index, step in enumerate(deck.steps) if step.lane.role != "side"]
+    own = [index for index, step in enumerate(deck.steps) if step.conversation.role != "side"]
     return own[-1] if own else len(deck.steps) - 1, None
 
 
 def _main_conversation(trace: Trace, deck: Deck) -> tuple[int, int | None]:
     """The first step of the one that sent the most, and its place in the list. Side calls often come before it."""
-    sizes = Counter[Lane]()
+    sizes = Counter[Conversation]()
     for exchange in trace.exchanges:
-        sizes[exchange.lane.root] += exchange.request.estimate
+        sizes[exchange.conversation.root] += exchange.request.estimate
     [(main, _size)] = sizes.most_common(1)
-    start = next(index for index, step in enumerate(deck.steps) if step.lane.root is main)
-    has_others = any(lane.root is not main for lane in deck.names)
+    start = next(index for index, step in enumerate(deck.steps) if step.conversation.root is main)
+    has_others = any(conversation.root is not main for conversation in deck.names)
     return start, list(deck.names).index(main) if has_others and main in deck.names else None

@@ -51,13 +51,15 @@ class Picture(NamedTuple):
 def picture_of(deck: Deck, step: Step) -> Picture:
     parent, contexts = step, [Context("", False, True, _panes(deck, step))]
     if step.beside:
-        parent, child = (step.beside, step) if step.lane.parent is step.beside.lane else (step, step.beside)
-        own = _("The {name}'s own context").format(name=_(narration.ROLES[child.lane.role]))
+        parent, child = (
+            (step.beside, step) if step.conversation.parent is step.beside.conversation else (step, step.beside)
+        )
+        own = _("The {name}'s own context").format(name=_(narration.ROLES[child.conversation.role]))
         contexts = [
             Context(label, each is child, each is step, contexts[0].panes if each is step else _panes(deck, each))
             for each, label in ((parent, _("The parent's context")), (child, own))
         ]
-    chips = [deck.names[step.lane]] if len(deck.names) > 1 else []
+    chips = [deck.names[step.conversation]] if len(deck.names) > 1 else []
     if fidelity := unseen_wording.FIDELITIES.get(step.exchange.fidelity):
         chips.append(f"{fidelity[0]} {_(fidelity[1])}")
     if why := shorten(narration.why(step), 700):
@@ -76,10 +78,10 @@ def picture_of(deck: Deck, step: Step) -> Picture:
 
 
 def _on_disk(step: Step) -> str:
-    if not step.lane.skills:
+    if not step.conversation.skills:
         return ""
     loaded = step.request.skills | {body.name for body in skill_bodies(step.stored)}
-    names = _(", ").join(name for name in step.lane.skills if name not in loaded)
+    names = _(", ").join(name for name in step.conversation.skills if name not in loaded)
     return _("Skills still on disk: {names}").format(names=shorten(names, 300) or _("none"))
 
 

@@ -35,18 +35,18 @@ class ViewerData:
         self._texts, self._panes = Listed[str](), Listed[Pane]()
         self._rows: list[Json] = []  # of the map: each request, and each compaction
         self._row_of: dict[int, int] = {}
-        self._lanes = {lane: n for n, lane in enumerate(deck.names)}
+        self._conversations = {conversation: n for n, conversation in enumerate(deck.names)}
 
-    def as_json(self, start: int, lane: int | None = None) -> bytes:
+    def as_json(self, start: int, conversation: int | None = None) -> bytes:
         deck = self._deck
         steps = [self._step(index, step) for index, step in enumerate(deck.steps)]  # this also makes the deck's cards
         data = {
             "start": start,
-            "lane": lane,
+            "conversation": conversation,
             "shell": macros("stepper").shell(len(steps), deck.names.values()),
             "words": _words(),
             "authors": {author: {"name": _(name), "rgb": COLOURS[hue]} for author, (name, hue) in AUTHORS.items()},
-            "parents": [self._lanes.get(each.parent) if each.parent else None for each in self._lanes],
+            "parents": [self._conversations.get(each.parent) if each.parent else None for each in self._conversations],
             "steps": steps,
             "rows": self._rows,
             "panes": [pane._asdict() for pane in self._panes],
@@ -72,7 +72,11 @@ class ViewerData:
         elif step.stored:
             title = _("In the history since request {n}, but not sent yet").format(n=step.number)
             raw = title, self._raw([block.data for block in step.stored])
-        place = {"lane": self._lanes[step.lane], "row": self._row_of[id(step.request)], "number": step.number}
+        place = {
+            "conversation": self._conversations[step.conversation],
+            "row": self._row_of[id(step.request)],
+            "number": step.number,
+        }
         return picture._asdict() | place | {"contexts": contexts, "stored": self._deck.stored(step), "raw": raw}
 
     def _row(self, index: int, step: Step) -> Json:

@@ -283,15 +283,15 @@ class Viewer {
     root.classList.add("lessonlib-viewer", "tex2jax_ignore", "mathjax_ignore");
     root.innerHTML = data.shell;
     const trace = new Trace(data), named = name => root.querySelector(`[name=${name}]`);
-    const [slider, search, request, lane, raw] = ["step", "search", "request", "lane", "raw"].map(named);
+    const [slider, search, request, conversation, raw] = ["step", "search", "request", "conversation", "raw"].map(named);
     const [place, headline, box, notice] = [".place", ".headline", ".picture", ".notice"].map(name => root.querySelector(name));
-    Object.assign(this, { root, trace, slider, request, lane, raw, place, headline, box, notice, picture: new Picture(trace), wanted: "" });
+    Object.assign(this, { root, trace, slider, request, conversation, raw, place, headline, box, notice, picture: new Picture(trace), wanted: "" });
     if (trace.rows.length > LONG_TRACE) headline.before(root.querySelector(".overview"));
     this.map = new ContextMap(root, trace, (step, card) => this.go(step, card));
     this.buttons = root.querySelectorAll("[data-move]");
     for (const button of this.buttons) button.onclick = () => this.move(Number(button.dataset.move));
     slider.oninput = () => this.keepingStill(slider, () => this.go(this.steps[slider.value - 1]));
-    lane.onchange = () => this.keepingStill(lane, () => this.go(this.filter().includes(this.step) ? this.step : this.steps[0]));
+    conversation.onchange = () => this.keepingStill(conversation, () => this.go(this.filter().includes(this.step) ? this.step : this.steps[0]));
     raw.onclick = () => this.go(this.step, undefined, raw.ariaPressed !== "true");
     request.oninput = () => this.keepingStill(request, () => this.goToRequest(request.value.trim()));
     search.oninput = () => this.keepingStill(search, () => this.find(search.value, 0, false));
@@ -302,7 +302,7 @@ class Viewer {
     new ResizeObserver(() => {
       if (root.clientWidth && root.clientWidth < NARROW !== this.isNarrow) this.go(this.step);
     }).observe(root);
-    lane.value = trace.lane ?? "";
+    conversation.value = trace.conversation ?? "";
     this.filter();
     this.go(trace.start);
   }
@@ -322,9 +322,9 @@ class Viewer {
   }
 
   filter() {
-    const { steps, parents } = this.trace, chosen = this.lane.value;
-    const belongs = lane => lane !== null && (String(lane) === chosen || belongs(parents[lane]));
-    this.steps = [...steps.keys()].filter(index => chosen === "" || belongs(steps[index].lane));
+    const { steps, parents } = this.trace, chosen = this.conversation.value;
+    const belongs = conversation => conversation !== null && (String(conversation) === chosen || belongs(parents[conversation]));
+    this.steps = [...steps.keys()].filter(index => chosen === "" || belongs(steps[index].conversation));
     this.slider.max = this.steps.length;
     this.map.layOut(this.steps);
     return this.steps;
@@ -345,7 +345,7 @@ class Viewer {
   // With a card, it is unfolded and outlined. Returns its box.
   go(index, card, asJson = card === undefined && this.raw.ariaPressed === "true", scrolls = true) {
     if (!this.steps.includes(index)) {
-      this.lane.value = "";
+      this.conversation.value = "";
       this.filter();
     }
     const at = this.steps.indexOf(index), step = this.trace.steps[index];
@@ -387,8 +387,8 @@ class Viewer {
 
   // If the request before had a block that began alike, this marks where the two part.
   markChange(box, card) {
-    const { cards, texts, steps, rows } = this.trace, { lane, row } = steps[this.step], earlier = rows.slice(0, row);
-    const before = earlier.findLast(each => steps[each.step].lane === lane) ?? earlier.at(-1);
+    const { cards, texts, steps, rows } = this.trace, { conversation, row } = steps[this.step], earlier = rows.slice(0, row);
+    const before = earlier.findLast(each => steps[each.step].conversation === conversation) ?? earlier.at(-1);
     const olds = this.trace.cardsUpTo(before?.tails[cards[card].section] ?? null).flatMap(id => cards[id].passages.map(([, text]) => texts[text]));
     const changed = [...box.querySelectorAll(".whole")].find(each => !olds.includes(each.textContent));
     const text = changed ? changed.textContent : "", at = Math.max(0, ...olds.map(old => sharedStart(old, text)));

@@ -20,7 +20,7 @@ from lessonlib.offline.api.endpoint import OfflineAPI
 from lessonlib.offline.api.script import scripted
 from lessonlib.offline.model.respond import Reply
 from lessonlib.offline.refusal import Refusal
-from lessonlib.trace.events import Lane
+from lessonlib.trace.events import Conversation
 from lessonlib.views.cards import Card, Look, cards_of
 from lessonlib.views.display import cell_number, present, update_twin
 from lessonlib.views.markup import asset, encodable, macros
@@ -41,7 +41,7 @@ class Play:
         self.client = offline_client(OfflineAPI(model=self._take_reply))
         self._given: list[Any] = []  # a reply that waits for its request to go out
         self._request: Json = {}
-        self._lane = Lane()
+        self._conversation = Conversation()
         self._pauses = 0  # so that a second click, meant for the last pause, does nothing
         self._widgets: list[Any] = []
         self._shown_in: int | None = None
@@ -77,9 +77,9 @@ class Play:
 
     # What the run asks of a player.
 
-    def await_reply(self, request: Json, lane: Lane) -> None:
+    def await_reply(self, request: Json, conversation: Conversation) -> None:
         if not self._given:
-            self._request, self._lane = request, lane
+            self._request, self._conversation = request, conversation
             raise YourTurn
 
     def refresh(self) -> None:
@@ -101,7 +101,7 @@ class Play:
         blocks = sight(self._request, request_blocks(self._request)).blocks
         replied = max((n for n, block in enumerate(blocks) if block.role == "assistant"), default=-1)
         tokenizer = facts(self._request.get("model")).tokenizer
-        cards = cards_of(blocks, self._lane, tokenizer, noted_authors(self.run.agent.trace.events))
+        cards = cards_of(blocks, self._conversation, tokenizer, noted_authors(self.run.agent.trace.events))
         return {cards[block]: block.section == "messages" and n > replied for n, block in enumerate(blocks)}
 
     def _forms(self) -> list[tuple[Json, list[Field]]]:
@@ -116,7 +116,7 @@ class Play:
     def _headline(self) -> str:
         match self.run.status:
             case "your turn":
-                return _(PARTS[self._lane.role])
+                return _(PARTS[self._conversation.role])
             case "waiting":
                 words = _("The gate holds {call}. Nothing that a model writes can open it, so now answer as the user.")
                 return words.format(call=self.run.pending)
@@ -135,7 +135,7 @@ class Play:
         place = _("Request {n}").format(n=self.run.steps + 1)
         must_call = as_dict(self._request.get("tool_choice")).get("type") in ("any", "tool")
         form = templates.form(self._pauses, self._forms(), must_call) if is_live else ""
-        return templates.turn(place, self._headline(), self._lane.role == "subagent", panes, form)
+        return templates.turn(place, self._headline(), self._conversation.role == "subagent", panes, form)
 
     def _text(self) -> str:
         cards = self._cards() if self.run.status == "your turn" else {}

@@ -10,7 +10,7 @@ from lessonlib.messages.blocks import SECTIONS, Block
 from lessonlib.messages.harness_text import FORKED, LAUNCHED, LOADERS, is_stand_in, is_summary, skill_bodies
 from lessonlib.messages.json_values import shorten
 from lessonlib.messages.pairing import with_calls
-from lessonlib.trace.events import Exchange, Lane
+from lessonlib.trace.events import Conversation, Exchange
 from lessonlib.trace.harness_events import Halted, Judged, Stored
 from lessonlib.views.wording import unseen as unseen_wording
 from lessonlib.views.wording.refusals import explain_refusal
@@ -34,19 +34,21 @@ RULINGS = {
 ROLES = {"agent": N_("agent"), "subagent": N_("subagent"), "summariser": N_("summariser"), "side": N_("side call")}
 
 
-def lane_names(lanes: list[Lane]) -> dict[Lane, str]:
-    """A role that several lanes have is numbered."""
-    totals, seen, names = Counter(lane.role for lane in lanes), Counter[str](), {}
-    for lane in lanes:
-        seen[lane.role] += 1
-        kind = _("conversation") if lane.role == "agent" else _(ROLES[lane.role])
-        names[lane] = f"{kind} {seen[lane.role]}" if totals[lane.role] > 1 else _(ROLES[lane.role])
+def conversation_names(conversations: list[Conversation]) -> dict[Conversation, str]:
+    """A role that several conversations have is numbered."""
+    totals, seen, names = Counter(conversation.role for conversation in conversations), Counter[str](), {}
+    for conversation in conversations:
+        seen[conversation.role] += 1
+        kind = _("conversation") if conversation.role == "agent" else _(ROLES[conversation.role])
+        names[conversation] = (
+            f"{kind} {seen[conversation.role]}" if totals[conversation.role] > 1 else _(ROLES[conversation.role])
+        )
     return names
 
 
 def request_label(number: int, exchange: Exchange) -> str:
     labels = {"subagent": _("subagent · {n}"), "summariser": _("summary · {n}"), "side": _("side · {n}")}
-    label = labels.get(exchange.lane.role, "{n}")
+    label = labels.get(exchange.conversation.role, "{n}")
     return ("✗ " if exchange.error else "") + label.format(n=number)
 
 
@@ -170,9 +172,11 @@ def _what_goes_out(step: Step) -> str:
     previous = step.exchange.previous
     if step.exchange.continues_thread:
         return _("Request {n} sends only the new turn.").format(n=step.number)
-    if not previous and step.lane.parent:
-        return _("Request {n} starts the {role}'s own history.").format(n=step.number, role=_(ROLES[step.lane.role]))
-    if not previous and step.lane.role == "side":
+    if not previous and step.conversation.parent:
+        return _("Request {n} starts the {role}'s own history.").format(
+            n=step.number, role=_(ROLES[step.conversation.role])
+        )
+    if not previous and step.conversation.role == "side":
         return _("Request {n} is the client's own errand, outside the conversation.").format(n=step.number)
     may_not_arrive = step.exchange.error or step.exchange.unanswered
     if not previous and (may_not_arrive or step.seen.fates or not is_whole(step.exchange)):
@@ -234,8 +238,8 @@ def _stored(step: Step) -> str:
         return _("The harness stores one line under the call's id, and the skill's body after it, as text.")
     if name in LOADERS and FORKED.match(result.text):
         return _("The skill ran in a context of its own. Only its conclusion is stored here.")
-    if name in LOADERS and not step.lane.inferred:  # where another harness keeps its skills does not show
+    if name in LOADERS and not step.conversation.inferred:  # where another harness keeps its skills does not show
         return _("The harness reads one file from disk, and stores its text under the call's id.")
-    if name in step.lane.subagents:
+    if name in step.conversation.subagents:
         return _("The subagent is done. Only its conclusion is stored in the parent's history.")
     return _("The harness runs {tool}, and stores the result under the call's id.").format(tool=name)

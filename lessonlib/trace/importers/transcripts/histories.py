@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import dropwhile
 
 from lessonlib.messages.json_values import Json
-from lessonlib.trace.events import Lane
+from lessonlib.trace.events import Conversation
 from lessonlib.trace.importers.transcripts.rows import Boundary, Reply, Row, TranscriptFile, UserBlocks
 from lessonlib.trace.request_store import Link, Store
 
@@ -32,7 +32,7 @@ class History:
 @dataclass(frozen=True, slots=True)
 class PlacedRow:
     row: Row
-    lane: Lane
+    conversation: Conversation
     history: History
 
 
@@ -100,7 +100,7 @@ class RowTree:
         self._echo = row.uuid
         return True
 
-    def add(self, row: Row, lane: Lane, start: History) -> PlacedRow:
+    def add(self, row: Row, conversation: Conversation, start: History) -> PlacedRow:
         self._echo = ""
         if isinstance(row.item, Boundary):
             start, self._carried = History(), set()
@@ -108,9 +108,9 @@ class RowTree:
         history = self._after(start, row)
         for kept in self._kept.pop(row.uuid, []):
             history = self._after(history, kept.row)
-            self.by_uuid[kept.row.uuid] = PlacedRow(kept.row, lane, history)
+            self.by_uuid[kept.row.uuid] = PlacedRow(kept.row, conversation, history)
             self._carried.add(kept.row.uuid)
-        placed = self._last[row.is_sidechain, row.agent] = PlacedRow(row, lane, history)
+        placed = self._last[row.is_sidechain, row.agent] = PlacedRow(row, conversation, history)
         if row.uuid:
             self.by_uuid[row.uuid] = placed
             self.originals.setdefault(row.uuid, placed)

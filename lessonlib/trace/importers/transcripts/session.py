@@ -1,4 +1,4 @@
-"""A transcript's files as one trace: an exchange for each call to the API, each in its lane."""
+"""A transcript's files as one trace: an exchange for each call to the API, each in its conversation."""
 
 import heapq
 from dataclasses import replace
@@ -7,8 +7,8 @@ from pathlib import Path
 from lessonlib.messages.blocks import SECTIONS
 from lessonlib.messages.json_values import Json, as_dict, as_list
 from lessonlib.offline.api.signatures import OURS
-from lessonlib.trace.conversations import join_lane
-from lessonlib.trace.events import Entry, Exchange, Lane, Note
+from lessonlib.trace.conversations import join_conversation
+from lessonlib.trace.events import Conversation, Entry, Exchange, Note
 from lessonlib.trace.harness_events import Compacted, Halted
 from lessonlib.trace.import_notes import CutShort, Unrecorded
 from lessonlib.trace.importers.json_lines import UnfinishedLine, Values, as_object, noting
@@ -46,7 +46,7 @@ def read_session(contents: dict[Path, Values]) -> Trace:
     is_real = not any(str(block.get("signature")).startswith(OURS) for block in blocks)
     for exchange in trace.exchanges:
         exchange.real, exchange.from_claude_code = is_real, True
-        join_lane(exchange)
+        join_conversation(exchange)
     subagents = session.subagents.link(trace.exchanges, files)
     remarks = [Unrecorded("compaction", _unrecorded_compactions(trace)), Unrecorded("subagent", subagents)]
     trace.remarks += [remark for remark in remarks if remark.count]
@@ -55,7 +55,9 @@ def read_session(contents: dict[Path, Values]) -> Trace:
 
 def _unrecorded_compactions(trace: Trace) -> int:
     notes = [entry for entry in trace.events if isinstance(entry, Note) and isinstance(entry.event, Compacted)]
-    summarisers = {each.lane for each in trace.exchanges if each.lane.role == "summariser" and each.measured}
+    summarisers = {
+        each.conversation for each in trace.exchanges if each.conversation.role == "summariser" and each.measured
+    }
     return max(0, len(notes) - len(summarisers))
 
 
@@ -70,8 +72,8 @@ class _Session:
         self._done: set[object] = set()  # items, which a repeated row brings again
         self._counted: dict[str, Path] = {}  # where each reply's id was first seen
         self._asked: dict[History | None, Exchange] = {}  # by the history that it was made from
-        self._open: dict[Lane, Exchange] = {}  # the lane's latest request, while it has no answer
-        self._side_calls: dict[Lane, Exchange] = {}
+        self._open: dict[Conversation, Exchange] = {}  # the conversation's latest request, while it has no answer
+        self._side_calls: dict[Conversation, Exchange] = {}
         self._entries: list[tuple[float, Entry]] = []
 
     def follow(self, file: TranscriptFile, problems: list[str]) -> list[tuple[float, Entry]]:
@@ -83,11 +85,13 @@ class _Session:
             with noting(problems, file.path, row.line):
                 parent, start = tree.parent_of(row), tree.start_of(row)
                 if isinstance(row.item, rows.SideCall):
-                    lane, start = self._side_call(row, row.item)
+                    conversation, start = self._side_call(row, row.item)
                 else:
-                    lane = self.subagents.lane_of(row, parent.lane if parent else None, file.path)
+                    conversation = self.subagents.conversation_of(
+                        row, parent.conversation if parent else None, file.path
+                    )
                 is_in_chain = not isinstance(row.item, rows.HashedRequest)
-                placed = tree.add(row, lane, start) if is_in_chain else PlacedRow(row, lane, start)
+                placed = tree.add(row, conversation, start) if is_in_chain else PlacedRow(row, conversation, start)
                 if row.item not in self._done:
                     self._done.add(row.item)
                     self._take(placed, start, (parent and parent.row.time) or row.time, file.path)
@@ -95,10 +99,10 @@ class _Session:
         return self._entries
 
     def _take(self, placed: PlacedRow, start: History, asked_at: float | None, path: Path) -> None:
-        row, lane, side_call = placed.row, placed.lane, self._side_calls.get(placed.lane)
+        row, conversation, side_call = placed.row, placed.conversation, self._side_calls.get(placed.conversation)
         match row.item:
             case rows.HashedRequest():
-                self._hashed_exchange(row, lane)
+                self._hashed_exchange(row, conversation)
             case rows.Reply() as reply if side_call:
                 self._answer(side_call, reply.facts | {"content": reply.blocks})
             case rows.Reply() as reply if reply.facts.get("model") != SYNTHETIC:
@@ -111,23 +115,25 @@ class _Session:
                 self._set_messages(side_call, placed.history)
             case rows.UserBlocks(is_summary=True):
                 messages = [link.value for link in links_after(messages_at(placed.history, self._store), 0)]
-                self._add(row.time, Note(lane, Compacted(messages)))
+                self._add(row.time, Note(conversation, Compacted(messages)))
 
     def _add(self, time: float | None, entry: Entry) -> None:
         self._entries.append((time or (self._entries[-1][0] if self._entries else 0), entry))
 
-    def _hashed_exchange(self, row: Row, lane: Lane) -> Exchange:
+    def _hashed_exchange(self, row: Row, conversation: Conversation) -> Exchange:
         assert isinstance(row.item, rows.HashedRequest)
         if row.item.id not in self._hashed:
             rebuilt = self._rebuilder.rebuild(row.item)
-            exchange = Exchange(rebuilt.request, lane, time=row.time, unknown=rebuilt.unknown, unanswered=True)
+            exchange = Exchange(rebuilt.request, conversation, time=row.time, unknown=rebuilt.unknown, unanswered=True)
             exchange.fidelity = "partial" if rebuilt.unknown else "exact"
-            self._hashed[row.item.id] = self._open[lane] = exchange
+            self._hashed[row.item.id] = self._open[conversation] = exchange
             self._add(row.time, exchange)
         return self._hashed[row.item.id]
 
-    def _partial_exchange(self, lane: Lane, history: History, params: Json, time: float | None) -> Exchange:
-        exchange = Exchange(request_of(params, dict.fromkeys(SECTIONS)), lane, time=time, fidelity="partial")
+    def _partial_exchange(
+        self, conversation: Conversation, history: History, params: Json, time: float | None
+    ) -> Exchange:
+        exchange = Exchange(request_of(params, dict.fromkeys(SECTIONS)), conversation, time=time, fidelity="partial")
         exchange.unknown, exchange.unanswered = ("tools", "system"), True
         self._set_messages(exchange, history)
         self._add(time, exchange)
@@ -144,7 +150,7 @@ class _Session:
         is_copy = reply.id and self._counted.setdefault(reply.id, path) != path
         if exchange or not is_copy:
             params = {"model": reply.facts["model"]} if "model" in reply.facts else {}
-            exchange = self._asked[start] = exchange or self._partial_exchange(placed.lane, start, params, time)
+            exchange = self._asked[start] = exchange or self._partial_exchange(placed.conversation, start, params, time)
             self._answer(exchange, reply.facts | {"content": reply.blocks})
 
     def _hashed_exchange_of(self, reply: rows.Reply, placed: PlacedRow, start: History) -> Exchange | None:
@@ -153,7 +159,7 @@ class _Session:
         if not sent or (sent.item in self._done and reply.request_ref not in self._hashed):
             return None
         self._done.add(sent.item)
-        exchange, rebuilt = self._hashed_exchange(sent, placed.lane), self._rebuilder.rebuilt[reply.request_ref]
+        exchange, rebuilt = self._hashed_exchange(sent, placed.conversation), self._rebuilder.rebuilt[reply.request_ref]
         if exchange.status == 200:
             return None
         if rebuilt.lacks_messages:  # the ordinary rows tell more than the messages that were found
@@ -165,32 +171,34 @@ class _Session:
 
     def _answer(self, exchange: Exchange, response: Json, status: int = 200) -> None:
         exchange.response, exchange.status, exchange.unanswered = response, status, False
-        self._open.pop(exchange.lane, None)
+        self._open.pop(exchange.conversation, None)
 
     def _failed(self, failure: rows.Failure, placed: PlacedRow, time: float | None) -> None:
         """Without a status, the request may never have left."""
-        if not failure.status or (placed.lane not in self._open and self._hashed):
-            self._add(placed.row.time, Note(placed.lane, Halted("quoted", failure.message)))
+        if not failure.status or (placed.conversation not in self._open and self._hashed):
+            self._add(placed.row.time, Note(placed.conversation, Halted("quoted", failure.message)))
             return
         before = self._exchange_before(placed.history)
         params = before.request.settings if before else {}
-        exchange = self._open.get(placed.lane) or self._partial_exchange(placed.lane, placed.history, params, time)
+        exchange = self._open.get(placed.conversation) or self._partial_exchange(
+            placed.conversation, placed.history, params, time
+        )
         self._answer(exchange, {"type": "error", "error": {"message": failure.message}}, failure.status)
 
     def _exchange_before(self, history: History) -> Exchange | None:
         return self._asked.get(history) or (self._asked.get(history.latest.before) if history.latest else None)
 
-    def _side_call(self, row: Row, call: rows.SideCall) -> tuple[Lane, History]:
+    def _side_call(self, row: Row, call: rows.SideCall) -> tuple[Conversation, History]:
         """A summary request goes out with its conversation's tools and system prompt, to read them from the cache."""
         source = self._placed_rows.get(call.after)
         start = source.history if source else History(has_gap=bool(call.after))
-        lane = self.subagents.side_lane(call.is_for_summary, source.lane if source else None)
+        conversation = self.subagents.side_conversation(call.is_for_summary, source.conversation if source else None)
         if call in self._done:
-            return lane, start
-        exchange = self._side_calls[lane] = self._partial_exchange(lane, start, call.params, row.time)
+            return conversation, start
+        exchange = self._side_calls[conversation] = self._partial_exchange(conversation, start, call.params, row.time)
         exchange.unknown = SECTIONS if start.has_gap else ("tools", "system")
         before = self._exchange_before(start)
         if before and call.is_for_summary:
             tails = before.request.tails | {"messages": exchange.request.tails["messages"]}
             exchange.request, exchange.unknown = request_of(call.params, tails), before.unknown
-        return lane, start
+        return conversation, start

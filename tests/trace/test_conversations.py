@@ -28,7 +28,7 @@ class Client:
             exchange.response = {"error": {"message": "No"}}
         elif reply:
             exchange.response = {"content": [text(reply)] if isinstance(reply, str) else [reply]}
-        return exchange.lane
+        return exchange.conversation
 
 
 @pytest.mark.parametrize("summary", [f"<analysis>Hm.</analysis><summary>{SUMMARY}</summary>", "Short.", None])
@@ -62,14 +62,17 @@ def test_side_calls_are_no_subagents_and_push_no_conversation_out():
     assert client.send(*history, reply="Done.") is main
     sides.append(client.send(*history, assistant(text("Done.", MARK)), user("Guess the next words"), reply="Jam"))
     assert client.send(*history, assistant("Done."), user(text("Thanks", MARK))) is main
-    assert {(lane.role, lane.parent) for lane in sides} == {("side", None)}
+    assert {(conversation.role, conversation.parent) for conversation in sides} == {("side", None)}
 
 
 def test_a_conversation_without_tools_is_no_side_call():
     client = Client()
     assert client.send(user(text("Tea?", MARK)), tools=False).role == "agent"
-    lane = client.send(user("Jam?"), reply="Yes.", tools=False)
-    assert client.send(user("Jam?"), assistant("Yes."), user("Good"), tools=False) is lane and lane.role == "agent"
+    conversation = client.send(user("Jam?"), reply="Yes.", tools=False)
+    assert (
+        client.send(user("Jam?"), assistant("Yes."), user("Good"), tools=False) is conversation
+        and conversation.role == "agent"
+    )
 
 
 @pytest.mark.parametrize(
@@ -92,25 +95,25 @@ def test_a_retry_with_fewer_features_stays_in_its_conversation():
 
 @pytest.mark.parametrize("has_replies", [True, False])
 def test_each_thread_on_the_server_is_one_conversation(has_replies):
-    log, lanes = Log(), []
+    log, conversations = Log(), []
     for name, before in ("a-", "b-", "ca", "db", "ec"):
         thread = {"type": "create"} if before == "-" else {"type": "continue", "previous_message_id": before}
         exchange = log.begin(body(user(name), thread=thread, system="Tea" if name in "ace" else "Jam"))
         if has_replies:
             exchange.status, exchange.response = 200, {"id": name}
-        lanes.append(exchange.lane)
-    assert [lanes.index(lane) for lane in lanes] == [0, 1, 0, 1, 0]
+        conversations.append(exchange.conversation)
+    assert [conversations.index(conversation) for conversation in conversations] == [0, 1, 0, 1, 0]
 
 
-def lane_numbers(*calls):
+def conversation_numbers(*calls):
     """Each call is a body and the text of its reply, or None where the file has no reply."""
-    log, lanes = Log(), []
+    log, conversations = Log(), []
     for request, reply in calls:
         exchange = log.begin(request)
         if reply:
             exchange.status, exchange.response = 200, {"content": [text(reply)]}
-        lanes.append(exchange.lane)
-    return [lanes.index(lane) for lane in lanes]
+        conversations.append(exchange.conversation)
+    return [conversations.index(conversation) for conversation in conversations]
 
 
 OTHER_AGENTS = pytest.mark.parametrize("other", [{"model": "claude-opus-4-6"}, {"tools": [definition()]}])
@@ -125,27 +128,27 @@ def test_agents_that_say_the_same_on_other_models_or_tools_are_two_conversations
     calls = [
         (body(*turns[order[:n].count(name)], **(other if name == "b" else {})), reply) for n, name in enumerate(order)
     ]
-    assert lane_numbers(*calls) == [order.index(name) for name in order]
+    assert conversation_numbers(*calls) == [order.index(name) for name in order]
 
 
 @OTHER_AGENTS
 def test_another_agent_that_opens_with_an_example_reply_goes_on_from_nobody(other):
     example = body(user("Tea?"), assistant("No."), user("Jam?"), **other)
-    assert lane_numbers((body(user("Tea?")), ANSWER), (example, "Yes.")) == [0, 1]
+    assert conversation_numbers((body(user("Tea?")), ANSWER), (example, "Yes.")) == [0, 1]
 
 
 @OTHER_AGENTS
 @pytest.mark.parametrize("reply", [ANSWER, None])
 def test_a_conversation_stays_one_when_its_model_or_tools_change(other, reply):
     later = body(user("Tea?"), assistant(ANSWER), user("Why?"), **other)
-    assert lane_numbers((body(user("Tea?")), reply), (later, reply)) == [0, 0]
+    assert conversation_numbers((body(user("Tea?")), reply), (later, reply)) == [0, 0]
 
 
 def test_a_refused_request_may_be_tried_again_on_another_model():
     log = Log()
     refused = log.begin(body(user("Tea?")))
     refused.status = 529
-    assert log.begin(body(user("Tea?"), model="claude-opus-4-6")).lane is refused.lane
+    assert log.begin(body(user("Tea?"), model="claude-opus-4-6")).conversation is refused.conversation
 
 
 def test_a_new_request_is_read_once_however_many_conversations_there_are(monkeypatch):
