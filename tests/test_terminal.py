@@ -1,8 +1,12 @@
-"""Text from a tool, a skill or a file's name cannot steer the terminal that it is printed in."""
+"""Text from a tool, a skill or a file's name cannot steer the terminal, and reaches a pipe whole."""
+
+import io
+import sys
 
 import pytest
 
 from lessonlib import Agent, Tool, connect, diff, play, scan_skills, show, table, where
+from lessonlib.cli import main
 from tests.helpers.support import lessonlib, write_skill
 
 ESCAPES = "\x1b[2J\x1b]0;title\x07\x9b\x08"
@@ -29,3 +33,24 @@ def test_a_view_prints_no_control_characters(view, tmp_path, capsys):
 def test_nor_does_the_line_of_an_error(arguments):
     done = lessonlib(*arguments)
     assert done.returncode == 2 and "[2J" in done.stderr and not set("\x1b\x07\x9b\x08") & set(done.stderr)
+
+
+def pipe_as_on_windows(monkeypatch, stream):
+    received = io.BytesIO()
+    monkeypatch.setattr(sys, stream, io.TextIOWrapper(received, "cp1252"))
+    return received
+
+
+def test_a_piped_command_writes_utf8(tmp_path, monkeypatch):
+    lessonlib("init", tmp_path / "work")
+    out, errors = pipe_as_on_windows(monkeypatch, "stdout"), pipe_as_on_windows(monkeypatch, "stderr")
+    assert main(["status", "--dir", str(tmp_path / "work")]) == 0
+    assert "○ chat" in out.getvalue().decode()
+    assert main(["view", "记录.jsonl"]) == 2
+    assert "记录.jsonl" in errors.getvalue().decode()
+
+
+def test_a_view_in_a_script_keeps_the_scripts_encoding_and_loses_nothing(monkeypatch):
+    out = pipe_as_on_windows(monkeypatch, "stdout")
+    table([{"text": "café ✓"}], "Texts")
+    assert "café \\u2713" in out.getvalue().decode("cp1252")

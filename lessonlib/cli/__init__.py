@@ -1,7 +1,6 @@
 """The `lessonlib` command. Each command imports what it needs, so that the quick ones stay quick."""
 
 import argparse
-import io
 import os
 import sys
 from itertools import pairwise
@@ -11,7 +10,7 @@ from typing import Any, NoReturn
 from lessonlib.cli import folders, grading, learning, serving, teaching, viewing
 from lessonlib.errors import UserError
 from lessonlib.i18n import _, language_for, speaking
-from lessonlib.terminal import say
+from lessonlib.terminal import say, use_utf8_unless_terminal
 
 LAB_OPTIONS = ("--course", "--lang")
 
@@ -63,8 +62,7 @@ def main(arguments: list[str] | None = None) -> int:
         # Python could not even import from a folder with a Chinese name, so start again in its UTF-8 mode.
         os.execve(sys.executable, [sys.executable, "-m", "lessonlib", *sys.argv[1:]], os.environ | {"PYTHONUTF8": "1"})
     arguments, rest = _ours_and_jupyters(sys.argv[1:] if arguments is None else arguments)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+    use_utf8_unless_terminal()
     with speaking(language_for(Path())):
         options = parser().parse_args(arguments, argparse.Namespace(rest=rest, lang=None, find_copy=None))
     try:
