@@ -29,7 +29,6 @@ from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode, from_dict
 
 from lessonlib.fork_server import CAN_FORK, environment, fork_kernel
-from lessonlib.fork_server import warm_up as warm_up
 from lessonlib.i18n import LANGUAGE_VARIABLE, language, speaking
 from lessonlib.locations import OFFLINE_VARIABLE
 from lessonlib.messages.json_values import Json, as_dict
@@ -42,6 +41,8 @@ MAX_OUTPUT = 5_000_000  # characters from one cell. Past that, only verdicts are
 MAX_INTERRUPTS = 5  # a second apart. A kernel that heeds none of them is killed
 MAX_SOCKET_FOLDER = 80  # bytes, since the path of a socket is limited
 WATCH_SECONDS = 0.2
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+JOBS = CORES + 1  # a kernel that starts mostly waits
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 KERNEL_OPTIONS = ["--HistoryManager.enabled=False", "--InteractiveShell.xmode=Plain", "--colors=nocolor"]
 QUIET = logging.Logger(__name__, logging.CRITICAL)  # what nbclient would log, `Ran` says
@@ -64,12 +65,8 @@ class Ran:
     stopped: Stop = ""
 
     @property
-    def verdicts(self) -> list[Json]:
-        return verdicts_in(self.outputs)
-
-    @property
     def verdict(self) -> Json:
-        return self.verdicts[-1] if self.verdicts else {}
+        return next(reversed(verdicts_in(self.outputs)), {})
 
 
 def verdicts_in(outputs: Iterable[object]) -> list[Json]:
@@ -92,7 +89,7 @@ class Kernel:
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="lessonlib-", ignore_cleanup_errors=True))
-            self._manager = _Manager.within(scratch)
+            self._manager = _Manager(scratch)
             self._client = _Client(self._manager)
             variables = environment() | {"TMPDIR": scratch, "IPYTHONDIR": scratch} | self._variables
             nowhere = subprocess.DEVNULL
@@ -125,32 +122,27 @@ class Kernel:
 
     def _watch(self) -> None:
         while not self._closed.wait(WATCH_SECONDS):
-            if self._cancelled.is_set() or self._interrupts > MAX_INTERRUPTS:
-                return self._kill()
-            if math.isfinite(self._limits.megabytes) and self._megabytes() > self._limits.megabytes:
-                self._stopped = "memory"
-                return self._kill()
-            if time.monotonic() > self._deadline + self._interrupts:
-                self._stopped, self._interrupts = "time", self._interrupts + 1
-                run_sync(self._manager.provisioner.send_signal)(signal.SIGINT)
+            with suppress(psutil.Error):  # a process may end at any moment
+                if self._cancelled.is_set() or self._interrupts > MAX_INTERRUPTS:
+                    self._kill()
+                elif time.monotonic() > self._deadline + self._interrupts:
+                    self._stopped, self._interrupts = "time", self._interrupts + 1
+                    run_sync(self._manager.provisioner.send_signal)(signal.SIGINT)
+                elif sum(each.memory_info().rss for each in self._processes()) > self._limits.megabytes * 2**20:
+                    self._stopped = "memory"
+                    self._kill()
 
     def _processes(self) -> list[psutil.Process]:
         with suppress(psutil.Error):
             return [self._process, *self._process.children(recursive=True)]
         return []
 
-    def _megabytes(self) -> float:
-        with suppress(psutil.Error):
-            return sum(process.memory_info().rss for process in self._processes()) / 2**20
-        return 0
-
     def _kill(self) -> None:
         for process in self._processes():
             with suppress(psutil.Error):
                 process.kill()
-        if hasattr(os, "killpg"):
-            with suppress(OSError):  # what a cell started may have outlived its parent
-                os.killpg(self._process.pid, signal.SIGKILL)
+        with suppress(AttributeError, OSError):  # what a cell started may outlive its parent. Windows has no groups
+            os.killpg(self._process.pid, signal.SIGKILL)
 
     def _close(self) -> None:
         self._closed.set()
@@ -160,26 +152,20 @@ class Kernel:
         run_sync(self._manager.cleanup_resources)()
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def in_parallel(work: Callable[[Item], Result], items: Iterable[Item], jobs: int | None = None) -> Iterator[Result]:
-    """The results, in order. An error or Ctrl-C ends the kernels that are still running."""
-    cancelled = threading.Event()
-    jobs = jobs or cores() + 1  # a kernel that starts mostly waits
-    pool = ThreadPoolExecutor(jobs, initializer=_cancelled.set, initargs=(cancelled,))
-    spoken = language()
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """The results, in order, and in the caller's language. An error or Ctrl-C ends the kernels that still run."""
+    cancelled, spoken = threading.Event(), language()
 
     def do(item: Item) -> Result:
+        _cancelled.set(cancelled)
         with speaking(spoken):
             return work(item)
 
-    try:
-        yield from pool.map(do, items)
-    finally:
-        cancelled.set()
-        pool.shutdown(cancel_futures=True)
+    with ThreadPoolExecutor(JOBS) as pool:
+        try:
+            yield from pool.map(do, items)
+        finally:
+            cancelled.set()
 
 
 def _joined_streams(outputs: list[Json]) -> list[Json]:
@@ -226,14 +212,12 @@ class _Manager(AsyncKernelManager):
     # This Python, whichever kernel the user has installed under the usual name.
     kernel_spec = KernelSpec(argv=[sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"])
 
-    @classmethod
-    def within(cls, scratch: str) -> Self:
-        manager = cls(connection_file=os.path.join(scratch, "kernel.json"), log=QUIET)
+    def __init__(self, scratch: str) -> None:
+        super().__init__(connection_file=os.path.join(scratch, "kernel.json"), log=QUIET)
         if os.name == "posix" and len(os.fsencode(scratch)) < MAX_SOCKET_FOLDER:
-            manager.transport, manager.ip = "ipc", os.path.join(scratch, "socket")  # two kernels may race for a port
+            self.transport, self.ip = "ipc", os.path.join(scratch, "socket")  # two kernels may race for a port
         if CAN_FORK:
-            manager.provisioner = _ForkingProvisioner(kernel_spec=cls.kernel_spec, parent=manager)
-        return manager
+            self.provisioner = _ForkingProvisioner(kernel_spec=self.kernel_spec, parent=self)
 
 
 class _ForkingProvisioner(LocalProvisioner):
@@ -246,7 +230,3 @@ class _ForkingProvisioner(LocalProvisioner):
 
     async def poll(self) -> int | None:
         return None if self.process.is_running() else 0
-
-    async def send_signal(self, signum: int) -> None:
-        with suppress(OSError):
-            os.killpg(self.process.pid, signum)

@@ -16,6 +16,7 @@ from lessonlib.errors import UserError
 from lessonlib.i18n import N_, _
 
 NOT_UTF8 = N_("{name} is not UTF-8 text. Save it as UTF-8 (in Excel, as CSV UTF-8).")
+IN_USE = N_("Cannot replace {path}. If it is open in Excel or another program, close it and try again.")
 NOT_TEXT = "\udcff"  # half a character, which no decoded text holds
 codecs.register_error("lessonlib-mark", lambda error: (NOT_TEXT, getattr(error, "end", 0)))
 
@@ -60,7 +61,10 @@ def write_atomically(path: Path, pieces: Iterable[str | bytes], *, private: bool
             os.fsync(file.fileno())
         if old and hasattr(os, "geteuid"):  # Windows and the browser have no owners to keep
             _copy_access(old, draft)
-        draft.replace(path)
+        try:
+            draft.replace(path)
+        except PermissionError:  # Windows replaces no file that is open
+            raise PermissionError(_(IN_USE).format(path=path)) from None
     finally:
         draft.unlink(missing_ok=True)
 

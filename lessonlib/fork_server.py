@@ -1,6 +1,5 @@
 """Imports take longer than a lesson. One process makes them, and each kernel starts as a fork of it."""
 
-import atexit
 import json
 import os
 import re
@@ -26,13 +25,6 @@ def environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not WITHHELD.search(name)} | {"PYTHONUTF8": "1"}
 
 
-def warm_up() -> None:
-    """Begin the imports now, on another core."""
-    if CAN_FORK:
-        with _one_at_a_time:
-            _server()
-
-
 def fork_kernel(arguments: list[str], folder: str, variables: dict[str, str]) -> int:
     """Returns the kernel's process id."""
     with _one_at_a_time, suppress(BrokenPipeError, ValueError):
@@ -48,14 +40,12 @@ def fork_kernel(arguments: list[str], folder: str, variables: dict[str, str]) ->
 def _server() -> subprocess.Popen[str]:
     # As ipykernel's own launcher does, keep the current folder out of the imports.
     program = f"import sys; sys.path = list(filter(None, sys.path)); import {__name__} as server; server.serve()"
-    command = [sys.executable, "-c", program]
-    pipe = subprocess.PIPE
-    server = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=environment(), start_new_session=True)
-    atexit.register(server.kill)
-    return server
+    command, pipe = [sys.executable, "-c", program], subprocess.PIPE
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=environment(), start_new_session=True)
 
 
 def serve() -> None:
+    """Until the command that started this process ends, and so closes the pipe."""
     _make_the_imports()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so that the system clears away the kernels that have ended
     for request in sys.stdin:
@@ -72,7 +62,7 @@ def _make_the_imports() -> None:
     anthropic, httpx2, lessonlib = map(import_module, ["anthropic", "httpx2", "lessonlib"])
     for name in lessonlib.__all__:
         getattr(lessonlib, name)
-    # The SDK builds its models at their first use.
+    # The SDK builds its models at their first use, which would cost each kernel a quarter of a second.
     for reply in (anthropic.types.Message, anthropic.types.beta.BetaMessage):
         reply.construct(content=[{"type": "text", "text": ""}])
     anthropic.BadRequestError("", response=httpx2.Response(400, request=httpx2.Request("POST", "/")), body={})

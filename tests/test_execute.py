@@ -1,14 +1,15 @@
+import os
 import time
 
 import psutil
 import pytest
-from jupyter_client import launch_kernel
 
 from lessonlib import execute
 from lessonlib.execute import Kernel, Limits, in_parallel
 from lessonlib.i18n import speaking
 
 PASS = "from lessonlib import check\nwith check('sum'):\n    pass"
+DEAF = "import signal, time; signal.signal(signal.SIGINT, signal.SIG_IGN); time.sleep(60)"
 
 
 def value(ran):
@@ -31,7 +32,6 @@ def has_ended(pid):
 @pytest.mark.parametrize("forked", [execute.CAN_FORK, False])
 def test_cells_run_on_a_real_kernel_in_their_folder_with_no_keys(tmp_path, monkeypatch, forked):
     monkeypatch.setattr(execute, "CAN_FORK", forked)
-    monkeypatch.setattr("jupyter_client.provisioning.local_provisioner.launch_kernel", launch_kernel)  # not the tests'
     monkeypatch.setenv("SOME_API_KEY", "secret")
     (tmp_path / "helper.py").write_text("n = 6")
     with speaking("zh"), Kernel(tmp_path, {"DRINK": "茶"}) as kernel:
@@ -74,7 +74,9 @@ def test_a_verdict_is_kept_after_too_much_output(tmp_path, monkeypatch):
     [
         ("import os; os._exit(1)", Limits(), "died"),
         ("import time; kept = b'x' * 400 * 2**20; time.sleep(60)", Limits(megabytes=400), "memory"),
-        ("import signal, time; signal.signal(2, signal.SIG_IGN); time.sleep(60)", Limits(cell_seconds=1), "time"),
+        pytest.param(
+            DEAF, Limits(cell_seconds=1), "time", marks=pytest.mark.skipif(os.name == "nt", reason="A signal")
+        ),
     ],
 )
 def test_a_kernel_that_cannot_go_on_is_reported(tmp_path, monkeypatch, code, limits, cause):
@@ -97,7 +99,7 @@ def test_results_come_in_order_and_an_error_ends_the_other_kernels(tmp_path):
         with Kernel(tmp_path) as kernel:
             return value(kernel.run(code))
 
-    assert list(in_parallel(run, ["import time; time.sleep(0.3); 1", "2"], jobs=2)) == ["1", "2"]
+    assert list(in_parallel(run, ["import time; time.sleep(0.3); 1", "2"])) == ["1", "2"]
     with pytest.raises(AssertionError):
-        list(in_parallel(run, ["1 / 0", "import time; time.sleep(60); open('finished', 'w')"], jobs=2))
+        list(in_parallel(run, ["1 / 0", "import time; time.sleep(60); open('finished', 'w')"]))
     assert not (tmp_path / "finished").exists()

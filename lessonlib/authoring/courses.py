@@ -11,7 +11,7 @@ from lessonlib.authoring.handout import make_handout, require_place_for_handout
 from lessonlib.authoring.source import Lesson, pick, source_paths
 from lessonlib.authoring.wheel import installer
 from lessonlib.errors import UserError
-from lessonlib.execute import in_parallel, warm_up
+from lessonlib.execute import in_parallel
 from lessonlib.files import decode
 from lessonlib.i18n import ENGLISH, LANGUAGES, TRANSLATIONS, count
 from lessonlib.learner.cells import lesson_of, parse
@@ -78,7 +78,6 @@ def build(
         require_place_for_handout(handout, course)
     if solved:
         _require_place_for_solutions(solved, course, handout)
-    warm_up()
     _mention_another_version(course)
     lessons = [editions for path in paths if (editions := _editions(path))]
     faults = len(paths) - len(lessons) + _remove_dropped(course, check)

@@ -1,7 +1,6 @@
 """The command that grades a class."""
 
 import argparse
-import sys
 from pathlib import Path
 
 from lessonlib.cli.common import Commands, command, offer_course
@@ -14,11 +13,6 @@ def grade(options: argparse.Namespace) -> int:
         raise UserError("--timeout and --memory must be above 0.")
     if bool(options.upload) != bool(options.column):
         raise UserError("Give --upload and --column together.")
-    from lessonlib.fork_server import warm_up
-
-    warm_up()
-    # nbformat imports jsonschema, which spends seconds on this grammar if it can. No notebook needs it.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     from lessonlib.grading import grade as grading
 
     return 1 if grading.grade(options) else 0

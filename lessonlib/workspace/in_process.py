@@ -19,31 +19,13 @@ class _OutOfTime(BaseException):
     """No Exception, so that a loop which catches those still ends."""
 
 
-class Output(io.RawIOBase):
-    """Keeps the start of what is written, and counts all of it."""
-
-    def __init__(self, max_bytes: int = sys.maxsize) -> None:
-        self.kept, self.total, self._max_bytes = bytearray(), 0, max_bytes
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, chunk: Any) -> int:
-        self.kept.extend(chunk[: self._max_bytes - len(self.kept)])
-        self.total += len(chunk)
-        return len(chunk)
-
-    def close(self) -> None:
-        """Two streams may share it, so it stays open when one of them goes."""
-
-
 def run_in_process(
     command: Sequence[str],
     folder: Path,
     environment: Mapping[str, str],
     seconds: float | None,
-    stdout: Output,
-    stderr: Output,
+    stdout: io.RawIOBase,
+    stderr: io.RawIOBase,
     stdin: bytes = b"",
 ) -> int | None:
     """Run a script with its arguments. Returns the exit status, or None if time ran out."""

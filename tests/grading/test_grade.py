@@ -139,6 +139,7 @@ def test_what_was_typed_into_a_result_is_never_replaced(course, tmp_path, name):
     assert (tmp_path / name).read_bytes().endswith(b"essay,3")
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Ctrl-C is sent as a POSIX signal")
 def test_an_interrupted_run_keeps_what_it_finished_and_the_run_before(course, tmp_path):
     started = tmp_path / "started"
     sleep = "import time\ntime.sleep(600)"
@@ -147,7 +148,7 @@ def test_an_interrupted_run_keeps_what_it_finished_and_the_run_before(course, tm
     grade(lay_out(tmp_path / "pile", {f"a/{FILE}": Copy(course)}), "--course", course)
     pile, out = lay_out(tmp_path / "pile", files), tmp_path / "marks.csv"
     earlier = out.read_bytes()
-    two_at_a_time = "import lessonlib.cli as c, lessonlib.execute as e; e.cores = lambda: 1; exit(c.main())"
+    two_at_a_time = "import lessonlib.cli as c, lessonlib.execute as e; e.JOBS = 2; exit(c.main())"
     command = [sys.executable, "-c", two_at_a_time, "grade", pile, "--out", out, "--course", course, "--timeout", "600"]
     with subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler)) as run:
         while run.poll() is None and not started.exists():

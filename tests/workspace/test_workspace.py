@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from lessonlib import Tool, Workspace
@@ -15,6 +17,7 @@ def run_main(code, **limits):
     return outcome(project.tools("run_main")[0], {})
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Making a link needs a privilege")
 def test_neither_dots_nor_links_leave_the_workspace(tmp_path):
     project = Workspace("project")
     (tmp_path / "secret.txt").write_text("wages")

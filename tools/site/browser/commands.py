@@ -59,7 +59,8 @@ def run(
     **unsupported: object,
 ) -> subprocess.CompletedProcess[Any]:
     """subprocess.run, for [sys.executable, script, ...]."""
-    from lessonlib.workspace.in_process import Output, run_in_process
+    from lessonlib.workspace.in_process import run_in_process
+    from lessonlib.workspace.programs import Output
 
     words = [] if isinstance(args, str | Path) else [str(word) for word in args]
     if "-m" in words and "pytest" in words:
