@@ -78,6 +78,11 @@ class Exchange:
     def has_failed(self) -> bool:
         return bool(self.error) or self.unanswered
 
+    @property
+    def is_whole(self) -> bool:
+        """Is everything that the model had in this request? Only then does a block's absence mean anything."""
+        return self.fidelity != "partial" and not self.unknown
+
     @cached_property
     def changes(self) -> tuple[list[Block], list[Block]]:
         """The blocks that this request dropped, and those that it added, since the one before it."""
