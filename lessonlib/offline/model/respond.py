@@ -10,7 +10,7 @@ from lessonlib.offline.model import answering, forcing
 from lessonlib.offline.model.answering import Reply as Reply
 from lessonlib.offline.model.conversation import MAY_I, Conversation
 from lessonlib.offline.model.following import Job
-from lessonlib.offline.model.steps import is_question
+from lessonlib.offline.model.words import is_question
 from lessonlib.skills.matching import choose, explain_choice, score, spellings, terms
 
 AGAIN = re.compile(r"\b(it|try|and) again\b", re.I)
@@ -51,7 +51,7 @@ def _decide(talk: Conversation) -> Reply:
 def _answer(talk: Conversation, job: Job, scores: str) -> Reply:
     """When no step or command has a call to make."""
     question = " ".join(command.text for command in job.commands if is_question(command.text))
-    unclear = [step for step in job.steps + [each for each in job.commands if each.call] if step.unknown]
+    unclear = [step for step in job.steps + [each for each in job.commands if each.calls] if step.unknown]
     passed_over = answering.cannot_follow(unclear[0]) if unclear else Reply()
     if reply := answering.from_sight(talk, question):
         text = f"{reply.text} {passed_over.text}" if talk.results else reply.text

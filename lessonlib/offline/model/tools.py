@@ -75,6 +75,7 @@ class Tool:
         # A tool is taken to change something, unless its name or description opens with a verb that only reads.
         opening, second, *_rest = [*(self.title if self.verb in READING else self.purpose.lower().split()), "", ""]
         self.only_reads = opening.removesuffix("s") in READING and second not in ("and", "or", "in", "out")
+        self.is_harmless = self.only_reads or self.is_helper or self.verb == "backup"  # a step may call it unasked
 
     def has_verb(self, word: str) -> bool:
         """A synonym will do, but "check" never means confirm, nor "show" open."""

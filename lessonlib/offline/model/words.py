@@ -11,7 +11,9 @@ def listed(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-FILLER = listed("a an the my our me please for of on in at to from with and now too thanks , . ! 请 帮我 一下 的 。")
+PREPOSITIONS = listed("for on in at to from with")
+CLOSING = listed("please now too thanks , . ! ? 。 ？")
+FILLER = PREPOSITIONS | listed("a an the my our me of and please now too thanks , . ! 请 帮我 一下 的 。")
 ASKING = listed("what what's which who how is are does say tell about ? 什么 多少 吗 ？")
 READING = listed("read get list search find show describe check look fetch count calculate 读取 查看 查询 获取 搜索")
 VETOES = listed("""no not never nothing without except unless instead skip stop cancel withdraw avoid ignore forget
@@ -47,7 +49,7 @@ class Token:
     kind: str  # one of KINDS, or "word"
     quote: str = ""  # the mark that opens it
     assigned: str = ""  # the name in name=value
-    before: tuple[str, str] = ("", "")  # the two words in front of it
+    before: str = ""  # the word in front of it
     after: str = ""
 
     @property
@@ -78,7 +80,7 @@ def tokens(text: str) -> list[Token]:
             token.text = f"{found.pop().text} {value}"
         found.append(token)
     for previous, token in pairwise(found):
-        token.before, previous.after = (previous.before[1], previous.word), token.word
+        token.before, previous.after = previous.word, token.word
     return found
 
 
@@ -87,3 +89,7 @@ def split(text: str, whole: re.Pattern[str] = BACKTICKED, joint: re.Pattern[str]
     masked = whole.sub(lambda inside: "x" * len(inside[0]), text)
     cuts = [0, *(place for found in joint.finditer(masked) for place in found.span()), len(text)]
     return [part for start, end in zip(cuts[::2], cuts[1::2], strict=True) if (part := text[start:end].strip())]
+
+
+def is_question(clause: str) -> bool:
+    return clause.endswith(("?", "？")) or bool(re.match(r"(what|how|which|say|tell)\b", clause, re.I))
