@@ -97,7 +97,7 @@ def summary(talk: Conversation) -> Reply:
         text = re.sub(r"(?s)<system-reminder>.*?(?:</system-reminder>|\Z)", "", text)
         kept += [line for earlier in SUMMARY_TAG.findall(text) for line in earlier.strip().splitlines()]
         sentences = split(TAG.sub("", SUMMARY_TAG.sub("", text)))
-        kept += [shorten(each, 300) for n, each in enumerate(sentences) if n == 0 or wanted & spellings(each).keys()]
+        kept += [shorten(each, 300) for n, each in enumerate(sentences) if n == 0 or wanted & terms(each)]
     text = "\n".join(dict.fromkeys(kept)) or "There is nothing to summarise yet."
     return Reply(text, _("Keeps each message's first sentence, and those with a backticked term."))
 
@@ -105,9 +105,11 @@ def summary(talk: Conversation) -> Reply:
 def _quotation(talk: Conversation, question: str, texts: list[str], share: float) -> str:
     """The sentence that shares most words with the question. Of equals, the first in the latest text wins."""
     asked = {term: word for term, word in spellings(FILE.sub("", question)).items() if term not in VAGUE}
+    if not asked:
+        return ""
     pool = [each for text in reversed(texts) for each in split(TAG.sub("", text)) if not each.endswith(("?", "？"))]
-    best = max(pool, key=lambda sentence: len(asked.keys() & spellings(sentence)), default="")
-    shared = asked.keys() & spellings(best)
+    best = max(pool, key=lambda sentence: len(terms(sentence).intersection(asked)), default="")
+    shared = terms(best).intersection(asked)
     if not shared or len(shared) < min(2, share * len(asked)):
         return ""
     implied = terms(" ".join(talk.catalog.get(body.name, "") for body in talk.bodies))
