@@ -10,8 +10,8 @@ from pathlib import Path
 
 from benchmarks.figures import Figure, best_of
 from lessonlib import audit, open_trace
-from lessonlib.views.stepper.deck import Deck
 from lessonlib.views.stepper.page import page
+from lessonlib.views.stepper.trace_cards import TraceCards
 from lessonlib.views.stepper.viewer_data import ViewerData
 
 LINE = "A line of the file. "
@@ -71,8 +71,8 @@ def measure(scratch: Path) -> Iterator[Figure]:
         path = conversation(scratch / f"{requests}.jsonl", requests)
         tracemalloc.start()
         trace = open_trace(path)
-        deck = Deck(trace)
-        ViewerData(deck).as_json(0)
+        stepper = TraceCards(trace)
+        b"".join(ViewerData(stepper).as_json(0))
         gc.collect()
         memory[requests] = tracemalloc.get_traced_memory()[0] / 1e6
         tracemalloc.stop()

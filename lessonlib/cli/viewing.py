@@ -43,10 +43,10 @@ def view(options: argparse.Namespace) -> int:
     if not options.json:
         say(f"{about(trace)}\n{findings}{verdict}")
     if out:
-        from lessonlib.views.stepper.page import page_pieces
+        from lessonlib.views.stepper.page import page_bytes
 
         name = next((remark.opened for remark in trace.remarks if isinstance(remark, Chosen)), path.resolve().name)
-        write_atomically(out, page_pieces(trace, findings, name), private=True)
+        write_atomically(out, page_bytes(trace, findings, name), private=True)
         if not options.json:
             say(_("The page is in {file}.").format(file=out))
     status = 1 if trace.problems or has_failed else 0

@@ -93,11 +93,11 @@ class Block:
     def is_thinking(self) -> bool:
         return self.kind in ("thinking", "redacted_thinking")
 
-    @cached_property
+    @property
     def is_deferred(self) -> bool:
         return self.kind == "tool" and bool(self.data.get("defer_loading"))
 
-    @cached_property
+    @property
     def affects_sight(self) -> bool:
         """Can it make what the model sees differ from what was sent?"""
         return self.is_deferred or self.is_fleeting or self.kind == "compaction"
@@ -105,9 +105,16 @@ class Block:
     @cached_property
     def references(self) -> list[str]:
         """The tools that a search's result, or the addition of a tool, brings into sight."""
-        found = [*self.parts, *as_list(as_dict(self.data.get("content")).get("tool_references"))]
-        changes = map(as_dict, [self.data, *as_list(self.data.get("tool_changes"))])
-        found += [change.get("tool") for change in changes if change.get("type") == "tool_addition"]
+        match self.kind:
+            case "tool_result":
+                found = self.parts
+            case "tool_search_tool_result":
+                found = as_list(as_dict(self.data.get("content")).get("tool_references"))
+            case "tool_addition" | "compaction":
+                changes = map(as_dict, [self.data, *as_list(self.data.get("tool_changes"))])
+                found = [as_dict(change.get("tool")) for change in changes if change.get("type") == "tool_addition"]
+            case _:
+                return []
         references = [each for each in map(as_dict, found) if each.get("type") == "tool_reference"]
         return [str(each.get("tool_name", each.get("name"))) for each in references]
 
@@ -122,7 +129,7 @@ class Block:
         """Equal for blocks that the cache takes to be the same."""
         return digest(self.section, self.role, dump(_unmarked(self.data)), *(d.key for d in self.definitions or ()))
 
-    @cached_property
+    @property
     def parts(self) -> list[Json]:
         """The block itself, after any blocks nested in it."""
         nested = as_list(self.data.get("content")) if self.kind == "tool_result" else []

@@ -1,19 +1,18 @@
 """How many tokens a text is, estimated from its words. No tokenizer is downloaded."""
 
 import re
-from collections import Counter
 from functools import lru_cache
-from math import ceil, fsum
+from math import fsum
 
 from lessonlib.messages.json_values import digest
 
 WIDE = "\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef"  # Chinese, Japanese and Korean
 KINDS = {
-    "word": r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])",  # parseHTMLPage is three
-    "number": r" ?[0-9]+",
-    "wide": f"[{WIDE}]+",
+    "word": r"[a-z]+|[A-Z][a-z]+|[A-Z]+(?![a-z])",  # parseHTMLPage is three
     "marks": r"[!-/:-@\[-`{-~]+",
-    "gap": r"\s*\n\s*|\s{2,}",  # a lone space is free
+    "number": r"[0-9]{1,3}| [0-9]{1,3}",
+    "gap": r"\s{2,}|\n",  # a lone space is free
+    "wide": f"[{WIDE}]+",
     "foreign": rf"[^\W0-9A-Za-z_{WIDE}]+",
     "symbol": r"\S",
 }
@@ -32,8 +31,8 @@ def _piece_tokens(piece: str) -> float:
     match next(KIND.finditer(piece)).lastgroup:
         case "word":  # common words are whole tokens; long ones and capitals split
             return 1 + max(0, size - 2) / 4 if piece.isupper() else 1 + max(0, size - 7) / 6
-        case "number":  # three digits a token, and the space before them stands alone
-            return ceil(len(piece.lstrip()) / 3) + piece.startswith(" ")
+        case "number":  # the space before it stands alone
+            return 1 + piece.startswith(" ")
         case "wide":
             return size * TOKENS_PER_WIDE_CHARACTER
         case "marks":
@@ -54,7 +53,7 @@ def text_tokens(text: str) -> tuple[int, int]:
 
 
 def _estimate(text: str) -> tuple[int, int]:
-    tokens = {piece: _piece_tokens(piece) * times for piece, times in Counter(PIECE.findall(text)).items()}
-    total = fsum(tokens.values())
-    in_words = fsum(tokens[piece] for piece in tokens if piece.isascii() and piece.isalpha())
+    pieces = PIECE.findall(text)
+    words = filter(str.isascii, filter(str.isalpha, pieces))
+    total, in_words = fsum(map(_piece_tokens, pieces)), fsum(map(_piece_tokens, words))
     return round(total), round(total + in_words * (NEWER_TOKENIZER - 1))

@@ -29,16 +29,16 @@ AUTHORS: dict[Author, tuple[str, str]] = {
     "user or harness": (N_("user or harness"), "blue"),
     "skill file or harness": (N_("skill file or harness"), "green"),
 }
-Mark = Literal["", "new", "first sent", "at the gate", "dropped", "at fault", "left", "entered"]
+Mark = Literal["", "new", "at the gate", "dropped", "at fault", "left", "entered"]
 BADGES: dict[Mark, str] = {
     "new": N_("NEW"),
-    "first sent": N_("FIRST SENT"),
     "at the gate": N_("AT THE GATE"),
     "dropped": N_("DROPPED"),
     "at fault": N_("AT FAULT"),
     "left": N_("NOW OUT"),
     "entered": N_("NOW IN"),
 }
+ROOMS = {"brief": 60, "some": 120, "most": 420}  # characters of a text that show before its fold
 
 
 class Look(NamedTuple):
@@ -48,12 +48,11 @@ class Look(NamedTuple):
 
 
 class Folded(NamedTuple):
-    """A text as a card shows it. With no label or teaser, it is all in `start`."""
+    """A text as a card shows it. With no `rest`, it is all in `start`."""
 
     start: str
-    teaser: str = ""  # stands in the fold's own line
-    label: str = ""
     rest: str = ""
+    label: str = ""  # of the fold
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -94,10 +93,6 @@ class Card:
         return bool(self.unseen and self.unseen.certain)
 
     @property
-    def definitions(self) -> tuple[Block, ...]:
-        return _definitions(self.fate)
-
-    @property
     def size(self) -> str:
         if self.is_out:
             return _("{sent:,} → {seen:,} tokens").format(sent=self.sent_tokens, seen=self.tokens)
@@ -108,8 +103,7 @@ class Card:
         """How the context differs from what was sent."""
         if self.unseen:
             return absence(self.unseen)
-        if self.definitions:
-            names = join_names(tool.name for tool in self.definitions)
+        if names := join_names(tool.name for tool in _definitions(self.fate)):
             return _("the API writes out {tools} here").format(tools=shorten(names, 120))
         return _("in the context, counted at its reference") if self.fate and self.block.is_deferred else ""
 
@@ -123,31 +117,15 @@ class Card:
 
     def html(self, look: Look, most_folded: int | None = None) -> Markup:
         """With inline styles, for where no script runs."""
+        room = "most" if look.mark or self.block.section == "system" else "some"
         passages = []
         for position, (author, text) in enumerate(self.shown):
-            is_aside = self.is_out or (position > 0 and (author == "skill file" or bool(self.definitions)))
-            folded = self._folded(text.strip(), look._replace(brief=True) if is_aside else look)
-            if most_folded and (hidden := len(folded.rest) - most_folded) > 0:
-                notice = _("… and {characters} more, which the working stepper shows")
-                rest = f"{folded.rest[:most_folded]}\n{notice.format(characters=count(hidden, 'character'))}"
-                folded = folded._replace(rest=rest)
+            is_aside = position > 0 and (author == "skill file" or bool(_definitions(self.fate)))
+            is_brief = look.brief or is_aside or self.is_out or self.block.kind == "tool"
+            folded = _folded(text.strip(), ROOMS["brief" if is_brief else room], most_folded)
             name, colour = AUTHORS[author]
             passages.append((_("by {author}").format(author=_(name)), colour, folded))
         return macros("cards").card(self, look, _(BADGES[look.mark]) if look.mark else "", passages)
-
-    def _folded(self, text: str, look: Look) -> Folded:
-        if self.block.kind == "tool":
-            return Folded("", teaser=shorten(text, 90), rest=text)
-        if look.brief and (len(text) > 40 or "\n" in text):
-            return Folded("", teaser=shorten(text, 90), rest=text)
-        room = 420 if look.mark or self.block.section == "system" else 100
-        start = "\n".join(text[:room].split("\n")[: room // 40 + 1])
-        if len(text) - len(start) < 70 and text.count("\n", len(start)) < 3:  # a fold would take as much room
-            return Folded(text)
-        if len(start) == room:
-            start = start.rpartition(" ")[0] or start
-        size = count(len(text), "character")
-        return Folded(start, label=_("all {characters}").format(characters=size), rest=text[len(start) :].lstrip(" "))
 
     def __str__(self) -> str:
         block = self.block
@@ -158,6 +136,24 @@ class Card:
         return _("{section}: {label}, by {authors}, {tokens} tokens: {text}").format(
             section=block.section, label=label, authors=authors, tokens=tokens, text=shorten(block.text, 360)
         )
+
+
+def _folded(text: str, room: int, most_folded: int | None) -> Folded:
+    """Only a text that has clearly more to show is folded. viewer.js follows the same rule."""
+    lines = room // 40 + 1
+    if len(text) <= room * 1.3 and text.count("\n") <= lines:
+        return Folded(text)
+    size = count(len(text), "character")
+    if most_folded and len(text) > room + most_folded:
+        notice = _("… and {characters} more, which the working stepper shows")
+        hidden = count(len(text) - room - most_folded, "character")
+        text = f"{text[: room + most_folded]}\n{notice.format(characters=hidden)}"
+    if room == ROOMS["brief"]:
+        return Folded("", text, " ".join(text[:room].split()) + "…")
+    start = "\n".join(text[:room].split("\n")[:lines])
+    if len(start) == room:
+        start = start.rpartition(" ")[0] or start
+    return Folded(start, text[len(start) :].lstrip(" "), _("all {characters}").format(characters=size))
 
 
 def _definitions(fate: Fate | None) -> tuple[Block, ...]:

@@ -150,8 +150,23 @@ def test_the_legend_lists_what_is_drawn_and_a_stale_notice_goes(browser, page_of
         page.get_by_label("Go to request").press_sequentially("99")
         expect(page.get_by_role("status")).to_have_text("There is no request 99.")
         page.get_by_role("button", name="Next").click()
-        expect(page.locator(".legend > span")).to_have_text(["added by the API", "user", "model", "not sent yet"])
+        expect(page.locator(".legend > span")).to_have_text(
+            ["added by the API", "user", "model", "waits for the next request"]
+        )
         expect(page.locator(".notice")).to_be_empty()
+
+
+def test_a_text_is_folded_only_if_it_has_more_to_show(browser, page_of):
+    short, long = "How many days does a customer have to ask for a refund?", f"{prose(20)} The end."
+    path = page_of(body(user(short), assistant(long), user("One."), assistant("Two."), user("Three.")))
+    for has_script in (True, False):
+        with offline_page(browser, path, java_script_enabled=has_script) as page:
+            history = page.locator(".pane-messages")
+            expect(history.get_by_text(short)).to_be_visible()
+            expect(history.locator(".block summary")).to_contain_text(["tea…"])
+            assert history.locator(".block summary").count() == 1
+            history.locator(".block summary").click()
+            expect(history.get_by_text(long)).to_be_visible()
 
 
 def test_on_a_phone_what_changes_is_in_sight_of_the_buttons(browser, tmp_path):

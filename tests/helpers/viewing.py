@@ -80,7 +80,7 @@ def steps_and_searches(viewer):
     expect(viewer.locator(".sought")).to_contain_text(f"Never Delete {HOSTILE}")
     tab_to(viewer.get_by_role("button", name="Raw JSON"))
     keyboard.press("Enter")
-    expect(viewer).to_contain_text("but not sent yet")
+    expect(viewer).to_contain_text("to go out with the next request")
     assert json.loads(viewer.locator("pre").last.text_content())["messages"] == [{"role": "user", "content": HOSTILE}]
     viewer.locator(".row").last.locator(".segment:not(.added)").first.click()
     expect(viewer.locator(".place")).to_have_text("Request 2 of 2")

@@ -3,7 +3,7 @@
 import pytest
 
 from lessonlib import serve
-from lessonlib.views.stepper.deck import Deck
+from lessonlib.views.stepper.trace_cards import TraceCards
 from tests.helpers.real_client import ClaudeCode, ran_sealed
 from tests.helpers.support import write_skill
 
@@ -28,8 +28,8 @@ def calls(trace):
 
 
 def authors_of_the_body(trace):
-    deck = Deck(trace)
-    cards = [deck.cards[number] for _, number in deck.sent(deck.steps[-1], "messages")]
+    stepper = TraceCards(trace)
+    cards = [stepper.all[number] for number in stepper.sent(stepper.steps[-1], "messages").values()]
     return [passage.author for card in cards for passage in card.passages if SAYING in passage.text]
 
 

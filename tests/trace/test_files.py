@@ -8,8 +8,8 @@ from lessonlib import audit, cache_strip, open_trace, show, where
 from lessonlib.analysis.steps import steps_of
 from lessonlib.files import write_atomically
 from lessonlib.offline.api.endpoint import OfflineAPI
-from lessonlib.views.stepper.deck import Deck
 from lessonlib.views.stepper.page import page
+from lessonlib.views.stepper.trace_cards import TraceCards
 from tests.helpers.support import (
     JSON_VALUES,
     RICH_BODY,
@@ -125,7 +125,7 @@ def test_interleaved_conversations_get_conversations_of_their_own(tmp_path):
     trace = opened(
         tmp_path, opening, body(second[0]), body(user("Find cups")), body(*second), body(*first, system="Changed")
     )
-    names = Deck(trace).names
+    names = TraceCards(trace).names
     assert [names[each.conversation] for each in trace.exchanges] == [
         "conversation 1",
         "conversation 2",

@@ -11,8 +11,8 @@ from lessonlib.analysis.model_context import ContextReader
 from lessonlib.messages.blocks import SECTIONS
 from lessonlib.messages.context_edits import sight
 from lessonlib.trace.import_notes import Unrecorded
-from lessonlib.views.stepper.deck import Deck
 from lessonlib.views.stepper.still import still_picture
+from lessonlib.views.stepper.trace_cards import TraceCards
 from lessonlib.views.wording import narration
 from lessonlib.views.wording.trace_notes import remark_text
 from tests.helpers import managed
@@ -31,12 +31,12 @@ def places(shown):
     return find
 
 
-def requests(deck):
-    return [step for step in deck.steps if step.kind == "request"]
+def requests(stepper):
+    return [step for step in stepper.steps if step.kind == "request"]
 
 
 def still(trace, index):
-    return str(still_picture(Deck(trace), index, "")).partition("<ol")[0]
+    return str(still_picture(TraceCards(trace), index, "")).partition("<ol")[0]
 
 
 def test_a_deferred_tool_enters_the_context_when_a_reference_names_it(shown, places):
@@ -45,7 +45,7 @@ def test_a_deferred_tool_enters_the_context_when_a_reference_names_it(shown, pla
     assert places(trace, "Ring harbour 2") == [f"tools {DEFERRED}"] * 3
     assert places(trace, "PORT_2")[0] == f"tools {DEFERRED} (other letter case)"
     assert trace.places("Ring harbour 2") == [["tools"]] * 3
-    first, second, third = map(narration.sentence, requests(Deck(trace)))
+    first, second, third = map(narration.sentence, requests(TraceCards(trace)))
     assert first == "Request 1 goes out. 3 deferred tools are sent, but are not in the context."
     assert "names port_1, so its definition is now in the context" in second and "context" not in third
     assert [still(trace, n).count("not in the context: deferred") for n in (0, 3)] == [3, 2]
@@ -66,9 +66,9 @@ def test_a_cleared_body_is_still_sent(shown, places):
 
 @pytest.mark.parametrize("make", [managed.searching, lambda: managed.clearing(4)])
 def test_the_cards_add_up_to_what_the_api_counted(make):
-    deck = Deck(make())
-    for step in requests(deck):
-        drawn = sum(deck.cards[id].tokens for name in SECTIONS for _, id in deck.sent(step, name))
+    stepper = TraceCards(make())
+    for step in requests(stepper):
+        drawn = sum(stepper.all[id].tokens for name in SECTIONS for id in stepper.sent(step, name).values())
         added = step.request.estimate - sum(map(step.request.section_tokens, SECTIONS))
         assert drawn + added == step.seen.tokens(step.request) == step.exchange.usage.total
     assert step.exchange.usage.total != step.request.estimate
@@ -148,8 +148,11 @@ def test_the_short_cut_and_the_shared_cards_agree_with_reading_each_request_whol
     tools, histories = [definition(), definition("ring") | {"defer_loading": True}], [[user("Go.")]]
     for turn in turns:
         histories.append(histories[-1] + turn)
-    deck, reader = Deck(managed.logged(*(body(*each, tools=tools, model=model) for each in histories))), ContextReader()
-    for step in requests(deck):
+    stepper, reader = (
+        TraceCards(managed.logged(*(body(*each, tools=tools, model=model) for each in histories))),
+        ContextReader(),
+    )
+    for step in requests(stepper):
         whole = sight(step.request.settings, step.request.blocks()).unseen
-        cards = {block: deck.cards[id].unseen for name in SECTIONS for block, id in deck.sent(step, name)}
+        cards = {block: stepper.all[id].unseen for name in SECTIONS for block, id in stepper.sent(step, name).items()}
         assert whole == reader.of(step.exchange).unseen == {block: why for block, why in cards.items() if why}

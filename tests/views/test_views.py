@@ -9,9 +9,9 @@ import pytest
 import lessonlib
 from lessonlib import Agent, Tool, connect, scan_skills
 from lessonlib.messages.models import AS_OF
-from lessonlib.views.stepper.deck import Deck
-from lessonlib.views.stepper.page import page_pieces
+from lessonlib.views.stepper.page import page_bytes
 from lessonlib.views.stepper.still import still_picture
+from lessonlib.views.stepper.trace_cards import TraceCards
 from lessonlib.views.text_tables import text_grid
 from lessonlib.views.widgets import prediction, workbench
 from tests.helpers.support import MARK, TASK, assistant, body, call, full_run, prose, result, user, write_skill
@@ -32,19 +32,28 @@ def pane(html, name):
 
 
 def pictures(trace):
-    deck = Deck(trace)
-    return [str(still_picture(deck, n, "")).partition("<ol")[0] for n in range(len(deck.steps))]
+    stepper = TraceCards(trace)
+    return [str(still_picture(stepper, n, "")).partition("<ol")[0] for n in range(len(stepper.steps))]
 
 
 def test_the_body_moves_from_disk_to_history_to_request():
     run = Agent(connect(), skills=scan_skills().only("output-check")).run(TASK)
     drawn = pictures(run.trace)
-    assert [step.kind for step in Deck(run.trace).steps] == ["request", "reply", "result", "request", "reply"]
+    assert [step.kind for step in TraceCards(run.trace).steps] == ["request", "reply", "result", "request", "reply"]
     assert ["line by line" in pane(picture, "messages") for picture in drawn] == [False, False, True, True, True]
     assert not any("line by line" in pane(picture, "system") for picture in drawn)
     assert ["output-check" in picture.partition("still on disk")[2] for picture in drawn] == [True] * 2 + [False] * 3
-    assert "but not sent yet" in drawn[2] and "but not sent yet" not in drawn[3] and "by skill file" in drawn[3]
+    assert "to go out with" in drawn[2] and "to go out with" not in drawn[3] and "by skill file" in drawn[3]
     assert drawn[3].count(run.calls[0].id) == 2
+
+
+def test_after_a_subagents_requests_the_parents_step_says_that_it_goes_back():
+    places = [
+        re.search(r"(Back at r|R)equest (\d+) of", picture) for picture in pictures(full_run()[0].decide(True).trace)
+    ]
+    numbers = [int(place[2]) for place in places]
+    goes_back = [number < max(numbers[: at + 1]) for at, number in enumerate(numbers)]
+    assert [place[0].startswith("Back") for place in places] == goes_back and any(goes_back)
 
 
 def test_a_subagent_stands_beside_its_parent_and_both_are_labelled():
@@ -191,7 +200,7 @@ def test_the_page_holds_a_long_text_once(tmp_path):
         sent += [assistant(call(f"c{n}")), user(result(f"c{n}", f"{prose(1000)} File {n % 300} ends."))]
     (tmp_path / "log.jsonl").write_text(json.dumps(body(*sent)))
     trace = lessonlib.open_trace(tmp_path / "log.jsonl")
-    pieces = list(page_pieces(trace, lessonlib.audit(trace), "log"))
+    pieces = list(page_bytes(trace, lessonlib.audit(trace), "log"))
     assert b"".join(pieces).count(b"File 7 ends.") == 1  # for two cards, their JSON and the search
 
 

@@ -1,5 +1,7 @@
 """The stepper in a notebook: a widget while the kernel lives, and a twin that works without one."""
 
+import base64
+import zlib
 from functools import cache
 from typing import Any
 
@@ -10,20 +12,20 @@ from lessonlib.messages.json_values import digest
 from lessonlib.trace.trace import Trace
 from lessonlib.views.display import present
 from lessonlib.views.markup import asset, macros
-from lessonlib.views.stepper.deck import Deck
 from lessonlib.views.stepper.still import MAX_LISTED_STEPS, still_picture
-from lessonlib.views.stepper.viewer_data import ViewerData, packed
+from lessonlib.views.stepper.trace_cards import TraceCards
+from lessonlib.views.stepper.viewer_data import ViewerData
 from lessonlib.views.wording import narration
 from lessonlib.views.wording.trace_notes import remark_text, trace_summary
 from lessonlib.views.wording.unseen import FIDELITIES, gap_size
 
 MAX_LISTED_BLOCKS = 40
-MAX_SAVED_STEPS, MAX_SAVED_BYTES = 300, 1_500_000  # a larger trace is left out of the twin, so the notebook stays small
+MAX_SAVED_STEPS, MAX_SAVED_SIZE = 300, 1_500_000  # a larger trace is left out of the twin, so the notebook stays small
 
 
 def show_steps(trace: Trace, step: int | None) -> None:
-    parts, deck = macros("parts"), Deck(trace)
-    if not (total := len(deck.steps)):
+    parts, cards = macros("parts"), TraceCards(trace)
+    if not (total := len(cards.steps)):
         return present(parts.callout(_("No request has been sent yet.")), _("No request has been sent yet."))
     if step == 0:
         raise ValueError(_("Give a step from 1 to {total}, or -1 for the last.").format(total=total))
@@ -36,17 +38,18 @@ def show_steps(trace: Trace, step: int | None) -> None:
     for warning in warnings:
         present(parts.callout(warning, "red"), warning)
     start = 0 if step is None else step - 1 if step > 0 else total + step
-    data = ViewerData(deck).as_json(start)
-    is_saved = total <= MAX_SAVED_STEPS and len(data) <= MAX_SAVED_BYTES
-    twin = still_picture(deck, total - 1 if step is None else start, _saved(data) if is_saved else Markup())
-    return present(twin, _as_text(deck), lambda: _widget_class()(data=packed(data)))
+    data = b"".join(ViewerData(cards).as_json(start)).decode()
+    is_saved = total <= MAX_SAVED_STEPS and len(data) <= MAX_SAVED_SIZE
+    twin = still_picture(cards, total - 1 if step is None else start, _saved(data) if is_saved else Markup())
+    return present(twin, _as_text(cards), lambda: _widget_class()(data=data))
 
 
-def _saved(data: bytes) -> Markup:
+def _saved(data: str) -> Markup:
     """A notebook saves the script with every stepper, so it is packed along with the data."""
-    script = b"(() => {%b\nmountAt(document.currentScript, %b);})()" % (asset("viewer.js").encode(), data)
+    script = f"(() => {{{asset('viewer.js')}\nmountAt(document.currentScript, {data});}})()"
+    packed = base64.b64encode(zlib.compress(script.encode())).decode()
     holder = '<script type="application/json" data-digest="{}">"packed:{}"</script><script>{}</script>'
-    return Markup(holder).format(digest(script.decode()), packed(script), Markup(asset("unpack.js")))
+    return Markup(holder).format(digest(script), packed, Markup(asset("unpack.js")))
 
 
 @cache
@@ -61,11 +64,11 @@ def _widget_class() -> Any:
     return Stepper
 
 
-def _as_text(deck: Deck) -> str:
+def _as_text(cards: TraceCards) -> str:
     lines = []
-    has_several = sum(not conversation.parent for conversation in deck.names) > 1
-    for number, step in enumerate(deck.steps[:MAX_LISTED_STEPS], 1):
-        who = f"[{deck.names[step.conversation]}] " if has_several or step.conversation.parent else ""
+    has_several = sum(not conversation.parent for conversation in cards.names) > 1
+    for number, step in enumerate(cards.steps[:MAX_LISTED_STEPS], 1):
+        who = f"[{cards.names[step.conversation]}] " if has_several or step.conversation.parent else ""
         lines.append(f"{number}. {who}{join_sentences(narration.sentence(step), narration.why(step))}".rstrip())
         if step.kind == "request" and step.exchange.fidelity in FIDELITIES:
             lines[-1] += f" [{_(FIDELITIES[step.exchange.fidelity][1])}]"
@@ -76,9 +79,9 @@ def _as_text(deck: Deck) -> str:
         earlier = [*step.request.blocks("messages"), *step.stored, *step.dropped]
         for sign, blocks in (("-", step.dropped), ("~", shifted), ("+", () if step.kind == "gate" else step.moved)):
             listed = blocks[:MAX_LISTED_BLOCKS]
-            lines += [f"   {sign} {deck.cards[id]}" for id in deck.ids(step, listed, earlier)]
+            lines += [f"   {sign} {cards.all[id]}" for id in cards.ids(step, listed, earlier)]
             if len(blocks) > MAX_LISTED_BLOCKS:
                 lines.append("   " + _("… and {n} more").format(n=len(blocks) - MAX_LISTED_BLOCKS))
-    if len(deck.steps) > MAX_LISTED_STEPS:
-        lines.append(_("… and {n} more steps").format(n=len(deck.steps) - MAX_LISTED_STEPS))
-    return "\n".join([*lines, narration.provenance(deck.steps[0].exchange.real)])
+    if len(cards.steps) > MAX_LISTED_STEPS:
+        lines.append(_("… and {n} more steps").format(n=len(cards.steps) - MAX_LISTED_STEPS))
+    return "\n".join([*lines, narration.provenance(cards.steps[0].exchange.real)])

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from markupsafe import Markup
 
@@ -13,8 +14,8 @@ from lessonlib.trace.trace import Trace
 from lessonlib.views.markup import asset, macros
 from lessonlib.views.reports.findings import Findings, findings_html
 from lessonlib.views.reports.strip import strip_html
-from lessonlib.views.stepper.deck import Deck
 from lessonlib.views.stepper.still import still_picture
+from lessonlib.views.stepper.trace_cards import TraceCards
 from lessonlib.views.stepper.viewer_data import ViewerData
 from lessonlib.views.wording.trace_notes import about
 
@@ -22,26 +23,27 @@ DATA = "<!--data-->"  # its place in the page. Captured text is escaped, so it c
 
 
 def page(trace: Trace, findings: Findings, name: str, on_newest: bool = False) -> str:
-    return b"".join(page_pieces(trace, findings, name, on_newest)).decode()
+    return b"".join(page_bytes(trace, findings, name, on_newest)).decode()
 
 
-def page_pieces(trace: Trace, findings: Findings, name: str, on_newest: bool = False) -> list[bytes]:
-    """The data is a piece of its own, so that a large page is not copied again to join it."""
-    deck = Deck(trace)
+def page_bytes(trace: Trace, findings: Findings, name: str, on_newest: bool = False) -> Iterator[bytes]:
+    """A little at a time, so that a large page is never whole in memory."""
+    cards = TraceCards(trace)
 
     def jump(number: int, exchange: Exchange, block: Block | None) -> Markup:
-        index = deck.request_steps[number - 1]
-        card = dict(deck.sent(deck.steps[index], block.section)).get(block) if block else None
+        index = cards.request_steps[number - 1]
+        card = cards.sent(cards.steps[index], block.section).get(block) if block else None
         label = _("Go to {path}").format(path=block.path) if block else _("Go to request {n}").format(n=number)
         return macros("reports").jump(index if card is None else f"{index} {card}", label)
 
     script = f"(() => {{{asset('viewer.js')}\nmountAt(document.currentScript);}})()"
-    viewer, data = macros("parts").callout(_("No request has been sent yet.")), b""
-    if deck.steps:
-        start, chosen = _newest(deck) if on_newest else _main_conversation(trace, deck)
-        data = ViewerData(deck).as_json(start, chosen).replace(b"<", b"\\u003c")  # so that it cannot end its element
+    viewer = macros("parts").callout(_("No request has been sent yet."))
+    data: Iterable[bytes] = ()
+    if cards.steps:
+        start, chosen = _newest(cards) if on_newest else _main_conversation(trace, cards)
+        data = ViewerData(cards).as_json(start, chosen)
         scripts = Markup(f'<script type="application/json">{DATA}</script><script>{script}</script>')
-        viewer = still_picture(deck, start, scripts)
+        viewer = still_picture(cards, start, scripts)
     bills, misses = findings.report.bills, findings.report.misses
     html = macros("reports").page(
         name,
@@ -52,21 +54,23 @@ def page_pieces(trace: Trace, findings: Findings, name: str, on_newest: bool = F
         base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
     before, _place, after = str(html).encode(errors="replace").partition(DATA.encode())
-    return [before, data, after]
+    yield before
+    yield from (part.replace(b"<", b"\\u003c") for part in data)  # so that it cannot end its element
+    yield after
 
 
-def _newest(deck: Deck) -> tuple[int, None]:
+def _newest(cards: TraceCards) -> tuple[int, None]:
     """The step to open at, with all conversations shown."""
-    own = [index for index, step in enumerate(deck.steps) if step.conversation.role != "side"]
-    return own[-1] if own else len(deck.steps) - 1, None
+    own = [index for index, step in enumerate(cards.steps) if step.conversation.role != "side"]
+    return own[-1] if own else len(cards.steps) - 1, None
 
 
-def _main_conversation(trace: Trace, deck: Deck) -> tuple[int, int | None]:
+def _main_conversation(trace: Trace, cards: TraceCards) -> tuple[int, int | None]:
     """The first step of the one that sent the most, and its place in the list. Side calls often come before it."""
     sizes = Counter[Conversation]()
     for exchange in trace.exchanges:
         sizes[exchange.conversation.root] += exchange.request.estimate
     [(main, _size)] = sizes.most_common(1)
-    start = next(index for index, step in enumerate(deck.steps) if step.conversation.root is main)
-    has_others = any(conversation.root is not main for conversation in deck.names)
-    return start, list(deck.names).index(main) if has_others and main in deck.names else None
+    start = next(index for index, step in enumerate(cards.steps) if step.conversation.root is main)
+    has_others = any(conversation.root is not main for conversation in cards.names)
+    return start, list(cards.names).index(main) if has_others and main in cards.names else None

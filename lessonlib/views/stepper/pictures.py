@@ -1,5 +1,6 @@
 """What one step shows: its sentence, and the cards of tools, system and messages, with those that moved marked."""
 
+from bisect import bisect
 from typing import NamedTuple
 
 from lessonlib.analysis.steps import Step
@@ -8,22 +9,22 @@ from lessonlib.messages.blocks import SECTIONS, Block
 from lessonlib.messages.harness_text import skill_bodies
 from lessonlib.messages.json_values import shorten
 from lessonlib.views.cards import Mark
-from lessonlib.views.stepper.deck import Deck, Node
+from lessonlib.views.stepper.trace_cards import Node, TraceCards
 from lessonlib.views.wording import narration
 from lessonlib.views.wording import unseen as unseen_wording
 
 MAX_CARDS, MAX_DROPPED = 12, 3  # in a pane; the other cards are folded
 END_OF_LONG_HISTORY = 5  # fewer, so that what is new stays on the screen
-MARKS: dict[str, Mark] = {"request": "first sent", "refused": "at fault", "gate": "at the gate"}
+MARKS: dict[str, Mark] = {"refused": "at fault", "gate": "at the gate"}
 
 
 class Pane(NamedTuple):
     section: str
     size: str
     remarks: tuple[str, ...]  # on what is sent but not seen, and what is unknown
-    node: int | None  # its cards that were sent
+    node: Node | None  # its cards that were sent
     shown: tuple[int, int]  # the start and the end of those that are not folded
-    stored: tuple[int, ...]  # cards that are in the history, but not sent yet
+    stored: tuple[int, ...]  # cards that wait in the history for the next request
     marks: tuple[tuple[int, Mark], ...]  # by position, among the sent and then the stored
     dropped: tuple[int, ...]
     dropped_heading: str
@@ -48,33 +49,44 @@ class Picture(NamedTuple):
     on_disk: str
 
 
-def picture_of(deck: Deck, step: Step) -> Picture:
-    parent, contexts = step, [Context("", False, True, _panes(deck, step))]
-    if step.beside:
-        parent, child = (
-            (step.beside, step) if step.conversation.parent is step.beside.conversation else (step, step.beside)
-        )
-        own = _("The {name}'s own context").format(name=_(narration.ROLES[child.conversation.role]))
-        contexts = [
-            Context(label, each is child, each is step, contexts[0].panes if each is step else _panes(deck, each))
-            for each, label in ((parent, _("The parent's context")), (child, own))
-        ]
-    chips = [deck.names[step.conversation]] if len(deck.names) > 1 else []
+def picture_of(cards: TraceCards, index: int) -> Picture:
+    step = cards.steps[index]
+    place = _("Request {n} of {total}")
+    if bisect(cards.request_steps, index) > step.number:  # a subagent or a summariser has sent a later one meanwhile
+        place = _("Back at request {n} of {total}")
+    chips = [cards.names[step.conversation]] if len(cards.names) > 1 else []
     if fidelity := unseen_wording.FIDELITIES.get(step.exchange.fidelity):
         chips.append(f"{fidelity[0]} {_(fidelity[1])}")
     if why := shorten(narration.why(step), 700):
         why = join_sentences(_("It says:") if step.kind == "refused" else _("Why:"), why)
     return Picture(
-        place=_("Request {n} of {total}").format(n=step.number, total=len(deck.request_steps)),
+        place=place.format(n=step.number, total=len(cards.request_steps)),
         move=narration.move(step),
         chips=chips,
         is_fault=step.kind in ("refused", "stop"),
         sentence=shorten(narration.sentence(step), 500),
         why=why,
-        contexts=contexts,
+        contexts=_contexts(cards, step),
         total=narration.sizes(step),
-        on_disk=_on_disk(parent),
+        on_disk=_on_disk(_parent_of(step)),
     )
+
+
+def _parent_of(step: Step) -> Step:
+    """Of the step and the one that stands beside it."""
+    return step.beside if step.beside and step.beside.conversation is step.conversation.parent else step
+
+
+def _contexts(cards: TraceCards, step: Step) -> list[Context]:
+    if not step.beside:
+        return [Context("", False, True, _panes(cards, step))]
+    parent = _parent_of(step)
+    child = step.beside if parent is step else step
+    own = _("The {name}'s own context").format(name=_(narration.ROLES[child.conversation.role]))
+    return [
+        Context(_("The parent's context"), False, parent is step, _panes(cards, parent)),
+        Context(own, True, child is step, _panes(cards, child)),
+    ]
 
 
 def _on_disk(step: Step) -> str:
@@ -85,36 +97,38 @@ def _on_disk(step: Step) -> str:
     return _("Skills still on disk: {names}").format(names=shorten(names, 300) or _("none"))
 
 
-def _panes(deck: Deck, step: Step) -> list[Pane]:
+def _panes(cards: TraceCards, step: Step) -> list[Pane]:
     is_opening = step.kind == "request" and not step.exchange.previous  # all is new, so a badge would say nothing
     marks: dict[Block, Mark] = dict.fromkeys(step.moved, "" if is_opening else MARKS.get(step.kind, "new"))
     for block in step.left:
         marks[block] = "" if step.kind == "request" and block in marks else "left"  # the first was never in
     marks |= dict.fromkeys(step.entered, "entered")
-    return [_pane(deck, step, name, {b: mark for b, mark in marks.items() if b.section == name}) for name in SECTIONS]
+    return [_pane(cards, step, section, marks) for section in SECTIONS]
 
 
-def _pane(deck: Deck, step: Step, section: str, marks: dict[Block, Mark]) -> Pane:
-    node = deck.node(step, section)
+def _pane(cards: TraceCards, step: Step, section: str, marks: dict[Block, Mark]) -> Pane:
+    node = cards.node(step, section)
+    marks = {block: mark for block, mark in marks.items() if block.section == section}
     sent, stored = node.length if node else 0, step.stored if section == "messages" else ()
     positions = {sent + n: marks.pop(block) for n, block in enumerate(stored) if block in marks}
     positions |= _positions(node, marks)
-    first_moved = min((at for at, mark in positions.items() if mark), default=None)
-    if section != "messages" or (step.kind in ("refused", "compaction") and positions):
-        start = max(0, min(first_moved, sent - MAX_CARDS)) if first_moved and first_moved >= MAX_CARDS else 0
-    else:
-        end = min(sent - END_OF_LONG_HISTORY, sent if first_moved is None else first_moved)
-        start = max(end, sent - MAX_CARDS) if sent > MAX_CARDS else 0
+    first_marked = min((at for at, mark in positions.items() if mark), default=sent)
+    if sent <= MAX_CARDS:
+        start = 0
+    elif section == "messages" and not (positions and step.kind in ("refused", "compaction")):  # the latest cards
+        start = max(sent - MAX_CARDS, min(sent - END_OF_LONG_HISTORY, first_marked))
+    else:  # the first cards, unless what is marked lies beyond them
+        start = min(sent - MAX_CARDS, first_marked) if MAX_CARDS <= first_marked < sent else 0
     dropped = [block for block in step.dropped if block.section == section]
     return Pane(
         section=section,
         size=_size(step, section) if node else "",
         remarks=_remarks(step, section),
-        node=node.id if node else None,
+        node=node,
         shown=(start, min(sent, start + MAX_CARDS)),
-        stored=tuple(deck.stored(step)) if stored else (),
+        stored=cards.ids(step, stored),
         marks=tuple(positions.items()),
-        dropped=tuple(deck.ids(step, dropped[-MAX_DROPPED:], dropped)),
+        dropped=cards.ids(step, dropped[-MAX_DROPPED:], dropped),
         dropped_heading=narration.dropped_heading(len(dropped) - MAX_DROPPED) if dropped else "",
     )
 

@@ -1,9 +1,8 @@
 """All that viewer.js draws, as JSON. Texts, cards, nodes and panes are each listed once, and named by position."""
 
-import base64
 import json
-import zlib
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from itertools import chain
 from typing import Any, Generic, TypeVar
 
 from lessonlib.analysis.model_context import is_whole, unknown_tokens
@@ -11,10 +10,10 @@ from lessonlib.analysis.steps import Step
 from lessonlib.i18n import _
 from lessonlib.messages.blocks import SECTIONS
 from lessonlib.messages.json_values import Json, dump, strings
-from lessonlib.views.cards import AUTHORS, BADGES, Card
+from lessonlib.views.cards import AUTHORS, BADGES, ROOMS, Card
 from lessonlib.views.markup import COLOURS, macros
-from lessonlib.views.stepper.deck import Deck
 from lessonlib.views.stepper.pictures import Pane, picture_of
+from lessonlib.views.stepper.trace_cards import TraceCards
 from lessonlib.views.wording import narration
 
 MAX_DEPTH = 40  # JSON that lies deeper is written out on one line
@@ -30,54 +29,53 @@ class Listed(dict[Item, int], Generic[Item]):
 
 
 class ViewerData:
-    def __init__(self, deck: Deck) -> None:
-        self._deck = deck
+    def __init__(self, cards: TraceCards) -> None:
+        self._cards = cards
         self._texts, self._panes = Listed[str](), Listed[Pane]()
         self._rows: list[Json] = []  # of the map: each request, and each compaction
         self._row_of: dict[int, int] = {}
-        self._conversations = {conversation: n for n, conversation in enumerate(deck.names)}
+        self._conversations: dict[object, int] = {conversation: n for n, conversation in enumerate(cards.names)}
 
-    def as_json(self, start: int, conversation: int | None = None) -> bytes:
-        deck = self._deck
-        steps = [self._step(index, step) for index, step in enumerate(deck.steps)]  # this also makes the deck's cards
-        data = {
-            "start": start,
-            "conversation": conversation,
-            "shell": macros("stepper").shell(len(steps), deck.names.values()),
+    def as_json(self, start: int, conversation: int | None = None) -> Iterator[bytes]:
+        """The texts are most of it, so they come one at a time, and a large page is never whole in memory."""
+        encoder = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False)
+        layout = encoder.encode(self._layout() | {"start": start, "conversation": conversation})
+        for part in chain(['{"layout":', layout, ',"texts":'], encoder.iterencode(list(self._texts)), ["}"]):
+            yield part.encode(errors="backslashreplace")  # half a character becomes its JSON escape
+
+    def _layout(self) -> Json:
+        cards = self._cards
+        steps = [self._step(index, step) for index, step in enumerate(cards.steps)]  # this also makes the cards
+        return {
+            "shell": macros("stepper").shell(len(steps), cards.names.values()),
             "words": _words(),
+            "rooms": ROOMS,
             "authors": {author: {"name": _(name), "rgb": COLOURS[hue]} for author, (name, hue) in AUTHORS.items()},
-            "parents": [self._conversations.get(each.parent) if each.parent else None for each in self._conversations],
+            "parents": [self._conversations.get(each.parent) for each in cards.names],
             "steps": steps,
             "rows": self._rows,
-            "panes": [pane._asdict() for pane in self._panes],
+            "panes": [pane._asdict() | {"node": pane.node and pane.node.id} for pane in self._panes],
             "nodes": [
                 {"parent": node.parent and node.parent.id, "cards": node.cards, "raw": self._raw(node.link.value)}
-                for node in deck.nodes
+                for node in cards.nodes.values()
             ],
-            "cards": [self._card(card) for card in deck.cards],
-            "texts": list(self._texts),
+            "cards": [self._card(card) for card in cards.all],
         }
-        # Half a character becomes its JSON escape.
-        return json.dumps(data, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
 
     def _step(self, index: int, step: Step) -> Json:
         if step.kind in ("request", "compaction"):
             self._row_of[id(step.request)] = len(self._rows)
             self._rows.append(self._row(index, step))
-        picture = picture_of(self._deck, step)
+        picture = picture_of(self._cards, index)
         contexts = [each._asdict() | {"panes": [self._panes[pane] for pane in each.panes]} for each in picture.contexts]
         raw = None  # what Raw JSON shows above the request
         if step.kind in ("reply", "refused"):
             raw = _("The reply to request {n}").format(n=step.number), self._raw(step.exchange.response)
         elif step.stored:
-            title = _("In the history since request {n}, but not sent yet").format(n=step.number)
+            title = _("Kept in the history since request {n}, to go out with the next request").format(n=step.number)
             raw = title, self._raw([block.data for block in step.stored])
-        place = {
-            "conversation": self._conversations[step.conversation],
-            "row": self._row_of[id(step.request)],
-            "number": step.number,
-        }
-        return picture._asdict() | place | {"contexts": contexts, "stored": self._deck.stored(step), "raw": raw}
+        conversation, row = self._conversations[step.conversation], self._row_of[id(step.request)]
+        return picture._asdict() | {"contexts": contexts, "conversation": conversation, "row": row, "raw": raw}
 
     def _row(self, index: int, step: Step) -> Json:
         request, is_sent = step.request, step.kind == "request"
@@ -91,7 +89,7 @@ class ViewerData:
             "step": index,
             "label": narration.row_label(step),
             "number": step.number if is_sent else None,
-            "tails": {name: (node := self._deck.node(step, name)) and node.id for name in SECTIONS},
+            "tails": {name: (node := self._cards.node(step, name)) and node.id for name in SECTIONS},
             "marks_end": request.settings.get("cache_control") is not None,
             "total": narration.total_tokens(step),
             "added": narration.added_tokens(step),
@@ -119,9 +117,9 @@ class ViewerData:
         }
 
     def _raw(self, value: Any, depth: int = 0) -> Any:
-        """JavaScript would round large numbers and reorder keys. So a number is written out, and a dict is pairs."""
+        """JavaScript would round large numbers and reorder keys. So a number is written out, and a key gets a dot."""
         if isinstance(value, dict) and depth < MAX_DEPTH:
-            return {"pairs": [(key, self._raw(each, depth + 1)) for key, each in value.items()]}
+            return {f".{key}": self._raw(each, depth + 1) for key, each in value.items()}
         if isinstance(value, list) and depth < MAX_DEPTH:
             return [self._raw(each, depth + 1) for each in value]
         return self._texts[value] if isinstance(value, str) else dump(value)
@@ -134,12 +132,12 @@ def _words() -> Json:
         "segment": _("{what}, {tokens} tokens"),
         "added": _("added by the API"),
         "breakpoint": _("breakpoint"),
-        "unsent": _("not sent yet"),
+        "unsent": _("waits for the next request"),
         "hatched": _("sent, not in the context"),
         "doubtful": _("perhaps not in the context"),
         "unknown": _("unknown: the reported usage less what is known"),
         "empty": _("empty"),
-        "stored": _("▾ in the history, but not sent yet"),
+        "stored": _("Kept in the history, to go out with the next request:"),
         "before": _("Earlier blocks, sent too: {n}"),
         "after": _("Later blocks, sent too: {n}"),
         "whole": _("all {characters} characters"),
@@ -153,8 +151,3 @@ def _words() -> Json:
         "missing": _("No block holds this text."),
         "noRequest": _("There is no request {n}."),
     }
-
-
-def packed(content: bytes) -> str:
-    """For a notebook, in a fifth of the room."""
-    return base64.b64encode(zlib.compress(content)).decode()

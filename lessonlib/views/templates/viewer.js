@@ -3,7 +3,6 @@
 const LONG_TRACE = 12; // with more requests, the map and the search come first
 const NARROW = 600; // pixels, as in viewer.css
 const MAX_SEGMENTS = 150; // in a bar; thinner neighbours are joined
-const ROOMS = { brief: 0, some: 100, most: 420 }; // characters of a text that show before its fold
 
 const fill = (words, values) => words.replace(/\{(\w+)\}/g, (_, name) => values[name]);
 const joinSentences = sentences => sentences.filter(Boolean).map(text => (text.endsWith("。") ? text : `${text} `)).join("").trim();
@@ -46,8 +45,9 @@ function sharedStart(a, b) {
 }
 
 class Trace {
-  constructor(data) {
-    Object.assign(this, data);
+  constructor({ layout, texts }) {
+    Object.assign(this, layout, { texts });
+    for (const step of this.steps) step.stored = step.contexts.find(context => context.is_active).panes.flatMap(id => this.panes[id].stored);
   }
 
   chain(id) {
@@ -63,14 +63,17 @@ class Trace {
   json(raw, indent = "") {
     if (typeof raw === "string") return raw;
     if (typeof raw === "number") return JSON.stringify(this.texts[raw]);
-    const inner = `${indent}  `, [open, close] = raw.pairs ? "{}" : "[]";
-    const items = raw.pairs?.map(([key, value]) => `${JSON.stringify(key)}: ${this.json(value, inner)}`) ?? raw.map(item => this.json(item, inner));
+    const inner = `${indent}  `, isList = Array.isArray(raw), [open, close] = isList ? "[]" : "{}";
+    const items = Object.entries(raw).map(([key, value]) => (isList ? "" : `${JSON.stringify(key.slice(1))}: `) + this.json(value, inner));
     return items.length ? `${open}\n${inner}${items.join(`,\n${inner}`)}\n${indent}${close}` : open + close;
   }
 
   requestJson({ settings, tails }) {
-    const isHeld = (key, value) => Object.hasOwn(tails, key) && Array.isArray(value);
-    return this.json({ pairs: settings.pairs.map(([key, value]) => [key, isHeld(key, value) ? this.chain(tails[key]).map(node => node.raw) : value]) });
+    const request = { ...settings };
+    for (const [section, tail] of Object.entries(tails)) {
+      if (Array.isArray(request[`.${section}`])) request[`.${section}`] = this.chain(tail).map(node => node.raw);
+    }
+    return this.json(request);
   }
 
   holds(item, wanted) {
@@ -175,12 +178,14 @@ class Picture {
     return tinted(box, trace.authors[card.passages[0][0]].rgb);
   }
 
+  // Only a text that has clearly more to show is folded. cards.py follows the same rule.
   text(text, room) {
-    const start = text.trimStart().slice(0, ROOMS[room] || 200).split("\n").slice(0, room === "brief" ? 4 : ROOMS[room] / 40 + 1).join("\n");
-    const fits = room === "brief" ? text.length <= 24 && !text.includes("\n") : text.length - start.length < 60; // a fold would take as much room
-    if (fits) return element("div", "text whole", text);
+    const size = this.trace.rooms[room], lines = Math.floor(size / 40) + 1;
+    if (text.length <= size * 1.3 && text.split("\n").length <= lines + 1) return element("div", "text whole", text);
+    const opening = text.trimStart().slice(0, size);
+    const start = room === "brief" ? opening : opening.split("\n").slice(0, lines).join("\n");
     const label = element("span", "unfold", fill(this.words.whole, { characters: commas(text.length) }));
-    return fold(`text ${room}`, [element("span", "start", room === "brief" ? start : `${start.replace(/\s+\S{0,15}$/, "")}…`), label], () => element("div", "whole", text));
+    return fold(`text ${room}`, [element("span", "start", `${start.replace(/\s+\S{0,15}$/, "")}…`), label], () => element("div", "whole", text));
   }
 
   raw(step) {
@@ -281,7 +286,7 @@ class ContextMap {
 class Viewer {
   constructor(root, data) {
     root.classList.add("lessonlib-viewer", "tex2jax_ignore", "mathjax_ignore");
-    root.innerHTML = data.shell;
+    root.innerHTML = data.layout.shell;
     const trace = new Trace(data), named = name => root.querySelector(`[name=${name}]`);
     const [slider, search, request, conversation, raw] = ["step", "search", "request", "conversation", "raw"].map(named);
     const [place, headline, box, notice] = [".place", ".headline", ".picture", ".notice"].map(name => root.querySelector(name));
@@ -432,8 +437,7 @@ function mountAt(script, data = JSON.parse(script.previousElementSibling.textCon
   });
 }
 
-async function mountInWidget({ model, el }) {
-  const bytes = Uint8Array.from(atob(model.get("data")), letter => letter.charCodeAt(0));
+function mountInWidget({ model, el }) {
   el.classList.add("lessonlib-live");
-  new Viewer(el, await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json());
+  new Viewer(el, JSON.parse(model.get("data")));
 }
