@@ -70,6 +70,14 @@ class Bill:
             marks.add(self._starts[-1] + self.tallies[-1].total * self.scale)
         return sorted(marks)
 
+    @property
+    def input_cost(self) -> float:
+        return self.token_price * sum((band.end - band.start) * band.rate for band in self.bands)
+
+    @property
+    def output_cost(self) -> float:
+        return self.prices[1] * self.usage.output if self.prices else 0
+
     def prompt(self) -> Prompt:
         """The request as the cache saw it. This reads the whole history, so it is for the few that need it."""
         return Prompt(self.exchange.request.settings, self.exchange.request.blocks(), self.exchange.response)

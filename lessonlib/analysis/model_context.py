@@ -1,5 +1,6 @@
 """What the model had of a request: less than was sent, if the server held some back, or more than a trace shows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -48,6 +49,15 @@ class Seen:
         gone = [block for block, unseen in self.unseen.items() if unseen.certain and section in (None, block.section)]
         tokenizer = request.tokenizer
         return sum(block.full_sizes[tokenizer] for block in gone)
+
+    def hides(self, request: Request, section: str, is_sought: Callable[[Block], bool]) -> Unseen | None:
+        """Why the model saw none of the sought blocks of a section. None if it saw one."""
+        hidden = [why for block, why in self.unseen.items() if block.section == section and is_sought(block)]
+        for block in filter(is_sought, request.blocks(section) if hidden else ()):
+            shown = self.fates[block].shown if block in self.unseen else None
+            if block not in self.unseen or (shown and shown.data is not block.data and is_sought(shown)):
+                return None  # a call keeps its name when its arguments are cleared
+        return min(hidden, key=lambda why: why.certain, default=None)
 
     def after(self, reply: list[Block]) -> "Seen":
         """The API's own tool search brings a tool into sight in the middle of a reply."""

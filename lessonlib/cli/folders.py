@@ -22,7 +22,8 @@ def skills(options: argparse.Namespace) -> int:
     from lessonlib.analysis.skill_folder import report_on, trial
     from lessonlib.locations import scan_skills
     from lessonlib.skills.claude_code import differences
-    from lessonlib.views.reports.folders import folder_text
+    from lessonlib.views.reports.folders import folder_view
+    from lessonlib.views.text_tables import MAX_PADDED_WIDTH
 
     if not os.access(options.dir.expanduser(), os.R_OK):
         words = _("{dir} does not exist or cannot be read. Give a folder that holds SKILL.md files.")
@@ -35,7 +36,7 @@ def skills(options: argparse.Namespace) -> int:
         attempt = {} if options.request is None else {"try": tried, "caveat": WORD_MATCHING}
         print(json.dumps(asdict(report) | attempt, indent=1))
     elif report.skills or report.problems:
-        say(folder_text(report))
+        say(folder_view(report, description_length=MAX_PADDED_WIDTH).text)
     else:
         say(_("There is no SKILL.md under {dir}.").format(dir=options.dir))
     if options.request is not None and not options.json:

@@ -4,6 +4,7 @@ import argparse
 import json
 import math
 import sys
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,11 +13,11 @@ from lessonlib.cli.common import Commands, command, offer_language
 from lessonlib.errors import UserError
 from lessonlib.i18n import _, join_sentences
 from lessonlib.terminal import say
+from lessonlib.views.wording.figures import dollars
 
 if TYPE_CHECKING:
     from lessonlib.views.reports.findings import Findings
 
-QUICK_BYTES = 10_000_000  # a smaller capture is read before a progress bar could be
 JSON_FORMAT = 1
 
 
@@ -35,28 +36,27 @@ def view(options: argparse.Namespace) -> int:
             _("--html names the capture itself, or another file of JSON: {out}. Choose another file.").format(out=out)
         )
     size = path.stat().st_size if path.is_file() else None
-    is_quick = (size or 0) < QUICK_BYTES
-    with tqdm(desc=_("Reading"), total=size, unit="B", unit_scale=True, leave=False, disable=is_quick) as bar:
+    with tqdm(desc=_("Reading"), total=size, unit="B", unit_scale=True, leave=False, delay=1, disable=None) as bar:
         trace = read_trace(path, MAX_CAPTURE_BYTES, bar.update)
     findings = audit(trace)
-    has_failed, verdict = _verdict(findings, options.fail_over)
+    has_failed, verdict = (bool(findings), "") if options.fail_over is None else _verdict(findings, options.fail_over)
+    status = 1 if trace.problems or has_failed else 0
     if not options.json:
-        say(f"{about(trace)}\n{findings}{verdict}")
+        say(f"{about(trace)}\n{findings}\n\n{verdict}".rstrip())
     if out:
         from lessonlib.views.stepper.page import page_bytes
 
         name = next((remark.opened for remark in trace.remarks if isinstance(remark, Chosen)), path.resolve().name)
         write_atomically(out, page_bytes(trace, findings, name), private=True)
-        if not options.json:
-            say(_("The page is in {file}.").format(file=out))
-    status = 1 if trace.problems or has_failed else 0
     if options.json:
         remarks = [{"remark": type(remark).__name__, **asdict(remark)} for remark in trace.remarks]
         head = {"format": JSON_FORMAT, "status": status, "requests": len(trace.exchanges), "skipped": trace.skipped}
         report = {**head, "problems": trace.problems, "remarks": remarks, **findings_json(findings)}
         print(json.dumps(report, indent=2), flush=True)
         if verdict:
-            print(verdict.strip(), file=sys.stderr)
+            print(verdict, file=sys.stderr)
+    elif out:
+        say(_("The page is in {file}.").format(file=out))
     return status
 
 
@@ -71,12 +71,8 @@ def _may_be_input(out: Path, path: Path) -> bool:
     return start.startswith((b"{", b"[")) or out.resolve().suffix.lower() in (".json", ".jsonl")
 
 
-def _verdict(findings: "Findings", limit: float | None) -> tuple[bool, str]:
-    """Whether the audit fails, and with a limit, lines that say why."""
-    from lessonlib.views.wording.figures import dollars
-
-    if limit is None:
-        return bool(findings), ""
+def _verdict(findings: "Findings", limit: float) -> tuple[bool, str]:
+    """Whether the audit fails, and why."""
     unpriced = [finding for finding in findings if finding.saving is None and not finding.is_note]
     is_unknown = any("unknown price" in finding.caveats for finding in unpriced)
     words = _("The saving of {saving} is within the limit of {limit}.")
@@ -88,19 +84,15 @@ def _verdict(findings: "Findings", limit: float | None) -> tuple[bool, str]:
     if unpriced and not is_unknown:
         unjudged = _("Findings with no price, which a limit does not judge: {n}.").format(n=len(unpriced))
         words = join_sentences(words, unjudged)
-    return findings.saving > limit or is_unknown, f"\n\n{words}"
+    return findings.saving > limit or is_unknown, words
 
 
 def _amount(text: str) -> float:
-    try:
-        amount = float(text.removeprefix("$"))
-    except ValueError:
-        amount = math.nan
-    if not 0 <= amount < math.inf:
-        raise argparse.ArgumentTypeError(
-            _("give a number of dollars, 0 or more, such as 0.50, not {text!r}").format(text=text)
-        )
-    return amount
+    with suppress(ValueError):
+        if 0 <= (amount := float(text.removeprefix("$"))) < math.inf:
+            return amount
+    words = _("give a number of dollars, 0 or more, such as 0.50, not {text!r}")
+    raise argparse.ArgumentTypeError(words.format(text=text))
 
 
 def add_commands(commands: Commands) -> None:

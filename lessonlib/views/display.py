@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from lessonlib.terminal import say
 from lessonlib.views.markup import asset, encodable, macros
+from lessonlib.views.parts import View, callout
 
 WIDGET_TYPE = "application/vnd.jupyter.widget-view+json"
 
@@ -57,7 +58,7 @@ def controls(*children: Any) -> Any:
     return ipywidgets.VBox(children).add_class("lessonlib-live").add_class("lessonlib-controls")
 
 
-def panel(draw: Callable[[], Markup], *watched: Any) -> Any:
+def panel(draw: Callable[[], View], *watched: Any) -> Any:
     """An HTML widget that is drawn now, and again whenever one of the watched controls changes."""
     import ipywidgets
 
@@ -65,7 +66,7 @@ def panel(draw: Callable[[], Markup], *watched: Any) -> Any:
         try:
             content = draw()
         except Exception as error:  # an error in a widget's callback would otherwise go unseen
-            content = macros("parts").callout(f"{type(error).__name__}: {error}", "red")
+            content = callout(f"{type(error).__name__}: {error}", "red")
         html.value = encodable(str(macros("parts").frame(content)))
 
     html = ipywidgets.HTML()

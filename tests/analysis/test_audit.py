@@ -6,7 +6,7 @@ import pytest
 
 from lessonlib import Agent, Subagent, Tool, Workspace, audit, connect, open_trace, scan_skills
 from lessonlib.locations import stock_course
-from lessonlib.views.wording.advice import GUESS, LESSONS
+from lessonlib.views.wording.advice import ADVICE, GUESS
 from tests.helpers.support import MARK, TASK
 
 LONG = "The harbour is calm and the boats are in. " * 200  # over the cache's minimum
@@ -300,6 +300,6 @@ def test_an_empty_trace_and_a_wrong_argument():
         audit("trace.jsonl")
 
 
-@pytest.mark.parametrize("lesson", sorted(set(LESSONS.values())))
+@pytest.mark.parametrize("lesson", sorted({advice.lesson for advice in ADVICE.values()}))
 def test_each_finding_links_to_a_lesson_on_the_start_page(lesson):
     assert f"({lesson}.ipynb)" in (stock_course() / "notebooks/source/00_start_here.py").read_text(encoding="utf-8")

@@ -213,7 +213,7 @@ def test_a_model_with_no_known_price_gets_tokens_and_no_dollars():
     changing = [body(system=[text(f"Day {n}."), text(LONG, MARK)], **unlisted) for n in range(2)]
     findings = audit(sent(*(asking(n) | unlisted for n in range(4)), *changing))
     assert {(each.kind, each.saving) for each in findings} == {("uncached-prefix", None), ("cache-break", None)}
-    assert "$" not in repr(findings) and "price is not known" in repr(findings) and findings.cost is None
+    assert "$" not in repr(findings) and "is not known" in repr(findings) and findings.cost is None
 
 
 def test_an_expiry_after_a_long_break_is_no_fault():

@@ -5,8 +5,6 @@ import re
 import pytest
 
 from lessonlib import audit, cache_strip
-from lessonlib.views.reports.block_links import folded_card
-from lessonlib.views.reports.findings import findings_html
 from lessonlib.views.stepper.page import page
 from tests.helpers.support import MARK, assistant, body, call, definition, prose, result, user
 from tests.helpers.traffic import captured, sent, tool_loop, usage
@@ -42,7 +40,7 @@ def test_with_no_finding_every_form_of_the_report_still_opens_with_the_cost():
     trace = two_tools()
     findings, cost = audit(trace), f"${trace.cost:.4f}"
     assert findings == [] and cost in repr(findings).splitlines()[0]
-    for html in (findings_html(findings, folded_card, in_notebook=True), page(trace, findings, "log")):
+    for html in (findings.as_view().html, page(trace, findings, "log")):
         assert html.index(cost) < html.index("tool results") < html.index("No findings.")
 
 
@@ -67,7 +65,7 @@ def test_no_view_gives_dollars_for_a_model_with_no_known_price(capsys):
 def test_a_finding_gives_each_figure_once():
     findings = audit(sent(*(body(system=f"{n} {prose(5000)}", cache_control=MARK) for n in range(3))))
     [found] = findings
-    for shown in (repr(findings), str(findings_html(findings, folded_card, in_notebook=False))):
+    for shown in (repr(findings), findings.as_view().html):
         below = shown.partition("1 finding.")[2]
         assert [below.count(figure) for figure in (f"{found.tokens:,}", f"${found.saving:.4f}", "$")] == [1, 1, 1]
 

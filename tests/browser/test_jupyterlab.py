@@ -105,7 +105,7 @@ def test_lesson_05_starts_the_process_only_after_allow_and_only_once(open_lesson
     live.get_by_role("button", name="Allow").dblclick()
     expect(live).to_contain_text("Matched")
     assert tab.evaluate("len(yours.processes)") == "1"  # the kernel has dealt with both clicks by now
-    expect(live.get_by_role("button", name="Allowed")).to_be_focused()
+    expect(live.locator(":focus")).to_contain_text("You allowed run_main()")
     tab.save()
     tab.command("kernelmenu:shutdown")
     with later_window.showing("05_permission_gates.ipynb") as again:

@@ -11,7 +11,7 @@ import lessonlib
 from lessonlib.authoring.source import source_paths
 from lessonlib.locations import stock_course
 from lessonlib.messages.models import AS_OF
-from lessonlib.views.reports.findings import LESSONS
+from lessonlib.views.wording.advice import ADVICE
 from tests.helpers.lesson_runner import Session, stock_lesson
 from tests.helpers.loopback import serving
 from tests.helpers.support import lessonlib as command
@@ -93,7 +93,7 @@ def test_a_price_that_a_lesson_dates_by_hand_has_the_tables_date():
 
 
 def test_findings_link_to_lessons_that_exist():
-    assert set(LESSONS.values()) <= {source.stem for source in SOURCES}
+    assert {advice.lesson for advice in ADVICE.values()} <= {source.stem for source in SOURCES}
 
 
 def test_the_notebooks_are_fresh_and_pass_strict_nbval_solved(tmp_path):

@@ -3,7 +3,7 @@ import pytest
 from lessonlib.views import show
 from lessonlib.views.reports import charts, diff, strip, where
 from lessonlib.views.stepper import notebook as stepper
-from lessonlib.views.widgets import approval, prediction, workbench
+from lessonlib.views.widgets import live_form, prediction, workbench
 
 
 @pytest.fixture
@@ -12,8 +12,9 @@ def shown(monkeypatch):
     views = []
 
     def present(html, text, widget=None):
-        views.append((html, text, getattr(widget and widget(), "children", ())))
+        live = widget and widget()
+        views.append((html, text, getattr(live, "children", [live] if live else [])))
 
-    for module in (approval, charts, diff, prediction, show, stepper, strip, where, workbench):
+    for module in (live_form, charts, diff, prediction, show, stepper, strip, where, workbench):
         monkeypatch.setattr(module, "present", present)
     return views

@@ -85,17 +85,17 @@ class Box(BaseModel):
     inner: "Box | None" = None
 
 
-def pack(box: Box, label: str, count: int, tags: list[str], urgent: bool, note: str | None = None):
+def pack(box: Box, size: Size, label: str, count: int, tags: list[str], urgent: bool, note: str | None = None):
     """Pack."""
 
 
-def test_a_form_has_a_field_for_each_argument_however_it_is_nested():
-    fields = {field.label: field for field in fields_of(Tool(pack).schema)}
-    assert fields["box.size"].choices == ["小", "大"] and fields["box.inner.inner"].kind == "object"
-    assert [name for name in fields if fields[name].is_required] == ["box.size", "label", "count", "tags", "urgent"]
-    typed = {"box.size": '"大"', "label": "007", "count": "7", "tags": '["a"]', "urgent": "false"}
+def test_a_form_has_a_field_for_each_argument_and_all_but_a_text_is_json():
+    fields = {field.name: field for field in fields_of(Tool(pack).schema)}
+    assert fields["size"].choices == {'"小"': "小", '"大"': "大"} and [*fields["urgent"].choices] == ["true", "false"]
+    assert [name for name in fields if not fields[name].is_required] == ["note"] and fields["note"].is_text
+    typed = {"box": '{"size": "小"}', "size": '"大"', "label": "007", "count": "7", "urgent": "false"}
     arguments = arguments_from([*fields.values()], [typed.get(name, "") for name in fields])
-    assert arguments == {"box": {"size": "大"}, "label": "007", "count": 7, "tags": ["a"], "urgent": False}
+    assert arguments == {"box": {"size": "小"}, "size": "大", "label": "007", "count": 7, "urgent": False}
 
 
 @pytest.mark.parametrize("typed", ["seven", "NaN", "[1]"])

@@ -105,18 +105,41 @@ def test_text_stays_text_in_every_view(shown, tmp_path):
         assert "var(--" not in html and str(tmp_path) not in html + text
 
 
-def test_a_stale_allow_button_cannot_approve_the_next_call(shown):
+def press(widget, action, html):
+    """As the browser does, for a button in this drawing of the widget."""
+    version = int(re.search(r'data-version="(\d+)"', html)[1])
+    widget._handle_custom_msg({"version": version, "action": action, "typed": []}, [])
+
+
+@pytest.mark.parametrize("first_by", ["button", "cell"])
+def test_a_stale_allow_button_cannot_approve_the_next_call(shown, first_by):
     paid = []
     tool = Tool(lambda: paid.append(1), name="pay", needs_approval=True)
-    lessonlib.approval(Agent(connect(script=[("pay", {}), ("pay", {}), "Done."]), tools=[tool]).run("Pay."))
-    status, buttons = shown[0][2]
-    allow = buttons.children[0]
-    allow.click()
-    allow.click()
-    assert paid == [1]
-    buttons.children[-1].click()
-    assert paid == [1] and "Done." in status.value
-    assert [each.description for each in buttons.children if not each.layout.display] == ["Allowed", "Denied"]
+    run = Agent(connect(script=[("pay", {}), ("pay", {}), "Done."]), tools=[tool]).run("Pay.")
+    lessonlib.approval(run)
+    [form] = shown[0][2]
+    first_drawing = form.html
+    if first_by == "button":
+        press(form, "allow", first_drawing)
+    else:
+        run.decide(True)
+    press(form, "allow", first_drawing)
+    assert paid == [1] and run.pending
+    press(form, "deny", form.html)
+    assert paid == [1] and "Done." in form.html and "You denied pay()" in form.html and "<button" not in form.html
+    assert form.html.count("You allowed") == (first_by == "button")
+
+
+@pytest.mark.parametrize(("value", "figure"), [(1, "1 token"), (0, "0 tokens"), (1200, "1,200 tokens")])
+def test_a_chart_counts_its_tokens(shown, value, figure):
+    lessonlib.chart({"tea": value}, unit="tokens")
+    assert shown[0][1] == f"tea: {figure}"
+
+
+def test_a_long_table_says_how_many_rows_it_leaves_out_and_its_text_has_them_all(shown):
+    lessonlib.table([{"n": f"row {n}"} for n in range(1003)])
+    html, text, _ = shown[0]
+    assert "row 999" in html and "row 1000" not in html and "and 3 more" in html and text.endswith("row 1002")
 
 
 def test_the_widgets_answer_their_controls(shown):

@@ -27,7 +27,7 @@ class Report:
     misses: dict[Bill, Miss]
     tokens: dict[Content, float]  # of input, in all requests
     costs: dict[Content, float]  # and their dollars, which mean nothing if a model's price is unknown
-    faults: list[Evidence]
+    evidence: list[Evidence]
 
     def saving(self, faults: list[Evidence]) -> float:
         """With all their fixes made, and each token counted once. Those that cannot be priced are left out."""

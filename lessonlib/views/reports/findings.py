@@ -17,10 +17,10 @@ from lessonlib.messages.json_values import Json
 from lessonlib.messages.models import AS_OF
 from lessonlib.trace.trace import trace_of
 from lessonlib.views.markup import macros
-from lessonlib.views.reports.block_links import Pointer
-from lessonlib.views.reports.spending import spending_html, spending_text, total_usage
+from lessonlib.views.parts import View, callout, stack
+from lessonlib.views.reports.block_links import Pointer, folded_card
+from lessonlib.views.reports.spending import spending_view, total_usage
 from lessonlib.views.wording import advice
-from lessonlib.views.wording.advice import LESSONS
 from lessonlib.views.wording.figures import dollars, numbered
 from lessonlib.views.wording.trace_notes import unrecorded
 
@@ -30,11 +30,8 @@ CAVEATS = {
     "partial": N_("The file lacks part of what was sent, such as tools and system."),
     "untimed": N_("No times were recorded: the requests are taken to be less than 5 minutes apart."),
 }
-HEADINGS = {
-    "unpriced": N_("Faults with no price"),
-    "priced": N_("Savings, the largest first"),
-    "note": N_("Notes, which are no faults"),
-}
+UNPRICED, PRICED, NOTES = range(3)  # a fault with no price comes first, since it may matter more than any bill
+HEADINGS = [N_("Faults with no price"), N_("Savings, the largest first"), N_("Notes, which are no faults")]
 
 
 @dataclass(frozen=True)
@@ -43,17 +40,14 @@ class Finding:
     request: int  # the first that shows it, counted from 1
     message: str
     fix: str
+    lesson: str
     saving: float | None  # dollars, by this fix alone
     is_note: bool
     requests: tuple[int, ...]  # all that paid for it
     tokens: int
     caveats: tuple[str, ...]
     block: Block | None = field(compare=False, repr=False)
-    fault: Evidence = field(compare=False, repr=False)
-
-    @property
-    def lesson(self) -> str:
-        return LESSONS[self.kind]
+    evidence: Evidence = field(compare=False, repr=False)
 
     def __str__(self) -> str:
         words = _("Request {n}: {message} (lesson {lesson})")
@@ -62,11 +56,11 @@ class Finding:
 
 class Findings(list[Finding]):
     def __init__(self, report: Report, remarks: list[str]) -> None:
-        found = [_finding(fault, report) for fault in report.faults]
-        super().__init__(sorted(found, key=lambda f: ([*HEADINGS].index(_group(f)), -(f.saving or 0), f.request)))
+        super().__init__(_finding(evidence, report) for evidence in report.evidence)
+        self.sort(key=lambda finding: (_group(finding), -(finding.saving or 0), finding.request))
         self.report = report
         self.cost = total_usage(report.bills).cost  # None if a model's price is unknown
-        self.saving = report.saving(report.faults)
+        self.saving = report.saving(report.evidence)
         self.footnotes = [*(_(CAVEATS[caveat]) for caveat in _caveats(report.bills)), *remarks]
 
     def __bool__(self) -> bool:
@@ -74,13 +68,10 @@ class Findings(list[Finding]):
         return not all(finding.is_note for finding in self)
 
     def __repr__(self) -> str:
-        lines = [spending_text(self.report, self.footnotes), ""] if self.report.bills else []
-        lines.append(headline(self))
-        for group, findings in groupby(self, _group):
-            lines += ["", _(HEADINGS[group])]
-            for finding in findings:
-                lines += [finding.message] if _is_untold(finding) else _lines(finding)
-        return "\n".join(lines)
+        return findings_view(self, lambda *_place: Markup()).text
+
+    def as_view(self) -> View:
+        return findings_view(self, folded_card, in_notebook=True)
 
 
 def audit(source: Any) -> Findings:
@@ -89,22 +80,23 @@ def audit(source: Any) -> Findings:
     return Findings(audit_of(trace), unrecorded(trace))
 
 
-def _finding(fault: Evidence, report: Report) -> Finding:
-    payers = [bill for bill in fault.payers if bill.total and fault.tokens]
-    is_about_time = fault.kind in ("cache-break", "uncached-prefix")
+def _finding(evidence: Evidence, report: Report) -> Finding:
+    payers = [bill for bill in evidence.payers if bill.total and evidence.tokens]
+    is_about_time = evidence.kind in ("cache-break", "uncached-prefix")
     caveats = [caveat for caveat in _caveats(payers) if is_about_time or caveat != "untimed"]
     return Finding(
-        fault.kind,
-        fault.bill.number,
-        advice.message(fault),
-        advice.fix(fault),
-        saving=report.saving([fault]) or None,
-        is_note=fault.is_note,
-        requests=tuple(bill.number for bill in payers) or (fault.bill.number,),
-        tokens=round(fault.tokens),
-        caveats=tuple(caveats if fault.is_priced or not payers else ["unknown price", *caveats]),
-        block=fault.block,
-        fault=fault,
+        evidence.kind,
+        evidence.bill.number,
+        advice.message(evidence),
+        advice.fix(evidence),
+        advice.ADVICE[evidence.kind].lesson,
+        saving=report.saving([evidence]) or None,
+        is_note=evidence.is_note,
+        requests=tuple(bill.number for bill in payers) or (evidence.bill.number,),
+        tokens=round(evidence.tokens),
+        caveats=tuple(caveats if evidence.is_priced or not payers else ["unknown price", *caveats]),
+        block=evidence.block,
+        evidence=evidence,
     )
 
 
@@ -119,47 +111,50 @@ def _caveats(bills: list[Bill]) -> list[str]:
     return [caveat for caveat in CAVEATS if applies[caveat]]
 
 
-def _group(finding: Finding) -> str:
-    """A fault with no price comes first, since it may matter more than any bill."""
-    if finding.is_note:
-        return "note"
-    return "unpriced" if finding.saving is None else "priced"
+def _group(finding: Finding) -> int:
+    return NOTES if finding.is_note else PRICED if finding.saving else UNPRICED
 
 
-def _is_untold(finding: Finding) -> bool:
-    """Misses that nothing explains get one line, and no advice."""
-    return (finding.kind, finding.fault.detail) == ("cache-break", "untold")
+def findings_view(findings: Findings, point_at: Pointer, in_notebook: bool = False) -> View:
+    parts = [spending_view(findings.report, findings.footnotes)] if findings.report.bills else []
+    parts.append(callout(_headline(findings), "grey" if findings else "green"))
+    for group, members in groupby(findings, _group):
+        heading = _(HEADINGS[group])
+        parts.append(View(macros("reports").heading(heading), f"\n{heading}"))
+        parts += [_finding_view(finding, point_at, in_notebook) for finding in members]
+    return stack(*parts)
 
 
-def headline(findings: Findings) -> str:
+def _headline(findings: Findings) -> str:
     if not findings:
         return _("No findings.")
     number = sum(not finding.is_note for finding in findings)
-    words = [ngettext("{n} finding.", "{n} findings.", number).format(n=number)]
-    if sum(_group(finding) == "priced" for finding in findings) > 1:
-        total = _("Together, with each token counted once, the fixes could save about {saving}.")
-        words.append(total.format(saving=dollars(findings.saving)))
-    return join_sentences(*words)
+    words = ngettext("{n} finding.", "{n} findings.", number).format(n=number)
+    total = _("Together, with each token counted once, the fixes could save about {saving}.")
+    is_a_sum = sum(bool(finding.saving) for finding in findings) > 1
+    return join_sentences(words, total.format(saving=dollars(findings.saving))) if is_a_sum else words
 
 
-def _evidence(finding: Finding) -> str:
-    words = []
-    if finding.tokens and finding.requests == (finding.request,):
-        words.append(_("About {tokens:,} tokens.").format(tokens=finding.tokens))
-    elif finding.tokens:
-        tokens = _("About {tokens:,} tokens in {requests}.")
-        words.append(tokens.format(tokens=finding.tokens, requests=numbered(finding.requests)))
-    if "unknown price" in finding.caveats and not finding.is_note:
-        words.append(_("The model's price is not known, so there is no figure in dollars."))
-    return join_sentences(*words)
-
-
-def _lines(finding: Finding) -> list[str]:
+def _finding_view(finding: Finding, point_at: Pointer, in_notebook: bool) -> View:
+    if (finding.kind, finding.evidence.detail) == ("cache-break", "untold"):  # one line, and no advice
+        return callout(finding.message)
+    fix, size = _("Fix: {fix}").format(fix=finding.fix), _size(finding)
+    saving = dollars(finding.saving) if finding.saving else ""
+    has_notebook = in_notebook and Path(f"{finding.lesson}.ipynb").is_file()
+    link = point_at(finding.request, finding.evidence.bill.exchange, finding.block)
     path = finding.block.path if finding.block else ""
-    place = "" if path in finding.message + finding.fix else _("At {path}.").format(path=path)
-    saving = _("The fix could save about {saving}.").format(saving=dollars(finding.saving)) if finding.saving else ""
-    details = [_("Fix: {fix}").format(fix=finding.fix), join_sentences(place, _evidence(finding), saving)]
-    return [str(finding), *(f"  {line}" for line in details if line)]
+    place = "" if path in finding.message + fix else _("At {path}.").format(path=path)
+    figures = join_sentences(place, size, saving and _("The fix could save about {saving}.").format(saving=saving))
+    html = macros("reports").finding(finding, fix, saving, size, has_notebook, link)
+    return View(html, f"{finding}\n  {fix}\n  {figures}".rstrip())
+
+
+def _size(finding: Finding) -> str:
+    if not finding.tokens:
+        return ""
+    is_one = finding.requests == (finding.request,)
+    words = _("About {tokens:,} tokens.") if is_one else _("About {tokens:,} tokens in {requests}.")
+    return words.format(tokens=finding.tokens, requests=numbered(finding.requests))
 
 
 def findings_json(findings: Findings) -> Json:
@@ -175,21 +170,3 @@ def findings_json(findings: Findings) -> Json:
 def _rounded(amount: float | None) -> float | None:
     """The last digits of a sum depend on its order, and on the version of Python."""
     return None if amount is None else round(float(amount), 9)
-
-
-def findings_html(findings: Findings, point_at: Pointer, in_notebook: bool) -> Markup:
-    parts, reports = macros("parts"), macros("reports")
-    pieces = [spending_html(findings.report, findings.footnotes)] if findings.report.bills else []
-    pieces.append(parts.callout(headline(findings), "grey" if findings else "green"))
-    for group, members in groupby(findings, _group):
-        pieces.append(reports.heading(_(HEADINGS[group])))
-        for finding in members:
-            if _is_untold(finding):
-                pieces.append(parts.callout(finding.message))
-                continue
-            lesson = _("Lesson {n} of the context workbook shows this.").format(n=int(finding.lesson[:2]))
-            has_notebook = in_notebook and Path(f"{finding.lesson}.ipynb").is_file()
-            link = point_at(finding.request, finding.fault.bill.exchange, finding.block)
-            saving = dollars(finding.saving) if finding.saving else ""
-            pieces.append(reports.finding(finding, saving, _evidence(finding), lesson, has_notebook, link))
-    return Markup().join(pieces)

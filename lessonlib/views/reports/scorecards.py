@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import anthropic
-from markupsafe import Markup
 
 from lessonlib.analysis.description_trials import Outcome, Trial, try_request
 from lessonlib.client import connect
@@ -15,6 +14,7 @@ from lessonlib.skills.catalog import Catalog
 from lessonlib.skills.request_lists import Labelled, read_requests
 from lessonlib.trace.harness_events import Interrupted
 from lessonlib.views.markup import macros
+from lessonlib.views.parts import View, callout, grid, stack
 
 OUTCOMES: dict[Outcome, tuple[str, str]] = {
     "hit": (N_("hit"), "green"),
@@ -22,7 +22,6 @@ OUTCOMES: dict[Outcome, tuple[str, str]] = {
     "miss": (N_("miss"), "red"),
     "false alarm": (N_("false alarm"), "amber"),
 }
-MAX_ROWS = 200
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,15 +59,19 @@ class Scorecard:
         return words
 
     def __repr__(self) -> str:
-        lines = [self.summary]
-        for trial in self.trials:
-            outcomes = join_names(_(OUTCOMES[outcome][0]) for outcome in trial.outcomes)
-            lines.append(f"{outcomes}: {trial.request} -> {_listed(trial.loaded)}")
-        return "\n".join(lines)
+        return self.as_view().text
+
+    def as_view(self) -> View:
+        header = [pgettext("a user's", "request"), _("should load"), _("loaded"), _("outcome")]
+        summary = callout(colour="red" if self.untried else "blue", heading=self.summary)
+        return stack(summary, grid(header, [_row(trial) for trial in self.trials]))
 
 
-def _listed(names: tuple[str, ...]) -> str:
-    return join_names(names) or _("nothing")
+def _row(trial: Trial) -> list[object]:
+    expected, loaded = (join_names(names) or _("nothing") for names in (trial.expected, trial.loaded))
+    chips = [(_(name), colour) for name, colour in (OUTCOMES[outcome] for outcome in trial.outcomes)]
+    outcomes = View(macros("parts").chips(chips), join_names(name for name, _colour in chips))
+    return [trial.request, expected, loaded, outcomes]
 
 
 def score_descriptions(skills: Catalog, requests: Any, client: Any = None) -> Scorecard:
@@ -91,12 +94,3 @@ def score_descriptions(skills: Catalog, requests: Any, client: Any = None) -> Sc
             warnings.warn(card.summary, stacklevel=2)
             return card
     return Scorecard(trials)
-
-
-def scorecard_html(card: Scorecard) -> Markup:
-    parts, rows = macros("parts"), []
-    for trial in card.trials[:MAX_ROWS]:
-        outcomes = parts.chips((_(name), colour) for name, colour in map(OUTCOMES.__getitem__, trial.outcomes))
-        rows.append([trial.request, _listed(trial.expected), _listed(trial.loaded), outcomes])
-    table = parts.grid([pgettext("a user's", "request"), _("should load"), _("loaded"), _("outcome")], rows)
-    return parts.callout(colour="red" if card.untried else "blue", lead=card.summary) + table

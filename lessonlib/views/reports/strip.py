@@ -3,17 +3,16 @@
 from itertools import groupby, pairwise
 from typing import Any
 
-from markupsafe import Markup
-
 from lessonlib.analysis.bills import Bill, bills_of
 from lessonlib.analysis.cache_misses import Miss, cache_misses
 from lessonlib.analysis.model_context import is_whole
-from lessonlib.i18n import N_, _, count, join_sentences
+from lessonlib.i18n import _, count, join_sentences
 from lessonlib.messages.json_values import shorten
 from lessonlib.messages.models import AS_OF, WRITE_PRICE
 from lessonlib.trace.trace import Trace, trace_of
 from lessonlib.views.display import present
 from lessonlib.views.markup import macros
+from lessonlib.views.parts import View, aside, stack
 from lessonlib.views.reports.block_links import Pointer, once_each
 from lessonlib.views.reports.spending import cost_sentence
 from lessonlib.views.text_tables import text_grid
@@ -22,8 +21,7 @@ from lessonlib.views.wording.miss_causes import miss_sentence
 from lessonlib.views.wording.narration import provenance, request_label
 from lessonlib.views.wording.trace_notes import unrecorded
 
-PARTS = {"read": N_("read"), "written": N_("written"), "uncached": N_("uncached")}
-UNFOLDED_ROWS, MAX_TEXT_ROWS = 20, 200
+UNFOLDED_ROWS = 20
 MAX_MARKS = 8  # twice what the API takes
 
 
@@ -40,22 +38,10 @@ def _remark(bill: Bill, miss: Miss | None) -> str:
     return join_sentences(unmeasured, words.format(cause=miss_sentence(bill, miss)))
 
 
-def _cost(bill: Bill) -> str:
-    return "?" if bill.usage.cost is None else f"${bill.usage.cost:.4f}"
-
-
-def _lifetime(bill: Bill) -> str:
-    """Of what it wrote. Older usage does not say."""
-    return "+".join(bill.lifetimes) or ("?" if bill.usage.written else "")
-
-
 def _notes(trace: Trace, bills: list[Bill], misses: dict[Bill, Miss]) -> list[str]:
-    real = [bill.exchange for bill in bills if bill.exchange.real]
-    source = provenance(bool(real))
-    if real and not any(exchange.measured for exchange in real):
-        source = _("Token counts are estimates.")
+    sources = dict.fromkeys(provenance(bill.exchange.real) for bill in bills if bill.exchange.measured)
     requests = _("{requests}.").format(requests=count(len(bills), "request"))
-    notes = [join_sentences(requests, cost_sentence(bills), source), *unrecorded(trace)]
+    notes = [join_sentences(requests, cost_sentence(bills), *sources), *unrecorded(trace)]
     if hidden := [bill.number for bill, miss in misses.items() if bill.previous and miss.cause == "hidden"]:
         words = _("The cache missed in {requests}, and with part of the traffic unknown, the cause cannot be told.")
         notes.insert(0, words.format(requests=numbered(hidden)))
@@ -69,34 +55,31 @@ def _notes(trace: Trace, bills: list[Bill], misses: dict[Bill, Miss]) -> list[st
     return notes
 
 
-def strip_html(trace: Trace, bills: list[Bill], misses: dict[Bill, Miss], point_at: Pointer) -> Markup:
+def strip_view(trace: Trace, bills: list[Bill], misses: dict[Bill, Miss], point_at: Pointer) -> View:
     longest = max([1, *(bill.usage.total for bill in bills)])
     losses = {bill for bill in bills if bill.exchange.error or (bill in misses and misses[bill].lost_tokens)}
-
-    def row(bill: Bill) -> Markup:
-        exchange, miss, is_loss = bill.exchange, misses.get(bill), bill in losses
+    drawn, listed = {}, []
+    for bill in bills:
+        exchange, usage, miss, is_loss = bill.exchange, bill.usage, misses.get(bill), bill in losses
+        lifetime = "+".join(bill.lifetimes) or ("?" if usage.written else "")  # older usage does not say
+        cost, remark = "?" if usage.cost is None else f"${usage.cost:.4f}", _remark(bill, miss)
         link = point_at(bill.number, exchange, miss.block if miss else None) if is_loss else ""
         marks = bill.marks[:MAX_MARKS] if is_whole(exchange) and bill.total else []
         gaps = [100 * (end - start) / longest for start, end in pairwise([0, *marks])]
-        label, figures = request_label(bill.number, exchange), (_lifetime(bill), _cost(bill))
-        return macros("strip").row(label, bill.usage, longest, gaps, *figures, _remark(bill, miss), is_loss, link)
-
+        label = request_label(bill.number, exchange)
+        drawn[bill] = macros("strip").row(label, usage, longest, gaps, lifetime, cost, remark, is_loss, link)
+        listed.append([bill.number, usage.read, usage.written, usage.uncached, lifetime, cost, remark])
     stretches = []  # only quiet rows are folded, so that no miss is out of sight
     for is_folded, group in groupby(bills, lambda bill: bill.number > UNFOLDED_ROWS and bill not in losses):
-        rows = {bill.number: row(bill) for bill in group}
+        rows = {bill.number: drawn[bill] for bill in group}
         stretches.append((is_folded and len(rows) > 1, rows))
-    names = {part: _(name) for part, name in PARTS.items()}
-    return macros("strip").strip(stretches, names, _notes(trace, bills, misses))
+    names = {"read": _("read"), "written": _("written"), "uncached": _("uncached")}
+    table = text_grid([_("request"), *names.values(), _("lifetime"), _("cost"), ""], listed)
+    return stack(View(macros("strip").strip(stretches, names), table), *map(aside, _notes(trace, bills, misses)))
 
 
 def cache_strip(source: Any) -> None:
     """Show what each request read from the cache, wrote to it and cost, and why it missed."""
     trace = trace_of(source)
     bills = bills_of(trace.exchanges)
-    misses, rows = cache_misses(bills), []
-    for bill in bills[:MAX_TEXT_ROWS]:
-        tokens = [getattr(bill.usage, part) for part in PARTS]
-        rows.append([bill.number, *tokens, _lifetime(bill), _cost(bill), _remark(bill, misses.get(bill))])
-    table = text_grid([_("request"), *map(_, PARTS.values()), _("lifetime"), _("cost"), ""], rows)
-    html = strip_html(trace, bills, misses, once_each())
-    present(html, "\n".join([table, *_notes(trace, bills, misses)]))
+    present(*strip_view(trace, bills, cache_misses(bills), once_each()))

@@ -12,8 +12,8 @@ from lessonlib.messages.blocks import Block
 from lessonlib.trace.events import Conversation, Exchange
 from lessonlib.trace.trace import Trace
 from lessonlib.views.markup import asset, macros
-from lessonlib.views.reports.findings import Findings, findings_html
-from lessonlib.views.reports.strip import strip_html
+from lessonlib.views.reports.findings import Findings, findings_view
+from lessonlib.views.reports.strip import strip_view
 from lessonlib.views.stepper.still import still_picture
 from lessonlib.views.stepper.trace_cards import TraceCards
 from lessonlib.views.stepper.viewer_data import ViewerData
@@ -48,9 +48,9 @@ def page_bytes(trace: Trace, findings: Findings, name: str, on_newest: bool = Fa
     html = macros("reports").page(
         name,
         about(trace, for_sharing=True),
-        findings_html(findings, jump, in_notebook=False),
+        findings_view(findings, jump),
         viewer,
-        strip_html(trace, bills, misses, jump),
+        strip_view(trace, bills, misses, jump),
         base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
     before, _place, after = str(html).encode(errors="replace").partition(DATA.encode())

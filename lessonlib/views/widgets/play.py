@@ -1,6 +1,5 @@
 """play(): you are the model. You see each request and nothing more, and the harness does the rest as it always does."""
 
-from functools import cache
 from pprint import pformat
 from typing import Any, Self
 
@@ -22,14 +21,20 @@ from lessonlib.offline.model.respond import Reply
 from lessonlib.offline.refusal import Refusal
 from lessonlib.trace.events import Conversation
 from lessonlib.views.cards import Card, Look, cards_of
-from lessonlib.views.display import cell_number, present, update_twin
-from lessonlib.views.markup import asset, encodable, macros
+from lessonlib.views.display import cell_number
+from lessonlib.views.markup import macros
+from lessonlib.views.parts import View
+from lessonlib.views.widgets.live_form import LiveForm
 from lessonlib.views.widgets.tool_forms import Field, arguments_from, fields_of
 
 PARTS = {
     "agent": N_("You are the model. This request is all that you know."),
     "subagent": N_("Now you are the subagent's model. You have never seen the parent's context."),
     "summariser": N_("The history is too long, so the harness asks you for a summary. The rest will be lost."),
+}
+PAUSES = {
+    "waiting": N_("The gate holds {call}. Nothing that a model writes can open it, so now answer as the user."),
+    "done": N_("The run is done. The user reads: {answer}"),
 }
 
 
@@ -42,8 +47,7 @@ class Play:
         self._given: list[Any] = []  # a reply that waits for its request to go out
         self._request: Json = {}
         self._conversation = Conversation()
-        self._pauses = 0  # so that a second click, meant for the last pause, does nothing
-        self._widgets: list[Any] = []
+        self._form = LiveForm(self._draw, self._act)
         self._shown_in: int | None = None
         agent.add_words(text)
         self.run: Run[Agent] = agent.new_run(self)
@@ -83,11 +87,9 @@ class Play:
             raise YourTurn
 
     def refresh(self) -> None:
-        self._pauses += 1
         if self._shown_in is None:  # the first pause, or any outside a notebook
             self._show()
-        for widget in self._widgets:
-            widget.html = encodable(self._html(is_live=True))
+        self._form.redraw()
 
     def _take_reply(self, request: Json) -> Reply | Json:
         self.script.append(self._given.pop())
@@ -113,53 +115,31 @@ class Play:
         allowed = [tool for tool in tools if choice.get("name", tool["name"]) == tool["name"]]
         return [(tool, fields_of(as_dict(tool.get("input_schema")))) for tool in allowed]
 
-    def _headline(self) -> str:
-        match self.run.status:
-            case "your turn":
-                return _(PARTS[self._conversation.role])
-            case "waiting":
-                words = _("The gate holds {call}. Nothing that a model writes can open it, so now answer as the user.")
-                return words.format(call=self.run.pending)
-            case "done":
-                return _("The run is done. The user reads: {answer}").format(answer=self.run.answer)
-        return self.run.answer
+    def _draw(self, is_live: bool) -> View:
+        if self.run.status == "your turn":
+            return self._turn(is_live)
+        headline = _(PAUSES.get(self.run.status, "{answer}")).format(call=self.run.pending, answer=self.run.answer)
+        script = pformat(self.script, width=100, sort_dicts=False)
+        return View(macros("play").pause(self.run.status, headline, script, is_live), headline)
 
-    def _html(self, is_live: bool) -> Markup:
-        status, templates = self.run.status, macros("play")
-        if status != "your turn":
-            script = pformat(self.script, width=100, sort_dicts=False)
-            return templates.pause(self._pauses, status, self._headline(), script, is_live)
+    def _turn(self, is_live: bool) -> View:
+        headline, place = _(PARTS[self._conversation.role]), _("Request {n}").format(n=self.run.steps + 1)
         panes: dict[str, list[tuple[Markup, bool]]] = {section: [] for section in SECTIONS}
+        lines = [headline]
         for card, is_new in self._cards().items():
             panes[card.block.section].append((card.html(Look("new" if is_new else "")), is_new))
-        place = _("Request {n}").format(n=self.run.steps + 1)
+            lines.append(f"   {'+' if is_new else ' '} {card}")
         must_call = as_dict(self._request.get("tool_choice")).get("type") in ("any", "tool")
-        form = templates.form(self._pauses, self._forms(), must_call) if is_live else ""
-        return templates.turn(place, self._headline(), self._conversation.role == "subagent", panes, form)
-
-    def _text(self) -> str:
-        cards = self._cards() if self.run.status == "your turn" else {}
-        return "\n".join([self._headline(), *(f"   {'+' if is_new else ' '} {card}" for card, is_new in cards.items())])
+        form = macros("play").form(self._forms(), must_call) if is_live else ""
+        return View(
+            macros("play").turn(place, headline, self._conversation.role == "subagent", panes, form), "\n".join(lines)
+        )
 
     def _show(self) -> None:
         self._shown_in = cell_number()
-        present(self._html(is_live=False), self._text(), self._widget)
+        self._form.show()
 
-    def _widget(self) -> Any:
-        widget = _widget_class()(html=encodable(self._html(is_live=True)))
-        widget.on_msg(self._receive)
-        self._widgets.append(widget)
-        return widget
-
-    def _receive(self, widget: Any, move: Json, _buffers: object) -> None:
-        try:
-            if move["pause"] == self._pauses:
-                self._make(move["action"], move["typed"])
-        except Exception as error:  # in a widget's callback it would go unseen
-            widget.send({"problem": str(error)})
-        update_twin(widget, self._html(is_live=False), self._text())
-
-    def _make(self, action: str, typed: list[str]) -> None:
+    def _act(self, action: str, typed: list[str]) -> None:
         if self.run.is_over:  # a new message has taken its place
             self.refresh()
         elif action in ("allow", "deny"):
@@ -169,18 +149,6 @@ class Play:
         else:
             tool, fields = self._forms()[int(action)]
             self.reply((tool["name"], arguments_from(fields, typed)))
-
-
-@cache
-def _widget_class() -> Any:
-    import anywidget
-    import traitlets
-
-    class Widget(anywidget.AnyWidget):
-        _esm, _css = asset("play.js"), asset("play.css")
-        html = traitlets.Unicode().tag(sync=True)
-
-    return Widget
 
 
 def play(agent: Agent, text: str) -> Play:

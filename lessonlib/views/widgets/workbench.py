@@ -4,8 +4,6 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from markupsafe import Markup
-
 from lessonlib.files import write_atomically
 from lessonlib.i18n import _
 from lessonlib.locations import home, is_copy
@@ -13,8 +11,8 @@ from lessonlib.messages.json_values import Json, as_dict
 from lessonlib.skills.catalog import Catalog
 from lessonlib.skills.request_lists import read_requests
 from lessonlib.views.display import button, controls, panel, present, update_twin
-from lessonlib.views.markup import macros
-from lessonlib.views.reports.scorecards import Scorecard, score_descriptions, scorecard_html
+from lessonlib.views.parts import View, aside, callout, hint, stack, title
+from lessonlib.views.reports.scorecards import Scorecard, score_descriptions
 
 DRAFTS = ".workbench.json"  # in a working copy, so that a draft outlasts the kernel
 _unsaved: Json = {}  # elsewhere
@@ -36,10 +34,10 @@ def _keep_draft(key: str, description: str) -> None:
 
 def workbench(skills: Catalog, name: str, requests: Any, client: Any = None) -> None:
     """Edit one skill's description, and see hits, misses and false alarms change. The skill's file stays as it is."""
-    parts, original = macros("parts"), skills.only(name).skills[name].description
+    original = skills.only(name).skills[name].description
     key = f"{name}: {original}"
     labelled = read_requests(requests, skills.skills)
-    title = parts.title(_("The description of {name}").format(name=name))
+    heading = title(_("The description of {name}").format(name=name))
     cards: dict[str, Scorecard] = {}
 
     def score(description: str) -> Scorecard:
@@ -47,18 +45,17 @@ def workbench(skills: Catalog, name: str, requests: Any, client: Any = None) -> 
             cards[description] = score_descriptions(skills.edit(name, description=description), labelled, client)
         return cards[description]
 
-    def twin(description: str) -> tuple[Markup, str]:
-        score = scorecard_html(cards[description]) if description in cards else parts.aside(_("Not measured."))
-        hint = parts.aside(_("Editing needs a kernel: run this cell."))
-        return title + parts.callout(description) + hint + score, repr(cards.get(description, ""))
+    def twin(description: str) -> View:
+        result = cards[description].as_view() if description in cards else aside(_("Not measured."))
+        return stack(heading, callout(description), hint(_("Editing needs a kernel: run this cell.")), result)
 
     def widget() -> Any:
         import ipywidgets
 
-        def draw() -> Markup:
+        def draw() -> View:
             if editor.value in cards:
-                return scorecard_html(cards[editor.value])
-            return parts.callout(_("This text is not measured yet. Press Measure."), "amber")
+                return cards[editor.value].as_view()
+            return callout(_("This text is not measured yet. Press Measure."), "amber")
 
         def edited(_change: object = None) -> None:
             _keep_draft(key, editor.value)
@@ -66,7 +63,7 @@ def workbench(skills: Catalog, name: str, requests: Any, client: Any = None) -> 
             update_twin(box, *twin(editor.value))
 
         def measure() -> None:  # on a click, and not on each key: with a live client every request costs money
-            result.value = panel(lambda: scorecard_html(score(editor.value))).value
+            result.value = panel(lambda: score(editor.value).as_view()).value
             update_twin(box, *twin(editor.value))
 
         def ask(is_asking: bool) -> None:
@@ -86,7 +83,7 @@ def workbench(skills: Catalog, name: str, requests: Any, client: Any = None) -> 
         result = panel(draw)
         editor.observe(edited, "value")
         buttons = ipywidgets.HBox([button(_("Measure"), measure, "primary"), again, discard])
-        box = controls(panel(lambda: title), editor, buttons, result)
+        box = controls(panel(lambda: heading), editor, buttons, result)
         return box
 
     start = str(_drafts().get(key, original))

@@ -73,7 +73,6 @@ ADVICE = {
         N_("Return at most {limit:,} tokens, and let the model ask for the next part, or search."),
     ),
 }
-LESSONS = {kind: advice.lesson for kind, advice in ADVICE.items()}
 PAIRING = {
     "stray result": N_("The result for {name} answers no call just before it."),
     "repeated result": N_("The call {name} has more than one result."),
@@ -112,38 +111,38 @@ OUT_OF_REACH = N_("None is known. Claude Code builds its own requests, so no sav
 GUESS = N_("This is a guess from wording.")
 
 
-def message(fault: Evidence) -> str:
+def message(evidence: Evidence) -> str:
     """It holds none of the figures that the finding gives beside it."""
-    words, more = _(ADVICE[fault.kind].message), ""
-    match fault.kind:
-        case "cache-break" if fault.detail == "untold":
+    words, more = _(ADVICE[evidence.kind].message), ""
+    match evidence.kind:
+        case "cache-break" if evidence.detail == "untold":
             words = _("The cause cannot be told for the cache misses in {requests}, of about {tokens:,.0f} tokens.")
-            return words.format(requests=numbered([bill.number for bill in fault.payers]), tokens=fault.tokens)
-        case "cache-break" if fault.miss:
-            return words.format(cause=miss_sentence(fault.bill, fault.miss))
-        case "uncached-prefix" if fault.names:
+            return words.format(requests=numbered([bill.number for bill in evidence.payers]), tokens=evidence.tokens)
+        case "cache-break" if evidence.miss:
+            return words.format(cause=miss_sentence(evidence.bill, evidence.miss))
+        case "uncached-prefix" if evidence.names:
             words = _("A long prefix was sent again and again, but its breakpoint is early, at {name}.")
         case "unpaired-call":
-            words = _(PAIRING[fault.detail])
+            words = _(PAIRING[evidence.detail])
         case "refused":
-            more = explain_refusal(fault.bill.exchange)
-        case "unused-tools" if fault.is_note:
+            more = explain_refusal(evidence.bill.exchange)
+        case "unused-tools" if evidence.is_note:
             more = _("With fewer than {enough} requests, that does not show that they are not needed.")
             more = more.format(enough=ENOUGH_REPLIES)
         case "rule-not-delegated" | "prompt-only-permission":
             more = _(GUESS)
-    names, n = shorten(join_names(fault.names), 300), len(fault.names)
+    names, n = shorten(join_names(evidence.names), 300), len(evidence.names)
     fields = {"name": shorten(names, 80) or "?", "names": names, "n": n, "tools": count(n, "tool")}
-    return join_sentences(words.format(detail=shorten(fault.detail, 200), limit=OVERSIZED_RESULT, **fields), more)
+    return join_sentences(words.format(detail=shorten(evidence.detail, 200), limit=OVERSIZED_RESULT, **fields), more)
 
 
-def fix(fault: Evidence) -> str:
-    form = fault.kind if ADVICE[fault.kind].fix else fault.detail
-    words = ADVICE[fault.kind].fix or CACHE_FIXES[form]
-    if fault.is_claude_codes:
+def fix(evidence: Evidence) -> str:
+    form = evidence.kind if ADVICE[evidence.kind].fix else evidence.detail
+    words = ADVICE[evidence.kind].fix or CACHE_FIXES[form]
+    if evidence.is_claude_codes:
         words = OUT_OF_REACH
-    elif not fault.fix and form in WHERE_NO_FIX_PAYS:
+    elif not evidence.fix and form in WHERE_NO_FIX_PAYS:
         words = WHERE_NO_FIX_PAYS[form]
-    elif fault.bill.exchange.from_claude_code:
+    elif evidence.bill.exchange.from_claude_code:
         words = IN_CLAUDE_CODE.get(form, words)
-    return _(words).format(limit=CUT_RESULT, path=fault.block and fault.block.path)
+    return _(words).format(limit=CUT_RESULT, path=evidence.block and evidence.block.path)

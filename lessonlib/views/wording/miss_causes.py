@@ -9,25 +9,17 @@ from lessonlib.analysis.prefix_changes import Change
 from lessonlib.i18n import N_, _, count
 from lessonlib.messages.json_values import shorten
 from lessonlib.messages.models import LOOKBACK
+from lessonlib.views.wording.unseen import REASONS
 
 CAUSES = {
     "unmarked": N_("the request has no breakpoint"),
     "short": N_("the prefix, about {size:,} tokens, is under the minimum of {minimum:,}"),
     "switched": N_("the model changed from {old} to {new}, and each model has a cache of its own"),
     "first": N_("nothing was cached yet for this prefix"),
-    "unknown": N_("an entry for this prefix should have been there, and nothing that can be seen here explains it"),
-    "ignored": N_(
-        "a breakpoint is set, yet nothing was read or written, and nothing that can be seen here explains it"
-    ),
-    "hidden": N_("part of this request or of the one before is unknown, so the cause cannot be told"),
 }
+UNEXPLAINED = N_("nothing that can be seen here explains it")
 EDITS = {
     "cleared": N_("the server cleared the result at {path}"),
-    "cleared input": N_("the server cleared the arguments of the call at {path}"),
-    "cleared thinking": N_("the server cleared the thinking at {path}"),
-    "dropped thinking": N_("the server dropped the thinking at {path}"),
-    "expired": N_("the server cleared the system message at {path}, as its clear_at asks"),
-    "deferred": N_("the tool at {path} is deferred, and nothing in sight refers to it"),
     "compacted": N_("the server's compaction put a summary in the place of the history"),
 }
 CHANGES = {
@@ -45,7 +37,7 @@ def miss_sentence(bill: Bill, miss: Miss) -> str:
     """Every obstacle between the request and the entry that it missed."""
     old, new = (shorten(each.exchange.model) for each in (miss.sender or bill, bill))
     size = round(max(bill.marks, default=0))
-    cause = _(CAUSES.get(miss.cause, "")).format(size=size, minimum=bill.model.cache_minimum, old=old, new=new)
+    cause = _(CAUSES.get(miss.cause, UNEXPLAINED)).format(size=size, minimum=bill.model.cache_minimum, old=old, new=new)
     if miss.cause == "switched":  # nothing else matters then
         return cause
     obstacles = _("; ").join(_obstacles(miss))
@@ -59,10 +51,10 @@ def miss_sentence(bill: Bill, miss: Miss) -> str:
 def _obstacles(miss: Miss) -> list[str]:
     obstacles = []
     if miss.edit and miss.edited:
-        words = _(EDITS[miss.edit.why])
+        words = EDITS.get(miss.edit.why, N_("the server left {path} out of the context ({reason})"))
         if not miss.edit.certain:
-            words = _("the server may have cleared {path}, and the reply does not say")
-        obstacles.append(words.format(path=miss.edited.path))
+            words = N_("the server may have cleared {path}, and the reply does not say")
+        obstacles.append(_(words).format(path=miss.edited.path, reason=_(REASONS[miss.edit.why])))
     for kind, run in groupby(filter(_is_worth_naming, miss.changes), lambda change: change.kind):
         first, *more = run
         if kind == "removed" and len(more) > 1:

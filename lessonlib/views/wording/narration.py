@@ -7,7 +7,7 @@ from lessonlib.analysis.steps import Step
 from lessonlib.harness.halts import halt_sentence
 from lessonlib.i18n import N_, _, count, join_names, join_sentences
 from lessonlib.messages.blocks import SECTIONS, Block
-from lessonlib.messages.harness_text import FORKED, LAUNCHED, LOADERS, is_stand_in, is_summary, skill_bodies
+from lessonlib.messages.harness_text import LAUNCHED, LOADERS, is_stand_in, is_summary, skill_bodies
 from lessonlib.messages.json_values import shorten
 from lessonlib.messages.pairing import with_calls
 from lessonlib.trace.events import Conversation, Exchange
@@ -169,25 +169,20 @@ def _bodies_out_of_sight(step: Step) -> list[str]:
 
 
 def _what_goes_out(step: Step) -> str:
-    previous = step.exchange.previous
-    if step.exchange.continues_thread:
-        return _("Request {n} sends only the new turn.").format(n=step.number)
+    exchange, previous, role = step.exchange, step.exchange.previous, step.conversation.role
     if not previous and step.conversation.parent:
-        return _("Request {n} starts the {role}'s own history.").format(
-            n=step.number, role=_(ROLES[step.conversation.role])
-        )
-    if not previous and step.conversation.role == "side":
+        return _("Request {n} starts the {role}'s own history.").format(n=step.number, role=_(ROLES[role]))
+    if not previous and role == "side":
         return _("Request {n} is the client's own errand, outside the conversation.").format(n=step.number)
-    may_not_arrive = step.exchange.error or step.exchange.unanswered
-    if not previous and (may_not_arrive or step.seen.fates or not is_whole(step.exchange)):
-        return _("Request {n} goes out.").format(n=step.number)
     if not previous:
-        return _("Request {n} goes out. The model sees this, and no more.").format(n=step.number)
+        is_all = is_whole(exchange) and not exchange.has_failed and not step.seen.fates
+        words = _("Request {n} goes out. The model sees this, and no more.") if is_all else _("Request {n} goes out.")
+        return words.format(n=step.number)
     if step.number == 1:
         words = _("Request 1 resends a conversation from before this trace, with {added}.")
     elif step.dropped:
         words = _("Request {n} goes out with {added}, and without {dropped} old.")
-    elif not is_whole(step.exchange):  # what is missing may have changed
+    elif not is_whole(exchange):  # what is missing may have changed
         words = _("Request {n} goes out with {added}, as far as the file shows.")
     elif step.moved:
         words = _("Request {n} sends everything again, plus {added}.")
@@ -203,18 +198,15 @@ def _replied(step: Step) -> str:
     response = step.exchange.response
     if calls := [_brief(block) for block in step.moved if block.kind == "tool_use"]:
         words = _("The model asks for {calls}.").format(calls=shorten(_(" and ").join(calls), 200))
-    elif step.moved and all(block.kind == "compaction" for block in step.moved):
-        words = _("The API returns a summary, in a compaction block.")
-    elif step.moved and all(block.is_thinking for block in step.moved):
-        words = _("The model thinks, and says nothing.")
-    elif step.moved:
+    elif any(block.kind == "text" for block in step.moved):
         words = _("The model answers.")
     else:
-        words = _("The model's reply is empty.") if "content" in response else _("No reply was recorded.")
+        words = _("The reply has no words and no call.") if "content" in response else _("No reply was recorded.")
+    if any(block.kind == "compaction" for block in step.moved):
+        summary = _("The API returns a summary, in a compaction block.")
+        words = join_sentences(summary, words) if len(step.moved) > 1 else summary
     if (stop := response.get("stop_reason")) not in (None, "end_turn", "tool_use", "compaction"):
         words += _(" It stopped early: {reason}.").format(reason=shorten(str(stop)))
-    if len(step.moved) > 1 and any(block.kind == "compaction" for block in step.moved):
-        words += _(" The reply also holds the API's summary of the history, in a compaction block.")
     entered = unseen_wording.shifts(step.seen, [], list(step.entered))
     return join_sentences(words, *entered, _bill(step.exchange))
 
@@ -236,8 +228,6 @@ def _stored(step: Step) -> str:
         return _("The harness stores a short note under the call's id, and no body.")
     if name in LOADERS and LAUNCHED.match(result.text):
         return _("The harness stores one line under the call's id, and the skill's body after it, as text.")
-    if name in LOADERS and FORKED.match(result.text):
-        return _("The skill ran in a context of its own. Only its conclusion is stored here.")
     if name in LOADERS and not step.conversation.inferred:  # where another harness keeps its skills does not show
         return _("The harness reads one file from disk, and stores its text under the call's id.")
     if name in step.conversation.subagents:

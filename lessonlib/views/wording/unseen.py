@@ -3,7 +3,7 @@
 from collections import Counter
 
 from lessonlib.analysis.model_context import Seen, unknown_tokens
-from lessonlib.i18n import N_, _, join_names, ngettext
+from lessonlib.i18n import N_, _, count, join_names, ngettext
 from lessonlib.messages.blocks import Block
 from lessonlib.messages.context_edits import Unseen, Why
 from lessonlib.messages.json_values import shorten
@@ -40,11 +40,7 @@ def shifts(seen: Seen, left: list[Block], entered: list[Block]) -> list[str]:
         sentences.append(words.format(tools=shorten(join_names(tool.name for tool in entered), 120)))
     for unseen, n in Counter(seen.unseen[block] for block in left).items():
         if not unseen.certain:
-            words = ngettext(
-                "{n} block is sent, but may not be in the context ({reason}): the traffic does not tell.",
-                "{n} blocks are sent, but may not be in the context ({reason}): the traffic does not tell.",
-                n,
-            )
+            words = _("The traffic does not tell whether the model sees {blocks} ({reason}).")
         elif unseen.why == "deferred":
             words = ngettext(
                 "{n} deferred tool is sent, but is not in the context.",
@@ -57,7 +53,7 @@ def shifts(seen: Seen, left: list[Block], entered: list[Block]) -> list[str]:
                 "{n} blocks are sent, but are not in the context: {reason}.",
                 n,
             )
-        sentences.append(words.format(n=n, reason=_(REASONS[unseen.why])))
+        sentences.append(words.format(n=n, blocks=count(n, "block"), reason=_(REASONS[unseen.why])))
     return sentences
 
 

@@ -1,6 +1,6 @@
-// Playing the model. Python has rendered and escaped all HTML; this only shows the chosen form, and sends what is typed.
+// Python has rendered and escaped all HTML; this only shows the chosen form, and sends what is typed.
 function render({ model, el }) {
-  el.classList.add("lessonlib-live", "lessonlib-play", "tex2jax_ignore", "mathjax_ignore");
+  el.classList.add("lessonlib-live", "lessonlib-form", "tex2jax_ignore", "mathjax_ignore");
   el.dataset.lmSuppressShortcuts = true; // JupyterLab has shortcuts on plain keys, and on Shift+Enter
   const all = selector => [...el.querySelectorAll(selector)], group = `reply-${Math.random()}`;
   let hasMoved = false;
@@ -41,9 +41,9 @@ function render({ model, el }) {
   });
   el.addEventListener("submit", event => {
     event.preventDefault();
-    const form = event.target, pause = Number(form.closest("[data-pause]").dataset.pause);
+    const form = event.target, version = Number(el.firstElementChild.dataset.version);
     el.ariaBusy = hasMoved = true;
-    model.send({ pause, action: form.dataset.action, typed: [...form.querySelectorAll("textarea, select")].map(box => box.value) });
+    model.send({ version, action: form.dataset.action, typed: [...form.querySelectorAll("textarea, select")].map(box => box.value) });
   });
   model.on("msg:custom", ({ problem }) => {
     el.ariaBusy = false;
