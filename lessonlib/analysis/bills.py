@@ -5,7 +5,7 @@ from collections.abc import Container
 from typing import NamedTuple, TypeVar
 
 from lessonlib.analysis.contents import Content, Tallies, Tally
-from lessonlib.analysis.model_context import ContextReader, Seen, is_whole
+from lessonlib.analysis.model_context import ContextReader, Seen
 from lessonlib.messages.blocks import REPLY_OPENING, tool_overhead
 from lessonlib.messages.cache_prefixes import OVERHEAD_BEFORE_SYSTEM, Prompt
 from lessonlib.messages.json_values import Json, as_dict
@@ -56,7 +56,7 @@ class Bill:
         tools, system, messages = (tally.total for tally in tallies)
         overhead = tool_overhead(exchange.request.settings, exchange.request.tails["tools"] is not None)
         estimate = overhead + tools + system + messages + REPLY_OPENING
-        self.scale = min(self.total / estimate, MOST_SCALE if is_whole(exchange) else 1)  # billed for each estimated
+        self.scale = min(self.total / estimate, MOST_SCALE if exchange.is_whole else 1)  # billed for each estimated
         # Messages are placed from the end, since what is unknown of a request stands before them.
         opening = overhead * OVERHEAD_BEFORE_SYSTEM * self.scale
         self._starts = [opening, opening + tools * self.scale, self.total - (messages + REPLY_OPENING) * self.scale]

@@ -5,7 +5,6 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from lessonlib.analysis.bills import Bill, with_earlier
-from lessonlib.analysis.model_context import is_whole
 from lessonlib.analysis.prefix_changes import Change, changes_to, likeness
 from lessonlib.messages.blocks import Block
 from lessonlib.messages.cache_entries import Entries, Entry
@@ -64,7 +63,7 @@ def cache_misses(bills: list[Bill]) -> dict[Bill, Miss]:
     replay, misses = _Replay(), dict[Bill, Miss | None]()
     for bill in with_earlier(bills):
         if bill.number and not bill.exchange.has_failed and not _reads_all(bill):
-            is_known = is_whole(bill.exchange) and is_whole((bill.previous or bill).exchange)
+            is_known = bill.exchange.is_whole and (bill.previous or bill).exchange.is_whole
             misses[bill] = replay.explain(bill) if is_known else _by_usage_alone(bill)
         replay.add(bill)
     return {bill: miss for bill, miss in misses.items() if miss}
@@ -131,7 +130,7 @@ class _Replay:
         self._origins: dict[Entry, tuple[Bill, int]] = {}  # the request that last marked it, and at which block
 
     def add(self, bill: Bill) -> None:
-        if bill.cached and is_whole(bill.exchange):
+        if bill.cached and bill.exchange.is_whole:
             self._waiting.append(bill)
 
     def _catch_up(self) -> None:

@@ -138,11 +138,6 @@ def _seen(settings: Json, blocks: list[Block], response: Json) -> Seen:
     return Seen(fates)
 
 
-def is_whole(exchange: Exchange) -> bool:
-    """Is everything that the model had in this request? Only then does a block's absence mean anything."""
-    return exchange.fidelity != "partial" and not exchange.unknown
-
-
 def passes(exchange: Exchange) -> list[tuple[str, Usage]]:
     """The kind and the usage of each time that the server ran a model for this request, if it lists them."""
     iterations = map(as_dict, as_list(as_dict(exchange.response.get("usage")).get("iterations")))

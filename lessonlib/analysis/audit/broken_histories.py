@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from lessonlib.analysis.audit.evidence import Evidence
 from lessonlib.analysis.bills import Bill
-from lessonlib.analysis.model_context import is_whole
 from lessonlib.analysis.refusals import offending_blocks
 from lessonlib.messages.harness_text import is_summary, skill_bodies
 from lessonlib.messages.pairing import pairing_faults
@@ -17,7 +16,7 @@ def lost_skills(bills: list[Bill]) -> Iterator[Evidence]:
     latest: dict[object, Bill] = {}  # by tools, which may be all that links a summary to the history it replaced
     for bill in bills:
         exchange, request, before = bill.exchange, bill.exchange.request, bill.previous
-        if exchange.summarises or not is_whole(exchange) or exchange.status == 413:  # a summariser gets older turns
+        if exchange.summarises or not exchange.is_whole or exchange.status == 413:  # a summariser gets older turns
             continue
         if (not before or before.exchange.summarises) and any(map(is_summary, request.blocks())):
             before = latest.get(request.tails["tools"], before)
@@ -39,13 +38,13 @@ def refused_histories(bills: list[Bill]) -> Iterator[Evidence]:
         exchange, parted = bill.exchange, [*_unpaired_calls(bill)]
         yield from parted
         if exchange.status in REPORTED_STATUSES and not parted:
-            block = next(iter(offending_blocks(exchange)), None) if is_whole(exchange) else None
+            block = next(iter(offending_blocks(exchange)), None) if exchange.is_whole else None
             yield Evidence("refused", bill, block, detail=exchange.error)
 
 
 def _unpaired_calls(bill: Bill) -> Iterator[Evidence]:
     request, before = bill.exchange.request, bill.exchange.previous
-    if request.settings.get("thread") or not is_whole(bill.exchange):  # the other half may be out of sight
+    if request.settings.get("thread") or not bill.exchange.is_whole:  # the other half may be out of sight
         return
     _, added = divergence(before.request.tails["messages"] if before else None, request.tails["messages"])
     if added and added[0].role != "assistant":  # its calls are in the part that did not change

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from lessonlib.analysis.audit.evidence import Evidence
 from lessonlib.analysis.bills import Bill
-from lessonlib.analysis.model_context import is_whole
 from lessonlib.messages.blocks import Block
 from lessonlib.messages.harness_text import skill_bodies, users_words
 from lessonlib.messages.pairing import with_calls
@@ -38,7 +37,7 @@ def undelegated_rules(bills: list[Bill]) -> Iterator[Evidence]:
         parent = (
             latest.get(conversation.parent) if conversation.role == "subagent" and conversation not in latest else None
         )
-        if parent and is_whole(exchange) and is_whole(last[conversation]):
+        if parent and exchange.is_whole and last[conversation].is_whole:
             blocks = with_calls(parent.exchange.request.blocks())
             rules = [HELPERS_DUTY.search(each) for block, call in blocks for each in _sentences(block, call, "must")]
             seen = " ".join(block.text for block in [*exchange.request.blocks(), *last[conversation].request.blocks()])
@@ -62,7 +61,7 @@ def ungated_calls(bills: list[Bill], held: set[str]) -> list[Evidence]:
                 gated.add((call or block).name)
             elif words := users_words(block):
                 agreed[conversation] = bool(YES.match(words))
-            elif call and is_whole(bill.exchange) and not (block.data.get("is_error") or agreed.get(conversation)):
+            elif call and bill.exchange.is_whole and not (block.data.get("is_error") or agreed.get(conversation)):
                 covering = [
                     rule for rule, after in rules[conversation].items() if _names_for(call.name).intersection(after)
                 ]

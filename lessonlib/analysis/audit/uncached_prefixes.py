@@ -8,7 +8,6 @@ from typing import NamedTuple
 from lessonlib.analysis.audit.evidence import Evidence, Fix, pays
 from lessonlib.analysis.bills import Band, Bill
 from lessonlib.analysis.cache_misses import Miss
-from lessonlib.analysis.model_context import is_whole
 from lessonlib.messages.blocks import Block
 from lessonlib.messages.cache_prefixes import Prompt, is_outside
 from lessonlib.messages.models import LIFETIME, WRITE_PRICE
@@ -49,7 +48,7 @@ def uncached_prefixes(bills: list[Bill], misses: dict[Bill, Miss]) -> Iterator[E
 def _could_mark(bill: Bill) -> bool:
     """Where part of a request is unknown, so is whether it repeats another. A top-level mark covers all."""
     is_open = bill.total - bill.cached >= LEAST_REPEAT and not bill.exchange.request.settings.get("cache_control")
-    return is_open and is_whole(bill.exchange) and bill.seen.is_certain
+    return is_open and bill.exchange.is_whole and bill.seen.is_certain
 
 
 def _floor(bill: Bill, miss: Miss | None) -> float:

@@ -10,7 +10,6 @@ from markupsafe import Markup
 from lessonlib.analysis.audit.evidence import Evidence
 from lessonlib.analysis.audit.report import Report, audit_of
 from lessonlib.analysis.bills import Bill
-from lessonlib.analysis.model_context import is_whole
 from lessonlib.i18n import N_, _, join_sentences, ngettext
 from lessonlib.messages.blocks import Block
 from lessonlib.messages.json_values import Json
@@ -105,7 +104,7 @@ def _caveats(bills: list[Bill]) -> list[str]:
     applies = {
         "offline": any(each.measured and not each.real for each in exchanges),
         "no usage": not all(each.measured for each in exchanges),
-        "partial": not all(map(is_whole, exchanges)),
+        "partial": not all(each.is_whole for each in exchanges),
         "untimed": any(each.time is None for each in exchanges),
     }
     return [caveat for caveat in CAVEATS if applies[caveat]]

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from lessonlib.analysis.audit.report import Report
 from lessonlib.analysis.bills import Bill
 from lessonlib.analysis.contents import Kind
-from lessonlib.analysis.model_context import is_whole
 from lessonlib.i18n import N_, _, join_names, join_sentences
 from lessonlib.messages.json_values import shorten
 from lessonlib.messages.models import AS_OF
@@ -62,7 +61,7 @@ def _by_kind(report: Report, usage: Usage) -> list[Share]:
     bills = report.bills
     input_tokens, input_cost = sum(bill.total for bill in bills), sum(bill.input_cost for bill in bills)
     output_cost = sum(bill.output_cost for bill in bills)
-    rest = _("added by the API") if all(is_whole(bill.exchange) for bill in bills) else _("not in the file")
+    rest = _("added by the API") if all(bill.exchange.is_whole for bill in bills) else _("not in the file")
     shares = [Share(_(KINDS[each.kind]), tokens, report.costs[each]) for each, tokens in report.tokens.items()]
     shares += [
         Share(rest, input_tokens - sum(report.tokens.values()), input_cost - sum(report.costs.values())),

@@ -5,7 +5,6 @@ from typing import Any
 
 from lessonlib.analysis.bills import Bill, bills_of
 from lessonlib.analysis.cache_misses import Miss, cache_misses
-from lessonlib.analysis.model_context import is_whole
 from lessonlib.i18n import _, count, join_sentences
 from lessonlib.messages.json_values import shorten
 from lessonlib.messages.models import AS_OF, WRITE_PRICE
@@ -64,7 +63,7 @@ def strip_view(trace: Trace, bills: list[Bill], misses: dict[Bill, Miss], point_
         lifetime = "+".join(bill.lifetimes) or ("?" if usage.written else "")  # older usage does not say
         cost, remark = "?" if usage.cost is None else f"${usage.cost:.4f}", _remark(bill, miss)
         link = point_at(bill.number, exchange, miss.block if miss else None) if is_loss else ""
-        marks = bill.marks[:MAX_MARKS] if is_whole(exchange) and bill.total else []
+        marks = bill.marks[:MAX_MARKS] if exchange.is_whole and bill.total else []
         gaps = [100 * (end - start) / longest for start, end in pairwise([0, *marks])]
         label = request_label(bill.number, exchange)
         drawn[bill] = macros("strip").row(label, usage, longest, gaps, lifetime, cost, remark, is_loss, link)

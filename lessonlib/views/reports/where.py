@@ -7,7 +7,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from lessonlib.analysis.model_context import ContextReader, Seen, is_whole
+from lessonlib.analysis.model_context import ContextReader, Seen
 from lessonlib.i18n import _
 from lessonlib.messages.blocks import Block
 from lessonlib.messages.context_edits import Unseen
@@ -64,7 +64,7 @@ def _row(trace: Trace, text: str, contexts: list[Seen]) -> list[View]:
     found = zip(trace.exchanges, contexts, trace.places(text), trace.places(text, any_case=True), strict=True)
     for exchange, seen, exact, loose in found:
         places = _places(exact or loose, exchange, seen, holds if exact else holds_in_any_case)
-        cells.append(_cell(places, bool(exact), is_whole(exchange)))
+        cells.append(_cell(places, bool(exact), exchange.is_whole))
     return cells
 
 

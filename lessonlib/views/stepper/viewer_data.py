@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from itertools import chain
 from typing import Any, Generic, TypeVar
 
-from lessonlib.analysis.model_context import is_whole, unknown_tokens
+from lessonlib.analysis.model_context import unknown_tokens
 from lessonlib.analysis.steps import Step
 from lessonlib.i18n import _
 from lessonlib.messages.blocks import SECTIONS
@@ -94,7 +94,7 @@ class ViewerData:
             "total": narration.total_tokens(step),
             "added": narration.added_tokens(step),
             "unknown": unknown_tokens(step.exchange, step.seen),
-            "is_whole": is_whole(step.exchange),
+            "is_whole": step.exchange.is_whole,
             "title": title.format(n=step.number),
             "settings": self._raw(request.settings),  # its empty lists are filled from the tails
             "search": [self._texts[text] for text in strings(others)],

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from lessonlib.analysis.model_context import is_whole, passes, reported_tokens
+from lessonlib.analysis.model_context import passes, reported_tokens
 from lessonlib.analysis.steps import Step
 from lessonlib.harness.halts import halt_sentence
 from lessonlib.i18n import N_, _, count, join_names, join_sentences
@@ -175,14 +175,14 @@ def _what_goes_out(step: Step) -> str:
     if not previous and role == "side":
         return _("Request {n} is the client's own errand, outside the conversation.").format(n=step.number)
     if not previous:
-        is_all = is_whole(exchange) and not exchange.has_failed and not step.seen.fates
+        is_all = exchange.is_whole and not exchange.has_failed and not step.seen.fates
         words = _("Request {n} goes out. The model sees this, and no more.") if is_all else _("Request {n} goes out.")
         return words.format(n=step.number)
     if step.number == 1:
         words = _("Request 1 resends a conversation from before this trace, with {added}.")
     elif step.dropped:
         words = _("Request {n} goes out with {added}, and without {dropped} old.")
-    elif not is_whole(exchange):  # what is missing may have changed
+    elif not exchange.is_whole:  # what is missing may have changed
         words = _("Request {n} goes out with {added}, as far as the file shows.")
     elif step.moved:
         words = _("Request {n} sends everything again, plus {added}.")
