@@ -36,7 +36,7 @@ def cannot_follow(step: Step, cause: str = "") -> Reply:
     if step.calls and not step.tool:
         cause = N_("I have no tool named {tool}.").format(tool=step.calls)
     elif not cause:
-        cause = N_("I cannot account for “{word}”. {form}").format(word=shorten(step.unknown[0].text), form=STEP_FORM)
+        cause = N_("I cannot account for “{word}”. {form}").format(word=step.unknown[0].shown, form=STEP_FORM)
     return decline(N_("I cannot follow the step “{step}” {cause}").format(step=shorten(step.text, 160), cause=cause))
 
 

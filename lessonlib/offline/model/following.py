@@ -146,9 +146,12 @@ class Job:
         if self.talk.consent is False:
             return Reply(f"I did not call {tool.name}, because you said no.", _("The user declined."))
         titles = {word for each in self.steps + self.commands if each.tool for word in each.tool.title}  # cancel_order
-        if doubts := [token for token in self.said if token.word in VETOES - titles] + doubts:
+        if veto := next((token for token in self.said if token.word in VETOES - titles), None):
+            message = N_("I did not call {tool}, because the request says “{word}”.")
+            return decline(message.format(tool=tool.name, word=veto.text))
+        if doubts:
             message = N_("I did not call {tool}, because I cannot account for “{word}”. {advice}")
-            return decline(message.format(tool=tool.name, word=shorten(doubts[0].text), advice=advice))
+            return decline(message.format(tool=tool.name, word=doubts[0].shown, advice=advice))
         if missing := [name for name in tool.required if name not in arguments]:
             message = N_("I stopped: I found no sure value for “{name}” of {tool}. {advice}")
             return decline(message.format(name=missing[0], tool=tool.name, advice=advice))

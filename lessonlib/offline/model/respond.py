@@ -73,8 +73,9 @@ def _answer(talk: Conversation, job: Job, scores: str) -> Reply:
         return Reply("", reason, [(talk.finder.name, {slot: ("|" if slot == "pattern" else " ").join(words)})])
     reason = join_sentences(_("It finds no call to make."), scores if talk.catalog else "", passed_over.reason)
     asked = terms(talk.request)
-    if talk.ordinary_tools and not unclear:
-        nearest = max(talk.ordinary_tools, key=lambda tool: len(asked & terms(f"{tool.name} {tool.purpose}")))
+    suggested = [tool for tool in talk.ordinary_tools if tool.is_harmless or not question]
+    if suggested and not unclear:
+        nearest = max(suggested, key=lambda tool: len(asked & terms(f"{tool.name} {tool.purpose}")))
         reason = join_sentences(reason, _(nearest.advice))
     reason = join_sentences(reason, "" if unclear else _(answering.PLAY))
     if question:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
+from lessonlib.messages.json_values import shorten
 from lessonlib.skills.matching import EMAIL, SYNONYMS
 
 
@@ -61,6 +62,11 @@ class Token:
     def is_followed(self) -> bool:
         """By a word that may belong to it, as a unit or the rest of a name does."""
         return self.after.isalpha() and self.after not in FILLER
+
+    @property
+    def shown(self) -> str:
+        """For a message. A number comes with its unit, which may be what is wrong with it."""
+        return shorten(f"{self.text} {self.after}" if self.kind == "number" and self.is_followed else self.text)
 
     @property
     def word(self) -> str:

@@ -64,7 +64,7 @@ def test_the_step_that_fell_short_is_named(system, request_text, said):
 
 @pytest.mark.parametrize(
     ("system", "request_text"),
-    [("", "Delete the biggest file"), ("Call `delete_file`.", "Get rid of a.txt"), ("Call `delete_file`.", "No idea")],
+    [("", "Delete the biggest file"), ("Call `delete_file`.", "Get rid of a.txt"), ("Call `delete_file`.", "Tidy up")],
 )
 def test_the_wording_that_a_decline_shows_is_followed(system, request_text):
     wording = reply(request_text, TOOLS[1], system=system).text.partition(" now, write: ")[2]
@@ -75,3 +75,13 @@ def test_a_comparison_that_it_cannot_read_does_not_deny_that_the_program_ran():
     agent = Agent(connect(), system="1. Call `run_main`.\n2. Compare the two.", tools=Workspace("project").tools())
     answer = agent.run("Is it right?").decide(True).answer
     assert answer.startswith("run_main returned") and "I cannot follow the step “Compare the two.”" in answer
+
+
+@pytest.mark.parametrize("request_text", ["Is the file fit to delete?", "Delete a.txt. Never mind."])
+def test_no_wording_for_a_change_is_offered_to_someone_who_wants_none(request_text):
+    given = reply(request_text, *TOOLS)
+    assert not given.calls and "Call `delete_file`" not in given.text + given.reason
+
+
+def test_a_number_is_blamed_with_its_unit():
+    assert "cannot account for “2 hours”" in reply("Delete a.txt in 2 hours", *TOOLS).text
