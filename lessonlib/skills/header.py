@@ -9,12 +9,13 @@ from pathlib import Path
 from lessonlib.errors import UserError
 from lessonlib.files import decode
 from lessonlib.i18n import N_, _, join_sentences
-from lessonlib.messages.json_values import shorten
+from lessonlib.messages.json_values import dump, shorten
 
-OPENING_FENCE = re.compile(r"[\s\ufeff]*?^([ \t]*)-{3,}[^\S\n]*$", re.M)
-CLOSING_FENCE = re.compile(r"\n([ \t]*)(?:-{3,}|\.\.\.)[^\S\n]*$", re.M)
+OPENING_FENCE = re.compile(r"[\s\ufeff]*?^([ \t]*)-{3,}[^\S\n]*\n", re.M)
+CLOSING_FENCE = re.compile(r"-{3,}|\.\.\.")
 ENTRY = re.compile(r"""["']?(?:([\w.-]+)["']?[ \t]*:(?:\s|$)|(name|description)["']?[ \t]*[:：])""", re.I)
 BLOCK_SCALAR = re.compile(r"[|>][-+\d]{0,2}[ \t]*(?:#.*)?$", re.M)
+YAML_SYNTAX = ('"', "'", "|", ">", "&", "*", "!!str ")  # a value that opens with one of these is first read as YAML
 WANTED = ("name", "description", "when-to-use", "disable-model-invocation")
 
 
@@ -63,25 +64,19 @@ def split(text: str) -> tuple[str, str]:
     if not (opening := OPENING_FENCE.match(text)):
         fix = N_("Begin it with a --- line, name: and description: lines, and ---.")
         raise SkillError(N_("The file has no frontmatter."), fix)
-    fences = CLOSING_FENCE.finditer(text, opening.end())
-    closing = next((each for each in fences if len(each[1]) <= len(opening[1]) or not _inside_value(text, each)), None)
-    if not (closing := closing or CLOSING_FENCE.search(text, opening.end())):
-        raise SkillError(N_("The frontmatter is never closed."), N_("End it with a line that holds only ---."))
-    return text[opening.end() + 1 : closing.start()], text[closing.end() :].strip()
+    lines, is_in_a_value = text[opening.end() :].split("\n"), False
+    for number, line in enumerate(lines):
+        is_indented = line.removeprefix(opening[1]).startswith((" ", "\t"))
+        if CLOSING_FENCE.fullmatch(line.strip()) and not (is_indented and is_in_a_value):
+            return "\n".join(lines[:number]), "\n".join(lines[number + 1 :]).strip()
+        if line.strip():  # an indented fence belongs to a long value only if that value has begun
+            is_in_a_value = is_indented or bool(BLOCK_SCALAR.match(line.partition(":")[2].strip()))
+    raise SkillError(N_("The frontmatter is never closed."), N_("End it with a line that holds only ---."))
 
 
 def first_line(body: str) -> str:
     """What Claude Code lists for a skill that has no description."""
     return shorten(body.strip().partition("\n")[0].lstrip("# "), 100)
-
-
-def _inside_value(text: str, fence: re.Match[str]) -> bool:
-    """Is an indented --- a line of a long value, and not a closing fence with stray spaces before it?"""
-    above = text[max(0, fence.start() - 2000) : fence.start()].rstrip().rpartition("\n")[2]
-    below = text[fence.end() + 1 : fence.end() + 200].partition("\n")[0]
-    indent = len(above) - len(above.lstrip())
-    continues = below.strip() and below.startswith(fence[1])
-    return bool(0 < indent <= len(fence[1]) or continues or re.search(r":\s+[|>][-+\d]*$", above))
 
 
 def read_fields(header: str, limits: Limits) -> dict[str, str]:
@@ -93,68 +88,44 @@ def read_fields(header: str, limits: Limits) -> dict[str, str]:
     if anchors and sum(name in anchors for name in re.findall(r"(?<!\*)\*([\w-]+)", header)) > limits.max_aliases:
         cause = N_("The header is over the limit of {limit} YAML aliases.").format(limit=limits.max_aliases)
         raise SkillError(cause, N_("Write the values out."))
-    header = textwrap.dedent(header) if header[:1] in " \t\n" else header
+    header = textwrap.dedent(header)
     entries: dict[str, list[str]] = {}
     lines: list[str] = []
     for line in header.split("\n"):
-        entry = ENTRY.match(line)
-        if not entry and len(entries) == 1 and "name" in entries and line.lstrip().lower().startswith("description:"):
-            entry = ENTRY.match(line := line.lstrip())  # a stray indent: a name has no second line
-        if entry:
+        if entry := ENTRY.match(line):
             lines = entries[(entry[1] or entry[2]).lower().replace("_", "-")] = [line[entry.end() :]]
         elif not line.startswith("#"):
             lines.append(line)
-    if not entries:
-        return _yaml_texts(header)
+    if not entries:  # such as a header in JSON
+        return {key.lower(): value for key, value in (yaml_fields(header) or {}).items() if value}
     return {key: _value(key, "\n".join(entries[key]).strip(), header) for key in WANTED if key in entries}
 
 
 def _value(key: str, typed: str, header: str) -> str:
-    # YAML is asked only about its own quoting. Plain text it would cut at " #", or refuse at ": ".
-    block, alias = BLOCK_SCALAR.match(typed), re.fullmatch(r"\*([\w-]+)", typed)
-    is_anchored = typed.startswith("&") and f"*{typed[1:].partition(' ')[0]}" in header
-    if block or alias or is_anchored or typed.startswith(('"', "'", "!!str ")):
-        for source in (f"{key}: {typed}\n", header):
-            if key in (values := _yaml_texts(source)):
-                return values[key].strip()
-        if alias and f"&{alias[1]}" in header:
-            cause = N_("The {key} is an alias of something that is not text.").format(key=key)
-            raise SkillError(cause, N_("Write the value out."))
-        if block:
-            typed = typed[block.end() :]
-            if block[0].startswith("|"):
-                return textwrap.dedent(typed).strip()
-        elif typed[0] == typed[-1] and typed.count(typed[0]) == 2:  # such as "C:\data", whose \d YAML refuses
-            typed = typed[1:-1]
+    """Plain text stays as typed, since YAML would cut it at " #", or refuse it at ": ". So does what YAML refuses."""
+    if typed.startswith(YAML_SYNTAX):
+        fields = yaml_fields(f"{key}: {typed}\n") or yaml_fields(header) or {}  # an alias needs the whole header
+        if (value := fields.get(key)) is not None:
+            return value.strip()
+    if block := BLOCK_SCALAR.match(typed):  # whose lines are not indented
+        typed = typed[block.end() :]
+    elif quoted := re.fullmatch(r'"([^"]*)"', typed):  # such as "C:\data", whose \d YAML refuses
+        typed = quoted[1]
     if key not in ("description", "when-to-use"):
         typed = re.sub(r"(^|\s)#.*", "", typed)
-    if "\n" not in typed:
-        return typed.strip()
     paragraphs = re.split(r"\n\s*\n", typed.strip())
     return "\n".join(" ".join(line.strip() for line in paragraph.split("\n")) for paragraph in paragraphs)
-
-
-def _yaml_texts(source: str) -> dict[str, str]:
-    return {key.lower(): value for key, value in (yaml_fields(source) or {}).items() if value is not None}
 
 
 def yaml_fields(source: str) -> dict[str, str | None] | None:
     """Each top-level key with its value, if that is text. None for invalid YAML. No alias is ever expanded."""
     import yaml  # slow to import, and few headers need it
 
-    items: list[str | None] = []
-    anchors: dict[str | None, str] = {}
-    depth = 0
     try:
-        for event in yaml.parse(source, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
-            if isinstance(event, yaml.ScalarEvent):
-                anchors[event.anchor] = event.value.encode().decode()  # half a surrogate pair raises
-            if depth == 1 and isinstance(event, yaml.NodeEvent):
-                is_text = isinstance(event, yaml.ScalarEvent | yaml.AliasEvent)
-                items.append(anchors.get(event.anchor) if is_text else None)
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if depth > 20:
-                return None
-    except (yaml.YAMLError, ValueError):
+        root = yaml.compose(source, yaml.BaseLoader)
+        pairs = root.value if isinstance(root, yaml.MappingNode) else []
+        fields = {key.value: value.value if isinstance(value, yaml.ScalarNode) else None for key, value in pairs}
+        dump(fields).encode()  # an escape can spell half a surrogate pair
+    except (yaml.YAMLError, ValueError, TypeError, OverflowError, RecursionError):
         return None
-    return {key: value for key, value in zip(items[::2], items[1::2], strict=False) if key}
+    return fields

@@ -50,8 +50,6 @@ def _checked(row: Row, skills: dict[str, str]) -> tuple[str, tuple[str, ...]]:
     are_names = isinstance(labels, list | tuple) and all(isinstance(each, str) for each in labels)
     if not (isinstance(request, str) and request.strip() and are_names):
         raise _BadRow(place, _("expected a request, as text, and the skill that it should load."))
-    if any(ending.lower() in skills for ending in re.findall(r"[,;|\t] *([\w:-]+)\n", request)):
-        raise _BadRow(place, _("this request holds whole rows, so a quote is never closed. Close it."))
     wanted = [each.strip() for each in labels if each.strip().lower() not in NO_SKILL]
     if unknown := [each for each in wanted if each.lower() not in skills]:
         words = _("no skill is named {skill!r}. Leave it empty, or use one of: {listed}.")
@@ -83,7 +81,7 @@ def _file_rows(path: Path) -> Iterator[Row]:
         raise UserError(_(NOT_UTF8).format(name=path.name))
     if path.suffix.lower() in (".yaml", ".yml"):
         return _data_rows(yaml.load(text, _LosslessLoader) or [])
-    lines = [f"{line}\n" for line in [*text.split("\n"), ""]]  # with an empty last one, an open quote spans lines
+    lines = [f"{line}\n" for line in text.split("\n")]
     for index, line in enumerate(lines[:50]):
         for separator in ",;\t|，；":
             headings = [*map(_heading, next(csv.reader([line], delimiter=separator, skipinitialspace=True)))]
@@ -114,36 +112,25 @@ class _LosslessLoader(yaml.BaseLoader):
 def _csv_rows(lines: list[str], first: int, separator: str, headings: list[str]) -> Iterator[Row]:
     request = next(n for n, heading in enumerate(headings) if heading in REQUEST_COLUMNS)
     skill = next(n for n, heading in enumerate(headings) if heading in SKILL_COLUMNS)
-    reader, start = csv.reader(lines[first:], delimiter=separator, skipinitialspace=True), first
-    for cells in reader:
-        place, spanned = _line(start), lines[start : first + reader.line_num]
-        start += len(spanned)
-        if len(spanned) > 1 and not _is_well_quoted(spanned, separator):
-            raise _BadRow(place, _("a quote is never closed. Close it."))
-        if "".join(cells[len(headings) :]).strip():
-            words = _("more cells than headings. Put a request that holds {separator!r} in quotes.")
-            raise _BadRow(place, words.format(separator=separator))
-        cells += [""] * len(headings)
-        is_blank = "".join(cells).strip() in ("", "```")  # a list that is pasted from a chat ends in a fence
-        if not is_blank and [*map(_heading, cells[: len(headings)])] != headings:
-            yield place, cells[request], cells[skill]
-
-
-def _is_well_quoted(record: list[str], separator: str) -> bool:
-    """A loose quote is closed by the end of the file, or by the next row's opening quote."""
-    without_padding = [re.sub(rf'" +(?={re.escape(separator)}|\n)', '"', line) for line in record]
+    reader, start = csv.reader(lines[first:], delimiter=separator, skipinitialspace=True, strict=True), first
     try:
-        next(csv.reader(without_padding, delimiter=separator, skipinitialspace=True, strict=True))
+        for cells in reader:
+            if "".join(cells[len(headings) :]).strip():
+                words = _("more cells than headings. Put a request that holds {separator!r} in quotes.")
+                raise _BadRow(_line(start), words.format(separator=separator))
+            if "".join(cells).strip() not in ("", "```"):  # a list that is pasted from a chat ends in a fence
+                cells += [""] * len(headings)
+                yield _line(start), cells[request], cells[skill]
+            start = first + reader.line_num
     except csv.Error:
-        return False
-    return True
+        words = _("a quote is never closed, or something follows it. A cell that opens with a quote must end with one.")
+        raise _BadRow(_line(start), words) from None
 
 
 def _data_rows(data: Any) -> Iterator[Row]:
     if isinstance(data, Mapping):
-        lists = [key for key, value in data.items() if isinstance(value, list) or _heading(key) in REQUEST_COLUMNS]
-        data = data[lists[0]] if [*map(_heading, lists)] == ["requests"] else data.items()
-    if isinstance(data, str | Mapping) or not isinstance(data, Iterable):
+        data = data["requests"] if list(data) == ["requests"] else data.items()
+    if isinstance(data, str) or not isinstance(data, Iterable):
         raise UserError(_("Expected a list of requests, each with a request and a skill."))
     for number, item in enumerate(data, 1):
         if isinstance(item, Mapping):

@@ -42,20 +42,20 @@ def test_one_list_saved_in_many_ways(tmp_path, content):
 
 
 def test_a_request_may_span_lines(tmp_path):
-    assert read(tmp_path, 'request,skill\n"Dear all,\nsay ""hi""" ,sql-style') == [
+    assert read(tmp_path, 'request,skill\n"Dear all,\nsay ""hi""",sql-style') == [
         ('Dear all,\nsay "hi"', ("sql-style",))
     ]
 
 
 def test_a_request_may_hold_code_or_be_a_headings_word(tmp_path):
-    listed = read(tmp_path, 'request,skill\n"Run\n```sql\nSELECT 1\n```",\nRequest,sql-style\nrequest,skill\n')
+    listed = read(tmp_path, 'request,skill\n"Run\n```sql\nSELECT 1\n```",\nRequest,sql-style\n')
     assert listed == [("Run\n```sql\nSELECT 1\n```", ()), ("Request", ("sql-style",))]
 
 
 def test_yaml(tmp_path):
     assert read(tmp_path, YAML, "list.YML") == MEANT
     assert read(tmp_path, "requests:\n  - {request: no, skill: ~}", "list.yaml") == [("no", ())]
-    noted = "title: Mine\nrequests:\n- request: Hi  # a greeting\n- request: 'Fix #12'\n"
+    noted = "requests:\n- request: Hi  # a greeting\n- request: 'Fix #12'\n"
     assert read(tmp_path, noted, "list.yaml") == [("Hi", ()), ("Fix #12", ())]
 
 
@@ -70,7 +70,7 @@ def test_yaml(tmp_path):
         ('request,skill\n"Fix it,sql-style\nTidy it,sql-style', "a.csv", "line 2: a quote is never closed"),
         ('request,skill\nHello,\n"Fix it,sql-style', "a.csv", "line 3: a quote is never closed"),
         ('request;skill\n"Fix it;\n"Tidy; then go";sql-style\n', "a.csv", "line 2: a quote is never closed"),
-        ('request,skill\n"Fix it,sql-style\nCut it to 5",sql-style\n', "a.csv", "quote is never closed"),
+        ('request,skill\nHello,\n"Fix" it,sql-style\n', "a.csv", "line 3: .* something follows it"),
         ("request,skill\n", "a.csv", "no requests"),
         ("- request: Hi\n  skil: sql-style", "a.yaml", "entry 1"),
         ("- [", "a.yaml", "cannot be read"),

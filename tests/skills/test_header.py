@@ -79,7 +79,11 @@ def test_one_skill_saved_in_many_ways(tmp_path, content):
     ]
     + [
         ("|\n  One\n  ---\n  two", "One\n---\ntwo"),
+        ("|\n  One\n\n  ---\n\n  two", "One\n\n---\n\ntwo"),
+        ("|\n  ---\n  One", "---\nOne"),
         (">\nOne\ntwo", "One two"),
+        ("&words Brew tea.\nsummary: *words", "Brew tea."),
+        ('"\\UFFFFFFFF"', "\\UFFFFFFFF"),
         ("One\nUse when: two", "One Use when: two"),
     ],
 )
@@ -119,6 +123,11 @@ def test_what_the_catalog_lists_for_a_skill(tmp_path, header, listed, warnings):
     catalog = scan_bytes(tmp_path, f"---\nname: tea\n{header}\n---\n\n# Making tea\n\nBoil water.")
     assert catalog.skills["tea"].line == f"- tea: {listed}"
     assert [problem.warning and "no description" in problem.cause for problem in catalog.problems] == [True] * warnings
+
+
+@pytest.mark.parametrize("header", ["summary: &s Brew tea.\ndescription: *s", '{"Description": "Brew tea."}'])
+def test_an_alias_or_a_header_in_json_is_read_as_yaml(tmp_path, header):
+    assert scan_bytes(tmp_path, f"---\n{header}\n---\nBoil water.").skills["tea"].description == "Brew tea."
 
 
 def test_breaking_the_spec_is_only_a_warning(tmp_path):

@@ -9,7 +9,10 @@ from lessonlib import Agent, connect, scan_skills
 from lessonlib.skills.header import SkillError
 from tests.helpers.support import write_skill
 
+needs_posix = pytest.mark.skipif(sys.platform == "win32", reason="it makes a symbolic link or a named pipe")
 
+
+@needs_posix
 def test_nesting_links_loops_and_dangling_links(tmp_path):
     root = tmp_path / "root"
     for folder, name in [
@@ -34,6 +37,7 @@ def test_nesting_links_loops_and_dangling_links(tmp_path):
     assert catalog.load("filed") == "Pack a basket."
 
 
+@needs_posix
 def test_unreadable_misnamed_and_missing_things_are_reported(tmp_path, monkeypatch):
     locked, real_open = write_skill(tmp_path, "locked"), open
     write_skill(tmp_path, "fine")
@@ -67,6 +71,7 @@ def test_the_earlier_root_wins_and_then_the_matching_folder(tmp_path):
     ]
 
 
+@needs_posix
 def test_only_the_files_that_are_listed_can_be_read(tmp_path):
     folder, other = write_skill(tmp_path, "tea").parent, write_skill(tmp_path, "other")
     write_skill(folder, "inner", extra="disable-model-invocation: true\n")
