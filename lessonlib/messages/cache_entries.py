@@ -16,7 +16,7 @@ class Entry:
 
 
 class Entries(dict[int, Entry]):
-    """By the key of their prefix, the latest used last. Those that have expired stay, since they explain a miss."""
+    """By the key of their prefix, the latest marked last. Those that have expired stay, since they explain a miss."""
 
     def longest_hit(self, prompt: Prompt, now: float) -> int | None:
         """The last block of the longest living entry that one of the prompt's breakpoints can find."""
@@ -30,10 +30,3 @@ class Entries(dict[int, Entry]):
         for end, lifetime in marks.items():
             old = self.pop(prompt.keys[end], None)
             self[prompt.keys[end]] = Entry(old.lifetime if old and old.is_alive(now) else lifetime, now)
-
-    def keep_latest(self, most: int, now: float) -> None:
-        """Forget those that have expired, and then those that have gone unused for longest."""
-        living = [(key, entry) for key, entry in self.items() if entry.is_alive(now)]
-        living.sort(key=lambda pair: pair[1].last_use)
-        self.clear()
-        self.update(living[-most:])

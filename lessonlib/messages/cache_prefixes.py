@@ -1,10 +1,9 @@
 """Breakpoints and prefixes: what the cache compares."""
 
 from functools import cached_property
-from itertools import accumulate
 
 from lessonlib.messages.blocks import SECTIONS, Block, tool_overhead
-from lessonlib.messages.context_edits import Sight, sight
+from lessonlib.messages.context_edits import sight
 from lessonlib.messages.json_values import Json, as_dict, dump
 from lessonlib.messages.models import LOOKBACK, facts
 
@@ -22,35 +21,12 @@ def last_markable(blocks: list[Block]) -> int | None:
     return None
 
 
-def breakpoints(settings: Json, blocks: list[Block]) -> dict[int, str]:
+def _breakpoints(settings: Json, blocks: list[Block]) -> dict[int, str]:
     """Position and lifetime of each breakpoint, the top-level one included."""
-    marked = {n: lifetime_name(marks[-1]) for n, block in enumerate(blocks) if (marks := block.marks)}
+    marked = {n: lifetime_name(block.marks[-1]) for n, block in enumerate(blocks) if block.marks}
     if settings.get("cache_control") is not None and (last := last_markable(blocks)) is not None:
         marked.setdefault(last, lifetime_name(settings["cache_control"]))
     return dict(sorted(marked.items()))
-
-
-def prefix_tokens(settings: Json, blocks: list[Block], reply: Json | None = None) -> list[int]:
-    """Estimated tokens of what is seen, up to and including each block that was sent."""
-    return _running_sizes(settings, *_in_place(blocks, sight(settings, blocks, reply)))
-
-
-def _in_place(sent: list[Block], found: Sight) -> tuple[list[Block], set[Block]]:
-    """Each block as it was seen, in the position where it was sent, and those of them that were not seen at all."""
-    if found.blocks is sent:
-        return sent, set()
-    seen = {block.path: block for block in found.blocks}
-    return [seen.get(block.path, block) for block in sent], {block for block in sent if block.path not in seen}
-
-
-def _running_sizes(settings: Json, blocks: list[Block], hidden: set[Block]) -> list[int]:
-    overhead = tool_overhead(settings, bool(blocks) and blocks[0].section == "tools")
-    tokenizer = facts(settings.get("model")).tokenizer
-    sizes = accumulate(0 if block in hidden else block.sizes[tokenizer] for block in blocks)
-    return [
-        size + (overhead if block.section == "messages" else round(overhead * OVERHEAD_BEFORE_SYSTEM))
-        for block, size in zip(blocks, sizes, strict=True)
-    ]
 
 
 def is_outside(block: Block) -> bool:
@@ -91,16 +67,27 @@ class Prompt:
     """A request as the cache sees it. Only the reply tells what the server cleared from it."""
 
     def __init__(self, body: Json, blocks: list[Block], reply: Json | None = None) -> None:
-        self.sight, self.model = sight(body, blocks, reply), facts(body.get("model"))
-        self.blocks, self._hidden = _in_place(blocks, self.sight)
-        self._body = body
-        self.sizes = _running_sizes(body, self.blocks, self._hidden)
-        self.all_marks = {n: ttl for n, ttl in breakpoints(body, blocks).items() if blocks[n] not in self._hidden}
+        self.model, self._body = facts(body.get("model")), body
+        self._seen = sight(body, blocks, reply).blocks
+        by_path = {block.path: block for block in self._seen}
+        self.blocks = [by_path.get(block.path, block) for block in blocks]  # as each was seen, and where it was sent
+        self._hidden = {block for block in blocks if block.path not in by_path}
+        self.sizes = self._running_sizes()
+        self.all_marks = {n: ttl for n, ttl in _breakpoints(body, blocks).items() if blocks[n] not in self._hidden}
         self.marks = {n: ttl for n, ttl in self.all_marks.items() if self.sizes[n] >= self.model.cache_minimum}
+
+    def _running_sizes(self) -> list[int]:
+        """Estimated tokens of what is seen, up to and including each block."""
+        overhead = tool_overhead(self._body, bool(self.blocks) and self.blocks[0].section == "tools")
+        sizes, total = [], 0
+        for block in self.blocks:
+            total += 0 if block in self._hidden else block.sizes[self.model.tokenizer]
+            sizes.append(total + round(overhead * (1 if block.section == "messages" else OVERHEAD_BEFORE_SYSTEM)))
+        return sizes
 
     @cached_property
     def settings(self) -> dict[str, Json]:
-        return _settings(self._body, self.sight.blocks)
+        return _settings(self._body, self._seen)
 
     @cached_property
     def keys(self) -> list[int]:

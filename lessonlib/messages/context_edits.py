@@ -1,6 +1,5 @@
 """Sent versus seen: which of a request's blocks the server keeps out of the context, and why."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -45,13 +44,11 @@ def sight(settings: Json, blocks: list[Block], reply: Json | None = None) -> Sig
     is_managed = reports or settings.get("context_management") or not facts(settings.get("model")).keeps_thinking
     if not is_managed and not any(block.affects_sight for block in blocks):
         return Sight({}, blocks)
-    unseen = dict(_compacted(blocks))
+    unseen = _compacted(blocks)
     rest = [block for block in blocks if block not in unseen]
-    unseen.update(_expired(rest))
-    unseen.update(_cleared_thinking(settings, rest, reply))
-    unseen.update(_dropped_thinking(rest, reply))
-    unseen.update(_cleared_uses(settings, rest, reply))
-    unseen.update([*_deferred(blocks, unseen)])
+    unseen |= _expired(rest) | _cleared_thinking(settings, rest, reply) | _dropped_thinking(rest, reply)
+    unseen |= _cleared_uses(settings, rest, reply)
+    unseen |= _deferred(blocks, unseen)
     return Sight(unseen, as_seen(blocks, {block: fact for block, fact in unseen.items() if fact.certain}))
 
 
@@ -69,26 +66,20 @@ def _reported(reply: Json, kind: str, count: str) -> int | None:
     return whole(_entry(edits, kind).get(count)) if isinstance(edits, list) else None
 
 
-def _compacted(blocks: list[Block]) -> Iterator[tuple[Block, Unseen]]:
+def _compacted(blocks: list[Block]) -> dict[Block, Unseen]:
     end = max((n for n, block in enumerate(blocks) if block.kind == "compaction" and block.text), default=0)
-    for block in blocks[:end]:
-        if block.section == "messages":
-            yield block, Unseen("compacted")
+    return {block: Unseen("compacted") for block in blocks[:end] if block.section == "messages"}
 
 
-def _expired(blocks: list[Block]) -> Iterator[tuple[Block, Unseen]]:
+def _expired(blocks: list[Block]) -> dict[Block, Unseen]:
     end = max((n for n, block in enumerate(blocks) if block.role == "user"), default=0)
-    for block in blocks[:end]:
-        if block.is_fleeting:
-            yield block, Unseen("expired")
+    return {block: Unseen("expired") for block in blocks[:end] if block.is_fleeting}
 
 
-def _dropped_thinking(blocks: list[Block], reply: Json) -> Iterator[tuple[Block, Unseen]]:
+def _dropped_thinking(blocks: list[Block], reply: Json) -> dict[Block, Unseen]:
     changes = map(as_dict, as_list(reply.get("input_transformations")))
     paths = {str(change.get("path")) for change in changes if change.get("type") == "thinking_dropped"}
-    for block in blocks:
-        if block.path in paths:
-            yield block, Unseen("dropped thinking")
+    return {block: Unseen("dropped thinking") for block in blocks if block.path in paths}
 
 
 def _thinking_by_turn(blocks: list[Block]) -> list[list[Block]]:
@@ -110,7 +101,7 @@ def old_thinking(edit: Json, blocks: list[Block]) -> list[list[Block]]:
     return turns[: -(whole(as_dict(keep).get("value")) or 1)]
 
 
-def _cleared_thinking(settings: Json, blocks: list[Block], reply: Json) -> Iterator[tuple[Block, Unseen]]:
+def _cleared_thinking(settings: Json, blocks: list[Block], reply: Json) -> dict[Block, Unseen]:
     edit, certain = edit_asked_for(settings, CLEAR_THINKING), True
     count, turns = _reported(reply, CLEAR_THINKING, "cleared_thinking_turns"), old_thinking(edit, blocks)
     if not edit and not facts(settings.get("model")).keeps_thinking:
@@ -119,9 +110,7 @@ def _cleared_thinking(settings: Json, blocks: list[Block], reply: Json) -> Itera
         turns = []
     elif count != len(turns):  # the server did not say, or it counts turns in another way
         turns, certain = turns or _thinking_by_turn(blocks)[: count or 0], False
-    for turn in turns:
-        for block in turn:
-            yield block, Unseen("cleared thinking", certain)
+    return {block: Unseen("cleared thinking", certain) for turn in turns for block in turn}
 
 
 def _uses(blocks: list[Block]) -> list[tuple[Block, Block]]:
@@ -142,10 +131,10 @@ def old_uses(edit: Json, blocks: list[Block], tokens: int) -> list[tuple[Block, 
     return _clearable(edit, uses[: max(0, len(uses) - keep)])
 
 
-def _cleared_uses(settings: Json, blocks: list[Block], reply: Json) -> Iterator[tuple[Block, Unseen]]:
+def _cleared_uses(settings: Json, blocks: list[Block], reply: Json) -> dict[Block, Unseen]:
     edit, count = edit_asked_for(settings, CLEAR_RESULTS), _reported(reply, CLEAR_RESULTS, "cleared_tool_uses")
     if not edit and not count:
-        return
+        return {}
     if count is None:
         uses, certain = old_uses(edit, blocks, WORST_UNDERESTIMATE * input_tokens(settings, blocks)), False
     else:  # the oldest go first, but the count may take in the server's own tools
@@ -153,20 +142,17 @@ def _cleared_uses(settings: Json, blocks: list[Block], reply: Json) -> Iterator[
         has_others = any(block.kind in ("server_tool_use", "mcp_tool_use") for block in blocks)
         certain = bool(edit) and len(uses) == count and not has_others
     inputs = edit.get("clear_tool_inputs")
-    for call, result in uses:
-        yield result, Unseen("cleared", certain)
-        if inputs is True or call.name in as_list(inputs):
-            yield call, Unseen("cleared input", certain)
+    emptied = [call for call, _result in uses if inputs is True or call.name in as_list(inputs)]
+    results = {result: Unseen("cleared", certain) for _call, result in uses}
+    return results | {call: Unseen("cleared input", certain) for call in emptied}
 
 
-def _deferred(blocks: list[Block], unseen: dict[Block, Unseen]) -> Iterator[tuple[Block, Unseen]]:
+def _deferred(blocks: list[Block], unseen: dict[Block, Unseen]) -> dict[Block, Unseen]:
     """Whether a tool goes when its reference does is not documented."""
-    in_sight, gone = set[str](), set[str]()
-    for block in blocks:
-        (gone if block in unseen else in_sight).update(block.references)
-    for block in blocks:
-        if block.is_deferred and block.name not in in_sight:
-            yield block, Unseen("deferred", block.name not in gone)
+    in_sight = {name for block in blocks if block not in unseen for name in block.references}
+    gone = {name for block in unseen for name in block.references}
+    hidden = [block for block in blocks if block.is_deferred and block.name not in in_sight]
+    return {block: Unseen("deferred", certain=block.name not in gone) for block in hidden}
 
 
 def as_seen(blocks: list[Block], unseen: dict[Block, Unseen]) -> list[Block]:

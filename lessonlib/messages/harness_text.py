@@ -20,7 +20,6 @@ from lessonlib.messages.text_pieces import (
 LOADERS = ("load_skill", "Skill")
 SKILL_TAG = re.compile(r'<skill name="([^"\n]{0,300})"[^>\n]{0,300}>(.*?)(?:</skill>|\Z)', re.S)
 SUMMARY_TAG = re.compile(r"<summary>(.*?)(?:</summary>|\Z)", re.S)
-HARNESS_TAG = re.compile(r"<(system-reminder|summary|skill)(?: [^>\n]{0,300})?>.*?(?:</\1>|\Z)", re.S)
 BRACKETED = re.compile(r"\[[^\n\]]*\]|\([^\n)]*\)|<[^\n>]*>")
 # This reads the words of other people's harnesses, and is all that the offline model has to go by.
 ASKS_FOR_SUMMARY = re.compile(

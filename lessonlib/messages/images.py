@@ -54,6 +54,10 @@ def _jpeg_size(data: bytes) -> tuple[int, int]:
 
 def _webp_size(data: bytes) -> tuple[int, int]:
     """Each of its three forms has the two numbers in a place of its own, and two of them store one less."""
-    start, step, bits, least = {b"X": (24, 24, 24, 1), b"L": (21, 14, 14, 1)}.get(data[15:16], (26, 16, 14, 0))
-    both = int.from_bytes(data[start : start + 6], "little")
-    return both % 2**bits + least, (both >> step) % 2**bits + least
+    if data[15:16] == b"X":
+        return int.from_bytes(data[24:27], "little") + 1, int.from_bytes(data[27:30], "little") + 1
+    if data[15:16] == b"L":
+        both = int.from_bytes(data[21:25], "little")
+        return both % 2**14 + 1, (both >> 14) % 2**14 + 1
+    width, height = struct.unpack_from("<HH", data, 26)
+    return width % 2**14, height % 2**14

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Literal
 
 from lessonlib.messages.blocks import Block, merged_turns
@@ -29,7 +30,8 @@ def pairing_faults(blocks: list[Block]) -> Iterator[PairingFault]:
     seen: set[str] = set()
     calls: dict[str, tuple[int, Block]] = {}
     for number, turn in enumerate([*merged_turns(blocks), []]):
-        answered: dict[str, bool] = {}  # whether nothing but results stood before it
+        answered: dict[str, bool] = {}  # whether its result is among those that open the turn
+        opening = len(list(takewhile(lambda block: block.kind == "tool_result", turn)))
         for position, block in enumerate(turn):
             if block.kind == "tool_use":
                 if block.call_id in seen:
@@ -40,7 +42,7 @@ def pairing_faults(blocks: list[Block]) -> Iterator[PairingFault]:
             elif block.kind == "tool_result" and block.call_id in answered:
                 yield PairingFault("repeated result", block, number, position)
             elif block.kind == "tool_result":
-                answered[block.call_id] = all(other.kind == "tool_result" for other in turn[:position])
+                answered[block.call_id] = position < opening
         for call_id, (position, call) in calls.items():
             if not answered.get(call_id):
                 yield PairingFault("late result" if call_id in answered else "no result", call, number - 1, position)

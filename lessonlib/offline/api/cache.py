@@ -32,8 +32,8 @@ class Cache:
         now, prompt = self._clock(), Prompt(body, blocks)
         sizes, marks, hit = prompt.sizes, prompt.marks, self._entries.longest_hit(prompt, now)
         self._entries.use(prompt, now, hit, marks)
-        if len(self._entries) > MOST_ENTRIES:
-            self._entries.keep_latest(MOST_ENTRIES // 2, now)
+        while len(self._entries) > MOST_ENTRIES:
+            del self._entries[next(iter(self._entries))]
         read = 0 if hit is None else sizes[hit]
         up_to_hour = max([read, *(sizes[n] for n, ttl in marks.items() if ttl == "1h")])
         up_to_last = max([read, *(sizes[n] for n in marks)])

@@ -1,33 +1,30 @@
 """Cache diagnostics: what changed since an earlier request that also asked for them."""
 
-from lessonlib.messages.blocks import SECTIONS, request_blocks
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from lessonlib.messages.cache_prefixes import Prompt
 from lessonlib.messages.json_values import Json
 
 MOST_REQUESTS = 500  # that are remembered
+SETTING_REASONS = {"model": "model_changed"} | dict.fromkeys(("tool_choice", "thinking", "effort"), "unavailable")
 
 
-class _Outline:
-    """What the cache compares in a request, without its text."""
+class _Part(NamedTuple):
+    """One thing that the cache compares."""
 
-    def __init__(self, body: Json) -> None:
-        prompt = Prompt(body, request_blocks(body))
-        self.settings = prompt.settings
-        self.keys: dict[str, list[str]] = {section: [] for section in SECTIONS}
-        self.sizes = [0]  # the tokens before each of those blocks, and after the last
-        for block, size in zip(prompt.blocks, prompt.sizes, strict=True):
-            if not prompt.passes_over(block):
-                self.keys[block.section].append(block.key)
-                self.sizes.append(size)
+    value: object
+    reason: str  # the API's name for a miss here
+    tokens_before: int
 
 
 class Diagnostics:
     def __init__(self) -> None:
-        self._answered: dict[str, _Outline] = {}  # by the id of the reply, the latest last
+        self._answered: dict[str, list[_Part]] = {}  # by the id of the reply, the latest last
 
-    def compare(self, body: Json, message_id: str) -> Json | None:
+    def compare(self, prompt: Prompt, previous_id: str | None, message_id: str) -> Json | None:
         """The `diagnostics` of the reply to this request."""
-        previous_id, new = body["diagnostics"].get("previous_message_id"), _Outline(body)
+        new = list(_parts(prompt))
         reason = _miss_reason(self._answered.get(previous_id), new) if previous_id else None
         self._answered.pop(message_id, None)
         self._answered[message_id] = new
@@ -36,21 +33,25 @@ class Diagnostics:
         return {"cache_miss_reason": reason} if reason else None
 
 
-def _miss_reason(old: _Outline | None, new: _Outline) -> Json | None:
-    """The first section that differs. Messages that only go on, or stop short, are no change."""
+def _parts(prompt: Prompt) -> Iterator[_Part]:
+    """Each section's settings, its blocks, and its end, which has no value."""
+    tokens = 0
+    for section, settings in prompt.settings.items():
+        reason = f"{section}_changed"
+        for name, value in settings.items():
+            yield _Part(value, SETTING_REASONS.get(name, reason), tokens)
+        for block, size in zip(prompt.blocks, prompt.sizes, strict=True):
+            if block.section == section and not prompt.passes_over(block):
+                yield _Part(block.key, reason, tokens)
+                tokens = size
+        yield _Part(None, reason, tokens)
+
+
+def _miss_reason(old: list[_Part] | None, new: list[_Part]) -> Json | None:
     if not old:
         return {"type": "previous_message_not_found"}
-    start = 0
-    for section in SECTIONS:
-        before, now = old.keys[section], new.keys[section]
-        shared = min(len(before), len(now))
-        same = next((n for n in range(shared) if before[n] != now[n]), shared)
-        changed = {name for name, value in old.settings[section].items() if value != new.settings[section][name]}
-        if section == "messages" and changed - {"images"}:
-            return {"type": "unavailable"}
-        if changed or same < shared or (section != "messages" and before != now):
-            missed = old.sizes[-1] - old.sizes[start if changed else start + same]
-            what = "model" if "model" in changed else section
-            return {"type": f"{what}_changed", "cache_missed_input_tokens": missed}
-        start += len(before)
+    for before, now in zip(old[:-1], new[:-1], strict=False):  # messages that go on, or stop short, are no change
+        if before.value != now.value:
+            missed = {"cache_missed_input_tokens": old[-1].tokens_before - before.tokens_before}
+            return {"type": before.reason} | ({} if before.reason == "unavailable" else missed)
     return None

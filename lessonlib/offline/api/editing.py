@@ -17,7 +17,6 @@ from lessonlib.messages.context_edits import (
 )
 from lessonlib.messages.harness_text import defuse
 from lessonlib.messages.json_values import Json, as_dict
-from lessonlib.messages.models import facts
 from lessonlib.offline.api.signatures import on_mismatch, unbound
 
 DEFAULT_THRESHOLD = 150_000
@@ -28,46 +27,40 @@ BINDING_BETA = "thinking-binding-controls-2026-08-01"
 class Edited:
     sent: list[Block]
     seen: list[Block]
-    report: Json  # the fields of the reply that tell of it
+    tokens: int  # of what is seen
+    report: Json  # the fields of the reply that tell of the edits
 
 
 def edited(body: Json, sent: list[Block], betas: Collection[str]) -> Edited:
-    report: Json = {}
-    if body.get("context_management") is not None:
-        report |= _report(_applied_edits(body, sent))
-    if BINDING_BETA in betas or as_dict(body.get("thinking")).get("block_binding") is not None:
-        kind = "thinking_dropped" if on_mismatch(body) == "drop_block" else "thinking_mismatch_allowed"
-        blocks = [] if facts(body["model"]).binds_thinking == "never" else unbound(body)
-        change = {"type": kind, "reason": "prefix_binding_mismatch"}
-        report["input_transformations"] = [change | {"path": block.path} for block in blocks]
-    return Edited(sent, _seen(body, sent, report), report)
+    prompt = _as_reported(body, sent, {}) if body.get("context_management") is None else _cleared(body, sent)
+    if BINDING_BETA not in betas and as_dict(body.get("thinking")).get("block_binding") is None:
+        return prompt
+    kind = "thinking_dropped" if on_mismatch(body) == "drop_block" else "thinking_mismatch_allowed"
+    changes = [{"type": kind, "reason": "prefix_binding_mismatch", "path": block.path} for block in unbound(body)]
+    return _as_reported(body, sent, prompt.report | {"input_transformations": changes})
 
 
-def _report(edits: list[Json]) -> Json:
-    return {"context_management": {"applied_edits": edits}}
+def _as_reported(body: Json, sent: list[Block], report: Json) -> Edited:
+    """The report is read as that of a recorded reply is, but what a recording would leave in doubt is certain here."""
+    seen = as_seen(sent, sight(body, sent, report).unseen)
+    return Edited(sent, seen, input_tokens(body, seen), report)
 
 
-def _seen(body: Json, sent: list[Block], report: Json) -> list[Block]:
-    """What a recording would leave in doubt is certain here."""
-    return as_seen(sent, sight(body, sent, report).unseen)
-
-
-def _applied_edits(body: Json, sent: list[Block]) -> list[Json]:
+def _cleared(body: Json, sent: list[Block]) -> Edited:
+    """Old thinking goes first, and then old results. An edit that would save too little is not made."""
     applied: list[Json] = []
-
-    def apply(edit: Json, at_least: int = 0) -> None:
-        before, after = (input_tokens(body, _seen(body, sent, _report(each))) for each in (applied, [*applied, edit]))
-        if (saved := max(0, before - after)) >= at_least:
-            applied.append(edit | {"cleared_input_tokens": saved})
-
-    if turns := old_thinking(edit_asked_for(body, CLEAR_THINKING), _seen(body, sent, _report([]))):
-        apply({"type": CLEAR_THINKING, "cleared_thinking_turns": len(turns)})
-    if asked := edit_asked_for(body, CLEAR_RESULTS):
-        blocks = _seen(body, sent, _report(applied))
-        if uses := old_uses(asked, blocks, input_tokens(body, blocks)):
-            at_least = as_dict(asked.get("clear_at_least")).get("value", 0)
-            apply({"type": CLEAR_RESULTS, "cleared_tool_uses": len(uses)}, at_least)
-    return applied
+    prompt = _as_reported(body, sent, {"context_management": {"applied_edits": []}})
+    for kind, counted in ((CLEAR_THINKING, "cleared_thinking_turns"), (CLEAR_RESULTS, "cleared_tool_uses")):
+        asked = edit_asked_for(body, kind)
+        old = old_uses(asked, prompt.seen, prompt.tokens) if kind == CLEAR_RESULTS else old_thinking(asked, prompt.seen)
+        if not old:
+            continue
+        edit = {"type": kind, counted: len(old)}
+        after = _as_reported(body, sent, {"context_management": {"applied_edits": [*applied, edit]}})
+        edit["cleared_input_tokens"] = saved = max(0, prompt.tokens - after.tokens)
+        if saved >= as_dict(asked.get("clear_at_least")).get("value", 0):
+            prompt, applied = after, [*applied, edit]
+    return prompt
 
 
 def model_input(body: Json, request: Edited) -> Json:

@@ -5,7 +5,8 @@ from typing import Any
 
 import httpx2
 
-from lessonlib.messages.blocks import input_tokens
+from lessonlib.i18n import _
+from lessonlib.messages.cache_prefixes import Prompt
 from lessonlib.messages.json_values import Json, digest, dump
 from lessonlib.messages.models import facts
 from lessonlib.offline.api.cache import Cache, Clock
@@ -21,8 +22,7 @@ from lessonlib.offline.refusal import Refusal
 MAX_REQUEST_BYTES = 32 * 1024**2
 WINDOW = 200_000
 ERROR_TYPES = {400: "invalid_request_error", 404: "not_found_error", 413: "request_too_large", 500: "api_error"}
-PROMPT_SETTINGS = ("tool_choice", "thinking", "output_config", "speed")
-MANAGING_SETTINGS = ("context_management", "compaction")
+SETTINGS_IN_AN_ID = ("tool_choice", "thinking", "output_config", "speed", "context_management", "compaction")
 
 
 class OfflineAPI:
@@ -72,26 +72,26 @@ class OfflineAPI:
 
     def _message(self, body: Json, prompt: Edited) -> tuple[Json, str]:
         """The reply, and the model's reason for it."""
-        tokens = input_tokens(body, prompt.seen)
         window = facts(body["model"]).window if self._window is None else self._window
-        if tokens > window:
-            raise Refusal(f"{TOO_LONG}: {tokens} tokens > {window} maximum")
-        seen, compacts = model_input(body, prompt), body.get("compaction") is not None
+        if prompt.tokens > window:
+            raise Refusal(f"{TOO_LONG}: {prompt.tokens} tokens > {window} maximum")
+        compacts = body.get("compaction") is not None
         if self._script is None:
+            seen = model_input(body, prompt)
             reply = self._model(_asking_for_summary(seen) if compacts else seen)
         else:
             reply = self._script.reply_to(body)
         # Ids come from the prompt, so the same request always gets the same reply, however it is cached or sent.
         seed = digest(body["model"], *(block.key for block in prompt.sent))
-        settings = [body.get(name) for name in PROMPT_SETTINGS]
-        settings += [body[name] for name in MANAGING_SETTINGS if body.get(name)]
-        output = written(reply, body, seed, window - tokens) if isinstance(reply, Reply) else replayed(reply, body)
+        message_id = f"msg_{digest(seed, dump([body.get(name) for name in SETTINGS_IN_AN_ID]))}"
+        room = window - prompt.tokens
+        output = written(reply, body, seed, room) if isinstance(reply, Reply) else replayed(reply, body)
         usage = self._cache.serve(body, prompt.seen) | {"output_tokens": output.tokens}
         if compacts:
             nothing = {name: 0 for name in usage if name.endswith("_tokens")}
             usage = nothing | {"iterations": [{"type": "compaction", **usage}]}
         message = {
-            "id": f"msg_{digest(seed, dump(settings))}",
+            "id": message_id,
             "type": "message",
             "role": "assistant",
             "model": body["model"],
@@ -102,8 +102,10 @@ class OfflineAPI:
             **prompt.report,
         }
         if body.get("diagnostics") is not None:
-            message["diagnostics"] = self._diagnostics.compare(seen, message["id"])
-        return message, output.reason + left_undone(body, tokens)
+            previous_id = body["diagnostics"].get("previous_message_id")
+            message["diagnostics"] = self._diagnostics.compare(Prompt(body, prompt.seen), previous_id, message_id)
+        reason = reply.reason if isinstance(reply, Reply) else _("Scripted: this reply was recorded earlier.")
+        return message, reason + left_undone(body, prompt.tokens)
 
 
 def _refused(refusal: Refusal) -> httpx2.Response:
@@ -115,10 +117,10 @@ def _refused(refusal: Refusal) -> httpx2.Response:
 
 
 def _count(body: Json, prompt: Edited) -> Json:
-    count: Json = {"input_tokens": input_tokens(body, prompt.seen)}
+    count: Json = {"input_tokens": prompt.tokens}
     if "context_management" in prompt.report:
-        unedited = edited(body | {"context_management": {"edits": []}}, prompt.sent, ())
-        count["context_management"] = {"original_input_tokens": input_tokens(body, unedited.seen)}
+        unedited = edited(body | {"context_management": None}, prompt.sent, ())
+        count["context_management"] = {"original_input_tokens": unedited.tokens}
     return count
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from lessonlib.i18n import _
 from lessonlib.messages.blocks import Block, text_block, text_of
 from lessonlib.messages.json_values import Json, digest
 from lessonlib.messages.models import facts
@@ -17,18 +16,23 @@ class Output:
     tokens: int
     stop_reason: str
     stop_sequence: str | None = None
-    reason: str = ""  # the offline model's line on why it said this
 
 
 def written(reply: Reply, body: Json, seed: str, window_left: int) -> Output:
     """The seed makes the ids of its calls."""
+    stops = [stop for stop in body.get("stop_sequences") or [] if stop and stop in reply.text]
+    stop = min(stops, key=reply.text.index, default=None)
     content: list[Json] = [{"type": "thinking", "thinking": "", "signature": sign(body)}] if thinks(body) else []
-    if reply.text:
-        content.append(text_block(reply.text))
-    for n, (name, arguments) in enumerate(reply.calls):
+    if text := reply.text.partition(stop)[0] if stop else reply.text:
+        content.append(text_block(text))
+    for n, (name, arguments) in enumerate([] if stop else reply.calls):
         call_id = f"toolu_{digest(seed, str(n))[:8]}"
         content.append({"type": "tool_use", "id": call_id, "name": name, "input": arguments})
-    output = replace(_cut(content, body, window_left), reason=reply.reason)
+    output = Output(content, _size(content, body), "stop_sequence" if stop else _natural_stop(content), stop)
+    limit = int(min(body["max_tokens"], window_left))  # a window may be infinite
+    if output.tokens > limit or not limit:
+        why = "max_tokens" if limit == body["max_tokens"] else "model_context_window_exceeded"
+        output = Output(_beginning(content, limit, body), limit, why)
     return output if body.get("compaction") is None else _as_summary(output, body)
 
 
@@ -40,48 +44,30 @@ def replayed(message: Json, body: Json) -> Output:
         else block
         for block in message["content"]
     ]
-    tokens = sum(_size(block, body) for block in content)
     stop_reason = message.get("stop_reason") or _natural_stop(content)
-    reason = _("Scripted: this reply was recorded earlier.")
-    return Output(content, tokens, stop_reason, message.get("stop_sequence"), reason)
+    return Output(content, _size(content, body), stop_reason, message.get("stop_sequence"))
 
 
-def _size(block: Json, body: Json) -> int:
-    return Block("messages", "", "assistant", block).sizes[facts(body["model"]).tokenizer]
+def _size(content: list[Json], body: Json) -> int:
+    tokenizer = facts(body["model"]).tokenizer
+    return sum(Block("messages", "", "assistant", block).sizes[tokenizer] for block in content)
 
 
 def _natural_stop(content: list[Json]) -> str:
     return "tool_use" if any(block["type"] == "tool_use" for block in content) else "end_turn"
 
 
-def _cut(content: list[Json], body: Json, window_left: int) -> Output:
-    """Stop at a stop sequence, at max_tokens or at the end of the window, whichever comes first."""
-    limit = int(min(body["max_tokens"], window_left))  # a window may be infinite
-    kept: list[Json] = []
-    used = 0
-    for block in content:
-        text = block.get("text", "")
-        stops = [stop for stop in body.get("stop_sequences") or [] if stop and stop in text]
-        if stop := min(stops, key=text.index, default=None):
-            block = text_block(text.partition(stop)[0])
-        size = _size(block, body)
-        if used + size > limit or not limit:
-            why = "max_tokens" if limit == body["max_tokens"] else "model_context_window_exceeded"
-            return Output(kept + _beginning(block, limit - used, body), limit, why)
-        if block.get("text") != "":
-            kept.append(block)
-        used += size
-        if stop:
-            return Output(kept, used, "stop_sequence", stop)
-    return Output(kept, used, _natural_stop(kept))
-
-
-def _beginning(block: Json, room: int, body: Json) -> list[Json]:
-    """What is left of a block that has room for only so many tokens."""
-    if block["type"] != "text":
-        return [block | {"input": {}}] if block["type"] == "tool_use" and room else []
-    text = block["text"][: len(block["text"]) * room // max(_size(block, body), 1)]
-    while text and _size(text_block(text), body) > room:
+def _beginning(content: list[Json], room: int, body: Json) -> list[Json]:
+    """As much as fits in so many tokens. A call that is cut loses its arguments."""
+    if not content or not room:
+        return []
+    first, size = content[0], _size(content[:1], body)
+    if size <= room:
+        return [first, *_beginning(content[1:], room - size, body)]
+    if first["type"] != "text":
+        return [first | {"input": {}}] if first["type"] == "tool_use" else []
+    text = first["text"][: len(first["text"]) * room // size]
+    while text and _size([text_block(text)], body) > room:
         text = text[:-1]
     return [text_block(text)] if text.strip() else []
 

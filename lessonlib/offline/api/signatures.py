@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from lessonlib.messages.blocks import Block, request_blocks, with_definitions
 from lessonlib.messages.cache_prefixes import is_attribution
@@ -10,35 +10,49 @@ from lessonlib.messages.json_values import Json, as_dict, digest
 from lessonlib.messages.models import facts
 
 OURS = "offline."
+CLAIMS = {"thinking": ("history", "previous"), "compaction": ("summary", "standing", "history")}
 
 
-class _Past(NamedTuple):
+@dataclass
+class _Past:
     """Digests of what stands before a block."""
 
     standing: str = ""  # the tools and the system prompt
     history: str = ""  # those, and the messages without their thinking
     previous: str = ""  # the latest thinking's signature
 
+    def add(self, block: Block) -> None:
+        if block.is_thinking:
+            self.previous = digest(str(block.data.get("signature")))[:8]
+        elif block.kind == "compaction" and _claims(block).get("standing") == digest(self.standing):
+            self.history = _claims(block)["history"]  # the server's summary stands for the messages that it replaced
+        elif not (block.is_deferred or is_attribution(block)):
+            self.history = digest(self.history, block.key)
+            if block.section != "messages":
+                self.standing = self.history
+
 
 def _signature(*claims: str) -> str:
     return f"{OURS}{'.'.join(claims)}.{digest(*claims)[:8]}"
 
 
-def _claims(block: Block) -> list[str]:
-    return str(block.data["signature"]).split(".")[1:-1]
+def _claims(block: Block) -> dict[str, str]:
+    """What its signature vouches for. Empty unless we signed it, and the signature is unedited."""
+    names, claims = CLAIMS.get(block.kind, ()), str(block.data.get("signature")).split(".")[1:-1]
+    is_whole = is_ours(block) and len(claims) == len(names) and block.data["signature"] == _signature(*claims)
+    return dict(zip(names, claims, strict=True)) if is_whole else {}
 
 
 def is_ours(block: Block) -> bool:
-    return block.kind in ("thinking", "compaction") and str(block.data.get("signature")).startswith(OURS)
+    return block.kind in CLAIMS and str(block.data.get("signature")).startswith(OURS)
 
 
-def is_intact(block: Block) -> bool:
-    claims = _claims(block)
-    return len(claims) == (2 if block.kind == "thinking" else 3) and block.data["signature"] == _signature(*claims)
+def is_forged(block: Block) -> bool:
+    return is_ours(block) and not _claims(block)
 
 
-def holds_its_summary(block: Block) -> bool:
-    return _claims(block)[0] == digest(block.text)
+def has_other_summary(block: Block) -> bool:
+    return _claims(block).get("summary") not in (None, digest(block.text))
 
 
 def _compared_blocks(body: Json) -> list[Block]:
@@ -52,31 +66,22 @@ def _compared_blocks(body: Json) -> list[Block]:
     return with_definitions(blocks)
 
 
-def _pasts(body: Json) -> Iterator[tuple[Block | None, _Past]]:
-    """Each thinking block, then None for the reply's."""
-    standing = history = previous = ""
+def _whole_past(body: Json) -> _Past:
+    past = _Past()
     for block in _compared_blocks(body):
-        if block.is_thinking:
-            yield block, _Past(standing, history, previous)
-            previous = digest(str(block.data.get("signature")))[:8]
-        elif is_ours(block) and is_intact(block) and _claims(block)[1] == digest(standing):
-            history = _claims(block)[2]  # the server's own summary stands for the messages that it replaced
-        elif not (block.is_deferred or is_attribution(block)):
-            history = digest(history, block.key)
-            standing = standing if block.section == "messages" else history
-    yield None, _Past(standing, history, previous)
+        past.add(block)
+    return past
 
 
 def sign(body: Json) -> str:
     """For the thinking in the reply to this request."""
-    *_, (_, past) = _pasts(body)
+    past = _whole_past(body)
     return _signature(past.history, past.previous)
 
 
 def sign_summary(body: Json, summary: str) -> str:
     """Only a model that binds thinking vouches for the history, so that the thinking of later turns stays valid."""
-    *_, (_, past) = _pasts(body)
-    vouches = facts(body["model"]).binds_thinking != "never"
+    past, vouches = _whole_past(body), facts(body["model"]).binds_thinking != "never"
     return _signature(digest(summary), digest(past.standing) if vouches else "", past.history)
 
 
@@ -91,8 +96,11 @@ def on_mismatch(body: Json) -> str | None:
 
 def unbound(body: Json) -> Iterator[Block]:
     """Our thinking blocks that follow a changed history, or a gap. Earlier ones may be dropped from the front."""
-    for block, past in _pasts(body):
-        if block and is_ours(block) and is_intact(block):
-            history, previous = _claims(block)
-            if past.history != history or past.previous not in ("", previous):
-                yield block
+    if facts(body["model"]).binds_thinking == "never":
+        return
+    past = _Past()
+    for block in _compared_blocks(body):
+        claims = _claims(block) if block.is_thinking else {}
+        if claims and (past.history != claims["history"] or past.previous not in ("", claims["previous"])):
+            yield block
+        past.add(block)

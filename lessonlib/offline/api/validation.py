@@ -1,8 +1,10 @@
 """Refuse what the real API refuses, in its words, and tell which refusal a recorded error was."""
 
-import json
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import Any
+
+import pydantic_core
 
 from lessonlib.i18n import N_
 from lessonlib.messages.blocks import Block, request_blocks
@@ -11,7 +13,6 @@ from lessonlib.messages.models import facts
 from lessonlib.offline.api.rules import blocks, cache_marks, fields, managed_context, settings, tools, turns
 from lessonlib.offline.refusal import Refusal
 
-MAX_DEPTH = 200  # deeper JSON would overflow Python's stack further in
 # A recorded request cannot show that these apply, so they too are known by their words alone.
 NOT_JSON = Refusal(
     "The request body is not valid JSON",
@@ -25,22 +26,11 @@ KNOWN_BY_WORDS = (NOT_JSON, TOO_LARGE, TOO_LONG, blocks.EDITED_THINKING, blocks.
 
 
 def parse(content: bytes) -> Any:
+    """Unlike json.loads, this refuses NaN, half a surrogate pair, and nesting that would overflow the stack later."""
     try:
-        body = json.loads(content)
-        json.dumps(body, ensure_ascii=False, allow_nan=False).encode()  # NaN and half a surrogate pair are not JSON
-    except UnicodeEncodeError as error:
-        lacking = "low" if error.object[error.start] < "\udc00" else "high"
-        raise Refusal(f"{NOT_JSON}: no {lacking} surrogate in string (char {error.start})") from None
-    except (ValueError, RecursionError) as error:
-        raise Refusal(f"{NOT_JSON}: {ascii(str(error))[1:-1]}") from None
-    if _is_too_deep(body):
-        raise Refusal(f"The request body is nested more than {MAX_DEPTH} levels deep.")
-    return body
-
-
-def _is_too_deep(value: Any, depth: int = 0) -> bool:
-    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return depth > MAX_DEPTH or any(_is_too_deep(item, depth + 1) for item in items if isinstance(item, dict | list))
+        return pydantic_core.from_json(content, allow_inf_nan=False)
+    except ValueError as error:
+        raise Refusal(f"{NOT_JSON}: {error}") from None
 
 
 def validate(body: Any, *, counting: bool, betas: Collection[str], version: str) -> list[Block]:
@@ -56,17 +46,16 @@ def validate(body: Any, *, counting: bool, betas: Collection[str], version: str)
 
 def refusal_behind(message: str, body: Any) -> Refusal | None:
     """Why this request drew this error: a rule that it breaks, and whose message opens with the same sentence."""
-    for refusal in _every_refusal(body):
-        if str(refusal).partition(". ")[0] in message:
-            return refusal
+    with suppress(RecursionError):  # a recorded body has not been through `parse`
+        for refusal in _every_refusal(body):
+            if str(refusal).partition(". ")[0] in message:
+                return refusal
     known = next((refusal for refusal in KNOWN_BY_WORDS if str(refusal) in message), None)
     return known and fields.bad_field(message.partition(":")[0], str(known), known.explanation)
 
 
 def _every_refusal(body: Any) -> Iterator[Refusal]:
     """A recording keeps no headers, so this is what the strictest of them would bring."""
-    if _is_too_deep(body):
-        return
     counting = isinstance(body, dict) and "max_tokens" not in body
     yield from _malformed(body, counting=False, lenient=False)
     if not any(_malformed(body, counting, lenient=True)):

@@ -89,6 +89,12 @@ def test_diagnostics_count_the_tokens_from_the_first_change_on():
     assert missed == estimate_tokens(first) - estimate_tokens(numbered(3))
 
 
+@pytest.mark.parametrize("more", [{"system": "Be brief."}, {"tools": [definition()]}])
+def test_diagnostics_name_a_section_that_came_or_went(more):
+    for first, second in ((body(), body(**more)), (body(**more), body())):
+        assert reason_after(first, second).cache_miss_reason.type == f"{next(iter(more))}_changed"
+
+
 def test_diagnostics_forget_old_requests_and_say_so(monkeypatch):
     monkeypatch.setattr(diagnostics, "MOST_REQUESTS", 3)
     client = connect()

@@ -9,7 +9,7 @@ from lessonlib.messages.images import read_image
 from lessonlib.messages.json_values import Json, as_dict
 from lessonlib.offline.api.rules.fields import bad_field
 from lessonlib.offline.api.rules.settings import STRICT_VERSION
-from lessonlib.offline.api.signatures import is_intact, is_ours, on_mismatch, unbound
+from lessonlib.offline.api.signatures import is_forged, is_ours, on_mismatch, unbound
 from lessonlib.offline.refusal import Refusal
 
 CALL_ID = "^[a-zA-Z0-9_-]+$"
@@ -79,11 +79,13 @@ def blank_rules(blocks: list[Block]) -> Iterator[Refusal]:
 
 def signature_rules(body: Json, history: list[Block]) -> Iterator[Refusal]:
     replies = [turn for turn in merged_turns(history) if turn[0].role == "assistant"]
-    for block in (block for turn in replies for block in turn if block.is_thinking and is_ours(block)):
-        if block.text and block in replies[-1]:  # what we sign has no text
+    for block in history:
+        if not (block.is_thinking and is_ours(block)):
+            continue
+        if block.text and replies and block in replies[-1]:  # what we sign has no text
             message = f"{EDITED_THINKING} These blocks must remain as they were in the original response."
             yield bad_field(block.path, message, EDITED_THINKING.explanation)
-        if not is_intact(block):
+        if is_forged(block):
             yield bad_field(block.path, str(BAD_SIGNATURE), BAD_SIGNATURE.explanation)
     for block in unbound(body) if on_mismatch(body) == "error" else []:
         cure = 'Remove the block, or set `thinking.block_binding.prefix_mismatch_behavior` to "drop_block".'

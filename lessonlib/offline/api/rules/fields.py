@@ -26,19 +26,6 @@ HINTS = {
     "input_schema": N_('A tool needs an input_schema with "type": "object".'),
 }
 REPLY_FIELDS = ("id", "type", "model", "container", "stop_reason", "stop_sequence", "usage")
-# Names from other APIs, which no likeness of spelling would find.
-COUNTERPARTS = {
-    "arguments": "input",
-    "error": "is_error",
-    "functions": "tools",
-    "max_completion_tokens": "max_tokens",
-    "output_format": "output_config",
-    "parameters": "input_schema",
-    "response_format": "output_config",
-    "stop": "stop_sequences",
-    "system_prompt": "system",
-    "tool_call_id": "tool_use_id",
-}
 
 
 @cache
@@ -101,17 +88,19 @@ def _variant_rules(value: Json, variants: Json, path: str, lenient: bool) -> Ite
 
 def _form_rules(value: Json, form_name: str, path: str, lenient: bool) -> Iterator[Refusal]:
     form, start = table()["forms"][form_name], f"{path}." if path else ""
-    for name in sorted(value.keys() & form["fields"].keys(), key=lambda name: (name != "type", name)):
-        yield from field_rules(value[name], form["fields"][name], start + name, lenient)
-    yield from (missing(start + name) for name in form["required"] if name not in value)
-    for name in value:
-        if name not in form["fields"] and not lenient:
+    for name in form["required"]:
+        if name not in value:
+            yield missing(start + name)
+    for name, item in value.items():
+        if name in form["fields"]:
+            yield from field_rules(item, form["fields"][name], start + name, lenient)
+        elif not lenient:
             why = N_("There is no field {name} here. {advice}").format(name=name, advice=_advice(name, form["fields"]))
             yield bad_field(start + name, "Extra inputs are not permitted", why)
 
 
 def _advice(name: str, valid: Collection[str]) -> str:
-    if nearest := get_close_matches(COUNTERPARTS.get(name, name.lower()), valid, n=1, cutoff=0.75):
+    if nearest := get_close_matches(name.lower(), valid, n=1, cutoff=0.75):
         return N_("The nearest valid one is {nearest}.").format(nearest=nearest[0])
     if "role" in valid and name in REPLY_FIELDS:
         return N_("Was a whole reply appended? Only its role and content go back: append reply.to_param().")

@@ -9,7 +9,7 @@ from lessonlib.messages.json_values import Json, as_dict
 from lessonlib.messages.models import facts
 from lessonlib.offline.api.rules.fields import wrong_value
 from lessonlib.offline.api.rules.settings import demands_on_the_reply, thinks
-from lessonlib.offline.api.signatures import holds_its_summary, is_intact, is_ours
+from lessonlib.offline.api.signatures import has_other_summary, is_forged
 from lessonlib.offline.refusal import Refusal
 
 MAX_INSTRUCTIONS = 16_384  # characters
@@ -24,10 +24,9 @@ def edit_rules(body: Json) -> Iterator[Refusal]:
         if is_of_thinking and not thinks(body):
             why = N_("An edit clears thinking, but thinking is off. Turn it on, or leave the edit out.")
             yield Refusal(f"`{CLEAR_THINKING}` strategy requires `thinking` to be enabled or adaptive", why)
-        for name in ("trigger", "keep", "clear_at_least"):
-            least, value = int(is_of_thinking), as_dict(edit.get(name)).get("value")
-            if isinstance(value, int) and value < least:
-                yield wrong_value(f"{path}.{edit['type']}.{name}.value", f"greater than or equal to {least}")
+        least, kept = 1 if is_of_thinking else 0, as_dict(edit.get("keep")).get("value")
+        if isinstance(kept, int) and kept < least:
+            yield wrong_value(f"{path}.{edit['type']}.keep.value", f"greater than or equal to {least}")
 
 
 def compaction_rules(body: Json, history: list[Block]) -> Iterator[Refusal]:
@@ -67,9 +66,9 @@ def summary_rules(history: list[Block]) -> Iterator[Refusal]:
             message = f"{start} must be the first block of the conversation."
             why = N_("A compaction block replaces the messages that it summarises. Delete those, and put it first.")
             yield Refusal(message, why, path, code="compaction_block_misplaced")
-        if is_ours(block) and not is_intact(block):
+        if is_forged(block):
             message = f"{start} has a signature that does not verify."
             yield Refusal(message, edited, path, code="compaction_signature_invalid")
-        elif is_ours(block) and not holds_its_summary(block):
+        if has_other_summary(block):
             message = f"{start} differs from the text that was signed."
             yield Refusal(message, edited, path, code="compaction_content_mismatch")

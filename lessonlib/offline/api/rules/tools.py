@@ -13,7 +13,6 @@ from lessonlib.offline.refusal import Refusal
 
 TOOL_NAME = "^[a-zA-Z0-9_-]{1,128}$"
 PROPERTY_NAME = "^[a-zA-Z0-9_.-]{1,64}$"
-MAX_DEFERRED = 10_000
 
 
 def tool_rules(tools: list[Block]) -> Iterator[Refusal]:
@@ -31,17 +30,16 @@ def tool_rules(tools: list[Block]) -> Iterator[Refusal]:
     if tools and len(deferred) == len(tools):
         why = N_("Every tool is deferred, so the model could not find any. Leave one without defer_loading.")
         yield Refusal("At least one tool must have defer_loading=false. All tools cannot be deferred.", why, *deferred)
-    if len(deferred) > MAX_DEFERRED:
-        why = N_("Too many tools are deferred. Send fewer.")
-        yield Refusal(f"tools: At most {MAX_DEFERRED} tools may have defer_loading=true.", why, *deferred)
 
 
 def _definition_rules(tool: Json, path: str) -> Iterator[Refusal]:
     if not re.fullmatch(TOOL_NAME, tool["name"]):
         why = N_("A tool's name may hold only letters, digits, _ and -, from 1 to 128 of them.")
         yield bad_field(f"{path}.name", f"String should match pattern '{TOOL_NAME}'", why)
-    # The SDK's types allow null for these two.
-    schema = {k: v for k, v in tool["input_schema"].items() if v is not None or k not in ("properties", "required")}
+    schema = dict(tool["input_schema"])
+    for keyword in ("properties", "required"):
+        if schema.get(keyword) is None:  # the SDK's types allow null, though JSON Schema does not
+            schema.pop(keyword, None)
     path += ".input_schema"
     if schema.get("type") != "object":
         yield wrong_value(f"{path}.type", "'object'") if "type" in schema else missing(f"{path}.type")

@@ -63,6 +63,18 @@ def test_replies_are_cut_off():
     assert (stopped.stop_sequence, stopped.content[0].text) == ("shall", whole.partition("shall")[0])
 
 
+@pytest.mark.parametrize(
+    ("fields", "inputs", "why"),
+    [
+        ({"stop_sequences": ["look", "will"]}, [], "stop_sequence"),
+        ({"max_tokens": 60}, [{"at": "sea"}, {}], "max_tokens"),
+    ],
+)
+def test_calls_are_lost_after_a_stop_sequence_and_cut_at_max_tokens(fields, inputs, why):
+    reply = connect(script=[["I will look.", *[("look", {"at": "sea"})] * 3]]).messages.create(**body(**fields))
+    assert ([block.input for block in reply.content[1:]], reply.stop_reason) == (inputs, why)
+
+
 def test_zero_max_tokens_only_warms_the_cache():
     client, request = strict(), body(system=[text(prose(2000), MARK)])
     assert client.messages.create(**request | {"max_tokens": 0}).content == []

@@ -86,7 +86,7 @@ MISTAKES = [
         "blank",
     ),
     (body(HI, ASKED, SYSTEM, user(result("a")), model="claude-opus-5"), "must follow", RESULT, "goes after a user"),
-    (body(response_format={}), "response_format: Extra", [], "nearest valid one is output_config"),
+    (body(response_format={}), "response_format: Extra", [], "no field response_format"),
     (body(system=None), "system: Input should be a valid list", [], "cannot take"),
     (body(model=5), "model: Input should be a valid string", [], "cannot take"),
     (body(user(text("a", MARK)), cache_control={}), "cache_control.type: Field required", [], "looks like"),
@@ -195,8 +195,16 @@ def test_a_whole_reply_is_refused_but_its_blocks_go_back_in_any_form():
 
 def test_half_a_surrogate_pair():
     message = post(OfflineAPI(), body(user("😀 \\ud800 \ud83d!"))).json()["error"]["message"]
-    assert "not valid JSON: no low surrogate in string" in message
-    assert "half of a" in refusal_behind(message, None).explanation
+    assert "not valid JSON" in message
+    for words in (message, "The request body is not valid JSON: no low surrogate in string"):
+        assert "half of a" in refusal_behind(words, None).explanation
+
+
+def test_a_recorded_request_that_is_nested_too_deep_is_left_unexplained():
+    deep = {}
+    for _ in range(5000):
+        deep = {"items": deep}
+    assert refusal_behind("Words that no rule has.", schema(items=deep)) is None
 
 
 def test_only_an_unknown_beta_lets_unknown_fields_and_types_pass():
