@@ -40,9 +40,9 @@ def serve(options: argparse.Namespace) -> int:
 
 def pointer(url: str) -> str:
     """What Claude Code and the SDKs read. The key is made up, and stands in the place of a real one."""
-    settings = {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "offline"}
-    form = '$env:{}="{}";' if os.name == "nt" else "{}={}"
-    return " ".join(form.format(name, value) for name, value in settings.items())
+    if os.name == "nt":
+        return f'set "ANTHROPIC_BASE_URL={url}" && set "ANTHROPIC_API_KEY=offline" &&'
+    return f"ANTHROPIC_BASE_URL={url} ANTHROPIC_API_KEY=offline"
 
 
 def add_commands(commands: Commands) -> None:

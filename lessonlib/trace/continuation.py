@@ -1,8 +1,6 @@
-"""The rules by which one request goes on from another. docs/captures.md gives them in the same order."""
+"""The rules by which a new request goes on from an old one. docs/captures.md gives them in the same order."""
 
-from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import islice
 
 from lessonlib.messages.blocks import Block
 from lessonlib.messages.cache_prefixes import is_attribution
@@ -10,28 +8,29 @@ from lessonlib.messages.harness_text import SUMMARY_TAG, is_summary, users_words
 from lessonlib.messages.json_values import as_dict
 from lessonlib.trace import claude_code
 from lessonlib.trace.events import Exchange
-from lessonlib.trace.request_store import Request, beginning
+from lessonlib.trace.request_store import beginning, shared_length
 
 TELLING_LENGTH = 40  # characters; a shorter text may be the same by chance
-THREAD_DEPTH = 50  # how far back a thread may branch
 
 
 class Traits:
     """What the rules ask about a request. Each is worked out once, however many conversations there are."""
 
-    def __init__(self, request: Request) -> None:
-        self.request, self.tail = request, request.tails["messages"]
+    def __init__(self, exchange: Exchange) -> None:
+        request = exchange.request
+        self.exchange, self.tail = exchange, request.tails["messages"]
         self.length = self.tail.length if self.tail else 0
+        self.key = self.tail.key if self.tail else ""
         self.model = request.settings.get("model")
         self.tools = tools.key if (tools := request.tails["tools"]) else ""
         self.system = [block.key for block in request.blocks("system") if not is_attribution(block)]
         self.setup = self.model, self.tools, self.system
         self.session = claude_code.session(request)
-        self.previous_reply_id = as_dict(request.settings.get("thread")).get("previous_message_id")
+        self.thread = as_dict(request.settings.get("thread"))
 
     @cached_property
     def history(self) -> list[Block]:
-        return self.request.blocks("messages")
+        return self.exchange.request.blocks("messages")
 
     @cached_property
     def call_ids(self) -> set[str]:
@@ -45,7 +44,7 @@ class Traits:
     def opening(self) -> list[Block]:
         """What stands before the first reply, in however many messages."""
         blocks: list[Block] = []
-        for link in self.request.links("messages"):
+        for link in self.exchange.request.links("messages"):
             if blocks and link.blocks and link.blocks[0].role == "assistant":
                 break
             blocks += link.blocks
@@ -64,75 +63,81 @@ class Traits:
         return [words for words in map(users_words, self.opening) if words]
 
 
-# A rule is given the new request, then a conversation's latest request and its exchange.
-Rule = Callable[[Traits, Traits, Exchange], bool]
+def continued(new: Traits, candidates: list[Traits]) -> Traits | None:
+    """The request that it goes on from, by the first rule that any candidate passes."""
+
+    def likeness(old: Traits) -> tuple[int, bool, bool]:
+        shared_messages, has_same_setup = shared_length(new.tail, old.tail), new.setup == old.setup
+        return shared_messages, _repeats_its_reply(new, old), has_same_setup
+
+    for rule in RULES:
+        if passed := [old for old in candidates if rule(new, old)]:
+            return max(passed, key=likeness)
+    return None
 
 
-def names_its_reply(new: Traits, old: Traits, last: Exchange) -> bool:
-    """The server holds the history, as a thread."""
-    reply_ids = (exchange.response.get("id") for exchange in islice(_with_earlier(last), THREAD_DEPTH))
-    return bool(new.previous_reply_id) and new.previous_reply_id in reply_ids
+def names_its_reply(new: Traits, old: Traits) -> bool:
+    """The server holds the history, as a thread. A second attempt names the same reply as the first did."""
+    if not (named := new.thread.get("previous_message_id")):
+        return False
+    return named in (old.exchange.response.get("id"), old.thread.get("previous_message_id"))
 
 
-def names_a_missing_reply(new: Traits, old: Traits, last: Exchange) -> bool:
-    return bool(new.previous_reply_id and old.request.settings.get("thread")) and "id" not in last.response
+def names_a_missing_reply(new: Traits, old: Traits) -> bool:
+    return new.exchange.continues_thread and bool(old.thread) and "id" not in old.exchange.response
 
 
-def extends_its_history(new: Traits, old: Traits, last: Exchange) -> bool:
+def tries_it_again(new: Traits, old: Traits) -> bool:
+    """After a refusal, a client may fall back on another model."""
+    if old.exchange.status == 200 or (new.key, new.tools, new.system) != (old.key, old.tools, old.system):
+        return False
+    return new.model == old.model or bool(old.exchange.error)
+
+
+def extends_its_history(new: Traits, old: Traits) -> bool:
     """Another model or other tools, with a reply that this conversation never got, make another agent."""
     start = beginning(new.tail, old.length)
-    if new.previous_reply_id or new.length == old.length or not (start and old.tail and start.key == old.tail.key):
+    if new.exchange.continues_thread or new.length == old.length or not start or start.key != old.key:
         return False
     is_same_agent = (new.model, new.tools) == (old.model, old.tools)
-    return is_same_agent or not last.reply or repeats_its_reply(new, old, last)
+    return is_same_agent or not old.exchange.reply or _repeats_its_reply(new, old)
 
 
-def repeats_its_reply(new: Traits, old: Traits, last: Exchange) -> bool:
-    follower = beginning(new.tail, old.length + 1)
-    return bool(follower and gist(follower.blocks) == gist(last.reply))
-
-
-def has_its_setup(new: Traits, old: Traits, last: Exchange) -> bool:
-    return new.setup == old.setup
-
-
-def tries_it_again(new: Traits, old: Traits, last: Exchange) -> bool:
-    """After a refusal, a client may fall back on another model."""
-    if last.status == 200 or not (new.tail and old.tail and new.tail.key == old.tail.key):
-        return False
-    return (new.tools, new.system) == (old.tools, old.system) and (new.model == old.model or bool(last.error))
-
-
-def opens_with_its_summary(new: Traits, old: Traits, last: Exchange) -> bool:
+def opens_with_its_summary(new: Traits, old: Traits) -> bool:
     """A client may wrap a summary and change its line breaks."""
-    reply = "".join(block.text for block in last.reply if block.kind in ("text", "compaction"))
+    reply = "".join(block.text for block in old.exchange.reply if block.kind in ("text", "compaction"))
     tagged = SUMMARY_TAG.search(reply)
     summary = _one_line(tagged[1] if tagged else reply)
     if len(summary) < TELLING_LENGTH:
-        return last.conversation.role == "summariser" and new.opens_with_a_summary and summary in new.opening_text
-    return (new.setup == old.setup or last.summarises) and summary in new.opening_text
+        is_expected = old.exchange.conversation.role == "summariser" and new.opens_with_a_summary
+    else:
+        is_expected = new.setup == old.setup or old.exchange.summarises
+    return is_expected and summary in new.opening_text
 
 
-def keeps_one_of_its_calls(new: Traits, old: Traits, last: Exchange) -> bool:
-    calls = old.call_ids | {block.call_id for block in last.reply}
+def keeps_one_of_its_calls(new: Traits, old: Traits) -> bool:
+    calls = old.call_ids | {block.call_id for block in old.exchange.reply}
     return (new.tools == old.tools or new.system == old.system) and not calls.isdisjoint(new.call_ids)
 
 
-def keeps_one_of_its_replies(new: Traits, old: Traits, last: Exchange) -> bool:
-    replies = old.long_replies | {block.text for block in last.reply}
+def keeps_one_of_its_replies(new: Traits, old: Traits) -> bool:
+    replies = old.long_replies | {block.text for block in old.exchange.reply}
     return new.setup == old.setup and not replies.isdisjoint(new.long_replies)
 
 
-def is_in_its_session(new: Traits, old: Traits, last: Exchange) -> bool:
+def is_in_its_session(new: Traits, old: Traits) -> bool:
     """In Claude Code. Older versions' subagents share the session, but each starts with a task, and has no past."""
-    if not new.session or (new.session, new.system) != (old.session, old.system) or last.conversation.role != "agent":
+    if not new.session or (new.session, new.system) != (old.session, old.system):
         return False
-    has_past = last.error or new.opens_with_a_summary or len(new.history) > len(new.opening)
-    return bool(has_past) and not claude_code.is_subagent(new.request)
+    has_past = bool(old.exchange.error) or new.opens_with_a_summary or len(new.history) > len(new.opening)
+    return has_past and old.exchange.conversation.role == "agent" and not claude_code.is_subagent(new.exchange.request)
 
 
-WHOLE_HISTORY: tuple[Rule, ...] = (names_its_reply, names_a_missing_reply, tries_it_again, extends_its_history)
-EDITED_HISTORY: tuple[Rule, ...] = (
+RULES = (
+    names_its_reply,
+    names_a_missing_reply,
+    tries_it_again,
+    extends_its_history,
     opens_with_its_summary,
     keeps_one_of_its_calls,
     keeps_one_of_its_replies,
@@ -145,10 +150,9 @@ def gist(blocks: list[Block]) -> tuple[str, ...]:
     return tuple(block.call_id or block.text for block in blocks if block.kind in ("text", "tool_use"))
 
 
-def _with_earlier(exchange: Exchange | None) -> Iterator[Exchange]:
-    while exchange:
-        yield exchange
-        exchange = exchange.previous
+def _repeats_its_reply(new: Traits, old: Traits) -> bool:
+    follower = beginning(new.tail, old.length + 1)
+    return bool(follower and gist(follower.blocks) == gist(old.exchange.reply))
 
 
 def _one_line(text: str) -> str:

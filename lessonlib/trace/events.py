@@ -54,9 +54,19 @@ class Exchange:
     unknown: tuple[str, ...] = ()  # sections that the model had, and that are missing here in whole or in part
     unanswered: bool = False  # its file keeps every reply and has none to this, so it failed or was no message
     from_claude_code: bool = False
+    _reply: tuple[Json, list[Block]] | None = None  # a response, and its blocks
 
     def __repr__(self) -> str:
         return f"<Exchange: status {self.status}, {self.usage}>"
+
+    def join_conversation(self) -> None:
+        """Become its latest exchange."""
+        last = self.conversation.last
+        is_repeat = last and last.status is None and last.request.tails == self.request.tails
+        self.previous = last.previous if last and (last.has_failed or is_repeat) else last
+        self.conversation.last = self
+        if self.continues_thread and "messages" not in self.unknown:
+            self.unknown += ("messages",)
 
     @property
     def model(self) -> str:
@@ -103,9 +113,12 @@ class Exchange:
 
     @property
     def reply(self) -> list[Block]:
-        tail = self.request.tails["messages"]
-        message = {"role": "assistant", "content": self.response.get("content")}
-        return element_blocks("messages", tail.length if tail else 0, message)
+        response = self.response
+        if not self._reply or self._reply[0] is not response:
+            tail = self.request.tails["messages"]
+            message = {"role": "assistant", "content": response.get("content")}
+            self._reply = response, element_blocks("messages", tail.length if tail else 0, message)
+        return self._reply[1]
 
     @property
     def measured(self) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-UnrecordedKind = Literal["compaction", "subagent"]
+UnrecordedKind = Literal["compaction", "subagent", "output"]
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class CutShort:
 
 @dataclass(frozen=True)
 class Unrecorded:
-    """So many compactions or subagents ran whose requests are in no file. The real cost was higher."""
+    """No file has the requests of so many compactions or subagents, or the output tokens of so many replies."""
 
     kind: UnrecordedKind
     count: int

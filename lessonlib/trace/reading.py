@@ -9,7 +9,6 @@ from lessonlib.messages.json_values import Json, as_dict, as_list
 from lessonlib.messages.usage import whole
 from lessonlib.trace import harness_events as events
 from lessonlib.trace.claude_code import is_sender
-from lessonlib.trace.conversations import join_conversation
 from lessonlib.trace.events import Conversation, Exchange, Fidelity, Note, Role
 from lessonlib.trace.import_notes import Unrecorded, UnrecordedKind
 from lessonlib.trace.keys import without_keys
@@ -43,19 +42,15 @@ class SavedReader:
             self._declare(line)
             return
         conversation = self._conversations.setdefault(int(line["lane"]), Conversation())
-        is_note = line["type"] == "note"
-        trace.events.append(
-            Note(conversation, _event(line["kind"], line["data"])) if is_note else self._exchange(line, conversation)
-        )
+        if line["type"] == "note":
+            trace.events.append(Note(conversation, _event(line["kind"], line["data"])))
+        else:
+            trace.events.append(self._exchange(line, conversation))
 
     def _exchange(self, line: Json, conversation: Conversation) -> Exchange:
-        if self._version == VERSION:
-            request, response = self._contents(line)
-        else:
-            request, response = self._contents_before_version_3(line)
-        exchange = Exchange(
-            request, conversation, response=dict(response), real=bool(line["real"]), reason=str(line["reason"])
-        )
+        request, response = self._contents(line) if self._version == VERSION else self._contents_before_version_3(line)
+        exchange = Exchange(request, conversation, response=dict(response))
+        exchange.real, exchange.reason = bool(line["real"]), str(line["reason"])
         exchange.time = None if line["time"] is None else float(line["time"])
         exchange.status = int(line["status"]) if line["status"] else None
         exchange.fidelity = _one_of(line.get("fidelity", "recorded"), get_args(Fidelity))
@@ -64,11 +59,11 @@ class SavedReader:
         is_from_transcript = exchange.fidelity == "exact" or "system" in exchange.unknown  # older files do not say
         exchange.from_claude_code = bool(line.get("from_claude_code", is_from_transcript or is_sender(request)))
         self._requests[line["id"]] = request
-        join_conversation(exchange)
+        exchange.join_conversation()
         return exchange
 
     def _declare(self, line: Json) -> None:
-        """A conversation is declared again when more has become known of it."""
+        """A file may declare a conversation again, with more that is known of it."""
         skills, subagents = (tuple(map(str, line[name])) for name in ("skills", "subagents"))
         role, parent = _one_of(line["role"], get_args(Role)), self._conversations.get(line["parent"])
         conversation = self._conversations.setdefault(int(line["id"]), Conversation())

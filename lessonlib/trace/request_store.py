@@ -3,6 +3,8 @@
 Each request repeats the whole history. Sharing it keeps memory in step with the conversation, not with its square.
 """
 
+import hashlib
+import marshal
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import takewhile
@@ -14,13 +16,14 @@ from lessonlib.messages.json_values import Json, as_list, digest, plain_json
 from lessonlib.messages.models import facts
 
 TEXT_DEPTH = 6  # as deep as an image's data lies in a message
-State = TypeVar("State")
 OBJECT_BYTES = 500  # roughly what a link or a block takes besides its text
+State = TypeVar("State")
 
 
-def name_of(value: Any) -> str:
+def name_of(value: Any) -> bytes:
     """Equal only for values that are the same on the wire, where the order of keys counts and 1 is not true."""
-    return digest(repr(value))
+    # Quicker than JSON, since it escapes nothing. Later versions of the format depend on which objects are shared.
+    return hashlib.blake2b(marshal.dumps(value, 2), digest_size=12).digest()
 
 
 class Link:
@@ -32,9 +35,11 @@ class Link:
         self.parent, self.value, self.blocks = parent, value, blocks
         self.length: int = parent.length + 1 if parent else 1
         self.key: str = digest(parent.key if parent else "", *(block.key for block in blocks))  # ignores cache marks
-        loaded = {body.name for body in skill_bodies([*(parent.blocks if parent else ()), *blocks])}
-        inherited: set[str] = parent.skills if parent else set()
-        self.skills: set[str] = inherited if loaded <= inherited else inherited | loaded  # bodies in sight
+        self.skills: set[str] = parent.skills if parent else set()  # whose bodies are in sight
+        if blocks and blocks[0].role != "assistant":
+            bodies = skill_bodies([*(parent.blocks if parent else ()), *blocks])  # the parent may announce one
+            if loaded := {body.name for body in bodies if body.carrier in blocks}:
+                self.skills = self.skills | loaded
         self._sizes: tuple[int, ...] = ()
 
     @property
@@ -146,8 +151,8 @@ class Store:
     def __init__(self) -> None:
         self.size = 0  # roughly, in bytes, of all that it has been given to keep
         self._texts: dict[str, str] = {}
-        self._links: dict[tuple[Link | None, str, str], Link] = {}
-        self._contents: dict[tuple[str, int, str, str], tuple[Any, list[Block]]] = {}
+        self._links: dict[tuple[Link | None, str, bytes], Link] = {}
+        self._contents: dict[tuple[str, int, bytes, str], tuple[Any, list[Block]]] = {}
 
     def add(self, body: Json) -> Request:
         lists: Json = {section: [] for section in SECTIONS if isinstance(body.get(section), list)}
@@ -163,7 +168,7 @@ class Store:
             link = self._links[key]
         return link
 
-    def _new_link(self, parent: Link | None, section: str, name: str, value: Any) -> Link:
+    def _new_link(self, parent: Link | None, section: str, name: bytes, value: Any) -> Link:
         index = parent.length if parent else 0
         previous_role = parent.blocks[-1].role if parent and parent.blocks else ""
         place = section, index, name, previous_role

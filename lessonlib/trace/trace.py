@@ -47,7 +47,7 @@ class Trace:
         """For each request, the parts that carried `text`. Line breaks and runs of spaces count as one space."""
         if not isinstance(text, str) or not (wanted := " ".join(text.split())):
             raise ValueError(_("Give some text to look for, not {text!r}.").format(text=text))
-        holds: dict[Link | None, bool] = {None: False}
+        known: dict[Link | None, bool] = {None: False}
 
         def is_in(other: str) -> bool:
             return wanted.lower() in other.lower() if any_case else wanted in other
@@ -59,7 +59,7 @@ class Trace:
         for exchange in self.exchanges:
             request = exchange.request
             others = [value for name, value in request.settings.items() if name not in SECTIONS]
-            found = [section for section in SECTIONS if fold(request.tails[section], holds, step)]
+            found = [section for section in SECTIONS if fold(request.tails[section], known, step)]
             if any(map(is_in, strings(others))):
                 found.append("settings")
             places.append(found)

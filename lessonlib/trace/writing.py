@@ -2,15 +2,15 @@
 
 Each block, tool and setting is written once, under a number, in the `values` of the first line that needs it. A message
 or a reply is its `value` with the numbers of its `content`. A section is a row of such numbers, and of [start, stop]
-ranges in the same section of request `base`.
+ranges in the same section of request `base`. The file's word for a conversation is `lane`.
 """
 
 import json
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from lessonlib.messages.blocks import SECTIONS
@@ -24,14 +24,12 @@ REMEMBERED_VALUES = 50_000  # about 10 MB; a value that has been forgotten is wr
 ANSWER_FIELDS = ("time", "real", "status", "reason", "fidelity", "unknown", "unanswered", "from_claude_code")
 
 
-@dataclass
-class _Written:
+class _Written(NamedTuple):
     """What the file says of one conversation."""
 
     id: int
-    facts: Json = field(default_factory=dict)
-    base: int | None = None  # its latest exchange
-    tails: dict[str, Link | None] = field(default_factory=dict)  # of that exchange's request
+    base: int | None  # its latest exchange
+    tails: dict[str, Link | None]  # of that exchange's request
 
 
 class TraceWriter:
@@ -42,7 +40,7 @@ class TraceWriter:
 
     def __init__(self) -> None:
         self._conversations: WeakKeyDictionary[Conversation, _Written] = WeakKeyDictionary()
-        self._numbers: OrderedDict[str, int] = OrderedDict()  # of values, by name; the latest used comes last
+        self._numbers: OrderedDict[bytes, int] = OrderedDict()  # of values, by name; the latest used comes last
         self._ids = count()
         self._new_values: dict[int, Json] = {}
 
@@ -52,38 +50,33 @@ class TraceWriter:
 
     def lines(self, entry: Entry) -> str:
         lines = [*self._declare(entry.conversation)]
-        written = self._conversations[entry.conversation]
-        if isinstance(entry, Note):
-            kind = type(entry.event).__name__.lower()
-            lines.append({"type": "note", "lane": written.id, "kind": kind, "data": asdict(entry.event)})
-        else:
-            lines.append(self._exchange(entry, written))
+        lines.append(self._note(entry) if isinstance(entry, Note) else self._exchange(entry))
         return _text(lines)
 
     def _declare(self, conversation: Conversation) -> Iterator[Json]:
-        """Its parents and itself, as far as the file lacks them or they have changed."""
+        """Its parents and itself, as far as the file lacks them."""
+        if conversation in self._conversations:
+            return
         if conversation.parent:
             yield from self._declare(conversation.parent)
-        if conversation not in self._conversations:
-            self._conversations[conversation] = _Written(next(self._ids))
-        written = self._conversations[conversation]
+        written = self._conversations[conversation] = _Written(next(self._ids), None, {})
         facts = {name: getattr(conversation, name) for name in ("role", "skills", "subagents", "inferred")}
-        facts["parent"] = self._conversations[conversation.parent].id if conversation.parent else None
-        if facts != written.facts:
-            written.facts = facts
-            yield {"type": "lane", "id": written.id, **facts}
+        parent = self._conversations[conversation.parent].id if conversation.parent else None
+        yield {"type": "lane", "id": written.id, **facts, "parent": parent}
 
-    def _exchange(self, exchange: Exchange, conversation: _Written) -> Json:
-        request = exchange.request
-        line: Json = {"type": "exchange", "id": next(self._ids), "lane": conversation.id, "base": conversation.base}
+    def _note(self, note: Note) -> Json:
+        written, kind = self._conversations[note.conversation], type(note.event).__name__.lower()
+        return {"type": "note", "lane": written.id, "kind": kind, "data": asdict(note.event)}
+
+    def _exchange(self, exchange: Exchange) -> Json:
+        request, written = exchange.request, self._conversations[exchange.conversation]
+        tails = {section: request.tails[section] for section in SECTIONS if request.settings.get(section) == []}
+        line: Json = {"type": "exchange", "id": next(self._ids), "lane": written.id, "base": written.base}
         line["values"] = self._new_values = {}
         line["settings"] = {name: self._number(value) for name, value in request.settings.items()}
-        lists = [section for section in SECTIONS if request.settings.get(section) == []]
-        line["lists"] = {
-            section: self._row(request.tails[section], conversation.tails.get(section)) for section in lists
-        }
+        line["lists"] = {section: self._row(tail, written.tails.get(section)) for section, tail in tails.items()}
         line["response"] = self._number(exchange.response)
-        conversation.base, conversation.tails = line["id"], {section: request.tails[section] for section in lists}
+        self._conversations[exchange.conversation] = _Written(written.id, line["id"], tails)
         return line | {name: getattr(exchange, name) for name in ANSWER_FIELDS}
 
     def _row(self, tail: Link | None, base: Link | None) -> list[int | list[int]]:

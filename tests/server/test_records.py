@@ -57,9 +57,8 @@ def test_a_port_in_use_is_said_plainly_and_leaves_no_file(tmp_path, capsys):
     with serve() as server:
         port = httpx2.URL(server.url).port
         assert main(["serve", "--port", str(port), "--save", str(tmp_path / "run.jsonl")]) == 2
-    assert capsys.readouterr().err.startswith(f"lessonlib: Port {port} cannot be opened (") and not [
-        *tmp_path.iterdir()
-    ]
+    assert capsys.readouterr().err.startswith(f"lessonlib: Port {port} cannot be opened (")
+    assert not [*tmp_path.iterdir()]
 
 
 def test_saving_never_takes_the_place_of_what_is_there(tmp_path):

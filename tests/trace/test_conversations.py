@@ -65,14 +65,8 @@ def test_side_calls_are_no_subagents_and_push_no_conversation_out():
     assert {(conversation.role, conversation.parent) for conversation in sides} == {("side", None)}
 
 
-def test_a_conversation_without_tools_is_no_side_call():
-    client = Client()
-    assert client.send(user(text("Tea?", MARK)), tools=False).role == "agent"
-    conversation = client.send(user("Jam?"), reply="Yes.", tools=False)
-    assert (
-        client.send(user("Jam?"), assistant("Yes."), user("Good"), tools=False) is conversation
-        and conversation.role == "agent"
-    )
+def test_a_conversation_without_tools_is_no_side_call_if_it_caches_its_history():
+    assert Client().send(user(text("Tea?", MARK)), tools=False).role == "agent"
 
 
 @pytest.mark.parametrize(
@@ -82,9 +76,17 @@ def test_a_conversation_without_tools_is_no_side_call():
 def test_a_subagent_is_linked_to_the_conversation_that_called_it(starter, flag):
     client = Client()
     main = client.send(user("Tea?"), reply=starter)
-    client.send(user("Name this chat: Count cups"), reply="Cups", system="Titles", tools=False)
+    title = client.send(user("Name this chat: Count cups"), reply="Cups", system="Titles", tools=False)
     helper = client.send(user("Tools that can wait: none"), user("Count cups"), system="Helper", flag=flag)
-    assert (helper.role, helper.parent) == ("subagent", main)
+    assert (helper.role, helper.parent, title.role) == ("subagent", main, "side")
+
+
+def test_without_replies_a_subagent_is_known_from_its_parents_next_request():
+    log, task = Log(), "Count the cups on every shelf of the kitchen."
+    main, helper = log.begin(body(user("Tea?"))), log.begin(body(user(task)))
+    assert helper.conversation.parent is None
+    log.begin(body(user("Tea?"), assistant(call("a", "ask", words=task)), user(result("a"))))
+    assert (helper.conversation.role, helper.conversation.parent) == ("subagent", main.conversation)
 
 
 def test_a_retry_with_fewer_features_stays_in_its_conversation():

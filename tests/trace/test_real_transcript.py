@@ -45,9 +45,8 @@ def test_each_request_rebuilt_from_a_real_transcript_is_the_one_that_the_server_
     refusals = [exchange.error for exchange in received.exchanges if exchange.error]
     assert ["bound to a different conversation" in each for each in refusals] == ([True] if "opus" in model else [])
     roles = ["agent", "agent", "agent", "subagent", "agent", "summariser", "agent"] + ["agent"] * len(refusals)
-    assert [role for role, _, _ in conversations(rebuilt)] == roles and conversations(rebuilt) == conversations(
-        received
-    )
+    assert [role for role, _, _ in conversations(rebuilt)] == roles
+    assert conversations(rebuilt) == conversations(received)
     assert (rebuilt.problems, rebuilt.remarks) == ([], []) and '"tool_reference"' in path.read_text()
     assert not any(exchange.real for exchange in rebuilt.exchanges)
     assert rebuilt.cost == pytest.approx(received.cost) == pytest.approx(cost)

@@ -18,7 +18,7 @@ from lessonlib.trace.import_notes import Unrecorded
 from lessonlib.trace.trace import Trace
 from lessonlib.trace.writing import TraceWriter
 from lessonlib.views.stepper.page import page
-from tests.helpers.support import assistant, body, call, mutations, result, user
+from tests.helpers.support import body, call, mutations, result, user
 from tests.helpers.transcribing import Transcriber
 
 VERSION_2 = Path(__file__).with_name("version-2.jsonl")
@@ -101,18 +101,23 @@ def test_what_is_unknown_is_saved(tmp_path):
     assert again.remarks == trace.remarks
 
 
-def test_a_file_written_as_it_goes_opens_wherever_it_ends_and_follows_what_is_learnt_of_a_conversation(tmp_path):
+def test_a_file_written_as_it_goes_opens_wherever_it_ends(tmp_path):
     log, writer, path = Log(), TraceWriter(), tmp_path / "growing.jsonl"
-    text, roles = writer.header(), []
-    for messages in ([user("Tea?")], [user("Tea?"), assistant("Yes."), user("Good")]):
-        exchange = log.begin(body(*messages, metadata={"user_id": "user_1_session_a"}))
-        exchange.status = 200
-        text += writer.lines(exchange)
+    text = writer.header()
+    for turns in (1, 2):
+        text += writer.lines(log.begin(body(*history(turns))))
         path.write_text(text)
-        roles.append([each.conversation.role for each in open_trace(path).exchanges])
-    assert roles == [["side"], ["agent", "agent"]]
+        assert len(open_trace(path).exchanges) == turns
     path.write_text(text[:-20])
     assert len(open_trace(path).exchanges) == 1
+
+
+def test_a_conversation_that_is_declared_again_takes_its_later_role(tmp_path):
+    """The server of earlier releases wrote this when it learnt more."""
+    trace_of_bodies([body(user("Tea?"))]).save(path := tmp_path / "twice.jsonl")
+    declaration = json.loads(path.read_text().splitlines()[1])
+    path.write_text(path.read_text() + json.dumps(declaration | {"role": "side"}))
+    assert open_trace(path).exchanges[0].conversation.role == "side"
 
 
 def test_saving_and_opening_handle_each_message_of_a_long_conversation_a_few_times(tmp_path, monkeypatch):
@@ -152,12 +157,8 @@ def test_a_thread_on_the_server_is_one_conversation_with_its_history_unknown():
     first = log.begin(body(user("Hi"), thread={"type": "create"}))
     first.status, first.response = 200, {"id": "msg_1", "content": [call("a", "read")]}
     second = log.begin(body(user(result("a")), thread={"type": "continue", "previous_message_id": "msg_1"}))
-    assert (second.conversation, first.unknown, second.unknown, second.changes[0]) == (
-        first.conversation,
-        (),
-        ("messages",),
-        [],
-    )
+    assert second.conversation is first.conversation
+    assert (first.unknown, second.unknown, second.changes[0]) == ((), ("messages",), [])
 
 
 def saved_lines():
@@ -175,3 +176,11 @@ def test_no_damage_to_a_saved_trace_breaks_the_page(tmp_path, lines):
     (tmp_path / "damaged.jsonl").write_text("\n".join(map(json.dumps, kept)))
     trace = open_trace(tmp_path / "damaged.jsonl")
     assert "Steps" in page(trace, audit(trace), "log")
+
+
+def test_a_save_that_fails_half_way_leaves_the_old_file(tmp_path, monkeypatch):
+    (tmp_path / "saved.jsonl").write_text("old")
+    monkeypatch.setattr(TraceWriter, "lines", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        trace_of_bodies([body()]).save(tmp_path / "saved.jsonl")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

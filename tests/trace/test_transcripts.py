@@ -169,6 +169,17 @@ def test_an_attempt_that_got_no_reply_costs_nothing_and_is_nobodys_past(tmp_path
     assert (lost.status, last.previous, trace.cost) == (None, first, pytest.approx(2 * PRICE))
 
 
+def test_usage_that_was_noted_as_a_reply_began_is_said_to_be_too_low(tmp_path):
+    day, early = greeting(False), {"input_tokens": 1000, "output_tokens": 3}
+    for answer, stop_reason in (("Yes.", None), ("Warm the pot. " * 20, None), ("-" * 80, "end_turn")):
+        day.say("Again")
+        [row] = day.reply(answer, usage=early)
+        row["message"]["stop_reason"] = stop_reason
+    open_trace(day.write(tmp_path)).save(tmp_path / "saved.json")
+    trace = open_trace(tmp_path / "saved.json")
+    assert trace.remarks == [Unrecorded("output", 1)] and "real cost was higher" in page(trace, audit(trace), "")
+
+
 def test_a_parent_that_names_no_row_leaves_the_history_in_part_unknown(tmp_path):
     day = greeting(False)
     day.say("Again", parentUuid="nowhere")
@@ -267,9 +278,8 @@ def test_a_subagents_own_subagent_and_a_warm_up(tmp_path):
     warm_up = Transcriber(False, agent="b1", parent=day)
     warm_up.say("Warmup")
     warm_up.reply("Ready.")
-    main, _, child, _, _, grandchild, _, side = (
-        each.conversation for each in open_trace(day.write(tmp_path)).exchanges
-    )
+    conversations = [each.conversation for each in open_trace(day.write(tmp_path)).exchanges]
+    main, child, grandchild, side = dict.fromkeys(conversations)
     assert (child.parent, grandchild.parent, side.role, side.parent) == (main, child, "side", None)
 
 

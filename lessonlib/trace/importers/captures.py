@@ -9,8 +9,8 @@ from lessonlib.messages.usage import whole
 from lessonlib.trace.conversations import Log
 from lessonlib.trace.events import Exchange
 from lessonlib.trace.importers.json_lines import Values, seconds
-from lessonlib.trace.importers.providers import CONVERSE, Route, own_name, reply_in, route_of
-from lessonlib.trace.keys import with_keys_masked
+from lessonlib.trace.importers.providers import CONVERSE, Route, reply_in, route_of
+from lessonlib.trace.keys import with_keys_masked, without_keys
 from lessonlib.trace.trace import Trace
 
 BUNDLE, BUNDLED_RECORD, BLOB = (f"__claude_tap_{name}__" for name in ("compact_trace", "compact_record", "blob_ref"))
@@ -42,8 +42,7 @@ class CaptureReader:
         if body is line and "response" in line:
             body = {name: value for name, value in line.items() if name not in BESIDE_BODY and value is not None}
         reply = with_keys_masked(_reply(line), as_dict(request.get("headers")), body)
-        named = body.get("model") or route.model or (is_abridged and reply.get("model"))
-        if model := own_name(named, reply.get("model")):
+        if model := body.get("model") or route.model or reply.get("model"):
             body = body | {"model": model}
         exchange = self._log.begin(body)
         exchange.time = seconds(request.get("timestamp") or line.get("timestamp"))
@@ -56,6 +55,11 @@ class CaptureReader:
         trace.events.append(exchange)
         if not exchange.error and not reply.keys() & {"content", "usage", "input_tokens"} and _holds_reply(line):
             raise ValueError(_("its reply is in no form that lessonlib can read, so it is shown without one"))
+
+
+def as_sent(params: Json) -> Json:
+    """The body for a call's parameters, as Claude Code notes them down. `betas` travel in a header."""
+    return {name: value for name, value in without_keys(params).items() if name != "betas"}
 
 
 def answer(exchange: Exchange, reply: Json, status: Any = None) -> None:

@@ -6,12 +6,12 @@ from pathlib import Path
 from lessonlib.i18n import _
 from lessonlib.messages.blocks import element_blocks
 from lessonlib.messages.json_values import Json
+from lessonlib.messages.models import facts
 from lessonlib.terminal import printable
 from lessonlib.trace.continuation import gist
 from lessonlib.trace.conversations import Log
-from lessonlib.trace.importers.captures import answer
+from lessonlib.trace.importers.captures import answer, as_sent
 from lessonlib.trace.importers.json_lines import Values, as_object, noting, seconds
-from lessonlib.trace.importers.providers import as_sent, own_name
 from lessonlib.trace.keys import with_keys_masked
 from lessonlib.trace.request_store import Request, backwards
 from lessonlib.trace.trace import Trace
@@ -79,8 +79,8 @@ def _pair_without_index(calls: list[_Call], replies: dict[str, tuple[Json, float
             waiting[0].reply = replies.pop(name)[0]
     unechoed = {*latest.values()}.difference(*askers.values())
     for name, (reply, written_at) in [*replies.items()]:
-        model = str(own_name(reply.get("model")))
         waiting = [call for call in unechoed if call.reply is None and call.time <= written_at]
-        waiting = [call for call in waiting if not reply or model.startswith(str(call.request.settings.get("model")))]
+        model = facts(reply.get("model"))
+        waiting = [call for call in waiting if not reply or facts(call.request.settings.get("model")) == model]
         if len(waiting) == 1:
             waiting[0].reply = replies.pop(name)[0]

@@ -12,6 +12,7 @@ MAX_LISTED, MAX_PROBLEMS = 10, 20
 UNRECORDED = {
     "compaction": N_("Compactions whose requests are in no file: {n}. The real cost was higher."),
     "subagent": N_("Subagents whose requests are in no file: {n}. The real cost was higher."),
+    "output": N_("Replies whose output tokens were counted before they ended: {n}. The real cost was higher."),
 }
 
 

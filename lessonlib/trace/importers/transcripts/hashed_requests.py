@@ -9,8 +9,15 @@ from typing import Any, NamedTuple
 
 from lessonlib.messages.blocks import SECTIONS
 from lessonlib.messages.json_values import Json, as_list
-from lessonlib.trace.importers.providers import as_sent
-from lessonlib.trace.importers.transcripts.rows import HashedRequest, Reply, TranscriptFile, UserBlocks, results_first
+from lessonlib.trace.importers.captures import as_sent
+from lessonlib.trace.importers.transcripts.rows import (
+    HashedRequest,
+    Mark,
+    Reply,
+    TranscriptFile,
+    UserBlocks,
+    results_first,
+)
 from lessonlib.trace.request_store import Link, Request, Store, backwards, beginning, links_after
 
 LONGEST_SPLIT_TURN = 20  # rows; a longer turn is tried only whole and row by row
@@ -58,11 +65,11 @@ class RequestRebuilder:
         """Hold on to the row if it is a shape or a blob."""
         if row.get("type") == "api-request-shape" and row["shapeHash"] not in self._shapes:
             shape = dict(row["shape"])
-            self._shapes[row["shapeHash"]] = Held(self._store.shared(shape), hash_of(shape) == row["shapeHash"])
+            self._shapes[row["shapeHash"]] = Held(shape, hash_of(shape) == row["shapeHash"])
         elif row.get("type") == "api-request-blob" and row["hash"] not in self._messages:
             message = dict(row["message"])
             is_verified = hash_of(message | {"content": as_list(message["content"])}) == row["hash"]
-            self._messages[row["hash"]] = Held(self._store.shared(message), is_verified)
+            self._messages[row["hash"]] = Held(message, is_verified)
 
     def rebuild(self, sent: HashedRequest) -> Rebuilt:
         base = self.rebuilt.get(sent.base)
@@ -90,7 +97,7 @@ class RequestRebuilder:
         return self._messages.get(name)
 
     def _setup(self, sent: HashedRequest, section: str) -> Link | None:
-        key = sent.shape, section, repr([mark for mark in sent.marks if mark[0][:1] == (section,)])
+        key = sent.shape, section, repr(_marks_in(section, sent))
         if key not in self._setups:
             values = as_list(self._shapes[sent.shape].value.get(section)) if sent.shape in self._shapes else []
             self._setups[key] = self._marked(self._store.extend(None, section, values), section, sent)
@@ -98,14 +105,17 @@ class RequestRebuilder:
 
     def _marked(self, tail: Link | None, section: str, sent: HashedRequest) -> Link | None:
         """The chain with its cache marks. It shares all that stands before the first."""
-        marks = [(path[1:], mark) for path, mark in sent.marks if path[:1] == (section,)]
-        if not tail or not marks:
+        if not tail or not (marks := _marks_in(section, sent)):
             return tail
-        first = min(path[0] for path, _mark in marks)
+        first = min(mark.path[1] for mark in marks)
         values = {link.length - 1: link.value for link in links_after(tail, first)}
-        for path, mark in marks:
-            values = _with_mark(values, path, mark)
+        for mark in marks:
+            values = _with_mark(values, mark.path[1:], mark.cache_control)
         return self._store.extend(beginning(tail, first), section, values.values())
+
+
+def _marks_in(section: str, sent: HashedRequest) -> list[Mark]:
+    return [mark for mark in sent.marks if mark.path[:1] == (section,)]
 
 
 def request_of(params: Json, tails: dict[str, Link | None]) -> Request:

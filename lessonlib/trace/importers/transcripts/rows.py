@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lessonlib.messages.blocks import text_block
 from lessonlib.messages.json_values import Json, as_dict, as_list
 from lessonlib.messages.replies import parse_reply
 from lessonlib.messages.usage import whole
 from lessonlib.trace.importers.json_lines import seconds
-from lessonlib.trace.request_store import Store
 
 BOOKKEEPING = ("turns", "from", "digest")  # among the parameters of a side call
 API_ERROR = re.compile(r"(?:API Error: )?([45]\d\d)\b ?(.*)", re.S)
@@ -55,9 +54,14 @@ class Boundary:
     tail: str
 
 
+class Mark(NamedTuple):
+    path: tuple[Any, ...]  # its section comes first
+    cache_control: Any
+
+
 @dataclass(eq=False, slots=True)
 class HashedRequest:
-    """A request, as hashes."""
+    """Its messages are the first `keep` of request `base`, and then those whose hashes are in `tail`."""
 
     id: str
     params: Json
@@ -65,7 +69,7 @@ class HashedRequest:
     base: str
     keep: int
     tail: list[str]
-    marks: list[tuple[tuple[Any, ...], Any]]  # a path, and its cache_control
+    marks: list[Mark]
     continues_thread: bool
 
 
@@ -98,13 +102,12 @@ class Row:
 
 
 class TranscriptFile:
-    def __init__(self, path: Path, store: Store) -> None:
+    def __init__(self, path: Path) -> None:
         self.path = path
         self.rows: list[Row] = []
         self.callers: dict[str, Reply] = {}  # by the id of a call
         self.agent_calls: dict[str, str] = {}  # for a subagent's id, that of the call which started it
         self.answered: set[str] = set()  # calls that ran without an error
-        self._store = store
         self._items: dict[str, Item] = {}  # by uuid, since a row may be written again
         self._replies: dict[tuple[bool, str, str], Reply] = {}
 
@@ -163,9 +166,9 @@ class TranscriptFile:
             case "assistant", _:
                 return self._reply(row, place)
             case "attachment", _:
-                return self._attachment(row)
+                return _attachment(row)
             case "system", "local_command":
-                return UserBlocks(self._blocks(row.get("content")))
+                return UserBlocks(_blocks(row.get("content")))
             case "system", "api_error":
                 error = as_dict(row.get("error"))
                 nested = as_dict(as_dict(error.get("error")).get("error"))
@@ -173,15 +176,11 @@ class TranscriptFile:
             case "system", "compact_boundary":
                 return _boundary(as_dict(row.get("compactMetadata")))
             case "api-request", _:
-                return self._hashed_request(row)
+                return _hashed_request(row)
         return None
 
-    def _blocks(self, content: Any) -> list[Json]:
-        blocks = [block if isinstance(block, dict) else text_block(str(block)) for block in as_list(content)]
-        return [*map(self._store.shared, blocks)]
-
     def _user_blocks(self, row: Json) -> UserBlocks:
-        blocks = self._blocks(row["message"]["content"])
+        blocks = _blocks(row["message"]["content"])
         results = [block for block in blocks if block.get("type") == "tool_result"]
         call = _text(results[0].get("tool_use_id") if results else row.get("sourceToolUseID"))
         self.answered |= {_text(result.get("tool_use_id")) for result in results if not result.get("is_error")}
@@ -191,49 +190,53 @@ class TranscriptFile:
 
     def _reply(self, row: Json, place: Row) -> Reply:
         facts = dict(row["message"])
-        blocks = self._blocks(facts.pop("content"))
+        blocks = _blocks(facts.pop("content"))
         request_id, request_ref = _text(row.get("requestId")), _text(row.get("requestRef"))
         message_id = _text(facts.get("id")) or request_id
         key = place.is_sidechain, place.agent, message_id
         reply = self._replies.get(key) if message_id else None
         # Some servers give the same id to the same answer, or to every one.
-        pairs = [(reply.request_id, request_id), (reply.request_ref, request_ref)] if reply else []
-        if not reply or any(old and new and old != new for old, new in pairs):
+        if not reply or _differ(reply.request_id, request_id) or _differ(reply.request_ref, request_ref):
             reply = self._replies[key] = Reply(message_id, request_id, request_ref)
         if _output_tokens(facts) >= _output_tokens(reply.facts):  # a row may have been written mid-stream
             stop_reason = {"stop_reason": reply.facts["stop_reason"]} if reply.facts.get("stop_reason") else {}
-            reply.facts = self._store.shared(facts | stop_reason)
+            reply.facts = facts | stop_reason
         reply.blocks += [block for block in blocks if block not in reply.blocks]
         for block in blocks:
             if block.get("type") == "tool_use" and _text(block.get("id")):
                 self.callers.setdefault(block["id"], reply)
         return reply
 
-    def _attachment(self, row: Json) -> Item:
-        attachment = as_dict(row.get("attachment"))
-        if attachment.get("type") == "model_call" and "sent" in attachment:
-            runs = as_list(as_dict(attachment["sent"].get("from")).get("runs"))
-            ends = [_text(run["last"]) for run in runs if run.get("agentId") != "model-calls"]
-            params = {name: value for name, value in attachment["sent"].items() if name not in BOOKKEEPING}
-            return SideCall(attachment.get("source") == "compact", params, ends[-1] if ends else "")
-        if attachment.get("type") == "model_call":
-            came = as_dict(attachment.get("came"))
-            return SideAnswer({name: came[name] for name in ("stop_reason", "usage") if came.get(name)})
-        contents = [as_dict(part).get("content") for part in as_list(row.get("rendered"))]
-        blocks = [block for content in contents for block in self._blocks(content)]
-        return UserBlocks(blocks, is_attachment=True) if blocks else None
 
-    def _hashed_request(self, row: Json) -> HashedRequest:
-        return HashedRequest(
-            id=_text(row["id"]),
-            params=self._store.shared(dict(row["params"])),
-            shape=_text(row.get("shapeHash")),
-            base=_text(row.get("base")),
-            keep=whole(row.get("keep")),
-            tail=[_text(name) for name in row["tail"]],
-            marks=[(tuple(mark["path"]), mark["value"]) for mark in row.get("cacheControl") or []],
-            continues_thread=as_dict(row.get("thread")).get("type") == "continue",
-        )
+def _attachment(row: Json) -> Item:
+    attachment = as_dict(row.get("attachment"))
+    if attachment.get("type") == "model_call" and "sent" in attachment:
+        runs = as_list(as_dict(attachment["sent"].get("from")).get("runs"))
+        ends = [_text(run["last"]) for run in runs if run.get("agentId") != "model-calls"]
+        params = {name: value for name, value in attachment["sent"].items() if name not in BOOKKEEPING}
+        return SideCall(attachment.get("source") == "compact", params, ends[-1] if ends else "")
+    if attachment.get("type") == "model_call":
+        came = as_dict(attachment.get("came"))
+        return SideAnswer({name: came[name] for name in ("stop_reason", "usage") if came.get(name)})
+    blocks = [block for part in as_list(row.get("rendered")) for block in _blocks(as_dict(part).get("content"))]
+    return UserBlocks(blocks, is_attachment=True) if blocks else None
+
+
+def _hashed_request(row: Json) -> HashedRequest:
+    return HashedRequest(
+        id=_text(row["id"]),
+        params=dict(row["params"]),
+        shape=_text(row.get("shapeHash")),
+        base=_text(row.get("base")),
+        keep=whole(row.get("keep")),
+        tail=[_text(name) for name in row["tail"]],
+        marks=[Mark(tuple(mark["path"]), mark["value"]) for mark in row.get("cacheControl") or []],
+        continues_thread=as_dict(row.get("thread")).get("type") == "continue",
+    )
+
+
+def _blocks(content: Any) -> list[Json]:
+    return [block if isinstance(block, dict) else text_block(str(block)) for block in as_list(content)]
 
 
 def results_first(blocks: list[Json]) -> list[Json]:
@@ -244,15 +247,20 @@ def _text(value: Any) -> str:
     return value if isinstance(value, str) else ""
 
 
+def _differ(one: str, other: str) -> bool:
+    return bool(one and other) and one != other
+
+
 def _output_tokens(facts: Json) -> int:
     return whole(as_dict(facts.get("usage")).get("output_tokens"))
 
 
 def _failure(status: Any, words: str) -> Failure:
     """The client puts the status before the API's answer, which it may quote as JSON."""
-    found = API_ERROR.match(words)
-    quoted = as_dict(parse_reply(found[2]).get("error")).get("message") if found else None
-    return Failure(whole(status) or (int(found[1]) if found else None), str(quoted or (found[2] if found else words)))
+    if not (found := API_ERROR.match(words)):
+        return Failure(whole(status) or None, words)
+    quoted = as_dict(parse_reply(found[2]).get("error")).get("message")
+    return Failure(whole(status) or int(found[1]), str(quoted or found[2]))
 
 
 def _boundary(facts: Json) -> Boundary:

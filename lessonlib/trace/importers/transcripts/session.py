@@ -7,7 +7,6 @@ from pathlib import Path
 from lessonlib.messages.blocks import SECTIONS
 from lessonlib.messages.json_values import Json, as_dict, as_list
 from lessonlib.offline.api.signatures import OURS
-from lessonlib.trace.conversations import join_conversation
 from lessonlib.trace.events import Conversation, Entry, Exchange, Note
 from lessonlib.trace.harness_events import Compacted, Halted
 from lessonlib.trace.import_notes import CutShort, Unrecorded
@@ -21,12 +20,13 @@ from lessonlib.trace.request_store import Store, links_after
 from lessonlib.trace.trace import Trace
 
 SYNTHETIC = "<synthetic>"  # the model's name in a reply that the client wrote itself
+MOST_CHARACTERS_IN_A_TOKEN = 10  # on average, in any real reply
 
 
 def read_session(contents: dict[Path, Values]) -> Trace:
     """The transcript itself comes first, so that a reply which other files repeat is counted there."""
     trace, store = Trace(), Store()
-    files = [TranscriptFile(path, store) for path in contents]
+    files = [TranscriptFile(path) for path in contents]
     rebuilder = RequestRebuilder(store, files)
     for file in files:
         for number, value in contents[file.path]:
@@ -41,29 +41,41 @@ def read_session(contents: dict[Path, Values]) -> Trace:
     session = _Session(store, rebuilder, files)
     timelines = [session.follow(file, trace.problems) for file in files]
     trace.events = [entry for _time, entry in heapq.merge(*timelines, key=lambda timed: timed[0])]
-    # Claude Code asks for thinking, whose signature is the one sign that `lessonlib serve` answered.
-    blocks = (block for exchange in trace.exchanges for block in exchange.response.get("content", []))
-    is_real = not any(str(block.get("signature")).startswith(OURS) for block in blocks)
+    is_real = not any(map(_is_from_offline_api, trace.exchanges))
     for exchange in trace.exchanges:
         exchange.real, exchange.from_claude_code = is_real, True
-        join_conversation(exchange)
-    subagents = session.subagents.link(trace.exchanges, files)
-    remarks = [Unrecorded("compaction", _unrecorded_compactions(trace)), Unrecorded("subagent", subagents)]
+        exchange.join_conversation()
+    unrecorded_subagents = session.subagents.link(trace.exchanges)
+    remarks = [
+        Unrecorded("compaction", _unrecorded_compactions(trace)),
+        Unrecorded("subagent", unrecorded_subagents),
+        Unrecorded("output", sum(map(_was_counted_early, trace.exchanges))),
+    ]
     trace.remarks += [remark for remark in remarks if remark.count]
     return trace
 
 
+def _is_from_offline_api(exchange: Exchange) -> bool:
+    """Claude Code asks for thinking, whose signature is the one sign that `lessonlib serve` answered."""
+    return any(str(block.data.get("signature")).startswith(OURS) for block in exchange.reply)
+
+
+def _was_counted_early(exchange: Exchange) -> bool:
+    """Some versions note the usage as a reply begins, when it has no stop reason and only a few tokens."""
+    if not exchange.measured or exchange.response.get("stop_reason"):
+        return False
+    return sum(len(block.text) for block in exchange.reply) > MOST_CHARACTERS_IN_A_TOKEN * exchange.usage.output
+
+
 def _unrecorded_compactions(trace: Trace) -> int:
-    notes = [entry for entry in trace.events if isinstance(entry, Note) and isinstance(entry.event, Compacted)]
-    summarisers = {
-        each.conversation for each in trace.exchanges if each.conversation.role == "summariser" and each.measured
-    }
-    return max(0, len(notes) - len(summarisers))
+    compactions = sum(isinstance(entry, Note) and isinstance(entry.event, Compacted) for entry in trace.events)
+    billed = {exchange.conversation for exchange in trace.exchanges if exchange.measured}
+    return max(0, compactions - sum(conversation.role == "summariser" for conversation in billed))
 
 
 class _Session:
     def __init__(self, store: Store, rebuilder: RequestRebuilder, files: list[TranscriptFile]) -> None:
-        self.subagents = Subagents()
+        self.subagents = Subagents(files)
         self._store, self._rebuilder = store, rebuilder
         every_row = (row for file in files for row in file.rows)
         self._sent = {row.item.id: row for row in every_row if isinstance(row.item, rows.HashedRequest)}
@@ -85,11 +97,10 @@ class _Session:
             with noting(problems, file.path, row.line):
                 parent, start = tree.parent_of(row), tree.start_of(row)
                 if isinstance(row.item, rows.SideCall):
-                    conversation, start = self._side_call(row, row.item)
+                    conversation, start = self._side_call(row.item)
                 else:
-                    conversation = self.subagents.conversation_of(
-                        row, parent.conversation if parent else None, file.path
-                    )
+                    before = parent.conversation if parent else None
+                    conversation = self.subagents.conversation_of(row, before, file.path)
                 is_in_chain = not isinstance(row.item, rows.HashedRequest)
                 placed = tree.add(row, conversation, start) if is_in_chain else PlacedRow(row, conversation, start)
                 if row.item not in self._done:
@@ -103,6 +114,8 @@ class _Session:
         match row.item:
             case rows.HashedRequest():
                 self._hashed_exchange(row, conversation)
+            case rows.SideCall() as call:
+                self._side_calls[conversation] = self._side_exchange(call, placed)
             case rows.Reply() as reply if side_call:
                 self._answer(side_call, reply.facts | {"content": reply.blocks})
             case rows.Reply() as reply if reply.facts.get("model") != SYNTHETIC:
@@ -130,10 +143,9 @@ class _Session:
             self._add(row.time, exchange)
         return self._hashed[row.item.id]
 
-    def _partial_exchange(
-        self, conversation: Conversation, history: History, params: Json, time: float | None
-    ) -> Exchange:
-        exchange = Exchange(request_of(params, dict.fromkeys(SECTIONS)), conversation, time=time, fidelity="partial")
+    def _partial_exchange(self, placed: PlacedRow, history: History, params: Json, time: float | None) -> Exchange:
+        request = request_of(params, dict.fromkeys(SECTIONS))
+        exchange = Exchange(request, placed.conversation, time=time, fidelity="partial")
         exchange.unknown, exchange.unanswered = ("tools", "system"), True
         self._set_messages(exchange, history)
         self._add(time, exchange)
@@ -150,7 +162,7 @@ class _Session:
         is_copy = reply.id and self._counted.setdefault(reply.id, path) != path
         if exchange or not is_copy:
             params = {"model": reply.facts["model"]} if "model" in reply.facts else {}
-            exchange = self._asked[start] = exchange or self._partial_exchange(placed.conversation, start, params, time)
+            exchange = self._asked[start] = exchange or self._partial_exchange(placed, start, params, time)
             self._answer(exchange, reply.facts | {"content": reply.blocks})
 
     def _hashed_exchange_of(self, reply: rows.Reply, placed: PlacedRow, start: History) -> Exchange | None:
@@ -180,25 +192,27 @@ class _Session:
             return
         before = self._exchange_before(placed.history)
         params = before.request.settings if before else {}
-        exchange = self._open.get(placed.conversation) or self._partial_exchange(
-            placed.conversation, placed.history, params, time
-        )
+        exchange = self._open.get(placed.conversation) or self._partial_exchange(placed, placed.history, params, time)
         self._answer(exchange, {"type": "error", "error": {"message": failure.message}}, failure.status)
 
     def _exchange_before(self, history: History) -> Exchange | None:
         return self._asked.get(history) or (self._asked.get(history.latest.before) if history.latest else None)
 
-    def _side_call(self, row: Row, call: rows.SideCall) -> tuple[Conversation, History]:
-        """A summary request goes out with its conversation's tools and system prompt, to read them from the cache."""
+    def _side_call(self, call: rows.SideCall) -> tuple[Conversation, History]:
+        """A conversation for it, and the history that it borrows."""
         source = self._placed_rows.get(call.after)
         start = source.history if source else History(has_gap=bool(call.after))
-        conversation = self.subagents.side_conversation(call.is_for_summary, source.conversation if source else None)
-        if call in self._done:
-            return conversation, start
-        exchange = self._side_calls[conversation] = self._partial_exchange(conversation, start, call.params, row.time)
-        exchange.unknown = SECTIONS if start.has_gap else ("tools", "system")
-        before = self._exchange_before(start)
+        if not call.is_for_summary:
+            return Conversation("side", inferred=True), start
+        return Conversation("summariser", source.conversation if source else self.subagents.main, inferred=True), start
+
+    def _side_exchange(self, call: rows.SideCall, placed: PlacedRow) -> Exchange:
+        """A summary request goes out with its conversation's tools and system prompt, to read them from the cache."""
+        exchange = self._partial_exchange(placed, placed.history, call.params, placed.row.time)
+        before = self._exchange_before(placed.history)
         if before and call.is_for_summary:
             tails = before.request.tails | {"messages": exchange.request.tails["messages"]}
             exchange.request, exchange.unknown = request_of(call.params, tails), before.unknown
-        return conversation, start
+        else:
+            exchange.unknown = SECTIONS if placed.history.has_gap else ("tools", "system")
+        return exchange

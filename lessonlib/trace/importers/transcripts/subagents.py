@@ -1,6 +1,7 @@
 """The conversations of a transcript, and which call started each subagent."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from lessonlib.messages.blocks import Block
 from lessonlib.messages.json_values import as_dict
@@ -15,70 +16,58 @@ from lessonlib.trace.importers.transcripts.rows import Row, TranscriptFile
 SUMMARISER_ID, SIDE_IDS = "acompact-", ("aprompt_suggestion-", "aside_question-")
 
 
+class Origin(NamedTuple):
+    agent: str  # the subagent's id
+    call: str  # that of the call which started it, where a file says
+
+
 class Subagents:
-    def __init__(self) -> None:
-        self._main = Conversation(inferred=True)
+    def __init__(self, files: list[TranscriptFile]) -> None:
+        self.main = Conversation(inferred=True)
         self._named: dict[tuple[Path, str], Conversation] = {}
-        self._origins: dict[
-            Conversation, tuple[str, str]
-        ] = {}  # a subagent's id, and that of its call if its file says
+        self._origins: dict[Conversation, Origin] = {}
+        self._agent_calls = {agent: call for file in files for agent, call in file.agent_calls.items()}
+        self._answered = {call for file in files for call in file.answered}
 
     def conversation_of(self, row: Row, before: Conversation | None, path: Path) -> Conversation:
         """`before` is the conversation of the row before it."""
         has_own_file = path.name.startswith("agent-")
         if not row.is_sidechain and not has_own_file:
-            return self._main
+            return self.main
         is_one_of_many = not row.agent and not has_own_file  # the oldest versions give a subagent no id
         if before and (row.parent or is_one_of_many):
             return before
         if is_one_of_many or (path, row.agent) not in self._named:
-            conversation = self._named[path, row.agent] = Conversation("subagent", inferred=True)
-            self._origins[conversation] = row.agent, calling_id(path)
+            subagent = self._named[path, row.agent] = Conversation("subagent", inferred=True)
+            self._origins[subagent] = Origin(row.agent, calling_id(path) or self._agent_calls.get(row.agent, ""))
         return self._named[path, row.agent]
 
-    def side_conversation(self, is_for_summary: bool, source: Conversation | None) -> Conversation:
-        if is_for_summary:
-            return Conversation("summariser", source or self._main, inferred=True)
-        return Conversation("side", inferred=True)
-
-    def link(self, exchanges: list[Exchange], files: list[TranscriptFile]) -> int:
+    def link(self, exchanges: list[Exchange]) -> int:
         """Give each subagent its parent. Returns how many ran and left no request."""
-        calls: dict[str, tuple[Conversation, Block]] = {}
         firsts: dict[Conversation, Exchange] = {}
+        callers: dict[str, Conversation] = {}  # by the id of the call
+        unclaimed: dict[str, Block] = {}  # the calls for a new subagent that none is yet known to answer
         for exchange in exchanges:
             firsts.setdefault(exchange.conversation, exchange)
-            for block in exchange.reply:
-                if block.kind == "tool_use":
-                    calls.setdefault(block.call_id, (exchange.conversation, block))
-        agent_calls = {agent: call for file in files for agent, call in file.agent_calls.items()}
-        answered = {call for file in files for call in file.answered}
-        waiting = {name: call for name, (conversation, call) in calls.items() if call.name in conversation.subagents}
-        waiting = {name: call for name, call in waiting.items() if not as_dict(call.data.get("input")).get("resume")}
-        uncalled = 0  # any of these may answer a call that is still waiting
-        origins = {
-            conversation: call or agent_calls.get(agent, "") for conversation, (agent, call) in self._origins.items()
-        }
-        subagents = [conversation for conversation in firsts if conversation in origins]
-        for conversation in sorted(
-            subagents, key=lambda conversation: not origins[conversation]
-        ):  # those whose call is known choose first
-            words = Traits(firsts[conversation].request).first_words
-            call = origins[conversation] or next(
-                (name for name in waiting if hands_over(waiting[name], words, True)), ""
-            )
-            waiting.pop(call, None)
-            if call in calls and not calls[call][0].descends_from(conversation):
-                conversation.parent = calls[call][0]
-            else:
-                self._place_uncalled(conversation, words, has_main=self._main in firsts)
-                if conversation.role == "subagent" and not call:
-                    uncalled += 1
-        return max(0, len(waiting.keys() & answered) - uncalled)
-
-    def _place_uncalled(self, conversation: Conversation, words: list[str], has_main: bool) -> None:
-        agent = self._origins[conversation][0]
-        if words == [WARM_UP] or agent.startswith(SIDE_IDS):
-            conversation.role = "side"
-        elif has_main:
-            conversation.role = "summariser" if agent.startswith(SUMMARISER_ID) else "subagent"
-            conversation.parent = self._main
+            for call in (block for block in exchange.reply if block.kind == "tool_use"):
+                callers.setdefault(call.call_id, exchange.conversation)
+                if call.name in exchange.conversation.subagents and not as_dict(call.data.get("input")).get("resume"):
+                    unclaimed[call.call_id] = call
+        origins = {subagent: self._origins[subagent] for subagent in firsts if subagent in self._origins}
+        for origin in origins.values():
+            unclaimed.pop(origin.call, None)
+        uncalled = 0  # any of these may answer a call that is left unclaimed
+        for subagent, origin in origins.items():
+            words = Traits(firsts[subagent]).first_words
+            call_id = origin.call or next((name for name in unclaimed if hands_over(unclaimed[name], words, True)), "")
+            unclaimed.pop(call_id, None)
+            if call_id in callers and not callers[call_id].descends_from(subagent):
+                subagent.parent = callers[call_id]
+            elif words == [WARM_UP] or origin.agent.startswith(SIDE_IDS):
+                subagent.role = "side"
+            elif self.main in firsts:
+                subagent.role = "summariser" if origin.agent.startswith(SUMMARISER_ID) else "subagent"
+                subagent.parent = self.main
+            if subagent.role == "subagent" and not call_id:
+                uncalled += 1
+        return max(0, len(unclaimed.keys() & self._answered) - uncalled)

@@ -6,7 +6,6 @@ from hypothesis import given, settings
 
 from lessonlib import audit, cache_strip, open_trace, show, where
 from lessonlib.analysis.steps import steps_of
-from lessonlib.files import write_atomically
 from lessonlib.offline.api.endpoint import OfflineAPI
 from lessonlib.views.stepper.page import page
 from lessonlib.views.stepper.trace_cards import TraceCards
@@ -73,13 +72,6 @@ def test_a_blank_file_is_refused_but_a_saved_trace_may_be_empty(tmp_path):
     assert (trace.requests, trace.skipped) == ([], 2)
 
 
-def test_a_failed_write_leaves_the_old_file(tmp_path):
-    (tmp_path / "a").write_text("old")
-    with pytest.raises(ZeroDivisionError):
-        write_atomically(tmp_path / "a", (str(1 / n) for n in (1, 0)))
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
-
-
 @pytest.mark.parametrize(
     "response",
     [
@@ -118,7 +110,7 @@ def test_bytes_that_are_not_utf8_spoil_only_their_own_request_and_are_named(tmp_
         opened(tmp_path, *texts, encoding="utf-16-le")  # with no byte-order mark
 
 
-def test_interleaved_conversations_get_conversations_of_their_own(tmp_path):
+def test_interleaved_conversations_are_told_apart(tmp_path):
     first = [user("Plan tea"), assistant(call("a", "Task", prompt="Find cups")), user(result("a"))]
     second = [user("Plan jam"), assistant("Ok"), user("More")]
     opening = {"request": {"body": body(first[0])}, "response": {"body": {"content": first[1]["content"]}}}
