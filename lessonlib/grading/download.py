@@ -3,7 +3,6 @@
 What is unpacked gets a name of ours, in a folder of ours, so no name in a zip can lead anywhere else.
 """
 
-import os
 import re
 import shutil
 import unicodedata
@@ -17,28 +16,21 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 from lessonlib.errors import UserError
 from lessonlib.files import decode
 
-DOWNLOAD_LIMITS = (200_000, 4 * 1024**3)  # files and bytes
-LEARNER_LIMITS = (20_000, 512 * 1024**2)  # for a zip in the download, and for the files beside a notebook
-MAX_DEPTH = 4  # of zips in zips
+MAX_FILES, MAX_BYTES, MAX_ZIPS_DEEP = 200_000, 4 * 1024**3, 4
 CLUTTER = re.compile(r"\..*|__MACOSX|__pycache__|node_modules|site-packages|Thumbs\.db|desktop\.ini", re.S)
-UTF8_NAME = 0x800
+ENCRYPTED, UTF8_NAME = 0x1, 0x800  # flags of a zip's member
 Parts = tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@dataclass
 class File:
-    parts: Parts  # a zip is also a folder, and each folder has an entry whose last part is ""
-    path: Path | None = None  # of its content
-    problem: str = ""  # why it cannot be opened
+    parts: Parts  # its path, in which a zip counts as a folder. `layouts` makes it the path that the learner gave
+    path: Path | None = None  # of its content. A folder has none
+    problem: str = ""  # why it cannot be read
+    name: str = ""  # its path in the download
 
-    @property
-    def name(self) -> str:
-        return "/".join(self.parts)
-
-
-def require_within(limits: tuple[int, int], files: int, size: int) -> None:
-    if files > limits[0] or size > limits[1]:
-        raise UserError(f"the files are over the limit of {limits[0]:,} in number or {limits[1]:,} bytes")
+    def __post_init__(self) -> None:
+        self.name = self.name or "/".join(self.parts)
 
 
 class Unpacker:
@@ -47,59 +39,51 @@ class Unpacker:
         self._files = self._bytes = 0
 
     def files(self, source: Path) -> list[File]:
-        found = list(self._walk(source.resolve(), ()) if source.is_dir() else self._unzip(source, (), 0))
-        if found and not found[0].parts:
-            raise UserError(f"{source} cannot be opened: {found[0].problem}. Give a folder, or a zip that opens.")
-        self._count(0, 0)  # the limit may have been passed further in
-        return sorted(found, key=lambda file: file.parts)
+        whole, *inside = self._read(source.resolve(), (), 0)
+        if whole.problem:
+            raise UserError(f"{source} cannot be opened: {whole.problem}. Give a folder, or a zip that opens.")
+        return sorted(inside, key=lambda file: file.parts)
 
-    def _count(self, files: int, size: int) -> None:
+    def _read(self, path: Path, parts: Parts, zips_deep: int) -> list[File]:
+        """This file or folder, and then all that it holds."""
+        try:
+            if path.is_dir() and not (len(parts) > 1 and path.is_symlink()):  # a learner's own link may loop
+                return [File(parts), *self._list(path, parts)]
+            if not path.is_file():
+                return [File(parts, problem="there is no such file" if not parts or path.suffix == ".ipynb" else "")]
+            if not parts or parts[-1].lower().endswith(".zip"):
+                return [File(parts, path), *self._unzip(path, parts, zips_deep)]
+            return [File(parts, path)]
+        except (UserError, OSError, BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError) as error:
+            return [File(parts, problem=str(error) or "it is cut short")]
+
+    def _list(self, folder: Path, above: Parts) -> Iterator[File]:
+        entries = [each for each in folder.iterdir() if each not in self._left_out and not CLUTTER.fullmatch(each.name)]
+        self._make_room(len(entries), 0)
+        for entry in entries:
+            yield from self._read(entry, (*above, unicodedata.normalize("NFC", entry.name)), 0)
+
+    def _unzip(self, path: Path, above: Parts, zips_deep: int) -> Iterator[File]:
+        if zips_deep >= MAX_ZIPS_DEEP:
+            raise UserError(f"it is more than {MAX_ZIPS_DEEP} zips deep")
+        with ZipFile(path) as archive:
+            named = {member: _parts(member, is_inner=bool(above)) for member in archive.infolist()}
+            members = [each for each, parts in named.items() if parts and not any(map(CLUTTER.fullmatch, parts))]
+            self._make_room(len(members), sum(each.file_size for each in members))  # zipfile never reads past these
+            for member in members:
+                if member.filename.endswith(("/", "\\")):
+                    yield File(above + named[member])
+                    continue
+                if member.flag_bits & ENCRYPTED or member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+                    raise UserError("it needs a password, or is packed in an unusual way")
+                with archive.open(member) as packed, NamedTemporaryFile(dir=self._scratch, delete=False) as unpacked:
+                    shutil.copyfileobj(packed, unpacked)
+                yield from self._read(Path(unpacked.name), above + named[member], zips_deep + 1)
+
+    def _make_room(self, files: int, size: int) -> None:
+        if self._files + files > MAX_FILES or self._bytes + size > MAX_BYTES:
+            raise UserError(f"it takes the download past {MAX_FILES:,} files or {MAX_BYTES:,} bytes")
         self._files, self._bytes = self._files + files, self._bytes + size
-        require_within(DOWNLOAD_LIMITS, self._files, self._bytes)
-
-    def _walk(self, folder: Path, above: Parts) -> Iterator[File]:
-        try:
-            entries = [entry for entry in folder.iterdir() if entry not in self._left_out]
-            self._count(len(entries), 0)
-        except (OSError, UserError) as error:
-            yield File(above, problem=str(error))
-            return
-        yield File((*above, ""))
-        for entry in (entry for entry in entries if not CLUTTER.fullmatch(entry.name)):
-            parts = (*above, unicodedata.normalize("NFC", entry.name))
-            if os.path.isfile(entry):
-                yield from self._open(entry, parts, 0)
-            elif os.path.isdir(entry) and not (above and entry.is_symlink()):
-                yield from self._walk(entry, parts)
-            elif entry.suffix == ".ipynb":
-                yield File(parts, problem="it is a broken link, or not yours to read")
-
-    def _open(self, path: Path, parts: Parts, depth: int) -> list[File]:
-        inside = self._unzip(path, parts, depth + 1) if parts[-1].lower().endswith(".zip") else []
-        return inside if inside and inside[0].problem and inside[0].parts == parts else [File(parts, path), *inside]
-
-    def _unzip(self, path: Path, above: Parts, depth: int) -> list[File]:
-        try:
-            with ZipFile(path) as archive:
-                named = ((member, _parts(member, is_inner=depth > 0)) for member in archive.infolist())
-                members = [(member, parts) for member, parts in named if not any(map(CLUTTER.fullmatch, parts))]
-                size = sum(member.file_size for member, _ in members)  # zipfile never reads past these sizes
-                require_within(LEARNER_LIMITS if depth else DOWNLOAD_LIMITS, len(members), size)
-                self._count(len(members), size)
-                if depth > MAX_DEPTH:
-                    raise UserError(f"it is more than {MAX_DEPTH} zips deep")
-                return [file for each, parts in members for file in self._extract(archive, each, above + parts, depth)]
-        except (BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError) as error:
-            return [File(above, problem=str(error) or "it is cut short")]
-
-    def _extract(self, archive: ZipFile, member: ZipInfo, parts: Parts, depth: int) -> list[File]:
-        if not parts[-1]:
-            return [File(parts)]
-        if member.flag_bits & 1 or member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # others have no bound
-            raise UserError("it needs a password, or is packed in an unusual way")
-        with archive.open(member) as packed, NamedTemporaryFile(dir=self._scratch, delete=False) as unpacked:
-            shutil.copyfileobj(packed, unpacked)
-        return self._open(Path(unpacked.name), parts, depth)
 
 
 def _parts(member: ZipInfo, is_inner: bool) -> Parts:
@@ -110,5 +94,4 @@ def _parts(member: ZipInfo, is_inner: bool) -> Parts:
     except UserError:
         if not is_inner:  # only the download's own names say whose work a file is
             raise UserError("its names are not in UTF-8, so unpack it on the computer that made it") from None
-    *folders, last = re.split(r"[/\\]", unicodedata.normalize("NFC", name))
-    return (*(folder for folder in folders if folder not in ("", ".", "..")), last)
+    return tuple(part for part in re.split(r"[/\\]", unicodedata.normalize("NFC", name)) if part not in ("", ".", ".."))

@@ -12,17 +12,19 @@ from lessonlib.authoring.build import furnish
 from lessonlib.authoring.source import Exercise, Lesson
 from lessonlib.errors import UserError
 from lessonlib.execute import Kernel, Limits, Ran
-from lessonlib.grading.download import LEARNER_LIMITS, File, Parts, require_within
+from lessonlib.grading.download import File
 from lessonlib.grading.learners import Learner
-from lessonlib.grading.submissions import Course, Submission
+from lessonlib.grading.submissions import Course, Submission, submissions
 from lessonlib.i18n import ENGLISH, N_, _, join_names, join_sentences, speaking
 from lessonlib.learner.cells import check_names, scoped
 from lessonlib.locations import COURSE_VARIABLE
 from lessonlib.markers import MARKER
 from lessonlib.messages.json_values import shorten
 
+MAX_BYTES_BESIDE = 512 * 1024**2
 BESIDE_A_CHECK = re.compile(r"^(?!with check\(|@check\(|(async )?def _check\(|_check = )[^\s#]", re.M)
-STOPS = {
+TROUBLES = {  # by what stopped the cell
+    "": N_("The cell “{code}” raised {error}."),
     "time": N_("The cell “{code}” ran past the limit of {seconds:g} seconds."),
     "memory": N_("The cell “{code}” went over the limit of {megabytes:,} MB."),
     "died": N_("The kernel died at the cell “{code}”."),
@@ -30,7 +32,7 @@ STOPS = {
 NOT_REPEATED = N_("The saved notebook shows a pass, which Restart and Run All does not repeat.")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Mark:
     lesson: str
     exercise: str
@@ -44,58 +46,73 @@ class Mark:
     file: str = ""
     language: str = ENGLISH
 
+    @property
+    def is_marked(self) -> bool:
+        return self.status not in ("missing", "not marked")
+
+
+Marks = dict[Learner, list[Mark]]  # everyone has the same exercises, in the same order
+
 
 def total(marks: list[Mark]) -> float:
     return sum(mark.points for mark in marks)
 
 
+def out_of(marks: Marks) -> float:
+    return sum(mark.max_points for mark in next(iter(marks.values())))
+
+
+def missing_marks(lesson: Lesson) -> list[Mark]:
+    return [Mark(lesson.name, exercise.name, exercise.points) for exercise in lesson.exercises]
+
+
 def mark_lesson(learner: Learner, name: str, course: Course, limits: Limits) -> list[Mark]:
     """Of several notebooks the best counts. What is in doubt in another, or in an unreadable one, stays in doubt."""
-    own = {file: each for file, each in learner.submissions.items() if each.lesson in (name, "")}
-    readable = [file for file, each in own.items() if each.lesson and not each.problem]
-    attempts = [_mark_notebook(learner, file, course, limits) for file in readable]
-    trouble = join_sentences(*(each.problem for each in own.values()))
-    if learner.files and not any(each.lesson for each in learner.submissions.values()):
-        trouble = trouble or f"None of the files is a lesson: {shorten(join_names(f.name for f in learner.files), 200)}"
-    nothing = [Mark(name, each.name, each.points) for each in course.lesson(name).exercises]
-    marks = max(reversed(attempts), key=total, default=nothing)
-    for n, mark in enumerate(marks):
+    files, handed_in = learner.files, submissions(learner.files)
+    readable = [each for each in handed_in if each.lesson == name and not each.problem]
+    attempts = [_mark_notebook(each, files, course, limits) for each in readable]
+    trouble = join_sentences(*(each.problem for each in handed_in if each.lesson in (name, "")))
+    if files and not trouble and not any(each.lesson for each in handed_in):
+        trouble = f"None of the files is a lesson: {shorten(join_names(file.name for file in files), 200)}"
+    marks = max(reversed(attempts), key=total, default=missing_marks(course.lesson(name)))
+    for mark, *in_each_attempt in zip(marks, *attempts, strict=True):
         if mark.status != "passed" and not mark.doubt:
-            elsewhere = (f"{other[n].file}: {other[n].doubt}" for other in attempts if other[n].doubt)
-            marks[n] = replace(mark, doubt=trouble or next(elsewhere, ""))
-    if len(attempts) > 1:
-        remark = _("(From {name}, the best of {n} files.)").format(name=marks[0].file, n=len(attempts))
-        return [replace(mark, note=join_sentences(mark.note, remark)) for mark in marks]
+            mark.doubt = trouble or next((f"{each.file}: {each.doubt}" for each in in_each_attempt if each.doubt), "")
+        if len(attempts) > 1:
+            remark = _("(From {name}, the best of {n} files.)").format(name=mark.file, n=len(attempts))
+            mark.note = join_sentences(mark.note, remark)
     return marks
 
 
-def _mark_notebook(learner: Learner, file: File, course: Course, limits: Limits) -> list[Mark]:
-    submission = learner.submissions[file]
+def _mark_notebook(submission: Submission, files: list[File], course: Course, limits: Limits) -> list[Mark]:
     lesson = course.lesson(submission.lesson, submission.language)
     scratch = tempfile.TemporaryDirectory(prefix="lessonlib-", ignore_cleanup_errors=True)
     with speaking(submission.language), scratch as folder:
         furnish(Path(folder), course.folder, lesson)
         Path(folder, MARKER).write_text("{}")  # so that it is a working copy, with these skills and data
         try:
-            _copy(learner.beside(file), Path(folder))
+            _copy_beside(submission, files, Path(folder))
         except (OSError, UserError) as error:
-            doubt = f"The folder of {file.name} cannot be copied: {error}."
-            return [Mark(lesson.name, each.name, each.points, "error", doubt=doubt) for each in lesson.exercises]
+            doubt = f"The folder of {submission.name} cannot be copied: {error}."
+            return [replace(mark, status="error", doubt=doubt) for mark in missing_marks(lesson)]
         variables = {COURSE_VARIABLE: folder, "PIP_NO_INDEX": "1"}  # one learner's %pip would change another's mark
         with Kernel(Path(folder), variables, limits) as kernel:
             marks = list(_run_all(kernel, submission, lesson, limits))
-    best = {mark.exercise: mark for mark in sorted(marks, key=lambda mark: mark.status == "passed")}
-    return [replace(best[each.name], file=file.name, language=submission.language) for each in lesson.exercises]
+    best = {mark.exercise: mark for mark in sorted(marks, key=lambda mark: mark.status == "passed")}  # a pass is last
+    return [best[exercise.name] for exercise in lesson.exercises]
 
 
-def _copy(files: dict[Parts, File], folder: Path) -> None:
-    paths = {folder.joinpath(*parts): file.path for parts, file in files.items() if file.path and parts}
-    require_within(LEARNER_LIMITS, len(paths), sum(path.stat().st_size for path in paths.values()))
-    for target, path in paths.items():
-        with suppress(FileExistsError, NotADirectoryError):  # what a zip holds stays in it
-            if target.is_relative_to(folder):  # on Windows, a name may start with a drive
+def _copy_beside(notebook: File, files: list[File], folder: Path) -> None:
+    """The files in and below the notebook's folder."""
+    depth, size = len(notebook.parts) - 1, 0
+    for file in files:
+        target = folder.joinpath(*file.parts[depth:])  # on Windows, a name that starts with a drive leads elsewhere
+        if file.path and file.parts[:depth] == notebook.parts[:depth] and folder in target.parents:
+            if (size := size + file.path.stat().st_size) > MAX_BYTES_BESIDE:
+                raise UserError(f"it holds more than {MAX_BYTES_BESIDE:,} bytes")
+            with suppress(FileExistsError, NotADirectoryError):  # what a zip holds stays in it
                 target.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(path, target)
+                shutil.copyfile(file.path, target)
 
 
 def _steps(code: list[str], lesson: Lesson) -> list[str | Exercise]:
@@ -112,36 +129,50 @@ def _steps(code: list[str], lesson: Lesson) -> list[str | Exercise]:
 
 
 def _run_all(kernel: Kernel, submission: Submission, lesson: Lesson, limits: Limits) -> Iterator[Mark]:
-    def run(code: str) -> Ran:
-        return kernel.run(f"from lessonlib import check\n{code}")
-
-    trouble = ""  # the last error since the check before
+    trouble = ""  # the last error since the check before, or what ended the kernel
     for step in _steps(submission.code, lesson):
-        ran, code = Ran(), step if isinstance(step, str) else f'check("{step.name}")'
+        ran = Ran()
         if kernel.is_alive:
-            ran = kernel.run(step) if isinstance(step, str) else run(step.check.runnable)
+            ran = kernel.run(step) if isinstance(step, str) else _run_check(kernel, step.check.text)
         if ran.stopped or ran.error:
-            words = STOPS.get(ran.stopped, N_("The cell “{code}” raised {error}."))
-            error = shorten(ran.error, 300) if isinstance(step, str) else ran.error.partition(":")[0]
-            limit = {"seconds": limits.cell_seconds, "megabytes": limits.megabytes}
-            trouble = words.format(code=shorten(code, 50), error=error.rstrip("."), **limit)
-        if isinstance(step, str):
-            continue
-        answers = [submission.exercise_cells[cell.id] for cell in step.answers if cell.id in submission.exercise_cells]
-        mark = Mark(lesson.name, step.name, step.points, answer="\n\n".join(answers))
-        if ran.verdict.get("exercise") != step.name or ran.stopped:
-            yield replace(mark, status="error", doubt=trouble or N_("The check showed no verdict."))
-        elif ran.verdict["status"] == "passed":
-            yield replace(mark, status="passed", points=step.points)
-        elif not answers and step.check.id not in submission.exercise_cells:
-            note = _("This notebook lacks the exercise. It was deleted, or the copy is an older one.")
-            yield replace(mark, status="not yet", note=note)
-        else:
-            # A saved pass is repeated if only hidden tests fail, since the learner's check has none.
-            is_claimed = step.name in submission.saved_passes
-            has_hidden = step.check.visible != step.check.text
-            if is_claimed and has_hidden and run(scoped(step.check.visible)).verdict.get("status") == "passed":
-                is_claimed = False
-            note = join_sentences(_(trouble), ran.verdict["message"])
-            yield replace(mark, status=ran.verdict["status"], note=note, doubt=NOT_REPEATED if is_claimed else "")
-        trouble = "" if kernel.is_alive else trouble
+            trouble = _trouble(step, ran, limits)
+        if isinstance(step, Exercise):
+            mark = _mark(lesson, step, submission, ran, trouble)
+            if mark.doubt == NOT_REPEATED and _fails_only_hidden_tests(kernel, step):
+                mark.doubt = ""  # the learner's own check has none, so the saved pass is repeated
+            yield mark
+            trouble = "" if kernel.is_alive else trouble
+
+
+def _run_check(kernel: Kernel, text: str) -> Ran:
+    return kernel.run(f"from lessonlib import check\n{scoped(text)}")
+
+
+def _fails_only_hidden_tests(kernel: Kernel, exercise: Exercise) -> bool:
+    visible = exercise.check.visible
+    return visible != exercise.check.text and _run_check(kernel, visible).verdict.get("status") == "passed"
+
+
+def _trouble(step: str | Exercise, ran: Ran, limits: Limits) -> str:
+    if isinstance(step, str):
+        code, error = shorten(step, 50), shorten(ran.error, 300).rstrip(".")
+    else:  # the error's text may give a hidden test away
+        code, error = f'check("{step.name}")', ran.error.partition(":")[0]
+    return TROUBLES[ran.stopped].format(code=code, error=error, seconds=limits.cell_seconds, megabytes=limits.megabytes)
+
+
+def _mark(lesson: Lesson, exercise: Exercise, submission: Submission, ran: Ran, trouble: str) -> Mark:
+    cells = submission.exercise_cells
+    answer = "\n\n".join(cells[cell.id] for cell in exercise.answers if cell.id in cells)
+    mark = Mark(lesson.name, exercise.name, exercise.points, answer=answer)
+    mark.file, mark.language = submission.name, submission.language
+    if ran.verdict.get("exercise") != exercise.name or ran.stopped:
+        return replace(mark, status="error", doubt=trouble or N_("The check showed no verdict."))
+    if ran.verdict["status"] == "passed":
+        return replace(mark, status="passed", points=exercise.points)
+    if not answer and exercise.check.id not in cells:
+        note = _("This notebook lacks the exercise. It was deleted, or the copy is an older one.")
+        return replace(mark, status="not yet", note=note)
+    note = join_sentences(_(trouble), ran.verdict["message"])
+    doubt = NOT_REPEATED if exercise.name in submission.saved_passes else ""
+    return replace(mark, status=ran.verdict["status"], note=note, doubt=doubt)

@@ -9,8 +9,8 @@ from pathlib import Path
 from lessonlib.authoring.source import pick
 from lessonlib.errors import UserError
 from lessonlib.grading.learners import Learner
-from lessonlib.grading.marking import Mark
-from lessonlib.grading.roster import has_id, spellings
+from lessonlib.grading.marking import Mark, missing_marks
+from lessonlib.grading.roster import has_id
 from lessonlib.grading.submissions import Course
 from lessonlib.grading.tables import letters, read_table, read_text
 from lessonlib.terminal import say
@@ -22,7 +22,7 @@ REQUIRED = {"learner", "exercise", "points", "comment"}
 class Override:
     learner: Learner
     question: Mark  # as it stands for someone who has no mark
-    points: float  # not a number, beside a comment alone
+    points: float | None  # none, beside a comment alone
     comment: str
 
 
@@ -40,7 +40,7 @@ def read_overrides(path: Path, learners: list[Learner], course: Course, lessons:
                 say(f"Passed over line {line} of {path}: it is for {question.lesson}, which is not being graded.")
                 continue
             learner, points = _learner(cells["learner"], learners), _number(cells["points"])
-            if points > question.max_points or (points < 0 and question.status != "not marked"):
+            if points and (points > question.max_points or (points < 0 and question.status != "not marked")):
                 raise UserError(f"{question.exercise} is worth 0 to {question.max_points:g} points.")
             override = Override(learner, question, points, cells["comment"])
             if found.setdefault((learner, _key(question)), override) is not override:
@@ -54,8 +54,7 @@ def _question(cells: dict[str, str], course: Course, graded: list[str]) -> Mark:
     if not (name := cells["exercise"]):
         raise UserError("Name an exercise, or a question that you mark by hand.")
     lesson = pick(list(course.paths.values()), cells["lesson"]).stem if cells.get("lesson") else ""
-    every = [Mark(each, e.name, e.points) for each in course.paths for e in course.lesson(each).exercises]
-    every = [mark for mark in every if lesson in ("", mark.lesson)]
+    every = [mark for each in course.paths if lesson in ("", each) for mark in missing_marks(course.lesson(each))]
     same = [mark for mark in every if mark.exercise.casefold() == name.casefold()]
     if len(in_this_run := [mark for mark in same if mark.lesson in graded]) > 1:
         raise UserError(f"Several lessons have the exercise {name}. Add a column named lesson.")
@@ -63,24 +62,23 @@ def _question(cells: dict[str, str], course: Course, graded: list[str]) -> Mark:
         return (in_this_run or same)[0]
     if close := get_close_matches(name, [mark.exercise for mark in every if mark.lesson in graded], cutoff=0.8):
         raise UserError(f"Is {name} meant to be {close[0]}? If it is a question of your own, name it less like that.")
-    return Mark(lesson, name, _number(cells.get("maxpoints", "")), "not marked")
+    worth = _number(cells.get("maxpoints", ""))
+    return Mark(lesson, name, math.nan if worth is None else worth, "not marked")
 
 
 def _learner(wanted: str, learners: list[Learner]) -> Learner:
     found = [each for each in learners if each.label == wanted.removeprefix("'") or has_id(each.ids, wanted)]
-    for each in [] if found else learners:
-        if spellings(wanted) & (spellings(each.person.name) | spellings(each.enrolled.name if each.enrolled else "")):
-            found.append(each)
+    found = found or [each for each in learners if each.is_called(wanted)]
     if len(found) != 1:
         fits = " and ".join(each.label for each in found) or "nobody"
         raise UserError(f"“{wanted}” fits {fits}. Give a learner's name or id as the gradebook has it.")
     return found[0]
 
 
-def _number(text: str) -> float:
+def _number(text: str) -> float | None:
     if text and not re.fullmatch(r"[-+]?(\d{1,6}|\d{0,6}(\.\d+|,\d\d?))([eE][-+]?0?\d)?", text):
         raise UserError(f"“{text}” is no number of points. Write it like 2 or 1.5.")
-    return float(text.replace(",", ".") or math.nan)
+    return float(text.replace(",", ".")) if text else None
 
 
 def _key(mark: Mark) -> tuple[str, str]:
@@ -90,11 +88,11 @@ def _key(mark: Mark) -> tuple[str, str]:
 def with_overrides(learner: Learner, marks: list[Mark], overrides: list[Override]) -> list[Mark]:
     """Points by hand settle a doubt, and a comment alone does not. Everyone gets each question that a row adds."""
     result = {_key(mark): mark for mark in marks}
-    for each in sorted(overrides, key=lambda each: math.isnan(each.question.max_points)):
+    for each in sorted(overrides, key=lambda each: math.isnan(each.question.max_points)):  # a stated worth comes first
         result.setdefault(_key(each.question), each.question)
     for each in (each for each in overrides if each.learner is learner):
         key = _key(each.question)
         result[key] = replace(result[key], comment=each.comment)
-        if not math.isnan(each.points):
+        if each.points is not None:
             result[key] = replace(result[key], status="by hand", points=each.points, doubt="")
     return list(result.values())

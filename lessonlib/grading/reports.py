@@ -1,21 +1,17 @@
 """The marks as a CSV file, a gradebook, feedback pages and a summary."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 
 from lessonlib.grading.learners import Learner
-from lessonlib.grading.marking import Mark, total
+from lessonlib.grading.marking import Mark, Marks, out_of, total
 from lessonlib.grading.tables import csv_bytes
 from lessonlib.i18n import ENGLISH, count, join_sentences, language, speaking
 from lessonlib.messages.json_values import shorten
 from lessonlib.views.markup import encodable, macros
 
-Marks = dict[Learner, list[Mark]]  # everyone has the same exercises, in the same order
-
-
-def out_of(marks: list[Mark]) -> float:
-    return sum(mark.max_points for mark in marks)
+WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.I)  # no file can have these names
 
 
 def marks_table(marks: Marks) -> bytes:
@@ -33,20 +29,20 @@ def gradebook(marks: Marks) -> bytes:
     for learner, own in marks.items():
         enrolled = learner.enrolled
         ids = (enrolled.ids if enrolled else ()) or learner.ids
-        who = [learner.label, "".join(ids[:1]), enrolled.name if enrolled else ""]
+        who = [learner.label, next(iter(ids), ""), enrolled.name if enrolled else ""]
         doubts = join_sentences(*dict.fromkeys(mark.doubt for mark in own))
         comments = "\n".join(f"{mark.exercise}: {mark.comment}" for mark in own if mark.comment)
-        rows.append([*who, total(own), out_of(own), doubts, *(mark.points for mark in own), comments])
+        rows.append([*who, total(own), out_of(marks), doubts, *(mark.points for mark in own), comments])
     return csv_bytes(rows)
 
 
 def page_names(learners: list[Learner]) -> dict[Learner, str]:
-    names: dict[Learner, str] = {}
+    names, taken = {}, set()
     for learner in learners:
         name = re.sub(r"[^\w-]+", "_", " ".join([learner.person.name[:40], *learner.ids[:1]]))[:70].strip("_-")
-        taken = {each.casefold() for each in names.values()}
-        while f"{name}.html".casefold() in taken or re.fullmatch(r"(?i)|con|prn|aux|nul|com\d|lpt\d", name):  # Windows
+        while not name or name.casefold() in taken or WINDOWS_DEVICES.fullmatch(name):
             name += "_"
+        taken.add(name.casefold())
         names[learner] = f"{name}.html"
     return names
 
@@ -57,13 +53,10 @@ def feedback_page(learner: Learner, marks: list[Mark]) -> bytes:
 
 
 def summary(marks: Marks) -> Iterator[str]:
-    columns = list(zip(*marks.values(), strict=True))
-    handed_in = [[mark for mark in column if mark.status not in ("missing", "not marked")] for column in columns]
     yield f"{count(len(marks), 'learner')}. Exercises, hardest first:"
+    handed_in = [[mark for mark in column if mark.is_marked] for column in zip(*marks.values(), strict=True)]
     for group in sorted(filter(None, handed_in), key=lambda group: _passes(group) / len(group)):
-        common = Counter(mark.note for mark in group if mark.status == "failed").most_common(1)
-        remark = f"  Most common message ({common[0][1]}): {shorten(common[0][0], 100)}" if common else ""
-        yield f"  {_passes(group)} of {len(group)} earned all points  {_title(group[0])}{remark}"
+        yield f"  {_passes(group)} of {len(group)} earned all points  {_title(group[0])}"
     doubts = defaultdict(list)
     for learner, own in marks.items():
         if unmarked := [mark.exercise for mark in own if mark.status == "not marked" and learner.files]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lessonlib.errors import UserError
 from lessonlib.grading.layouts import Person
-from lessonlib.grading.tables import Rows, letters, read_table, read_text
+from lessonlib.grading.tables import letters, read_table, read_text
 
 HEADINGS = {
     "name": "name fullname student studentname learner 姓名",
@@ -17,8 +17,9 @@ HEADINGS = {
     "username user login loginid sisloginid netid email emailaddress 用户名 邮箱",
 }
 ROLES = {heading: role for role, headings in HEADINGS.items() for heading in headings.split()}
-USERNAMES = ("student", "user", "learner", "login")
+LIKE_USERNAMES = ("student", "user", "learner", "login")
 CANVAS_OWN_ROWS = ("Points Possible", "Student, Test", "Test Student")
+ID_DRESSING = re.compile(r"^(?:#|Participant |jupyter-)|(?<=\d)\.0$")  # from Brightspace, Moodle, hubs and spreadsheets
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Enrolled:
     name: str
     ids: tuple[str, ...]
     line: int
+    row: tuple[str, ...] = ()
 
 
 @cache
@@ -43,20 +45,19 @@ def has_id(ids: tuple[str, ...], wanted: str) -> bool:
 class Roster:
     people: list[Enrolled] = field(default_factory=list)
     headings: list[str] = field(default_factory=list)
-    rows: Rows = field(default_factory=dict)
     platform: str = ""  # whose export it is. Each person's first id is then that platform's
-    points_row: list[str] = field(default_factory=list)  # Canvas's, under the headings
+    points_row: tuple[str, ...] = ()  # Canvas's, under the headings
+    incomplete: set[Enrolled] = field(default_factory=set)  # these are people only if a submission fits them
 
     def fitting(self, person: Person, layout: str = "") -> list[Enrolled]:
         if layout and layout == self.platform and person.id:
             return [each for each in self.people if each.ids[:1] == (person.id,)]
-        named = [each for each in self.people if spellings(each.name) & spellings(person.name)]
-        numbered = [each for each in self.people if has_id(each.ids, person.id or person.name)]
-        if person.name and person.id.isdecimal():
-            # A platform's number may by chance be someone else's student number, so the name has to agree.
-            named = named or [each for each in self.people if has_id(each.ids, person.name)]
-            return [each for each in numbered if each in named] or named or [each for each in numbered if not each.name]
-        return numbered or named or [each for each in self.people if letters(person.id) in spellings(each.name)]
+        name, spelt = person.name or person.id, spellings(person.name) | spellings(person.id)
+        by_name = [each for each in self.people if spellings(each.name) & spelt or has_id(each.ids, name)]
+        by_id = [each for each in self.people if has_id(each.ids, person.id or name)]
+        if person.id.isdecimal():  # a platform's number may by chance be someone else's student number
+            by_id = [each for each in by_id if each in by_name or not each.name]
+        return by_id or by_name
 
     def match(self, people: list[Person], layout: str = "") -> dict[Person, Enrolled]:
         matched: dict[Enrolled, Person] = {}
@@ -78,19 +79,26 @@ def read_roster(path: Path) -> Roster:
     text = read_text(path)
     headings, rows = read_table(text, f"The roster {path}", _known_headings)
     people = [_enrolled(headings, row, line) for line, row in rows.items()] if headings else _listed(text, path)
-    keys = set(map(letters, headings))
-    points_row = next((rows[each.line] for each in people if headings and each.name == "Points Possible"), [])
-    platform = "Canvas" if "id" in keys and (points_row or "sisloginid" in keys) else ""
-    if "identifier" in keys and re.search(r"Participant\s\d", text):
-        platform = "Moodle"
+    points_row = next((each.row for each in people if each.name == "Points Possible"), ())
     if not (people := [each for each in people if (each.name or each.ids) and each.name not in CANVAS_OWN_ROWS]):
         raise UserError(f"The roster {path} names nobody. Give each learner a line.")
-    return Roster(people, headings, rows, platform, points_row)
+    keys, platform = set(map(letters, headings)), ""
+    if "id" in keys and (points_row or "sisloginid" in keys):
+        platform = "Canvas"
+    elif "identifier" in keys and re.search(r"Participant\s\d", text):
+        platform = "Moodle"
+    return Roster(people, headings, platform, points_row, _incomplete(people) if headings else set())
+
+
+def _incomplete(people: list[Enrolled]) -> set[Enrolled]:
+    """The rows, such as "Total", that lack a name or an id where at least half have one."""
+    nameless, idless = {each for each in people if not each.name}, {each for each in people if not each.ids}
+    return set().union(*(lacking for lacking in (nameless, idless) if len(lacking) <= len(people) / 2))
 
 
 def _known_headings(cells: list[str], line: int) -> int:
     known = [cell for cell in cells if letters(cell) in ROLES]
-    may_be_somebody = len(known) == 1 and letters(known[0]) in USERNAMES and (line > 1 or known[0].islower())
+    may_be_somebody = len(known) == 1 and letters(known[0]) in LIKE_USERNAMES and (line > 1 or known[0].islower())
     return 0 if may_be_somebody else len(known)
 
 
@@ -103,10 +111,10 @@ def _listed(text: str, path: Path) -> list[Enrolled]:
 
 def _enrolled(headings: list[str], row: list[str], line: int) -> Enrolled:
     cells: dict[str, list[str]] = {role: [] for role in HEADINGS}
-    for heading, cell in zip(headings, row, strict=True):
-        if letters(heading) in ROLES and letters(cell):
-            same_role = cells[ROLES[letters(heading)]]
-            same_role.insert(0 if letters(heading) in ("id", "identifier") else len(same_role), " ".join(cell.split()))
-    names = cells["first"] + (cells["last"] or cells["name"]) if cells["first"] else cells["name"][:1] or cells["last"]
-    ids = tuple(re.sub(r"^(?:#|Participant |jupyter-)|(?<=\d)\.0$", "", id) for id in cells["id"])
-    return Enrolled(" ".join(names), ids, line)
+    for heading, cell in zip(map(letters, headings), row, strict=True):
+        if heading in ROLES and letters(cell):
+            same_role = cells[ROLES[heading]]
+            same_role.insert(0 if heading in ("id", "identifier") else len(same_role), " ".join(cell.split()))
+    first, last, whole = cells["first"], cells["last"], cells["name"][:1]
+    names = first + (last or whole) if first else whole or last  # beside a first name, "name" is the family's
+    return Enrolled(" ".join(names), tuple(ID_DRESSING.sub("", id) for id in cells["id"]), line, tuple(row))

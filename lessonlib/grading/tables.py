@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
+from itertools import product
 from pathlib import Path
 
 from lessonlib.errors import UserError
@@ -30,29 +31,34 @@ def read_text(path: Path) -> str:
 
 
 def read_table(text: str, name: str, known: Callable[[list[str], int], int]) -> tuple[list[str], Rows]:
-    """The headings and the rows below them, or nothing. The line with the most `known` headings is theirs."""
+    """The headings and the rows below them, or nothing. `known` counts the headings among a line's cells."""
     lines = text.split("\n")
     try:
-        top = [(n, mark, line) for n, line in enumerate(lines[:MAX_TITLE_LINES], 1) for mark in ",;\t|"]
-        readings = {(n, mark): next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for n, mark, line in top}
-        scores = {(n, mark): known(cells, n) for (n, mark), cells in readings.items()}
-        start, mark = max(scores, key=lambda key: scores[key])
-        headings, best = readings[start, mark], scores[start, mark]
-        if not best:
-            return [], {}
-        if rivals := [
-            key[0] for key in scores if scores[key] == best and key[0] != start and readings[key] != headings
-        ]:
-            raise csv.Error(f"line {start} or line {rivals[0]} may hold the headings")
-        reader = csv.reader(io.StringIO("\n".join(lines[start:])), delimiter=mark, skipinitialspace=True, strict=True)
-        rows = {n: row for n, row in enumerate(reader, start + 1) if row != headings and "".join(row).strip()}
-        if long := [line for line, row in rows.items() if len(headings) > 1 and "".join(row[len(headings) :]).strip()]:
-            raise csv.Error(f"line {long[0]} has more cells than there are headings")
+        start, delimiter, headings = _find_headings(lines, known)
+        below = io.StringIO("\n".join(lines[start:]) if headings else "")
+        reader = csv.reader(below, delimiter=delimiter, skipinitialspace=True, strict=True)
+        rows: Rows = {}
+        for row in (row for row in reader if row != headings and "".join(row).strip()):
+            line, width = start + reader.line_num, len(headings)
+            if width > 1 and "".join(row[width:]).strip():
+                raise csv.Error(f"line {line} has more cells than there are headings")
+            rows[line] = (row + [""] * width)[:width] if width > 1 else [f"{delimiter} ".join(row)]  # as in Lee, Ann
     except csv.Error as error:
         raise UserError(f"{name} cannot be read: {error}. Check its headings and quotes.") from None
-    if len(headings) == 1:
-        return headings, {line: [f"{mark} ".join(row)] for line, row in rows.items()}
-    return headings, {line: (row + [""] * len(headings))[: len(headings)] for line, row in rows.items()}
+    return headings, rows
+
+
+def _find_headings(lines: list[str], known: Callable[[list[str], int], int]) -> tuple[int, str, list[str]]:
+    """The number, delimiter and cells of the line that has the most known headings. Titles may stand above it."""
+    readings = []
+    for (number, line), delimiter in product(enumerate(lines[:MAX_TITLE_LINES], 1), ",;\t|"):
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        readings.append((known(cells, number), number, delimiter, cells))
+    most, start, delimiter, headings = max(readings, key=lambda reading: reading[0])
+    for count, number, _, cells in readings:
+        if most and count == most and number != start and cells != headings:
+            raise csv.Error(f"line {start} or line {number} may hold the headings")
+    return start, delimiter, headings if most else []
 
 
 def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:

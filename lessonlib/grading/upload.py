@@ -1,11 +1,10 @@
 """The totals in a file that Canvas's gradebook import or Moodle's grading worksheet takes as it is."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from lessonlib.errors import UserError
-from lessonlib.grading.learners import Learner
-from lessonlib.grading.marking import Mark, total
+from lessonlib.grading.marking import Mark, Marks, out_of, total
 from lessonlib.grading.roster import ROLES, Roster
 from lessonlib.grading.tables import csv_bytes, letters
 
@@ -26,29 +25,29 @@ class Upload:
         if roster.platform == "Moodle" and letters(self._column) != "grade":
             raise UserError("Moodle reads marks only from the column Grade. Give --column Grade.")
 
-    def content(self, marks: dict[Learner, list[Mark]], out_of: float) -> bytes:
-        rows: list[tuple[list[str], object]] = [(self._roster.headings, self._column)]
+    def content(self, marks: Marks) -> bytes:
+        rows: list[tuple[Sequence[str], object]] = [(self._roster.headings, self._column)]
         if self._roster.points_row:
-            rows.append((self._roster.points_row, self._worth() or out_of))
+            rows.append((self._roster.points_row, self._worth() or out_of(marks)))
         totals = {each.enrolled: "" if _why_blank(own) else total(own) for each, own in marks.items()}
-        rows += [(self._roster.rows[each.line], totals[each]) for each in self._roster.people]
+        rows += [(each.row, totals[each]) for each in self._roster.people if each in totals]
         return csv_bytes([*(row[n] for n in self._kept), last] for row, last in rows)
 
-    def remarks(self, marks: dict[Learner, list[Mark]], out_of: float) -> Iterator[str]:
+    def remarks(self, marks: Marks) -> Iterator[str]:
         if self._column not in self._roster.headings:
-            yield f"  The roster has no column {self._column}, so this is a new one."
-        if re.fullmatch(r"\d+(\.\d+)?", worth := self._worth()) and abs(float(worth) - out_of) > 0.001:
-            yield f"  The marks are out of {out_of:g}, but the assignment is worth {worth}. They are not scaled."
+            yield f"The roster has no column {self._column}, so the upload adds it."
+        if re.fullmatch(r"\d+(\.\d+)?", worth := self._worth()) and abs(float(worth) - out_of(marks)) > 0.001:
+            yield f"The marks are out of {out_of(marks):g}, but the assignment is worth {worth}. They are not scaled."
         for learner, own in marks.items():
             if not learner.enrolled:
-                yield f"  Left out: {learner.label}, who is not on the roster."
+                yield f"Left out of the upload: {learner.label}, who is not on the roster."
             elif why := _why_blank(own):
-                yield f"  Left blank: {learner.label}, {why}."
+                yield f"Left blank in the upload: {learner.label}, {why}."
 
     def _worth(self) -> str:
         """As the platform's export says."""
         is_moodle = self._roster.platform == "Moodle"
-        row = next(iter(self._roster.rows.values())) if is_moodle else self._roster.points_row
+        row = self._roster.people[0].row if is_moodle else self._roster.points_row
         cells = dict(zip(map(str.casefold, self._roster.headings), row, strict=False))
         return cells.get("maximum grade" if is_moodle else self._column.casefold(), "")
 
@@ -60,4 +59,4 @@ def _is_needed(heading: str) -> bool:
 def _why_blank(marks: list[Mark]) -> str:
     if any(mark.doubt for mark in marks):
         return "whose mark is in doubt"
-    return "who handed in nothing" if all(mark.status in ("missing", "not marked") for mark in marks) else ""
+    return "" if any(mark.is_marked for mark in marks) else "who handed in nothing"

@@ -11,8 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from lessonlib.grading import marking
 from lessonlib.locations import stock_course
-from tests.helpers.classroom import LESSON, RIGHT, Copy, grade, lay_out, make_course, rows_of, zipped
+from tests.helpers.classroom import LESSON, RIGHT, Copy, NoKernel, grade, lay_out, make_course, rows_of, zipped
 
 FILE = f"{LESSON}.ipynb"
 STOCK = "02_catalog_vs_body"
@@ -21,6 +22,11 @@ STOCK = "02_catalog_vs_body"
 @pytest.fixture(scope="module")
 def course(tmp_path_factory):
     return make_course(tmp_path_factory.mktemp("course"))
+
+
+@pytest.fixture
+def no_kernel(monkeypatch):
+    monkeypatch.setattr(marking, "Kernel", NoKernel)
 
 
 def one_point(course):
@@ -79,13 +85,13 @@ def test_the_best_file_counts_and_a_copy_kept_by_a_program_never(course, tmp_pat
         (f"backups/{LESSON}.1.ipynb", None, "is a lesson: bob/backups"),
     ],
 )
-def test_a_zero_that_may_be_wrong_is_said_and_exits_1(course, tmp_path, name, content, words):
+def test_a_zero_that_may_be_wrong_is_said_and_exits_1(course, no_kernel, tmp_path, name, content, words):
     files = {f"ann/{FILE}": Copy(course), f"bob/{name}": content or one_point(course)}
     done = grade(lay_out(tmp_path / "pile", files), "--course", course)
     assert (done.status, done.points["bob"]) == (1, 0) and words in done.said.partition("In doubt")[2]
 
 
-def test_a_name_that_is_not_on_the_roster_needs_a_look(course, tmp_path):
+def test_a_name_that_is_not_on_the_roster_needs_a_look(course, no_kernel, tmp_path):
     (tmp_path / "roster.txt").write_text("Ann\nRobert\n")
     pile = lay_out(tmp_path / "pile", {f"{name}/{FILE}": Copy(course) for name in ("ann", "bob")})
     done = grade(pile, "--course", course, "--roster", tmp_path / "roster.txt")
@@ -120,15 +126,17 @@ def test_a_working_copy_of_release_2_is_graded_once_its_course_is_named(tmp_path
 
 def test_the_chinese_edition_gets_its_feedback_in_chinese(tmp_path):
     notebook = json.loads((stock_course() / f"notebooks/zh/{STOCK}.ipynb").read_bytes())
+    notebook["cells"].insert(0, {"cell_type": "code", "source": "1 / 0"})
     pile = lay_out(tmp_path / "pile", {"王芳/a.ipynb": json.dumps(notebook).encode()})
     done = grade(pile, "--course", stock_course(), "--feedback", tmp_path / "pages")
     page = (tmp_path / "pages/王芳.html").read_text("utf-8")
     assert {row["status"] for row in done.rows} == {"not yet"}
     assert "你的成绩" in page and "Write your answer" not in page
+    assert "ZeroDivisionError" in page and "raised" not in page
 
 
 @pytest.mark.parametrize("name", ["marks.csv", "book.csv", "pages/ann.html"])
-def test_what_was_typed_into_a_result_is_never_replaced(course, tmp_path, name):
+def test_what_was_typed_into_a_result_is_never_replaced(course, no_kernel, tmp_path, name):
     pile = lay_out(tmp_path / "pile", {f"ann/{FILE}": Copy(course)})
     options = ["--course", course, "--gradebook", tmp_path / "book.csv", "--feedback", tmp_path / "pages"]
     assert grade(pile, *options).status == 0
@@ -137,6 +145,28 @@ def test_what_was_typed_into_a_result_is_never_replaced(course, tmp_path, name):
     done = grade(pile, *options)
     assert done.status == 2 and "has changed since" in done.said
     assert (tmp_path / name).read_bytes().endswith(b"essay,3")
+
+
+@pytest.mark.parametrize("when", ["before", "during"])
+def test_a_gradebook_that_is_open_in_excel_leaves_every_result_as_it_was(
+    course, no_kernel, tmp_path, monkeypatch, when
+):
+    def open_as_windows_does(path, mode="r", *more, real=Path.open, **named):
+        if path.name == "book.csv" and mode != "rb" and (when == "before" or started):
+            raise PermissionError(13, "Permission denied")
+        return real(path, mode, *more, **named)
+
+    def results():
+        return {path: path.read_bytes() for path in [*tmp_path.glob("*"), *tmp_path.glob("pages/*")] if path.is_file()}
+
+    options = ["--course", course, "--gradebook", tmp_path / "book.csv", "--feedback", tmp_path / "pages"]
+    assert grade(lay_out(tmp_path / "pile", {f"ann/{FILE}": Copy(course)}), *options).status == 0
+    pile, earlier, started = lay_out(tmp_path / "pile", {f"bo/{FILE}": Copy(course)}), results(), []
+    monkeypatch.setattr(marking, "Kernel", lambda *settings: started.append(settings) or NoKernel())
+    monkeypatch.setattr(Path, "open", open_as_windows_does)
+    done = grade(pile, *options)
+    assert done.status == 2 and "book.csv. If it is open in Excel or another program, close it" in done.said
+    assert results() == earlier and bool(started) == (when == "during")
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Ctrl-C is sent as a POSIX signal")
@@ -170,6 +200,7 @@ def test_an_interrupted_run_keeps_what_it_finished_and_the_run_before(course, tm
         (["--out", "own.csv", "--roster", "own.csv"], "a path of its own"),
         (["--gradebook", "nowhere/a.csv"], "folder that exists"),
         (["--feedback", "own.csv"], "is a file"),
+        (["--overrides", "own.csv"], "needs the headings"),
         (["--lesson", "2"], "Nobody"),
         (["--lesson", "9"], "No lesson matches"),
     ],

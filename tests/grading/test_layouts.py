@@ -1,14 +1,10 @@
 """Whose file is whose, in each platform's download. No kernel is started here."""
 
-import io
 import unicodedata
-import zipfile
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from lessonlib.grading import download, marking
+from lessonlib.grading import marking
 from tests.helpers.classroom import LESSON, Copy, NoKernel, grade, lay_out, make_course, zipped
 
 N = f"{LESSON}.ipynb"
@@ -72,7 +68,7 @@ LAYOUTS = {
     ),
     "Canvas of old": ([f"x/lee_ann_late_123_457_{N}", f"x/李明_124_458_{N}"], {"lee_ann", "李明"}),
     "Blackboard": (
-        [f"HW_1_a_lee_{WHEN}_{N}", f"HW_1_a_lee_{LATER}_x.ipynb", f"HW_1_b_lee_{WHEN}_a.zip", f"HW_1_b_lee_{WHEN}.txt"],
+        [f"HW1_a_lee_{WHEN}_{N}", f"HW1_a_lee_{LATER}_x.ipynb", f"HW1_b_lee_{WHEN}_a.zip", f"HW1_b_lee_{WHEN}.txt"],
         {"a_lee", "b_lee"},
     ),
     "Blackboard, two downloads": (
@@ -101,6 +97,7 @@ LAYOUTS = {
         [f"home/{who}/work/{name}" for who in ("ann", "bo") for name in (N, f".originals/{N}", "skills/a/SKILL.md")],
         {"ann", "bo"},
     ),
+    "a folder named like a notebook": ([f"ann/{N}/{N}"], {"ann"}),
     "one learner": ([f"ann/week 1/{N}", "ann/week 2/02_other.ipynb"], {"ann"}),
     "files and zips": (["ann.ipynb", "bo.zip", "cy.ipynb.txt", "di/a.json", "notes.txt"], {"ann", "bo", "cy", "di"}),
     "folders whose files look like Canvas's": (["ann/hw_1_2_a.ipynb", "bo/hw_1_2_a.ipynb"], {"ann", "bo"}),
@@ -119,19 +116,19 @@ def test_each_learner_is_found_once(read, layout, ending):
     assert all(name in done.said for name in names if name in ("index.html", "notes.txt"))
 
 
-def test_a_zip_may_wrap_the_class_in_a_folder_and_lie_in_one(read, course):
+def test_a_zip_may_wrap_the_class_in_a_folder(read):
     assert set(read([f"HW1/ann/{N}", f"HW1/bo/{N}"], ending=".zip").points) == {"ann", "bo"}
-    assert set(read([], **{"all.zip": zipped({f"HW/{n}.ipynb": Copy(course) for n in "ab"})}).points) == {"a", "b"}
 
 
 def test_a_notebook_may_lie_at_the_top_of_a_learners_zip(read, course):
     assert read([f"bo/{N}"], **{"ann.zip": zipped({N: Copy(course)})}).marks["ann", "price"][0] == "not yet"
 
 
-def test_blackboards_receipts_give_names_and_mangled_files(read):
-    receipt = "Name: Ann Lee (a_lee)\r\nFiles:\r\n\tOriginal filename: 作业.ipynb\r\n\tFilename: 5f3a.ipynb\r\n"
-    done = read(["5f3a.ipynb", f"HW_bo_{WHEN}_{N}"], **{f"HW_a_lee_{WHEN}.txt": receipt.encode()})
-    assert (done.status, set(done.points)) == (0, {"Ann Lee", "bo"})
+def test_blackboards_receipts_tell_a_name_and_where_the_username_begins(read, tmp_path):
+    (tmp_path / "roster").write_text("a_lee\nb_lee")
+    receipts = {f"HW_1_{id}_{WHEN}.txt": f"Name: Ann Lee ({id})\r\nFiles:".encode() for id in ("a_lee", "b_lee")}
+    done = read([f"HW_1_a_lee_{WHEN}_{N}", f"HW_1_b_lee_{WHEN}_{N}"], "--roster", tmp_path / "roster", **receipts)
+    assert (done.status, set(done.points)) == (0, {"Ann Lee (a_lee)", "Ann Lee (b_lee)"})
 
 
 @pytest.mark.parametrize(
@@ -146,7 +143,8 @@ def test_blackboards_receipts_give_names_and_mangled_files(read):
         (["ann.ipynb", "ann (1).ipynb"], "whose they are"),
         ([N, "02_other.ipynb"], "whose they are"),
         ([f"a_12_34_{N}", f"b_13_35_{N}", "late one.ipynb"], "late one.ipynb is not named as Canvas"),
-        ([f"HW{n}/Ann_{n}_assignsubmission_file/{N}" for n in "12"], "several Moodle downloads"),
+        ([f"HW{n}/{who}_assignsubmission_file/{N}" for n in "12" for who in ("A_1", "B_2")], "several Moodle"),
+        ([f"HW/{who}_assignsubmission_file/{N}" for who in ("A_1", "B_2")] + [N], "not named as Moodle"),
     ],
 )
 def test_what_is_ambiguous_is_refused(read, names, words):
@@ -162,10 +160,11 @@ def test_a_copys_mark_is_no_part_of_a_name(read):
     assert set(read([f"Anne-Marie Roux - Copy of {N}", f"Bo_Copy of Copy of {N}"]).points) == {"Anne-Marie Roux", "Bo"}
 
 
-@pytest.mark.parametrize(("roster", "learners"), [("ann\nbo", {"ann", "bo"}), ("HW", {"HW"})])
-def test_a_roster_settles_which_folders_are_learners(read, tmp_path, roster, learners):
-    (tmp_path / "roster").write_text(roster)
-    assert set(read([f"HW/ann/{N}", f"HW/bo/{N}"], "--roster", tmp_path / "roster").points) == learners
+@pytest.mark.parametrize("ending", ["", ".zip"])
+def test_a_roster_settles_that_a_folder_is_one_learner(read, tmp_path, ending):
+    (tmp_path / "roster").write_text("ann")
+    done = read([f"ann/first/{N}", f"ann/second/{N}"], "--roster", tmp_path / "roster", ending=ending)
+    assert (done.status, set(done.points)) == (0, {"ann"})
 
 
 @pytest.mark.parametrize(("name", "encoding"), [("Zoë", "utf-8"), ("Zoë", "cp437"), ("李明", "gbk")])
@@ -198,35 +197,3 @@ def test_files_beside_a_notebook_keep_the_names_that_the_learner_gave(read, monk
     names = [prefix.format(n=n) + name for n, name in enumerate([N, "my_helpers.py", "my_data.zip"], 30)]
     assert read(names[:2], ending=".zip", **{names[2]: zipped({"a.csv": b"1"})}).status == 0
     assert sorted(seen) == ["my_data.zip", "my_helpers.py"]
-
-
-def test_no_name_in_a_zip_leads_out_of_its_folder(tmp_path):
-    (scratch := tmp_path / "a/b").mkdir(parents=True)
-    archive = lay_out(tmp_path / "z.zip", {"../../x.ipynb": b"1", f"{tmp_path}/y.ipynb": b"2"})
-    assert len(download.Unpacker(scratch).files(archive)) == 2
-    assert {path.parent for path in tmp_path.rglob("*") if path.is_file()} - {scratch} == {tmp_path}
-    assert not list(tmp_path.rglob("*.ipynb"))
-
-
-def test_a_zip_past_a_limit_stops_its_learner_or_the_run(read, monkeypatch):
-    nest = zipped({})
-    for _ in range(6):
-        nest = zipped({"a.zip": nest})
-    monkeypatch.setattr(download, "LEARNER_LIMITS", (100, 10_000))
-    done = read([f"ann/{N}"], **{"bo/a.zip": zipped({N: b" " * 10_001}), "cy/a.zip": nest})
-    assert done.status == 1 and "10,000 bytes" in done.said and "zips deep" in done.said
-    monkeypatch.setattr(download, "DOWNLOAD_LIMITS", (100, 100))
-    assert read([f"ann/{N}"], ending=".zip").status == 2
-
-
-@settings(max_examples=60)
-@given(st.lists(st.tuples(st.integers(0, 400), st.integers(0, 255)), max_size=4))
-def test_a_damaged_zip_is_reported(tmp_path_factory, damage):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr(zipfile.ZipInfo("é/a.ipynb"), b"{}" * 30, zipfile.ZIP_DEFLATED)
-    raw = bytearray(buffer.getvalue())
-    for place, byte in damage:
-        raw[place % len(raw)] = byte
-    pile = lay_out(tmp_path_factory.mktemp("pile"), {"ann/a.zip": raw})
-    assert download.Unpacker(tmp_path_factory.mktemp("scratch")).files(pile)

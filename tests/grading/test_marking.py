@@ -7,6 +7,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
+from lessonlib.grading import marking
 from lessonlib.locations import stock_course
 from tests.helpers.classroom import LESSON, RIGHT, SOURCE, Copy, code, grade, lay_out, make_course
 
@@ -59,6 +60,12 @@ def test_files_handed_in_beside_the_notebook_are_there(course, mark):
     copy = answered(course, price="from helpers import price", colours='colours = open("mine/colours").read().split()')
     beside = {"helpers.py": b"def price(n):\n    return 2 * n", "mine/colours": b"red blue"}
     assert mark(copy, **beside)[0] == "passed, passed, passed"
+
+
+def test_too_much_beside_a_notebook_is_a_doubt(course, mark, monkeypatch):
+    monkeypatch.setattr(marking, "MAX_BYTES_BESIDE", 10_000)
+    statuses, notes = mark(answered(course), big=b" " * 10_000)
+    assert statuses == "error?, error?, error?" and "10,000 bytes" in notes
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,11 @@ def test_a_username_that_could_be_a_heading_loses_nobody(roster_of, text):
     assert {each.name or each.ids[0] for each in roster_of(text).people} == {"ann", "bob", "student"}
 
 
+def test_where_most_rows_lack_an_id_they_are_all_people(roster_of):
+    assert not roster_of("name,email\nAnn,\nBo,\nCy,cy@x.invalid").incomplete
+    assert not roster_of("ann\nbo\ns1234").incomplete
+
+
 @pytest.mark.parametrize(("listed", "handed_in"), [("王芳", "芳 王"), ("芳 王", "王芳"), ("王, 芳", "芳 王")])
 def test_a_chinese_name_matches_in_either_order(roster_of, listed, handed_in):
     assert lines(roster_of(f"姓名\n{listed}\n王方"), Person(handed_in, "5501"), layout="Moodle") == [2]

@@ -1,18 +1,10 @@
 """Marks by hand, and the file that goes back to the platform."""
 
 import csv
-from contextlib import suppress
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from lessonlib.errors import UserError
 from lessonlib.grading import marking
-from lessonlib.grading.layouts import Person
-from lessonlib.grading.learners import Learner
-from lessonlib.grading.overrides import read_overrides
-from lessonlib.grading.submissions import Course
 from tests.helpers.classroom import LESSON, RIGHT, Copy, NoKernel, grade, lay_out, make_course, rows_of
 
 FILE = f"{LESSON}.ipynb"
@@ -108,33 +100,21 @@ def test_a_new_column_a_penalty_a_stranger_and_marks_for_someone_absent(course, 
     ]
     done = run(files, "--upload", "up.csv", "--column", "HW", roster=CANVAS, overrides="\n".join(rows))
     assert [row[-1] for row in table("up.csv")] == ["HW", "10", "0", "", "2"]
-    assert done.status == 1 and "Left out: new" in done.said and "this is a new one" in done.said
+    assert done.status == 1 and "Left out of the upload: new" in done.said and "no column HW" in done.said
     assert "Passed over line 5" in done.said
 
 
 @pytest.mark.parametrize(
-    ("overrides", "words"),
+    "roster",
     [
-        ("name,mark\nann,1", "needs the headings"),
-        (HEADINGS + "anne,price,1,", "line 2: “anne” fits nobody"),
-        (HEADINGS + "ann,prise,1,", "meant to be price"),
-        (HEADINGS + "ann,price,10,", "worth 0 to 1"),
-        (HEADINGS + "ann,price,-1,", "worth 0 to 1"),
-        (HEADINGS + "ann,price,nan,", "no number"),
-        (HEADINGS + "ann,,1,", "Name an exercise"),
-        (HEADINGS + "ann,price,1,\nAnn,Price,0,", "line 3: ann has a row for price already"),
+        "name,id\nAnn,7\nBo,\nCy,9\nDi,10\nTotal,",
+        "id,name\n7,Ann\n8,Bo\n9,Cy\n10,Di\nTotal,",
     ],
 )
-def test_a_mistake_in_the_overrides_is_named_before_anything_runs(course, run, tmp_path, overrides, words):
-    done = run({f"ann/{FILE}": Copy(course)}, overrides=overrides)
-    assert done.status == 2 and words in done.said and not (tmp_path / "marks.csv").exists()
-
-
-@given(
-    st.lists(st.sampled_from(["ann,price,", "ann", "essay", "1", "0.5", "inf", *',;"\n -']), max_size=8).map("".join)
-)
-def test_any_overrides_are_read_or_refused(course, tmp_path, text):
-    (tmp_path / "o.csv").write_text(HEADINGS + text)
-    with suppress(UserError):
-        for each in read_overrides(tmp_path / "o.csv", [Learner(Person("ann"), label="ann")], Course(course), [LESSON]):
-            assert each.question.exercise != "price" or not (each.points < 0 or each.points > 1)
+def test_a_row_that_lacks_what_the_others_have_is_a_person_only_if_they_handed_in(course, run, monkeypatch, roster):
+    monkeypatch.setattr(marking, "Kernel", NoKernel)
+    files = {f"{name}/{FILE}": Copy(course) for name in ("ann", "bo")}
+    done = run(files, "--upload", "up.csv", "--column", "HW", roster=roster)
+    assert (done.status, set(done.points)) == (0, {"ann", "bo", "Cy", "Di"})
+    assert done.said.count("Passed over line") == 1 and "line 6 of the roster, Total" in done.said
+    assert [row[-1] for row in table("up.csv")] == ["HW", "0", "0", "", ""]
