@@ -30,8 +30,9 @@ from nbformat import NotebookNode, from_dict
 
 from lessonlib.fork_server import CAN_FORK, environment, fork_kernel
 from lessonlib.i18n import LANGUAGE_VARIABLE, language, speaking
+from lessonlib.learner.verdicts import verdicts_in
 from lessonlib.locations import OFFLINE_VARIABLE
-from lessonlib.messages.json_values import Json, as_dict
+from lessonlib.messages.json_values import Json
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -67,12 +68,6 @@ class Ran:
     @property
     def verdict(self) -> Json:
         return next(reversed(verdicts_in(self.outputs)), {})
-
-
-def verdicts_in(outputs: Iterable[object]) -> list[Json]:
-    """The exercise, status and message of each check that these outputs show."""
-    ours = (as_dict(as_dict(as_dict(output).get("metadata")).get("lessonlib")) for output in outputs)
-    return [verdict for verdict in ours if verdict]
 
 
 class Kernel:

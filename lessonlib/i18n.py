@@ -2,7 +2,6 @@
 
 import gettext
 import io
-import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -10,7 +9,7 @@ from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 
-from lessonlib.markers import MARKER, RECORD
+from lessonlib.manifest_file import stored_manifest
 
 ENGLISH, TRANSLATIONS = "en", ("zh",)
 LANGUAGES = (ENGLISH, *TRANSLATIONS)
@@ -47,16 +46,8 @@ def language_for(folder: Path) -> str:
         for place in (folder.resolve(), *folder.resolve().parents):
             if place.name in TRANSLATIONS and (place.parent / "source").is_dir():
                 return place.name
-            if records := [path for path in (place / RECORD, place / MARKER) if os.path.isfile(path)]:
-                return _stored_language(records)
-    return ENGLISH
-
-
-def _stored_language(records: list[Path]) -> str:
-    for record in records:
-        with suppress(OSError, ValueError, AttributeError):  # if one is damaged, the other will do
-            stored = json.loads(record.read_bytes()).get("language")
-            return stored if stored in LANGUAGES else ENGLISH
+            if manifest := stored_manifest(place):
+                return manifest["language"] if manifest.get("language") in LANGUAGES else ENGLISH
     return ENGLISH
 
 

@@ -1,11 +1,10 @@
 """Where the lessons, skills and fixtures are: in a working copy, an instructor's course, or this package."""
 
 import os
-import re
 from pathlib import Path
 
 from lessonlib.files import decode
-from lessonlib.markers import MARKER, RECORD
+from lessonlib.manifest_file import MANIFEST, OLD_MANIFEST
 from lessonlib.skills.catalog import Catalog
 from lessonlib.skills.header import Limits
 from lessonlib.skills.scan import scan
@@ -29,14 +28,14 @@ def course_id(course: Path) -> str:
 
 
 def holds_lessons(folder: Path) -> bool:
-    """Whether a notebook here was built by lessonlib, as its metadata says."""
-    built = re.compile(rb'"lessonlib": *\{[^{}]*(\{[^{}]*\}[^{}]*)?"lesson":')
-    return any(os.path.isfile(path) and built.search(path.read_bytes()) for path in folder.glob("*.ipynb"))
+    """Whether a notebook here has the keys of our stamp. Every kernel may ask, so none is parsed."""
+    contents = (path.read_bytes() for path in folder.glob("*.ipynb") if os.path.isfile(path))
+    return any(b'"lessonlib":' in content and b'"lesson":' in content for content in contents)
 
 
 def is_copy(folder: Path) -> bool:
-    """Whether this is a working copy or a hand-out, even one that has lost its records."""
-    if os.path.isfile(folder / MARKER) or os.path.isfile(folder / RECORD):
+    """Whether this is a working copy or a hand-out, even one that has lost its manifest."""
+    if os.path.isfile(folder / OLD_MANIFEST) or os.path.isfile(folder / MANIFEST):
         return True
     return os.path.isdir(folder / "skills") and os.path.isdir(folder / "data") and holds_lessons(folder)
 

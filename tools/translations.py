@@ -5,7 +5,6 @@ mark is removed. A lone word in a lesson's code is translated only if you add it
 """
 
 import io
-import re
 from pathlib import Path
 
 from babel.messages.catalog import Catalog
@@ -13,7 +12,7 @@ from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_dir
 from babel.messages.pofile import read_po, write_po
 
 import lessonlib
-from lessonlib.authoring.editions import Translator, catalog_path
+from lessonlib.authoring.editions import catalog_path, sentences_of
 from lessonlib.authoring.source import read_lesson, source_paths
 from lessonlib.i18n import CATALOGS
 from lessonlib.locations import stock_course
@@ -53,12 +52,12 @@ def library_sentences() -> Catalog:
 
 
 def lesson_sentences(source: Path, old: Catalog) -> Catalog:
-    template, translator = Catalog(), Translator(source, LANGUAGE)
-    translator.translate(read_lesson(source))
-    for (text, context), sentence in translator.met.items():
-        if context is None or old.get(text, context):
-            unnamed = [f"{{{name}}} is {code}" for name, code in sentence.fields if re.fullmatch(r"\d+", name)]
-            template.add(text, context=context, auto_comments=unnamed)
+    template = Catalog()
+    for cell in read_lesson(source).cells:
+        for sentence in reversed(sentences_of(cell)):  # the order that the catalogs have
+            if sentence.context is None or old.get(sentence.text, sentence.context):
+                unnamed = [f"{{{name}}} is {code}" for name, code in sentence.fields if name.isdecimal()]
+                template.add(sentence.text, context=sentence.context, auto_comments=unnamed)
     return template
 
 

@@ -1,131 +1,137 @@
-"""Turn a source into the learner's notebook and a solved one, proving each exercise on the way."""
+"""The command `build`: prove each edition of each lesson, and write its notebooks."""
 
-import tempfile
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+import re
+from importlib.metadata import version
 from pathlib import Path
 
-from lessonlib.authoring.notebooks import as_given, notebook
-from lessonlib.authoring.source import Cell, Exercise, Lesson
+from lessonlib.authoring.editions import catalog_path, read_edition
+from lessonlib.authoring.handout import make_handout, require_place_for_handout
+from lessonlib.authoring.notebooks import notebook
+from lessonlib.authoring.proving import Proof, prove
+from lessonlib.authoring.source import Lesson, pick, source_paths
+from lessonlib.authoring.starting import ADOPTED_FROM, is_installed, require_own
 from lessonlib.errors import UserError
-from lessonlib.execute import Kernel, Limits, Ran
-from lessonlib.i18n import ENGLISH, speaking
-from lessonlib.learner.links import Titles, links
-from lessonlib.learner.materials import PICTURES, files_beside, linked_file
-from lessonlib.locations import COURSE_VARIABLE
+from lessonlib.execute import in_parallel
+from lessonlib.files import decode
+from lessonlib.i18n import ENGLISH, LANGUAGES, TRANSLATIONS
+from lessonlib.learner.links import START_PAGE
+from lessonlib.learner.notebook_files import read_notebook, stamp_of
+from lessonlib.learner.safe_changes import put, remove
+from lessonlib.locations import STOCK, course_id, is_copy
+from lessonlib.messages.json_values import shorten
+from lessonlib.terminal import say
 
-CELL_SECONDS = 120
-_parsing = threading.Lock()  # Python 3.11 miscounts its depth, and raises, when two threads parse at once
-
-
-@dataclass(frozen=True)
-class Built:
-    learner: str
-    solved: str
-    handout: str
+PACKED = re.compile(rb'"packed:[A-Za-z0-9+/=]+')  # builds of zlib differ in these bytes. A digest stands beside them
 
 
-def furnish(folder: Path, course: Path, lesson: Lesson) -> None:
-    """Write the files that a learner has beside this lesson."""
-    for name, content in files_beside(course, [cell.visible for cell in _prose(lesson)]).items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
+def build(
+    course: Path, wanted: str | None, check: bool, solved: Path | None, handout: Path | None, language: str
+) -> bool:
+    """Build each lesson, or with `check` compare it with its notebooks. Returns whether all is well.
+
+    `language` is that of the solved notebooks, and the one in which the hand-out opens.
+    """
+    sources = source_paths(course)
+    chosen = [pick(sources, wanted)] if wanted else sources
+    paths = [path for path in sources if path in chosen or (handout and f"{path.stem}.ipynb" == START_PAGE)]
+    if not (check or solved or handout):
+        require_own(course)
+    if handout:
+        require_place_for_handout(handout, course)
+    if solved:
+        _require_place_for_solutions(solved, course, handout)
+    _mention_another_version(course)
+    lessons = [editions for path in paths if (editions := _editions(path))]
+    is_current, proven, handed = _remove_dropped(course, check), 0, {}
+    for proofs in in_parallel(lambda editions: _proofs(course, editions), lessons):
+        if isinstance(proofs, str):
+            say(proofs)
+            continue
+        proven += 1
+        for proof in proofs:
+            lesson = proof.lesson
+            name = f"{lesson.language}/{lesson.name}.ipynb".removeprefix(f"{ENGLISH}/")
+            is_current &= _write(course, name, notebook(lesson, "learner", proof.unsolved).encode(), check)
+            is_current &= not (lesson.untranslated and course_id(course) == STOCK)
+            if handout:
+                handed[name] = notebook(lesson, "handout", {}).encode()
+            if solved and lesson.language in (ENGLISH, language):  # a translation comes later, and replaces the English
+                put(solved / f"{lesson.name}.ipynb", notebook(lesson, "solved", proof.solved).encode())
+    if handout and proven == len(paths):
+        say("\n".join([*make_handout(handout, course, handed, language), f"The hand-out is in {handout}."]))
+    elif handout:
+        say(f"Nothing was written to {handout}. Fix the faults above, and build again.")
+    return proven == len(paths) and (is_current or not check)
 
 
-def build_lesson(lesson: Lesson, course: Path, titles: Titles | None = None) -> Built:
-    """Raises a UserError with a line for each fault."""
-    _require_pictures(lesson, course)
-    with _parsing:
-        given = {cell.id: as_given(cell) for cell in lesson.code}
-    with _kernel(lesson, course) as kernel:
-        solved = {cell.id: _run(kernel, cell, cell.runnable) for cell in lesson.code}
-        faults = [fault for each in lesson.exercises for fault in _faults(kernel, lesson, each, solved[each.check.id])]
-    if faults:
-        raise UserError("\n".join(map(str, faults)))
-    with _kernel(lesson, course) as kernel:
-        unsolved = {cell.id: _run(kernel, cell, given[cell.id], " with the exercises unsolved") for cell in lesson.code}
-    for exercise in lesson.exercises:
-        if (ran := unsolved[exercise.check.id]).verdict.get("status") != "not yet":
-            message = f'With the stub, {exercise.name} should say "not yet", but it says: {_said(ran)}'
-            raise exercise.check.mistake(f"{message} (Does the check call the answer first, directly?)")
-    with _parsing, speaking(lesson.language):
-        return Built(
-            notebook(lesson, "learner", {id: ran.outputs for id, ran in unsolved.items()}, titles),
-            notebook(lesson, "solved", {id: ran.outputs for id, ran in solved.items()}, titles),
-            notebook(lesson, "handout", {}),
+def _editions(path: Path) -> list[Lesson]:
+    """No edition, if the source has a mistake."""
+    languages = [ENGLISH, *(language for language in TRANSLATIONS if catalog_path(path, language).is_file())]
+    try:
+        editions = [read_edition(path, language) for language in languages]
+    except UserError as mistake:
+        say(mistake)
+        return []
+    for lesson in editions:
+        for sentence in sorted(lesson.untranslated):
+            say(f"Note: the {lesson.language} edition of {lesson.name} has this in English: {shorten(sentence, 100)}")
+    return editions
+
+
+def _proofs(course: Path, editions: list[Lesson]) -> list[Proof] | str:
+    """One for each edition, or the faults of the first that has any."""
+    proofs = []
+    for lesson in editions:
+        try:
+            proofs.append(prove(lesson, course))
+        except UserError as faults:
+            remedy = "Mend each fault above. A sample answer that no longer fits may also be deleted."
+            if lesson.language != ENGLISH:
+                catalog = catalog_path(lesson.path, lesson.language)
+                remedy = f"That was in the {lesson.language} edition. Mend {catalog}, or delete it to drop the edition."
+            return f"{faults}\nNothing was written for {lesson.name}. {remedy}"
+    return proofs
+
+
+def _write(course: Path, name: str, built: bytes, only_check: bool) -> bool:
+    """Returns whether it was up to date. git may have changed its line ends."""
+    target = course / "notebooks" / name
+    stored = target.read_bytes().replace(b"\r\n", b"\n") if target.is_file() else b""
+    is_current = PACKED.sub(b"", stored) == PACKED.sub(b"", built)
+    if not is_current and not only_check and not is_installed(course):
+        put(target, built)
+    otherwise = f"stale. Run: lessonlib build {target.stem}" if only_check else "built"
+    say(f"{name}: {'up to date' if is_current else otherwise}")
+    return is_current
+
+
+def _remove_dropped(course: Path, only_check: bool) -> bool:
+    """Remove what was built from a source or catalog that is gone. Returns whether there was nothing to remove."""
+    dropped = []
+    for language in LANGUAGES:
+        for path in sorted((course / "notebooks" / language.removeprefix(ENGLISH)).glob("*.ipynb")):
+            source = course / "notebooks" / "source" / f"{path.stem}.py"
+            has_source = source.is_file() and (language == ENGLISH or catalog_path(source, language).is_file())
+            if not has_source and stamp_of(read_notebook(path.read_bytes())).lesson == path.stem:  # not someone's copy
+                dropped.append(path)
+    for path in dropped:
+        say(f"{path}: its source is gone. {'Run: lessonlib build' if only_check else 'Removed.'}")
+        if not only_check:
+            remove(path)
+    return not dropped
+
+
+def _require_place_for_solutions(solved: Path, course: Path, handout: Path | None) -> None:
+    place = solved.resolve()
+    for_learners = [course / "notebooks", course / "skills", *filter(is_copy, [place, *place.parents]), handout]
+    if any(place.is_relative_to(folder.resolve()) for folder in for_learners if folder):
+        raise UserError(f"{solved} is among the files that learners get. Give --solved a folder of its own.")
+
+
+def _mention_another_version(course: Path) -> None:
+    path, installed = course / ADOPTED_FROM, version("lessonlib")
+    if path.is_file() and (adopted := decode(path.read_bytes(), path).strip()) != installed:
+        say(
+            f"This course was adopted from lessonlib {adopted}, and this is {installed}. Adopt into another folder,"
+            f" compare the lessons, and take its wheels/, requirements.txt and {ADOPTED_FROM}."
         )
-
-
-def _prose(lesson: Lesson) -> list[Cell]:
-    return [cell for cell in lesson.cells if cell.kind in ("markdown", "hint")]
-
-
-def _require_pictures(lesson: Lesson, course: Path) -> None:
-    for cell in _prose(lesson):
-        for name in links(cell.visible):
-            if name.lower().endswith(PICTURES) and not linked_file(course, name):
-                fix = "Put it under notebooks/, and link to it from there, as in images/map.png."
-                raise cell.mistake(f"Learners would not get the picture {name}. {fix}")
-
-
-@contextmanager
-def _kernel(lesson: Lesson, course: Path) -> Iterator[Kernel]:
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, speaking(lesson.language):
-        furnish(Path(folder), course, lesson)
-        with Kernel(Path(folder), {COURSE_VARIABLE: str(course.resolve())}, Limits(CELL_SECONDS)) as kernel:
-            yield kernel
-
-
-def _faults(kernel: Kernel, lesson: Lesson, exercise: Exercise, first: Ran) -> Iterator[UserError]:
-    """Go back to an exercise, as a learner does after Run All, with its solution and then with each sample answer."""
-    check, name = exercise.check, exercise.name
-    as_learners_get_it = replace(check, text=check.visible)
-    if not _has_passed(first):
-        yield check.mistake(f"The solution fails {name}: {_said(first)}")
-    elif not _has_passed(again := _attempt(kernel, exercise.answers, check)):
-        yield check.mistake(f"The solution fails {name} once the later cells have run: {_said(again)}")
-    elif check.visible != check.text and not _has_passed(ran := _attempt(kernel, [], as_learners_get_it)):
-        yield check.mistake(f"The solution fails this check without its hidden tests: {_said(ran)}")
-    for sample in exercise.samples:
-        ran = _attempt(kernel, [sample.cell], check)
-        has_failed = ran.verdict.get("status") == "failed"
-        expected = sample.expected if lesson.language == ENGLISH else ""
-        if sample.cell.kind == "right" and not _has_passed(ran):
-            yield sample.cell.mistake(f"The right answer “{sample.name}” should pass {name}, but gets: {_said(ran)}")
-        if sample.cell.kind == "wrong" and not (has_failed and expected in ran.verdict["message"]):
-            should = f"The wrong answer “{sample.name}” should fail with “{sample.expected}”"
-            other = " ".join(ran.verdict.get("message", "").split())
-            outcome = f"but fails with another message: {other}" if has_failed else f"but gets: {_said(ran)}"
-            yield sample.cell.mistake(f"{should}, {outcome}")
-    for answer in exercise.answers:  # a later exercise may build on this one
-        kernel.run(answer.text)
-
-
-def _attempt(kernel: Kernel, answers: list[Cell], check: Cell) -> Ran:
-    for answer in answers:
-        if (ran := kernel.run(answer.text)).error:
-            return ran
-    return kernel.run(check.runnable)
-
-
-def _has_passed(ran: Ran) -> bool:
-    return ran.verdict.get("status") == "passed"
-
-
-def _said(ran: Ran) -> str:
-    said = "{status}. {message}".format_map(ran.verdict) if ran.verdict else f"no verdict. {ran.stopped or ran.error}"
-    if "NameError" in said or "UnboundLocalError" in said:
-        said += " (A check's variables are its own. To share one with the answer, declare it global in the check.)"
-    return " ".join(said.split())
-
-
-def _run(kernel: Kernel, cell: Cell, code: str, when: str = "") -> Ran:
-    ran = kernel.run(code)
-    if ran.stopped:
-        what = f"ran past the limit of {CELL_SECONDS} seconds" if ran.stopped == "time" else "kills the kernel"
-        raise cell.mistake(f"This cell {what}{when}.")
-    if ran.error and "raises-exception" not in cell.metadata.get("tags", []):
-        raise cell.mistake(f"This cell raises{when}: {ran.error}", ran.line - 1 if code == cell.text else 0)
-    return ran

@@ -1,6 +1,5 @@
 """Write a hand-out. After each build the folder holds what was built, and nothing else."""
 
-import os
 import re
 import shutil
 import tempfile
@@ -12,16 +11,17 @@ from lessonlib.authoring.source import source_paths
 from lessonlib.authoring.wheel import installer
 from lessonlib.errors import UserError
 from lessonlib.i18n import ENGLISH
+from lessonlib.learner.course_files import as_delivered, english_name, from_course, to_go_back_to
 from lessonlib.learner.links import is_lesson
-from lessonlib.learner.materials import as_delivered, english_name, from_course, to_go_back_to
-from lessonlib.learner.record import LOCK, Files, Record, Unbound, checksum, put, read_record, save_record
+from lessonlib.learner.manifest import Files, LostManifest, Manifest, checksum, read_manifest, save_manifest
+from lessonlib.learner.safe_changes import LOCK, put, remove
 from lessonlib.learner.working_copy import require_own_folder
 from lessonlib.locations import is_copy
-from lessonlib.markers import RECORD
+from lessonlib.manifest_file import MANIFEST
 from lessonlib.messages.json_values import shorten
 
 SECRET = re.compile(rb"(?:#|==) *BEGIN[ _]+(SOLUTION|HIDDEN[ _]+TESTS|MARK[ _]+SCHEME)", re.I)
-LEFT_ALONE = (RECORD, LOCK, ".git", ".gitignore", ".gitattributes")
+LEFT_ALONE = (MANIFEST, LOCK, ".git", ".gitignore", ".gitattributes")
 
 
 def require_place_for_handout(folder: Path, course: Path) -> None:
@@ -37,9 +37,9 @@ def require_place_for_handout(folder: Path, course: Path) -> None:
 
 def make_handout(folder: Path, course: Path, notebooks: Files, language: str = ENGLISH) -> list[str]:
     """Lessons that it already holds stay, as long as they have a source. It opens in `language`, and holds all."""
-    earlier = Record()
-    with suppress(Unbound):
-        earlier = read_record(folder)
+    earlier = Manifest()
+    with suppress(LostManifest):
+        earlier = read_manifest(folder)
     unbuilt = {f"{path.stem}.ipynb" for path in source_paths(course)} - notebooks.keys()
     staying = {name: content for name, content in earlier.originals.items() if english_name(name) in unbuilt}
     files = from_course(course, staying | notebooks)
@@ -50,52 +50,39 @@ def make_handout(folder: Path, course: Path, notebooks: Files, language: str = E
     delivered = as_delivered(files | installer(), language)
     withdrawn = sorted({*earlier.withdrawn, *earlier.files} - delivered.keys())
     checksums = {name: checksum(content) for name, content in delivered.items()}
-    save_record(folder, replace(earlier, handout=True, course=""))
-    notices = _clear(folder, earlier, checksums)
+    save_manifest(folder, replace(earlier, handout=True, course=""))  # first too, in case this is cut short
+    notices = _clear(folder, earlier.files, checksums)
     for name, content in delivered.items():
         put(folder / name, content)
-    record = Record(
-        handout=True, files=checksums, originals=to_go_back_to(files), withdrawn=withdrawn, language=language
-    )
-    save_record(folder, record)
+    built = Manifest(handout=True, language=language, withdrawn=withdrawn, files=checksums)
+    save_manifest(folder, replace(built, originals=to_go_back_to(files)))
     gone = [name for name in withdrawn if name in earlier.files and is_lesson(name)]
     return notices + [f"Took {name} out of the hand-out." for name in gone]
 
 
 def _contents(folder: Path) -> list[str]:
     """Every file and link. A link to a folder is not followed."""
-    found = []
-    for place, folders, files in os.walk(folder):
-        if place == str(folder):
-            folders[:] = [name for name in folders if name not in LEFT_ALONE]
-            files = [name for name in files if name not in LEFT_ALONE]
-        links = [name for name in folders if Path(place, name).is_symlink()]
-        found += [Path(place, name).relative_to(folder).as_posix() for name in files + links]
-    return sorted(found)
+    found = (path.relative_to(folder) for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
+    return sorted(path.as_posix() for path in found if path.parts[0] not in LEFT_ALONE)
 
 
-def _clear(folder: Path, earlier: Record, checksums: dict[str, str]) -> list[str]:
+def _clear(folder: Path, earlier: dict[str, str], now: dict[str, str]) -> list[str]:
     """Remove what only an earlier build wrote. What no build wrote may hold answers, so it is moved away."""
     strays = []
     for name in _contents(folder):
         path = folder / name
         found = checksum(path.read_bytes()) if path.is_file() and not path.is_symlink() else ""
-        if found == checksums.get(name):
-            continue
-        if found == earlier.files.get(name):
-            path.unlink()
-        else:
+        if found not in (now.get(name), earlier.get(name)):
             strays.append(name)
-    notices = []
-    if strays:
-        # Only its owner can read this folder, which matters where the hand-out's parent is shared.
-        aside = Path(tempfile.mkdtemp(prefix=f"{folder.resolve().name}-set-aside-", dir=folder.resolve().parent))
-        for name in strays:
-            (aside / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(folder / name, aside / name)
-        listed = shorten(", ".join(strays), 300)
-        notices.append(f"Moved what was changed or added in the hand-out to {aside}, out of learners' reach: {listed}")
-    for place, _folders, _files in os.walk(folder, topdown=False):
-        if ".git" not in Path(place).relative_to(folder).parts and not os.listdir(place):
-            os.rmdir(place)
-    return notices
+        elif name not in now:
+            remove(path)
+    if not strays:
+        return []
+    # Only its owner can read this folder, which matters where the hand-out's parent is shared.
+    aside = Path(tempfile.mkdtemp(prefix=f"{folder.resolve().name}-set-aside-", dir=folder.resolve().parent))
+    for name in strays:
+        (aside / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(folder / name, aside / name)
+        remove(folder / name)  # for the folders that it leaves empty
+    listed = shorten(", ".join(strays), 300)
+    return [f"Moved what was changed or added in the hand-out to {aside}, out of learners' reach: {listed}"]

@@ -5,14 +5,14 @@ from lessonlib.authoring.editions import read_edition
 from lessonlib.authoring.source import pick, source_paths
 from lessonlib.errors import UserError
 from lessonlib.i18n import _, join_names, language
-from lessonlib.learner.record import course_of, read_record
+from lessonlib.learner.manifest import course_of, read_manifest
 from lessonlib.locations import home, is_copy
 from lessonlib.terminal import say
 
 
 def solution(lesson: str | int, exercise: str) -> None:
     """Print one way to solve an exercise, as in solution("03", "loader")."""
-    if is_copy(home()) and read_record(home()).handout:
+    if is_copy(home()) and read_manifest(home()).handout:
         say(_("This copy was handed out without solutions. Ask your instructor."))
         return
     source = read_edition(pick(source_paths(course_of(home())), lesson), language())

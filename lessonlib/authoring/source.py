@@ -12,7 +12,8 @@ from lessonlib.authoring.blocks import Misplaced, is_marker, rows_in, stub_of, v
 from lessonlib.errors import UserError
 from lessonlib.files import decode
 from lessonlib.i18n import ENGLISH, _, join_names, speaking
-from lessonlib.learner.cells import WITH_CHECK, cell_id, fingerprint, scoped
+from lessonlib.learner.exercise_cells import WITH_CHECK, cell_id, check_names, scoped
+from lessonlib.learner.notebook_files import fingerprint
 from lessonlib.messages.json_values import Json, digest
 
 WRONG = re.compile(r"^#{2,} *WRONG ANSWER\b:? *(.*)", re.I | re.M)
@@ -40,12 +41,21 @@ class Cell:
     version: str = ""  # of an answer or a check: the fingerprint of its English, as far as learners see it
 
     @property
+    def is_prose(self) -> bool:
+        return self.kind in ("markdown", "hint")
+
+    @property
     def visible(self) -> str:
         return visible_text(self.text)
 
     @property
     def runnable(self) -> str:
         return scoped(self.text)
+
+    @property
+    def unsolved(self) -> str:
+        """The code as learners get it: an answer as its stub, and a check without hidden tests."""
+        return self.stub or scoped(self.visible)
 
     def mistake(self, message: str, row: int = 0) -> UserError:
         return UserError(f"{self.file}:{self.line + row}: {message}")
@@ -75,7 +85,7 @@ class Lesson:
     cells: list[Cell] = field(default_factory=list)
     exercises: list[Exercise] = field(default_factory=list)
     language: str = ENGLISH
-    untranslated: list[str] = field(default_factory=list)  # the English that stands in another language's edition
+    untranslated: set[str] = field(default_factory=set)  # the English that stands in another language's edition
 
     @property
     def name(self) -> str:
@@ -83,7 +93,11 @@ class Lesson:
 
     @property
     def code(self) -> list[Cell]:
-        return [cell for cell in self.cells if cell.kind in ("code", "answer", "check")]
+        return [cell for cell in self.cells if not cell.is_prose]
+
+    @property
+    def prose(self) -> list[Cell]:
+        return [cell for cell in self.cells if cell.is_prose]
 
 
 def source_paths(course: Path) -> list[Path]:
@@ -142,7 +156,7 @@ def _add_samples(lesson: Lesson, path: Path) -> None:
         if cell.kind == "markdown" and (heading := re.search(r"^## +(.*\S)", cell.text, re.M)):
             if not (exercise := exercises.get(heading[1])):
                 raise cell.mistake(f"The lesson has no exercise {heading[1]}. It has: {', '.join(exercises)}.")
-        elif cell.kind not in ("markdown", "hint"):
+        elif not cell.is_prose:
             if not exercise:
                 raise cell.mistake("Name this answer's exercise in a text cell above it, as in: ## loader")
             exercise.samples.append(_sample(cell))
@@ -197,7 +211,7 @@ def _kind(cell_type: str, text: str) -> Kind:
         if has_solution or WRONG.search(text) or re.search("^#+ *RIGHT ANSWER:", text, re.M):
             raise Misplaced(0, "A marker stands in a text cell, where learners would see all. Use a code cell.")
         return "hint" if HINT.match(text) else "markdown"
-    checks = len(re.findall(r"^\s*(?:with |@)check\(", text, re.M))
+    checks = len(check_names(text))
     if checks + has_solution + bool(WRONG.search(text) or RIGHT.search(text)) > 1:
         raise Misplaced(0, "Give each solution, check and sample answer a cell of its own.")
     if RIGHT.search(text):
@@ -208,18 +222,10 @@ def _kind(cell_type: str, text: str) -> Kind:
 
 
 def _require_tests_inside_check(cell: Cell) -> None:
-    if not (hidden := rows_in("HIDDEN TESTS", cell.text)):
-        return
-    if cell.kind != "check":
-        raise Misplaced(hidden[0], "Hidden tests stand outside a check. Move them into its with check(...): block.")
-    for number in hidden:
-        if cell.text.split("\n")[number][:1] not in ("", " ", "\t", "#"):
-            raise Misplaced(number, "This hidden line is outside the check. Indent it under with check(...):")
-    try:
-        ast.parse(cell.visible)
-    except SyntaxError:
-        fix = "Put the markers around whole statements, and leave at least one assert that learners see."
-        raise Misplaced(hidden[0], f"Without its hidden tests this check is not valid Python. {fix}") from None
+    """Anywhere else they would not count towards a mark."""
+    for number in rows_in("HIDDEN TESTS", cell.text):
+        if cell.kind != "check" or cell.text.split("\n")[number][:1] not in ("", " ", "\t", "#"):
+            raise Misplaced(number, "This hidden line is outside a check. Indent it under with check(...):")
 
 
 def literal_arguments(code: str) -> tuple[list[object], dict[str, object]]:

@@ -7,8 +7,8 @@ from importlib.metadata import distribution
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-from lessonlib.learner.materials import GUIDE, files_under
-from lessonlib.learner.record import Files
+from lessonlib.learner.course_files import GUIDE, files_under
+from lessonlib.learner.manifest import Files
 from lessonlib.locations import stock_course
 
 

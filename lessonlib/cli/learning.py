@@ -38,11 +38,11 @@ def init(options: argparse.Namespace) -> int:
 
 def lab(options: argparse.Namespace) -> int:
     from lessonlib.learner.lab import start
-    from lessonlib.learner.record import Unbound
+    from lessonlib.learner.manifest import LostManifest
 
     try:
         init(options)
-    except Unbound as error:  # the lessons still work
+    except LostManifest as error:  # the lessons still work
         say(error)
     return start(_copy_folder(options), options.rest)
 

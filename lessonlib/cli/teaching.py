@@ -1,7 +1,6 @@
 """The commands for an instructor."""
 
 import argparse
-import sys
 from pathlib import Path
 
 from lessonlib.cli.common import Commands, command, offer_course, offer_language
@@ -10,40 +9,34 @@ from lessonlib.terminal import say
 
 
 def _chosen_course(options: argparse.Namespace) -> Path:
-    from lessonlib.learner.record import course_of
+    from lessonlib.learner.manifest import course_of
     from lessonlib.locations import home
 
     return options.course or course_of(home())
 
 
-def _skip_iri_grammar() -> None:
-    """Reading a source imports jsonschema, which spends seconds on this grammar if it can. No notebook needs it."""
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-
-
 def adopt(options: argparse.Namespace) -> int:
-    from lessonlib.authoring import courses as authoring
+    from lessonlib.authoring import starting
 
-    authoring.adopt(options.dir)
+    starting.adopt(options.dir)
     say(f"The course is in {options.dir}. In that folder, edit notebooks/source and run: lessonlib build")
     return 0
 
 
 def new(options: argparse.Namespace) -> int:
-    from lessonlib.authoring.courses import new_lesson
+    from lessonlib.authoring.starting import new_lesson
 
     say(f"Started {new_lesson(_chosen_course(options), options.name)}. Edit it, then run lessonlib build.")
     return 0
 
 
 def build(options: argparse.Namespace) -> int:
-    _skip_iri_grammar()
-    from lessonlib.authoring import courses as authoring
+    from lessonlib.authoring.build import build as build_course
 
     course, language = _chosen_course(options), options.lang or ENGLISH
     with speaking(ENGLISH):  # here --lang is for the learners
-        faults = authoring.build(course, options.lesson, options.check, options.solved, options.handout, language)
-    return 1 if faults else 0
+        is_well = build_course(course, options.lesson, options.check, options.solved, options.handout, language)
+    return 0 if is_well else 1
 
 
 def add_commands(commands: Commands) -> None:

@@ -19,7 +19,7 @@ from lessonlib.grading.overrides import read_overrides, with_overrides
 from lessonlib.grading.roster import Roster, read_roster
 from lessonlib.grading.submissions import Course, identify, submissions
 from lessonlib.grading.upload import Upload
-from lessonlib.learner.record import course_of
+from lessonlib.learner.manifest import course_of
 from lessonlib.locations import course_id, home
 from lessonlib.messages.json_values import shorten
 from lessonlib.terminal import say

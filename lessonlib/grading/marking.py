@@ -1,6 +1,5 @@
 """The rule: your mark is what Restart and Run All shows, with the instructor's checks."""
 
-import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -8,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lessonlib.authoring.build import furnish
+from lessonlib.authoring.proving import furnish
 from lessonlib.authoring.source import Exercise, Lesson
 from lessonlib.errors import UserError
 from lessonlib.execute import Kernel, Limits, Ran
@@ -16,13 +15,12 @@ from lessonlib.grading.download import File
 from lessonlib.grading.learners import Learner
 from lessonlib.grading.submissions import Course, Submission, submissions
 from lessonlib.i18n import ENGLISH, N_, _, join_names, join_sentences, speaking
-from lessonlib.learner.cells import check_names, scoped
+from lessonlib.learner.exercise_cells import check_names, holds_only_checks, scoped
 from lessonlib.locations import COURSE_VARIABLE
-from lessonlib.markers import MARKER
+from lessonlib.manifest_file import OLD_MANIFEST
 from lessonlib.messages.json_values import shorten
 
 MAX_BYTES_BESIDE = 512 * 1024**2
-BESIDE_A_CHECK = re.compile(r"^(?!with check\(|@check\(|(async )?def _check\(|_check = )[^\s#]", re.M)
 TROUBLES = {  # by what stopped the cell
     "": N_("The cell “{code}” raised {error}."),
     "time": N_("The cell “{code}” ran past the limit of {seconds:g} seconds."),
@@ -89,7 +87,7 @@ def _mark_notebook(submission: Submission, files: list[File], course: Course, li
     scratch = tempfile.TemporaryDirectory(prefix="lessonlib-", ignore_cleanup_errors=True)
     with speaking(submission.language), scratch as folder:
         furnish(Path(folder), course.folder, lesson)
-        Path(folder, MARKER).write_text("{}")  # so that it is a working copy, with these skills and data
+        Path(folder, OLD_MANIFEST).write_text("{}")  # so that it is a working copy, with these skills and data
         try:
             _copy_beside(submission, files, Path(folder))
         except (OSError, UserError) as error:
@@ -121,7 +119,7 @@ def _steps(code: list[str], lesson: Lesson) -> list[str | Exercise]:
     steps: list[str | Exercise] = []
     for text in code:
         checked = [exercises[name] for name in check_names(text) if name in exercises]
-        steps += checked if checked and not BESIDE_A_CHECK.search(text) else [text, *checked]
+        steps += checked if checked and holds_only_checks(text) else [text, *checked]
     steps += [exercise for exercise in lesson.exercises if exercise not in steps]
     while isinstance(steps[-1], str):  # no mark depends on these
         steps.pop()

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from lessonlib.authoring.editions import read_edition
 from lessonlib.authoring.source import Lesson, source_paths
-from lessonlib.execute import verdicts_in
 from lessonlib.grading.download import File
 from lessonlib.i18n import ENGLISH, LANGUAGES
-from lessonlib.learner.cells import course_of_notebook, exercise_cell_id, language_of, lesson_of, parse, text_of
+from lessonlib.learner.exercise_cells import exercise_cell_id
+from lessonlib.learner.notebook_files import read_notebook, stamp_of
+from lessonlib.learner.verdicts import verdicts_in
 from lessonlib.messages.json_values import as_list
 
 MAX_BYTES, MAX_CELLS = 64 * 1024**2, 2000
@@ -54,7 +55,8 @@ def identify(file: File, course: Course) -> File:
     if "backups" in file.parts[1:-1] or not (is_expected or CHANGED_NAME.search(name)):
         return file
     with suppress(OSError):
-        notebook = parse(file.path.read_bytes()) if file.path and file.path.stat().st_size <= MAX_BYTES else None
+        if file.path and file.path.stat().st_size <= MAX_BYTES:
+            notebook = read_notebook(file.path.read_bytes())
     if not (notebook or is_expected):
         return file
     by_name = max((lesson for lesson in course.paths if lesson in name), key=len, default="")
@@ -62,16 +64,16 @@ def identify(file: File, course: Course) -> File:
         why = file.problem or f"it is no notebook of at most {MAX_CELLS:,} cells and {MAX_BYTES:,} bytes"
         return Submission(file.parts, problem=f"{file.name} cannot be read: {why}.", lesson=by_name)
     cells = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
-    exercise_cells = {exercise_cell_id(cell): text_of(cell) for cell in cells}
+    exercise_cells = {exercise_cell_id(cell): cell.source for cell in cells}
     verdicts = [verdict for cell in cells for verdict in verdicts_in(as_list(cell.get("outputs")))]
-    stamped, language = lesson_of(notebook), language_of(notebook)
+    stamp = stamp_of(notebook)
     return Submission(
         file.parts,
         file.path,
-        lesson=stamped if stamped in course.paths else _by_cells(set(exercise_cells), course) or by_name,
-        course=course_of_notebook(notebook),
-        language=language if language in LANGUAGES else ENGLISH,
-        code=[text_of(cell).encode(errors="replace").decode() for cell in cells],
+        lesson=stamp.lesson if stamp.lesson in course.paths else _by_cells(set(exercise_cells), course) or by_name,
+        course=stamp.course,
+        language=stamp.language if stamp.language in LANGUAGES else ENGLISH,
+        code=[cell.source.encode(errors="replace").decode() for cell in cells],
         exercise_cells=exercise_cells,
         saved_passes={str(verdict.get("exercise")) for verdict in verdicts if verdict.get("status") == "passed"},
     )

@@ -14,17 +14,13 @@ from typing import Any, Self
 import anthropic
 
 from lessonlib.client import checking
-from lessonlib.i18n import N_, _, join_sentences
+from lessonlib.i18n import _, join_sentences
+from lessonlib.learner.verdicts import LOOKS
 from lessonlib.locations import OFFLINE_VARIABLE
 from lessonlib.views.display import present
 from lessonlib.views.markup import macros
 from lessonlib.views.wording.refusals import explain_api_error
 
-LOOKS = {
-    "passed": ("✓", N_("passed"), "green"),
-    "not yet": ("○", N_("not yet"), "grey"),
-    "failed": ("✗", N_("failed"), "red"),
-}
 MAX_MESSAGE = 2000
 MAX_BUSY_SECONDS = 20  # of processor time, so that neither a slow machine nor the debugger uses it up
 HIDDEN_TESTS_EDGE = re.compile(r"^\W*(BEGIN|END)[ _-]+HIDDEN", re.I | re.M)
@@ -67,10 +63,10 @@ class check:  # lower case, because it reads as a statement
         if isinstance(error, KeyboardInterrupt):
             return False
         self.status, self.message = _judge(error) if error else ("passed", "")
-        symbol, word, colour = LOOKS[self.status]
-        headline = f"{symbol} " + _("{exercise}: {verdict}.").format(exercise=self.name, verdict=_(word))
+        look = LOOKS[self.status]
+        headline = f"{look.symbol} " + _("{exercise}: {verdict}.").format(exercise=self.name, verdict=_(look.word))
         result = {"exercise": self.name, "status": self.status, "message": self.message}
-        html = macros("parts").callout(self.message, colour, headline)
+        html = macros("parts").callout(self.message, look.colour, headline)
         present(html, join_sentences(headline, self.message).strip(), lessonlib=result)
         return not os.environ.get("NBGRADER_EXECUTION")
 
@@ -88,15 +84,17 @@ def _watch_the_clock(seconds: float) -> None:
 
 
 def _judge(error: BaseException) -> tuple[str, str]:
+    """The status and the message of a check that raised this."""
     steps = list(traceback.walk_tb(error.__traceback__))
-    own = next((frame for frame, _line in steps if frame.f_globals is not globals()), steps[0][0])
-    is_blank = any(own.f_globals.get(name) is ... for name in own.f_code.co_names)
+    frames = [frame for frame, _line in steps]
+    own = next((frame for frame in frames if frame.f_globals is not globals()), frames[0])  # the check's asserts
+    is_blank = any(own.f_globals.get(name) is ... for name in own.f_code.co_names)  # a stub leaves name = ...
     if is_blank or isinstance(error, NotImplementedError):
         return "not yet", _("Write your answer above, run that cell, then run this one again.")
     check_cell = own.f_code.co_filename
     in_notebook = [(frame.f_code, line) for frame, line in steps if frame.f_globals is own.f_globals]
     is_hidden = any(_is_hidden(check_cell, line) for code, line in in_notebook if code.co_filename == check_cell)
-    is_authors = steps[-1][0].f_code.co_filename == check_cell
+    is_authors = frames[-1].f_code.co_filename == check_cell
     if isinstance(error, AssertionError) and str(error) and (is_authors or not is_hidden):
         return "failed", str(error)[:MAX_MESSAGE]
     if is_hidden:  # the error's own text could give the test's input away

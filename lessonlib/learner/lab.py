@@ -27,6 +27,7 @@ def start(folder: Path, arguments: list[str]) -> int:
         _prepend("JUPYTER_CONFIG_PATH", SETTINGS / language)
     os.environ.setdefault(OWN_STARTUP_VARIABLE, os.environ.get("PYTHONSTARTUP", ""))
     os.environ["PYTHONSTARTUP"] = str(SETTINGS / "startup.py")
+    os.environ.setdefault("PYTHONUTF8", "1")  # on Windows a kernel would misread what !lessonlib prints
     os.chdir(folder)
     command = [sys.executable, "-m", "jupyterlab", *defaults, *arguments]
     if os.name == "posix":

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from itertools import pairwise
 from urllib.parse import quote, unquote, urlsplit
 
 from lessonlib.i18n import _
@@ -42,49 +43,40 @@ def _lessons_in(text: str) -> set[str]:
 
 
 def fitted(text: str, lesson: str, titles: Titles, is_last: bool) -> str:
-    """One of a lesson's text cells, for a course or copy that holds these lessons."""
+    """One of a lesson's text cells, for a copy that holds these lessons."""
     if lesson == START_PAGE:
-        text = _listing_lessons(text, titles)
+        text = TABLE.sub(lambda table: _listing_lessons(table, titles), text)
     if is_last or lesson == START_PAGE:  # its glossary comes after the link to the first lesson
-        text = _leading_on(text, lesson, titles)
-    return _without_dead_links(text, titles)
+        text = LAST_LINE_IN_BOLD.sub(lambda line: _leading_on(line[0], lesson, titles), text)
+    return LINK.sub(lambda link: _unless_dead(link, titles), text)
 
 
-def title_in(text: str) -> str:
-    heading = re.search(r"^# +(.*\S)", text, re.M)
-    return re.sub(r"[\[\]|]", " ", heading[1]) if heading else ""
-
-
-def _without_dead_links(text: str, titles: Titles) -> str:
-    def unless_dead(link: re.Match[str]) -> str:
-        if link["inline"] and is_lesson(_target(link)) and _target(link) not in titles:
-            return _("{lesson} (not in this copy)").format(lesson=link["label"])
-        return link[0]
-
-    return LINK.sub(unless_dead, text)
-
-
-def _leading_on(text: str, lesson: str, titles: Titles) -> str:
-    """A lesson ends on a link in bold. That leads to the next one in this copy, or else back to the start."""
-    last_line = LAST_LINE_IN_BOLD.search(text)
-    following = next((name for name in titles if name > lesson), START_PAGE)
-    if not last_line or not (linked := _lessons_in(last_line[0])) or linked == {following} & titles.keys():
-        return text
-    words = _("**Back to [the start]({link})**") if following == START_PAGE else _("**Next: [{title}]({link})**")
-    line = words.format(title=titles[following], link=quote(following)) if following in titles else ""
-    return text[: last_line.start()] + line
-
-
-def _listing_lessons(text: str, titles: Titles) -> str:
+def _listing_lessons(table: re.Match[str], titles: Titles) -> str:
     """A table whose last row links to a lesson loses the lessons that are absent, and gains those that it lacks."""
+    rows = table["rows"].strip().split("\n")
+    if not _lessons_in(rows[-1]):
+        return table[0]
+    present = [row for row in rows if _lessons_in(row) <= titles.keys()]
+    # A row with no link is a heading, which stays if a lesson follows it.
+    kept = [row for row, below in pairwise([*present, ""]) if _lessons_in(row) or _lessons_in(below)]
+    unlisted = [name for name in titles if name not in {START_PAGE, *_lessons_in(table[0])}]
+    return "\n".join([table["head"], *kept, *(f"| | [{titles[name]}]({quote(name)}) |" for name in unlisted)])
 
-    def refilled(table: re.Match[str]) -> str:
-        rows = table["rows"].strip().split("\n")
-        if not _lessons_in(rows[-1]):
-            return table[0]
-        rows = [row for row in rows if _lessons_in(row) <= titles.keys()]
-        rows = [row for row, below in zip(rows, [*rows[1:], ""], strict=False) if _lessons_in(row + below)]  # headings
-        unlisted = [name for name in titles if name not in {START_PAGE, *_lessons_in(table[0])}]
-        return "\n".join([table["head"], *rows, *(f"| | [{titles[name]}]({quote(name)}) |" for name in unlisted)])
 
-    return TABLE.sub(refilled, text)
+def _leading_on(line: str, lesson: str, titles: Titles) -> str:
+    """A lesson ends on a link in bold. That leads to the next one in this copy, or else back to the start."""
+    if not (linked := _lessons_in(line)):
+        return line
+    following = next((name for name in titles if name > lesson), START_PAGE)
+    if following not in titles:
+        return ""
+    if linked == {following}:
+        return line
+    words = _("**Back to [the start]({link})**") if following == START_PAGE else _("**Next: [{title}]({link})**")
+    return words.format(title=titles[following], link=quote(following))
+
+
+def _unless_dead(link: re.Match[str], titles: Titles) -> str:
+    if link["inline"] and is_lesson(_target(link)) and _target(link) not in titles:
+        return _("{lesson} (not in this copy)").format(lesson=link["label"])
+    return link[0]

@@ -3,134 +3,140 @@ learner's own cells after the nearest cell that remains, or after what has repla
 
 import re
 from collections import defaultdict
+from dataclasses import dataclass
 from urllib.parse import quote
+from uuid import uuid4
 
 from lessonlib.i18n import _, join_sentences
-from lessonlib.learner.cells import exercise_cell_id, fingerprint, fingerprints, our_metadata, scoped, text_of
-from lessonlib.messages.json_values import Json, as_dict, digest
+from lessonlib.learner.exercise_cells import ANSWER_ID, exercise_cell_id, scoped
+from lessonlib.learner.notebook_files import NotebookNode, fingerprint, fingerprints, stamp_of
+from lessonlib.messages.json_values import Json, digest
 
-ANSWER_ID = re.compile(r"answer\d*-.+")
 DEFINITION = re.compile(r"^(?:(?:async )?def |class |(?=\w+ *[=:]))(\w+)", re.M)
 TOP, END = "the top", "the end"  # no cell's id has a space
 RESULTS = ("outputs", "execution_count")
-Stamp = dict[str, str]  # the fingerprint of each cell as it was given, by its id
+CellsById = dict[str, list[NotebookNode]]
 
 
-def merge(old: Json, new: Json, backup: str) -> tuple[Json, bool]:
-    """The new lesson with the learner's work in it, and whether an edit of theirs is now only in the backup."""
-    given = as_dict(our_metadata(old).get("given")) or _stamp_of_release_1(old, new)
-    slots = {cell["id"]: cell for cell in new["cells"]}
-    origins = _origins(old["cells"], given, slots)
-    theirs = {id: cell for cell, id in zip(old["cells"], origins, strict=True) if id}
-    typed = {
-        id for id, cell in theirs.items() if _fingerprint(cell) not in [*given.values(), _fingerprint(slots.get(id))]
-    }
-    answers = set(filter(ANSWER_ID.fullmatch, typed))
-    # A version is the fingerprint of the English, so it outlasts a change of language.
-    versions = as_dict(our_metadata(old).get("versions")) or given
-    unchanged = {id for id, now in as_dict(our_metadata(new).get("versions")).items() if versions.get(id) == now}
-    above, below = _places(old["cells"], origins, answers, slots, given)
-    notes = [_notice(backup, typed != answers)]
-    cells = [notes[0], *below[TOP]]
-    for id, cell in slots.items():
-        cells += above[id]
-        if id in answers:
-            if id not in unchanged and given.get(id) not in (None, "", _fingerprint(cell)):
+@dataclass
+class Saved:
+    """A cell of the learner's notebook."""
+
+    cell: NotebookNode
+    is_typed: bool  # its text is not the lesson's
+    origin: str = ""  # the id of the lesson's cell that it began as. Empty if the learner added it
+    place: str = ""  # the id of the cell that it stands for in the new lesson, if any
+
+    @property
+    def is_answer(self) -> bool:
+        return self.is_typed and bool(ANSWER_ID.fullmatch(self.place or self.origin))
+
+
+def merge(old: NotebookNode, new: NotebookNode, backup: str) -> bool:
+    """Put the learner's work into `new`. Returns whether an edit of theirs is now only in the backup."""
+    before, now = stamp_of(old), stamp_of(new)
+    given = before.given or _given_by_release_1(old, new)
+    saved = _identified(old.cells, given, now.given)
+    _follow_names(saved, {cell.id: cell for cell in new.cells if ANSWER_ID.fullmatch(cell.id)}, given)
+    placed = {each.place: each for each in saved if each.place}
+    above, below = _own_cells(saved)
+    has_edits = any(each.origin and each.is_typed and not each.is_answer for each in saved)
+    notice = _notice(backup, has_edits)
+    notes, cells = [notice], [notice, *below[TOP]]
+    for cell in new.cells:
+        cells += above[cell.id]
+        theirs = placed.get(cell.id)
+        # A version is the fingerprint of the English, so it outlasts a change of language.
+        is_unchanged = cell.id in now.versions and (before.versions or given).get(cell.id) == now.versions[cell.id]
+        if theirs and theirs.is_answer:
+            if not is_unchanged and given.get(cell.id) not in (None, "", now.given[cell.id]):
                 notes.append(_new_start(cell))
                 cells.append(notes[-1])
-            cell = theirs[id] | {"id": id}
-        elif id in theirs and (id in unchanged - typed or scoped(text_of(theirs[id])) == scoped(text_of(cell))):
-            cell = cell | {key: theirs[id][key] for key in RESULTS if key in theirs[id] and key in cell}
-        cells += [cell, *below[id]]
-    stamp = our_metadata(new)["given"] | fingerprints(notes)  # with the notes, so that the next update drops them
-    metadata = new["metadata"] | as_dict(old.get("metadata")) | {"lessonlib": our_metadata(new) | {"given": stamp}}
-    return new | {"cells": _with_unique_ids(cells + above[END]), "metadata": metadata}, typed != answers
+            cell = NotebookNode(theirs.cell, id=cell.id)
+        elif theirs and ((is_unchanged and not theirs.is_typed) or scoped(theirs.cell.source) == scoped(cell.source)):
+            cell.update({key: theirs.cell[key] for key in RESULTS if key in theirs.cell and key in cell})
+        cells += [cell, *below[cell.id]]
+    new.cells = cells + above[END]
+    stamp = new.metadata.lessonlib | {"given": now.given | fingerprints(notes)}  # so the next update drops the notes
+    new.metadata = new.metadata | old.metadata | {"lessonlib": stamp}
+    _give_free_ids([cell for cells in (*above.values(), *below.values()) for cell in cells], {*given, *stamp["given"]})
+    return has_edits
 
 
-def _places(cells: list[Json], origins: list[str], answers: set[str], slots: Json, given: Stamp) -> tuple[Json, Json]:
-    """The learner's own cells that go above each of the lesson's, and those that go below it."""
-    above: dict[str, list[Json]] = defaultdict(list)
-    below: dict[str, list[Json]] = defaultdict(list)
-    waiting: list[Json] = []  # they followed a cell that is gone
-    place = below[TOP]
-    for cell, id in zip(cells, origins, strict=True):
-        if id in slots:
-            above[id], waiting, place = waiting, [], below[id]
-        elif id and id not in answers:
-            place = waiting
-        else:  # it gives up an id that would pass it off as the lesson's
-            place.append(cell if cell.get("id") and cell["id"] not in given | slots else cell | {"id": "own"})
+def _given_by_release_1(old: NotebookNode, new: NotebookNode) -> Json:
+    """It wrote no fingerprints, but its ids tell the lesson's cells. An empty one stands for an unknown text."""
+    given = {cell.id: "" for cell in new.cells if ANSWER_ID.fullmatch(cell.id)}
+    for cell in old.cells:
+        if re.fullmatch(r"[0-9a-f]{12}|(?:check|pointer|answer\d*)-.+", id := cell.get("id", "")):
+            is_as_given = any(digest(cell.source, str(twins))[:12] == id for twins in range(20))
+            is_as_given |= id.startswith("check-") or cell.source.startswith("<details>")
+            given.setdefault(id, fingerprint(cell.source, cell.cell_type) if is_as_given else "")
+    return given
+
+
+def _identified(cells: list[NotebookNode], given: Json, now: Json) -> list[Saved]:
+    """Ids decide. Where cut and paste or another editor has lost one, the same text or the same check does."""
+    lessons_texts = {*given.values(), *now.values()}
+    saved = [Saved(cell, is_typed=fingerprint(cell.source, cell.cell_type) not in lessons_texts) for cell in cells]
+    unclaimed = list(given | now)
+
+    def claim(each: Saved, ids: list[str]) -> None:
+        if id := next((id for id in ids if id in unclaimed), ""):
+            each.origin, each.place = id, id if id in now else ""
+            unclaimed.remove(id)
+
+    for each in saved:
+        claim(each, [each.cell.get("id", "")])
+    for each in (each for each in saved if not each.origin):
+        text = fingerprint(each.cell.source, each.cell.cell_type)
+        claim(each, [id for id in unclaimed if text in (given.get(id), now.get(id))] + [exercise_cell_id(each.cell)])
+    return saved
+
+
+def _follow_names(saved: list[Saved], stubs: dict[str, NotebookNode], given: Json) -> None:
+    """If an exercise is renamed, or its answer has lost its id, the answer is the last cell to define its names."""
+    settled = {each.place for each in saved if each.place in stubs and _share_a_name(each.cell, stubs[each.place])}
+    lost = given.keys() - {each.origin for each in saved}
+    for id, stub in stubs.items():
+        loose = [each for each in saved if each.is_typed and each.place not in settled]
+        found = [each for each in loose if (each.is_answer or id in lost) and _share_a_name(each.cell, stub)]
+        if found and id not in settled:
+            for displaced in (each for each in saved if each.place == id):
+                displaced.place = ""
+            found[-1].place = id
+            settled.add(id)
+
+
+def _share_a_name(cell: NotebookNode, stub: NotebookNode) -> bool:
+    return cell.cell_type == "code" and bool({*DEFINITION.findall(cell.source)} & {*DEFINITION.findall(stub.source)})
+
+
+def _own_cells(saved: list[Saved]) -> tuple[CellsById, CellsById]:
+    """Those that go above each of the lesson's cells, and those that go below. An answer with no exercise is one."""
+    above: CellsById = defaultdict(list)
+    below: CellsById = defaultdict(list)
+    waiting: list[NotebookNode] = []  # they followed a cell that is gone
+    destination = below[TOP]
+    for each in saved:
+        if each.place:
+            above[each.place], waiting, destination = waiting, [], below[each.place]
+        elif each.origin and not each.is_answer:
+            destination = waiting
+        else:
+            destination.append(each.cell)
     above[END] = waiting
     return above, below
 
 
-def _fingerprint(cell: Json | None) -> str:
-    return fingerprint(text_of(cell), cell["cell_type"]) if cell else ""
-
-
-def _stamp_of_release_1(old: Json, new: Json) -> Stamp:
-    """It wrote none, but its ids tell the lesson's cells. An empty fingerprint stands for an unknown text."""
-    given = {cell["id"]: "" for cell in new["cells"] if ANSWER_ID.fullmatch(cell["id"])}
-    for cell in old["cells"]:
-        id, text = cell.get("id", ""), text_of(cell)
-        if re.fullmatch(r"[0-9a-f]{12}|(?:check|pointer|answer\d*)-.+", id):
-            is_as_given = any(digest(text, str(twins))[:12] == id for twins in range(20))
-            is_as_given |= id.startswith("check-") or text.startswith("<details>")
-            given.setdefault(id, _fingerprint(cell) if is_as_given else "")
-    return given
-
-
-def _origins(cells: list[Json], given: Stamp, slots: dict[str, Json]) -> list[str]:
-    """For each cell, the id of the lesson's cell that it stands for, or nothing if the learner added it.
-
-    Ids decide. Where cut and paste or another editor has lost one, the same text or the same check does.
-    """
-    now = fingerprints(list(slots.values()))
-    origins = [""] * len(cells)
-    for number, cell in enumerate(cells):
-        if cell.get("id") in given | now and cell["id"] not in origins:
-            origins[number] = cell["id"]
-    for number, cell in enumerate(cells):
-        mark = _fingerprint(cell)
-        twins = [id for id in given | now if mark in (given.get(id), now.get(id)) or id == exercise_cell_id(cell)]
-        origins[number] = origins[number] or next((id for id in twins if id not in origins), "")
-        if not origins[number] and mark in given.values() and mark not in now.values():
-            origins[number] = "outdated"  # a copy of a cell that has changed would undo the change
-    for id in filter(ANSWER_ID.fullmatch, slots):
-        _follow_names(id, _names(slots[id]), cells, origins, given, slots)
-    return origins
-
-
-def _follow_names(id: str, names: set[str], cells: list[Json], origins: list[str], given: Stamp, slots: Json) -> None:
-    """If an exercise is renamed, or its answer has lost its id, the answer is the last cell to define its names."""
-    is_lost = id in given and id not in origins
-    found = []
-    for number, (cell, origin) in enumerate(zip(cells, origins, strict=True)):
-        is_answer = bool(ANSWER_ID.fullmatch(origin))
-        is_in_place = is_answer and origin in slots and bool(_names(cell) & _names(slots[origin]))
-        if origin == id and is_in_place:
-            return
-        if (is_answer or is_lost) and not is_in_place and _names(cell) & names:
-            found += [number] if _fingerprint(cell) not in given.values() else []
-    if found:
-        origins[:] = [f"{id} displaced" if origin == id else origin for origin in origins]
-        origins[found[-1]] = id
-
-
-def _names(cell: Json) -> set[str]:
-    return set(DEFINITION.findall(text_of(cell))) if cell["cell_type"] == "code" else set()
-
-
-def _with_unique_ids(cells: list[Json]) -> list[Json]:
-    taken = {"own"}
+def _give_free_ids(cells: list[NotebookNode], taken: set[str]) -> None:
+    """Ids are unique, and one of the lesson's would pass a learner's cell off as given."""
     for cell in cells:
-        while cell["id"] in taken:
-            cell["id"] = f"own-{digest(cell['id'], text_of(cell))[:12]}"
-        taken.add(cell["id"])
-    return cells
+        if not cell.get("id") or cell.id in taken:
+            cell.id = f"own-{uuid4().hex[:12]}"
+        taken.add(cell.id)
 
 
-def _notice(backup: str, has_edits: bool) -> Json:
+def _notice(backup: str, has_edits: bool) -> NotebookNode:
     words = _(
         "**This lesson has been updated, with your answers and your own cells carried over.** Choose **Run > Run All"
         " Cells** to bring the outputs up to date. The notebook as you left it is in [{backup}]({link})."
@@ -139,11 +145,11 @@ def _notice(backup: str, has_edits: bool) -> Json:
     return _note("update-notice", join_sentences(words.format(backup=backup, link=quote(backup)), edits))
 
 
-def _new_start(stub: Json) -> Json:
+def _new_start(stub: NotebookNode) -> NotebookNode:
     words = _("✎ **This exercise now starts from the code shown here.** Your answer is in the next cell. Compare them.")
-    return _note(f"new-{stub['id']}", f"{words}\n\n````python\n{text_of(stub)}\n````")
+    return _note(f"new-{stub.id}", f"{words}\n\n````python\n{stub.source}\n````")
 
 
-def _note(id: str, text: str) -> Json:
+def _note(id: str, text: str) -> NotebookNode:
     quoted = "\n".join(f"> {row}".rstrip() for row in text.split("\n"))
-    return {"cell_type": "markdown", "id": id, "metadata": {}, "source": quoted.splitlines(keepends=True)}
+    return NotebookNode(cell_type="markdown", id=id, metadata=NotebookNode(), source=quoted)

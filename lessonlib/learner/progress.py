@@ -6,18 +6,18 @@ from pathlib import Path
 from urllib.parse import quote
 
 from lessonlib.i18n import N_, _
-from lessonlib.learner.cells import cell_id, check_names, our_metadata, parse, text_of
+from lessonlib.learner.exercise_cells import cell_id, check_names
 from lessonlib.learner.links import is_lesson
-from lessonlib.learner.record import read_record
+from lessonlib.learner.manifest import read_manifest
+from lessonlib.learner.notebook_files import NotebookNode, read_notebook
 from lessonlib.learner.resetting import originals
+from lessonlib.learner.verdicts import LOOKS, verdicts_in
 from lessonlib.learner.working_copy import why_held_back
 from lessonlib.locations import home, is_copy
-from lessonlib.messages.json_values import as_dict, as_list
 from lessonlib.views.display import present
 from lessonlib.views.markup import macros
 from lessonlib.views.text_tables import text_grid
 
-LOOKS = {"passed": ("✓", "green"), "failed": ("✗", "red"), "not tried": ("○", "grey")}
 KEY = N_("✓ passed, ✗ failed, ○ not tried, as each notebook was last saved.")
 
 
@@ -29,33 +29,27 @@ class Standing:
 
     @property
     def is_begun(self) -> bool:
-        return any(status != "not tried" for status in self.statuses.values())
-
-    @property
-    def open_exercises(self) -> list[str]:
-        return [name for name, status in self.statuses.items() if status != "passed"]
-
-
-def _statuses(content: bytes) -> dict[str, str] | None:
-    if not (notebook := parse(content)):
-        return None
-    code = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
-    statuses = {name: "not tried" for cell in code for name in check_names(text_of(cell))}
-    for verdict in (our_metadata(as_dict(output)) for cell in code for output in as_list(cell.get("outputs"))):
-        if status := str(verdict.get("status", "")):
-            statuses[str(verdict.get("exercise"))] = status if status in LOOKS else "not tried"
-    return statuses
+        return any(status != "not yet" for status in self.statuses.values())
 
 
 def standings(folder: Path) -> list[Standing]:
+    """The original names the exercises, so one whose check the learner has deleted is still open."""
     found = []
     lessons = {folder / name: content for name, content in originals(folder).items() if is_lesson(name)}
     for path, original in lessons.items():
-        own = _statuses(path.read_bytes()) if os.path.isfile(path) and os.access(path, os.R_OK) else None
-        statuses = {name: (own or {}).get(name, "not tried") for name in _statuses(original) or {}}
+        statuses = {name: "not yet" for cell in _code(read_notebook(original)) for name in check_names(cell.source)}
+        own = read_notebook(path.read_bytes()) if os.path.isfile(path) and os.access(path, os.R_OK) else None
+        for verdict in verdicts_in(output for cell in _code(own) for output in cell.get("outputs", [])):
+            name, status = str(verdict.get("exercise")), str(verdict.get("status"))
+            if name in statuses and status in LOOKS:
+                statuses[name] = status
         if statuses:
             found.append(Standing(path.stem, statuses, own is not None))
     return found
+
+
+def _code(notebook: NotebookNode | None) -> list[NotebookNode]:
+    return [cell for cell in notebook.cells if cell.cell_type == "code"] if notebook else []
 
 
 def _next_step(lessons: list[Standing]) -> tuple[str, str]:
@@ -65,7 +59,7 @@ def _next_step(lessons: list[Standing]) -> tuple[str, str]:
         link = quote(f"{lesson.name}.ipynb")
         if not lesson.is_begun:
             return _("Go on with {lesson}.").format(lesson=lesson.name), link
-        if exercises := lesson.open_exercises:
+        if exercises := [name for name, status in lesson.statuses.items() if status != "passed"]:
             words = _("Go on with {lesson}, at the exercise “{exercise}”.")
             link += f"#cell-id={cell_id('answer', exercises[0])}"
             return words.format(lesson=lesson.name, exercise=exercises[0]), link
@@ -73,9 +67,10 @@ def _next_step(lessons: list[Standing]) -> tuple[str, str]:
 
 
 def _marks(lesson: Standing) -> list[tuple[str, str]]:
+    """The text and the colour of each."""
     if not lesson.is_readable:
         return [(_("its notebook is missing or cannot be read"), "red")]
-    return [(f"{LOOKS[status][0]} {name}", LOOKS[status][1]) for name, status in lesson.statuses.items()]
+    return [(f"{LOOKS[status].symbol} {name}", LOOKS[status].colour) for name, status in lesson.statuses.items()]
 
 
 def progress_text(lessons: list[Standing]) -> str:
@@ -89,7 +84,7 @@ def progress() -> None:
         words = _("Your progress shows here once you open the lessons with: lessonlib lab")
         present(macros("parts").callout(words), words)
         return
-    for words in map(why_held_back, read_record(home()).held_back):  # a hub shows no terminal
+    for words in map(why_held_back, read_manifest(home()).held_back):  # a hub shows no terminal
         present(macros("parts").callout(words, "amber"), words)
     lessons = standings(home())
     rows = [(lesson.name, quote(f"{lesson.name}.ipynb"), _marks(lesson)) for lesson in lessons]

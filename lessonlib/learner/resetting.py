@@ -4,9 +4,10 @@ from pathlib import Path
 
 from lessonlib.errors import UserError
 from lessonlib.i18n import _
-from lessonlib.learner import materials
+from lessonlib.learner.course_files import as_delivered, built_notebooks, files_under, from_handout, to_go_back_to
 from lessonlib.learner.links import is_lesson
-from lessonlib.learner.record import Files, checksum, free_backup, locked, put, read_record, save_record
+from lessonlib.learner.manifest import Files, checksum, read_manifest, save_manifest
+from lessonlib.learner.safe_changes import free_backup, locked, put
 from lessonlib.locations import is_copy, skills_folder
 
 
@@ -15,18 +16,18 @@ def originals(folder: Path) -> Files:
     if not is_copy(folder):
         words = _("{folder} is not a working copy. Name yours with --dir, or make one with: lessonlib init")
         raise UserError(words.format(folder=folder))
-    record, files = read_record(folder), {}
-    if record.handout:
-        files = materials.to_go_back_to(materials.from_handout(folder, record))
-    elif (course := record.course_path).is_dir():
-        files = materials.built_notebooks(course) | materials.files_under(skills_folder(course), "skills/")
+    manifest, files = read_manifest(folder), {}
+    if manifest.handout:
+        files = to_go_back_to(from_handout(folder, manifest))
+    elif (course := manifest.course_path).is_dir():
+        files = built_notebooks(course) | files_under(skills_folder(course), "skills/")
     if not any(map(is_lesson, files)):
         words = _(
             "The original notebooks of {folder} are no longer there. Name the course or hand-out again: "
             "lessonlib init {folder} --course DIR"
         )
         raise UserError(words.format(folder=folder))
-    return materials.as_delivered(files, record.language)
+    return as_delivered(files, manifest.language)
 
 
 def restore(folder: Path, name: str, files: Files) -> str:
@@ -34,20 +35,20 @@ def restore(folder: Path, name: str, files: Files) -> str:
     path, said = folder / name, _("Restored {path}.").format(path=folder / name)
     wanted = {each: content for each, content in files.items() if Path(each).is_relative_to(name)}
     with locked(folder):
-        record, backup = read_record(folder), free_backup(folder, name)
-        own = {name: path.read_bytes()} if path.is_file() else materials.files_under(path, f"{name}/")
+        manifest, backup = read_manifest(folder), free_backup(folder, name)
+        own = {name: path.read_bytes()} if path.is_file() else files_under(path, f"{name}/")
         if own and own != wanted:
             for each, content in own.items():
                 put(folder / backup / Path(each).relative_to(name), content)
             said += _(" Your last saved version is in {backup}.").format(backup=folder / backup)
         for each, content in wanted.items():
             put(folder / each, content)
-            record.files[each] = checksum(content)
+            manifest.files[each] = checksum(content)
         for each in own.keys() - wanted.keys():
             if (folder / each).resolve().is_relative_to(path.resolve()):  # not what a link leads to
                 (folder / each).unlink()
-        record.held_back = [each for each in record.held_back if each not in wanted]
-        save_record(folder, record)
+        manifest.held_back = [each for each in manifest.held_back if each not in wanted]
+        save_manifest(folder, manifest)
     if not is_lesson(name):
         return said + _(" In a lesson that uses it, choose Run > Run All Cells.")
     return said + _(

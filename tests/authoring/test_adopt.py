@@ -11,7 +11,7 @@ from importlib.metadata import version
 import pytest
 import yaml
 
-from lessonlib.learner.cells import course_of_notebook, parse
+from lessonlib.learner.notebook_files import read_notebook, stamp_of
 from lessonlib.locations import STOCK, course_id, stock_course
 from tests.helpers.support import lessonlib
 
@@ -23,15 +23,15 @@ def course(tmp_path):
 
 
 def test_every_notebook_bears_the_stamp_of_its_own_course(course):
-    stamps = {course_of_notebook(parse(path.read_bytes())) for path in course.rglob("*.ipynb")}
+    stamps = {stamp_of(read_notebook(path.read_bytes())).course for path in course.rglob("*.ipynb")}
     assert stamps == {course_id(course)} != {STOCK} == {course_id(stock_course())}
 
 
 def test_the_workflow_passes_with_the_wheel_that_the_course_brings(course, tmp_path):
     for path in [*course.glob("notebooks/source/*.py"), *course.rglob("*.ipynb")]:
-        if not path.name.startswith("02"):
-            path.unlink()
+        path.unlink()
     shutil.rmtree(course / "notebooks/source/zh")
+    assert lessonlib("new", "01_sample", "--course", course).returncode == 0
     assert lessonlib("build", "--course", course).returncode == 0
     steps = yaml.safe_load((course / ".github/workflows/check.yml").read_bytes())["jobs"]["check"]["steps"]
     _install, *commands = (shlex.split(step["run"]) for step in steps if "run" in step)

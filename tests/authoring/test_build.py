@@ -96,7 +96,7 @@ def test_one_build_names_every_sample_answer_that_no_longer_fits(built, tmp_path
     )
     done = build_edited(built, tmp_path, lambda text: text + stale)
     assert done.returncode == 1 and re.findall(r"answer “(\w+)”", done.stdout) == list(bodies)
-    assert "fails with another message" in done.stdout and "Nothing was written" in done.stdout.splitlines()[-1]
+    assert "but gets: failed." in done.stdout and "Nothing was written" in done.stdout.splitlines()[-1]
 
 
 def test_a_lesson_needs_no_sample_answer_and_is_built_among_its_files(built, tmp_path):

@@ -125,15 +125,17 @@ def test_a_faulty_catalog_is_named(old, new, said, capsys):
     assert build() == 1 and said in capsys.readouterr().out
 
 
-def test_the_courses_own_notebooks_link_only_to_the_lessons_that_it_has():
+def test_a_copy_links_only_to_the_lessons_that_its_course_has():
     table = "# | | Lesson |\n# |---|---|\n# | 1 | [Sums](01_a.ipynb) |\n# | 2 | [Gone](02_b.ipynb) |"
     SOURCE.with_stem("00_start_here").write_text(f"# %% [markdown]\n{table}\n")
     SOURCE.with_stem("03_c").write_text("# %% [markdown]\n# # Third\n")
     PO.with_stem("03_c").write_text('msgid "# Third"\nmsgstr "# 第三"\n', "utf-8")
     SOURCE.write_text(f"{LESSON}\n# %% [markdown]\n# **Next: [Gone](02_b.ipynb)**\n", "utf-8")
     assert build() == 0
+    for language in ("en", "zh"):
+        assert main(["init", language, "--course", "course", "--lang", language]) == 0
     start, english, chinese = (
-        Sheet(f"course/notebooks/{name}.ipynb").texts("markdown")[-1] for name in ("00_start_here", "01_a", "zh/01_a")
+        Sheet(f"{name}.ipynb").texts("markdown")[-1] for name in ("en/00_start_here", "en/01_a", "zh/01_a")
     )
     assert start.endswith("[Sums](01_a.ipynb) |\n| | [Third](03_c.ipynb) |")
     assert (english, chinese) == ("**Next: [Third](03_c.ipynb)**", "**下一课：[第三](03_c.ipynb)**")
@@ -183,7 +185,7 @@ def test_a_copy_of_a_chinese_hand_out_is_chinese(capsys):
 
 
 def test_a_course_without_the_edition_says_so(capsys):
-    shutil.rmtree(PO.parent)
+    shutil.rmtree("course/notebooks/zh")
     assert main(["init", "--course", "course", "--lang", "zh"]) == 0
     assert Sheet().cell("Double a number") and "英文" in capsys.readouterr().out
 

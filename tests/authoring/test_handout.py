@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from lessonlib import Workspace, scan_skills, solution
-from lessonlib.authoring.build import build_lesson
 from lessonlib.authoring.editions import read_edition
 from lessonlib.authoring.handout import make_handout
 from lessonlib.authoring.notebooks import notebook
+from lessonlib.authoring.proving import prove
 from lessonlib.authoring.source import pick, read_lesson, source_paths
 from lessonlib.cli import main
 from lessonlib.learner.links import links
@@ -25,7 +25,7 @@ RECORDS = ["lessonlib-record.json"]
 @pytest.fixture(autouse=True)
 def course(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("lessonlib.learner.materials.data_folders", lambda course: [course / "notebooks/data"])
+    monkeypatch.setattr("lessonlib.learner.course_files.data_folders", lambda course: [course / "notebooks/data"])
     monkeypatch.setattr("lessonlib.authoring.handout.installer", dict)  # for speed
     write_skill(Path("course/skills"), "tides")
     write("course/notebooks/data/port/depth.txt", "12")
@@ -154,7 +154,8 @@ def test_a_dropped_lesson_goes_with_its_links_unless_a_learner_has_worked_in_it(
     assert main(["init", "--course", origin]) == main(["init", "busy", "--course", origin]) == 0
     assert "(02_b.ipynb)" in str(Sheet().cells)
     write("busy/02_b.ipynb", "mine")
-    Path("course/notebooks/source/02_b.py").unlink()
+    for dropped in ("source/02_b.py", "02_b.ipynb"):
+        Path("course/notebooks", dropped).unlink()
     assert publish() == ["Took 02_b.ipynb out of the hand-out."]
     assert main(["init"]) == main(["init", "busy"]) == 0
     assert lessons("handout") == lessons("work") == ["01_a"] and "(02_b.ipynb)" not in str(Sheet().cells)
@@ -191,7 +192,7 @@ def test_a_picture_that_learners_would_not_get_is_a_fault(link):
     write("course/outside.png", "")
     write("01_a.py", f"# %% [markdown]\n# ![map]({link})\n")
     with pytest.raises(ValueError, match=f"01_a.py:2: Learners would not get the picture {link}"):
-        build_lesson(read_lesson(Path("01_a.py")), Path("course"))
+        prove(read_lesson(Path("01_a.py")), Path("course"))
 
 
 def test_a_linked_skill_is_handed_out_and_a_link_in_a_circle_is_passed_over():

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lessonlib import solution
-from lessonlib.authoring.build import build_lesson
 from lessonlib.authoring.notebooks import notebook
+from lessonlib.authoring.proving import prove
 from lessonlib.authoring.source import read_lesson
 from tests.helpers.lesson_runner import Session
 
@@ -63,21 +63,28 @@ def read(course, text):
 
 
 def test_the_build_runs_hidden_tests_and_hands_none_out(tmp_path, monkeypatch, capsys):
-    built = build_lesson(read(tmp_path, SOURCE), tmp_path)
-    assert built.solved.count("secret") == SOURCE.count("secret")
-    assert json.loads(built.solved)["cells"][0]["metadata"]["nbgrader"]["task"]
+    proof = prove(read(tmp_path, SOURCE), tmp_path)
+    solved = notebook(proof.lesson, "solved", proof.solved)
+    learner, handout = notebook(proof.lesson, "learner", proof.unsolved), notebook(proof.lesson, "handout", {})
+    assert solved.count("secret") == SOURCE.count("secret")
+    assert json.loads(solved)["cells"][0]["metadata"]["nbgrader"]["task"]
     monkeypatch.chdir(tmp_path)
     solution(1, "double")
     printed = capsys.readouterr().out
-    assert "2 * n" in printed and "Double it." in built.handout and "Twice." in built.handout
-    for text in (built.learner, built.handout, printed):
+    assert "2 * n" in printed and "Double it." in handout and "Twice." in handout
+    for text in (learner, handout, printed):
         assert not re.search("secret|HIDDEN|SCHEME", text)
 
 
 def test_the_check_that_learners_get_must_stand_alone(tmp_path):
     leaning = SOURCE.replace("END HIDDEN TESTS\n", "END HIDDEN TESTS\n    assert double(secret)\n")
     with pytest.raises(ValueError, match="fails this check without its hidden tests.*NameError"):
-        build_lesson(read(tmp_path, leaning), tmp_path)
+        prove(read(tmp_path, leaning), tmp_path)
+
+
+def test_a_check_that_has_only_hidden_tests_is_a_fault(tmp_path):
+    with pytest.raises(ValueError, match="fails this check without its hidden tests"):
+        prove(read(tmp_path, SOURCE.replace('    assert double(2) == 4, "Twice."\n', "")), tmp_path)
 
 
 def test_a_change_to_what_is_hidden_changes_nothing_for_learners(tmp_path):
@@ -99,12 +106,11 @@ def test_other_spellings_hide_too(tmp_path, spelling):
         ("END HIDDEN TESTS", "END MARK SCHEME", ":30: BEGIN HIDDEN TESTS is never closed"),
         ("# === END MARK SCHEME ===\n", "", ":3: BEGIN MARK SCHEME is never closed"),
         ('"Twice."\n    ###', '"Twice."  #', ":29: BEGIN HIDDEN TESTS shares its line"),
-        ("    assert double(secret)", "assert double(secret)", ":32: This hidden line is outside the check"),
-        ('    assert double(2) == 4, "Twice."\n', "", ":29: Without its hidden tests this check is not valid"),
-        ("MARK SCHEME", "HIDDEN TESTS", ":3: Hidden tests stand outside a check"),
+        ("    assert double(secret)", "assert double(secret)", ":32: This hidden line is outside a check"),
+        ("MARK SCHEME", "HIDDEN TESTS", ":3: This hidden line is outside a check"),
         ("MARK SCHEME ===", "SOLUTION ===", ":2: A marker stands in a text cell"),
     ],
-    ids=range(9),
+    ids=range(8),
 )
 def test_a_misplaced_marker_is_named(tmp_path, old, new, message):
     with pytest.raises(ValueError, match=re.escape(f"01_a.py{message}")):

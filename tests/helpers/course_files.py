@@ -6,7 +6,7 @@ from pathlib import Path
 from lessonlib.authoring.handout import make_handout
 from lessonlib.authoring.notebooks import notebook
 from lessonlib.authoring.source import read_lesson
-from lessonlib.learner.record import LOCK
+from lessonlib.learner.safe_changes import LOCK
 
 LESSON = """# %% [markdown]
 # # Sums
@@ -60,6 +60,10 @@ def publish(text=LESSON, name="01_a"):
 def snapshot(folder):
     files = (path for path in Path(folder).rglob("*") if path.is_file() and path.name != LOCK)
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def text_of(cell):
+    return "".join(cell["source"])
 
 
 def code(source, id):

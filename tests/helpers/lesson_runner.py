@@ -16,7 +16,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 from lessonlib.authoring.source import pick, read_lesson, source_paths
-from lessonlib.learner.cells import scoped
+from lessonlib.learner.exercise_cells import scoped
 from lessonlib.locations import stock_course
 
 # IPython would tokenise and parse a cell again at each run.

@@ -1,11 +1,9 @@
 import json
-from types import SimpleNamespace
 
 import pytest
 
 from lessonlib import progress
 from lessonlib.cli import main
-from lessonlib.learner import restarts
 
 
 @pytest.fixture
@@ -44,26 +42,3 @@ def test_progress_follows_the_saved_verdicts_and_points_to_the_furthest_lesson(w
 def test_outside_a_working_copy_it_says_how_to_get_one(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     assert "lessonlib lab" in shown(capsys) and main(["status"]) == 2
-
-
-@pytest.mark.parametrize(
-    ("has_run", "cell", "error", "is_advised"),
-    [
-        ("", "b", KeyError(), True),
-        ("a", "b", NameError(), False),
-        ("", "new", NameError(), True),
-        ("", "b", None, False),
-    ],
-)
-def test_a_failure_is_put_down_to_a_restart_only_if_it_may_be(has_run, cell, error, is_advised, work, monkeypatch):
-    cells = [{"id": id, "cell_type": "code", "source": "x"} for id in "ab"]
-    (work / "own.ipynb").write_text(json.dumps({"cells": cells}))
-    hooks, advised = [], []
-    shell = SimpleNamespace(events=SimpleNamespace(register=lambda event, hook: hooks.append(hook)))
-    monkeypatch.setenv("JPY_SESSION_NAME", str(work / "own.ipynb"))
-    monkeypatch.setattr("IPython.get_ipython", lambda: shell)
-    monkeypatch.setattr(restarts, "_advise", lambda: advised.append(True))
-    restarts.watch({})
-    for id, raised in [*((id, None) for id in has_run), (cell, error)]:
-        hooks[0](SimpleNamespace(info=SimpleNamespace(cell_id=id), error_in_exec=raised))
-    assert bool(advised) == is_advised

@@ -14,10 +14,10 @@ from lessonlib import progress
 from lessonlib.authoring.notebooks import notebook
 from lessonlib.authoring.source import read_lesson
 from lessonlib.cli import main
-from lessonlib.learner.cells import our_metadata, text_of
-from lessonlib.learner.materials import as_delivered
+from lessonlib.learner.course_files import as_delivered
 from lessonlib.learner.merging import merge
-from tests.helpers.course_files import ANSWER, LESSON, Sheet, code, publish, snapshot
+from lessonlib.learner.notebook_files import notebook_bytes, read_notebook
+from tests.helpers.course_files import ANSWER, LESSON, Sheet, code, publish, snapshot, text_of
 
 FIXED = LESSON.replace("start = 1", "start = 2").replace("Twice.", "Twice over.")
 HALVING = LESSON[LESSON.index("# %%\ndef halve") :]
@@ -40,7 +40,7 @@ def work(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for part in ("skills", "notebooks/data"):
         Path("course", part).mkdir(parents=True)
-    monkeypatch.setattr("lessonlib.learner.materials.data_folders", lambda course: [])  # for speed
+    monkeypatch.setattr("lessonlib.learner.course_files.data_folders", lambda course: [])  # for speed
     monkeypatch.setattr("lessonlib.authoring.handout.installer", dict)
     publish()
     assert main(["init", "--course", "handout"]) == 0
@@ -158,10 +158,10 @@ def test_a_duplicated_answer_keeps_its_order(id):
     assert update().texts()[1:3] == [ANSWER, f"{ANSWER} + 0"]
 
 
-def test_a_duplicate_of_a_fixed_cell_cannot_undo_the_fix():
+def test_a_duplicate_of_a_given_cell_is_the_learners_own():
     with Sheet() as sheet:
-        sheet.add_after("start = 1", text_of(sheet.cell("start = 1")))
-    assert not any("start = 1" in text for text in update().texts())
+        sheet.add_after("def double", text_of(sheet.cell("start = 1")))
+    assert [text[-9:] for text in update().texts()[:3]] == ["start = 2", ANSWER[-9:], "start = 1"]
 
 
 def test_an_editor_that_drops_ids_loses_no_answer():
@@ -236,7 +236,7 @@ def test_what_is_no_notebook_any_more_stays_and_the_start_page_says_so(monkeypat
     monkeypatch.chdir("work")
     capsys.readouterr()
     progress()
-    assert "lessonlib reset 01_a" in capsys.readouterr().out
+    assert "Kept your 01_a.ipynb" in capsys.readouterr().out
     assert main(["reset", "01_a"]) == 0
     progress()
     assert "Kept your" not in capsys.readouterr().out
@@ -291,9 +291,13 @@ def test_every_answer_and_own_cell_is_carried_over_and_any_other_edit_is_announc
         for old, new in sorted(changes):
             text = text.replace(old, new)
         new = edition(text)
-        own, has_edits = merge(own, new, "backup")
+        merged = read_notebook(built(text))
+        has_edits = merge(read_notebook(json.dumps(own).encode()), merged, "backup")
+        own = json.loads(notebook_bytes(merged))
         kept = Counter(map(text_of, own["cells"]))
         assert Counter(map(text_of, theirs)) <= kept and (has_edits or Counter(map(text_of, typed)) <= kept)
         ids = [cell["id"] for cell in own["cells"]]
-        assert [id for id in ids if id in our_metadata(new)["given"]] == [cell["id"] for cell in new["cells"]]
+        assert [id for id in ids if id in new["metadata"]["lessonlib"]["given"]] == [
+            cell["id"] for cell in new["cells"]
+        ]
         assert len(set(ids)) == len(ids) and not list(nbformat.validator.iter_validate(own))

@@ -11,7 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 from wcwidth import wcswidth
 
-from lessonlib.authoring.editions import Translator
+from lessonlib.authoring.editions import catalog_path, read_edition, sentences_of, translations
 from lessonlib.authoring.source import source_paths
 from lessonlib.i18n import speaking
 from lessonlib.locations import stock_course
@@ -27,10 +27,7 @@ CHINESE = re.compile(r"[一-鿿]")
 
 @cache
 def chinese(number):
-    lesson = stock_lesson(number)
-    translator = Translator(lesson.path, "zh")
-    translator.translate(lesson)
-    return lesson, translator
+    return read_edition(stock_lesson(number).path, "zh")
 
 
 @dataclass
@@ -76,7 +73,7 @@ def not_ours(played):
 
 @pytest.mark.parametrize("number", LESSONS)
 def test_both_editions_send_the_same_requests_and_no_english_of_ours_is_shown(number):
-    lesson, _ = chinese(number)
+    lesson = chinese(number)
     english, translated = play(stock_lesson(number).code, "en"), play(lesson.code, "zh")
     assert translated.requests == english.requests and translated.replies == english.replies
     assert translated.statuses == {exercise.name: "passed" for exercise in lesson.exercises}
@@ -90,15 +87,16 @@ def test_both_editions_send_the_same_requests_and_no_english_of_ours_is_shown(nu
 @pytest.mark.parametrize("number", LESSONS[1:])
 def test_cells_of_the_two_editions_work_together(number):
     """A switch of language keeps the cells that a learner has edited."""
-    pairs = list(zip(stock_lesson(number).code, chinese(number)[0].code, strict=True))
+    pairs = list(zip(stock_lesson(number).code, chinese(number).code, strict=True))
     played = play([pair[position % 2] for position, pair in enumerate(pairs)], "zh")
     assert set(played.statuses.values()) == {"passed"} and "⚠" not in "".join(played.shown)
 
 
 @pytest.mark.parametrize("number", LESSONS)
 def test_the_translation_is_whole_and_well_set(number):
-    lesson, translator = chinese(number)
-    assert (translator.missing, translator.unused) == ([], [])
+    lesson = chinese(number)
+    english = {(each.text, each.context) for cell in stock_lesson(number).cells for each in sentences_of(cell)}
+    assert not lesson.untranslated and not translations(catalog_path(lesson.path, "zh")).keys() - english
     for cell in lesson.cells:
         if cell.kind in ("markdown", "hint"):
             html = re.sub(r"(?s)<code.*?</code>", "", MarkdownIt().enable("table").render(cell.text))

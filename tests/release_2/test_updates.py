@@ -5,6 +5,7 @@ import shutil
 from itertools import count
 from pathlib import Path
 
+import nbformat
 import pytest
 
 from lessonlib.authoring.editions import read_edition
@@ -23,7 +24,8 @@ class Killed(BaseException):
 
 
 def typed(folder):
-    return [cell for cell in Sheet(folder / LESSON).cells if cell["id"] in ("answer-loader", "answer-pair", "own-cell")]
+    cells = nbformat.read(folder / LESSON, 4).cells
+    return [cell for cell in cells if cell.id in ("answer-loader", "answer-pair", "own-cell")]
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +44,7 @@ def test_passes_survive_the_new_form_of_a_check_and_a_change_of_language(copy_of
     before = typed(work)
     assert main(["init", str(work), "--course", str(rebuilt), "--lang", language]) == 0
     assert typed(work) == before and len(before) == 3 and "with check" not in str(Sheet(work / LESSON).texts())
-    assert list(standings(work)[0].statuses.values()) == ["passed", "passed", "not tried", "not tried"]
+    assert list(standings(work)[0].statuses.values()) == ["passed", "passed", "not yet", "not yet"]
 
 
 @pytest.mark.parametrize("lost", ["", ".lessonlib.json", "lessonlib-record.json"])

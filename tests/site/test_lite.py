@@ -7,7 +7,7 @@ import re
 from playwright.sync_api import expect
 
 from lessonlib.cli import main
-from lessonlib.learner.cells import text_of
+from tests.helpers.course_files import text_of
 from tests.helpers.viewing import UNFOLD_ALL, reaches_every_control
 from tools.site.compare import solutions, text_shown
 from tools.site.places import ROOT, lab_address

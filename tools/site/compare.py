@@ -13,7 +13,6 @@ from lessonlib.authoring.source import pick, source_paths
 from lessonlib.browser import NOTICE
 from lessonlib.execute import Kernel
 from lessonlib.i18n import LANGUAGES, speaking
-from lessonlib.learner.cells import text_of
 from lessonlib.messages.json_values import Json
 from tests.helpers.lab import chromium
 from tools.site.places import NEED_AN_INSTALL, ROOT, SITE, lab_address
@@ -63,10 +62,10 @@ def differences(cells: list[Json], language: str) -> int:
     unexpected = 0
     with speaking(language), tempfile.TemporaryDirectory() as folder, Kernel(Path(folder)) as kernel:
         for cell in cells:
-            ran = kernel.run(text_of(cell))
+            ran = kernel.run(cell["source"])
             native, shown = text_shown(ran.outputs), text_shown(cell["outputs"])
             has_run = cell["execution_count"] and all(each["output_type"] != "error" for each in cell["outputs"])
-            excuse = next((why for code, why in EXCEPTIONS.items() if code in text_of(cell)), None)
+            excuse = next((why for code, why in EXCEPTIONS.items() if code in cell["source"]), None)
             if has_run and native == shown:
                 continue
             if has_run and excuse:

@@ -6,9 +6,8 @@ import shutil
 from pathlib import Path
 
 from lessonlib.i18n import ENGLISH, LANGUAGES, speaking
-from lessonlib.learner.cells import serialise
-from lessonlib.learner.materials import GUIDE, files_under
-from lessonlib.learner.record import Files, read_record, save_record
+from lessonlib.learner.course_files import GUIDE, files_under
+from lessonlib.learner.manifest import Files, read_manifest, save_manifest
 from lessonlib.learner.working_copy import make_working_copy
 from lessonlib.messages.json_values import Json
 from tools.site.browser.words import _, no_mcp
@@ -49,7 +48,7 @@ def stock_files() -> Files:
         for path, english in zip(built_lessons(language), built_lessons(ENGLISH), strict=True):
             with speaking(language):
                 notebook = _with_notes(json.loads(path.read_bytes()), read_lesson(english))
-            files[path.relative_to(ROOT).as_posix()] = serialise(notebook)
+            files[path.relative_to(ROOT).as_posix()] = json.dumps(notebook, ensure_ascii=False).encode()
     return files
 
 
@@ -71,9 +70,9 @@ def write_working_copies(folder: Path, stock: Files, scratch: Path) -> None:
     write_files(scratch / "stock", stock)
     for language in LANGUAGES:
         make_working_copy(folder / language, scratch / "stock", language)
-        record = read_record(folder / language)
-        record.course = ""  # in the browser, these files are the packaged course
-        save_record(folder / language, record)
+        manifest = read_manifest(folder / language)
+        manifest.course = ""  # in the browser, these files are the packaged course
+        save_manifest(folder / language, manifest)
         for fixture in list((folder / language / "data").iterdir()):
             if any(fixture.rglob("*.json")):  # JupyterLite would reformat it, so lessons get the packaged one
                 shutil.rmtree(fixture)

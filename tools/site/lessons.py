@@ -1,6 +1,5 @@
 """A built notebook as the parts of a readable page. It is the learner's form, so it holds no solution."""
 
-import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Literal
 from markupsafe import Markup
 
 from lessonlib.authoring.notebooks import PREDICTION
-from lessonlib.learner.cells import text_of
+from lessonlib.learner.notebook_files import read_notebook
 from lessonlib.messages.json_values import Json
 from tools.site.places import NEED_AN_INSTALL
 from tools.site.prose import with_page_links
@@ -64,7 +63,9 @@ class Lesson:
 
 
 def read_lesson(path: Path) -> Lesson:
-    cells = [_cell(cell) for cell in json.loads(path.read_bytes())["cells"]]
+    if not (notebook := read_notebook(path.read_bytes())):
+        raise ValueError(f"{path} cannot be read as a notebook.")
+    cells = [_cell(cell) for cell in notebook.cells]
     heading = cells[0].source.partition("\n")[0]
     if not heading.startswith("# "):
         raise ValueError(f"{path} does not begin with a heading, which its page needs as a title.")
@@ -72,13 +73,13 @@ def read_lesson(path: Path) -> Lesson:
 
 
 def _cell(cell: Json) -> Cell:
-    return Cell(cell["id"], _kind(cell), text_of(cell), [read_output(each) for each in cell.get("outputs", [])])
+    return Cell(cell["id"], _kind(cell), cell["source"], [read_output(each) for each in cell.get("outputs", [])])
 
 
 def _kind(cell: Json) -> Kind:
     if cell["cell_type"] != "code":
         return "text"
-    if PREDICTION.match(text_of(cell)):
+    if PREDICTION.match(cell["source"]):
         return "prediction"
     if cell["id"].startswith("answer-"):
         return "answer"

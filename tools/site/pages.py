@@ -6,7 +6,7 @@ from pathlib import Path
 import jinja2
 
 from lessonlib.i18n import ENGLISH, LANGUAGES, speaking
-from lessonlib.learner.materials import GUIDE
+from lessonlib.learner.course_files import GUIDE
 from lessonlib.views.markup import page_language
 from tools.site.browser.words import _
 from tools.site.contents import groups_of

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from lessonlib.learner.materials import GUIDE
+from lessonlib.learner.course_files import GUIDE
 
 GUIDE_PAGE = "offline-model"
 NOTEBOOK_LINK = re.compile(r'(<a [^>]*?href="[\w-]+)\.ipynb')

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from lessonlib.learner.materials import files_under
-from lessonlib.learner.record import Files
+from lessonlib.learner.course_files import files_under
+from lessonlib.learner.manifest import Files
 from tools.site import downloads
 from tools.site.places import HERE, ROOT
 

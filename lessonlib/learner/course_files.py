@@ -1,18 +1,15 @@
-"""The files that learners get from a course or a hand-out."""
+"""The files that learners get from a course or a hand-out, and the form in which they arrive."""
 
 import os
 import re
-from itertools import product
 from pathlib import Path
 
 from lessonlib.errors import UserError
 from lessonlib.i18n import TRANSLATIONS, _, speaking
-from lessonlib.learner import links
-from lessonlib.learner.cells import fingerprints, lesson_of, our_metadata, parse, serialise, text_of
-from lessonlib.learner.links import Titles, is_lesson
-from lessonlib.learner.record import Files, Record, checksum
+from lessonlib.learner.links import Titles, fitted, is_lesson, links
+from lessonlib.learner.manifest import Files, Manifest, checksum
+from lessonlib.learner.notebook_files import NotebookNode, fingerprints, notebook_bytes, read_notebook
 from lessonlib.locations import data_folders, skills_folder, stock_course
-from lessonlib.messages.json_values import Json
 
 LEFTOVERS = re.compile(r"__pycache__|\.ipynb_checkpoints|\.git|\.DS_Store|\.env|#.*#|.*(~|\.swp|\.orig|\.bak)")
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
@@ -54,23 +51,16 @@ def files_beside(course: Path, prose: list[str]) -> Files:
     found = files_under(skills_folder(course), "skills/") | {GUIDE: (stock_course() / GUIDE).read_bytes()}
     for folder in reversed(data_folders(course)):
         found |= files_under(folder, "data/")
-    for name in (name for text in prose for name in links.links(text)):
+    for name in (name for text in prose for name in links(text)):
         if path := linked_file(course, name):
             found[name] = path.read_bytes()
     return found
 
 
 def built_notebooks(course: Path) -> Files:
-    """Without those whose source or catalog has since been deleted."""
-    sources, found = course / "notebooks" / "source", {}
-    for path in sorted((course / "notebooks").glob("*.ipynb")):
-        content = path.read_bytes()
-        if (sources / f"{path.stem}.py").is_file() or not sources.is_dir() or not lesson_of(parse(content) or {}):
-            found[path.name] = content
-    for name, language in product(list(found), TRANSLATIONS):
-        path = course / "notebooks" / language / name
-        if path.is_file() and (sources / language / f"{path.stem}.po").is_file():
-            found[f"{language}/{name}"] = path.read_bytes()
+    found = {}
+    for prefix in ("", *(f"{language}/" for language in TRANSLATIONS)):
+        found |= {prefix + path.name: path.read_bytes() for path in course.glob(f"notebooks/{prefix}*.ipynb")}
     if not found:
         words = _("{course} has no built notebooks. Check the path, or run: lessonlib build --course {course}")
         raise UserError(words.format(course=course))
@@ -78,15 +68,17 @@ def built_notebooks(course: Path) -> Files:
 
 
 def from_course(course: Path, notebooks: Files) -> Files:
-    prose = [text_of(cell) for content in notebooks.values() for cell in _text_cells(parse(content))]
+    prose = [cell.source for content in notebooks.values() for cell in _text_cells(read_notebook(content))]
     return notebooks | files_beside(course, prose)
 
 
-def from_handout(folder: Path, record: Record) -> Files:
+def from_handout(folder: Path, manifest: Manifest) -> Files:
     """As it was built. What someone has since typed into that folder stays there."""
-    paths = {name: folder / name for name in record.files if name not in record.originals}
-    found = {name: path.read_bytes() for name, path in paths.items() if path.is_file()}
-    return record.originals | {name: found[name] for name in found if checksum(found[name]) == record.files[name]}
+    found = {}
+    for name, as_built in manifest.files.items():
+        if (folder / name).is_file() and checksum(content := (folder / name).read_bytes()) == as_built:
+            found[name] = content
+    return found | manifest.originals
 
 
 def to_go_back_to(files: Files) -> Files:
@@ -95,32 +87,32 @@ def to_go_back_to(files: Files) -> Files:
 
 def as_delivered(files: Files, language: str) -> Files:
     """These files as they arrive in a copy. A lesson that is not translated comes in English."""
-    files = {name: files.get(f"{language}/{name}", files[name]) for name in sorted(files) if english_name(name) == name}
-    lessons = {name: parse(content) for name, content in files.items() if is_lesson(name)}
+    names = sorted(name for name in files if english_name(name) == name)
+    delivered = {name: files.get(f"{language}/{name}", files[name]) for name in names}
+    lessons = {name: read_notebook(delivered[name]) for name in names if is_lesson(name)}
     titles = {name: _title(notebook) or Path(name).stem for name, notebook in lessons.items()}
     with speaking(language):
-        return files | {name: _fresh(name, notebook, titles) for name, notebook in lessons.items() if notebook}
+        return delivered | {name: _fresh(name, notebook, titles) for name, notebook in lessons.items() if notebook}
 
 
-def _text_cells(notebook: Json | None) -> list[Json]:
-    return [cell for cell in notebook["cells"] if cell["cell_type"] == "markdown"] if notebook else []
+def _text_cells(notebook: NotebookNode | None) -> list[NotebookNode]:
+    return [cell for cell in notebook.cells if cell.cell_type == "markdown"] if notebook else []
 
 
-def _title(notebook: Json | None) -> str:
-    return links.title_in("".join(map(text_of, _text_cells(notebook)[:1])))
+def _title(notebook: NotebookNode | None) -> str:
+    """Its first heading, without what would end a link or a table's column."""
+    heading = re.search(r"^# +(.*\S)", "\n".join(cell.source for cell in _text_cells(notebook)), re.M)
+    return re.sub(r"[\[\]|]", " ", heading[1]) if heading else ""
 
 
-def _fresh(name: str, notebook: Json, titles: Titles) -> bytes:
-    """With no outputs, which would give away each prediction, and with a stamp that tells its cells from a learner's.
-
-    The stamp is in the notebook, so that it stays true when an open tab saves an older version over the file.
-    """
-    for cell in notebook["cells"]:
-        if cell["cell_type"] == "code":
+def _fresh(name: str, notebook: NotebookNode, titles: Titles) -> bytes:
+    """With no outputs, which would give away each prediction, and a stamp that tells its cells from a learner's."""
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
             cell.update(outputs=[], execution_count=None)
-    for cell in _text_cells(notebook):
-        text = text_of(cell).replace(f"(../{GUIDE}", f"({GUIDE}")
-        cell["source"] = links.fitted(text, name, titles, cell is notebook["cells"][-1]).splitlines(keepends=True)
-    stamp = {"edition": checksum(serialise(notebook))[:12], "given": fingerprints(notebook["cells"])}
-    notebook["metadata"] = notebook.get("metadata", {}) | {"lessonlib": our_metadata(notebook) | stamp}
-    return serialise(notebook)
+        elif cell.cell_type == "markdown":
+            text = cell.source.replace(f"(../{GUIDE}", f"({GUIDE}")
+            cell.source = fitted(text, name, titles, is_last=cell is notebook.cells[-1])
+    stamp = {"edition": checksum(notebook_bytes(notebook))[:12], "given": fingerprints(notebook.cells)}
+    notebook.metadata.lessonlib = notebook.metadata.get("lessonlib", {}) | stamp
+    return notebook_bytes(notebook)
