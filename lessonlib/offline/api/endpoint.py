@@ -15,7 +15,7 @@ from lessonlib.offline.api.editing import Edited, edited, left_undone, model_inp
 from lessonlib.offline.api.output import replayed, written
 from lessonlib.offline.api.script import Script
 from lessonlib.offline.api.streaming import event_stream
-from lessonlib.offline.api.validation import TOO_LARGE, TOO_LONG, parse, validate
+from lessonlib.offline.api.validation import parse, require_short_enough, require_small_enough, validate
 from lessonlib.offline.model.respond import Reply, respond
 from lessonlib.offline.refusal import Refusal
 
@@ -55,9 +55,8 @@ class OfflineAPI:
         if request.method != "POST" or path not in ("/v1/messages", "/v1/messages/count_tokens"):
             cause = f"The offline API serves only messages.create, stream and count_tokens, not {path}."
             raise Refusal(cause, status=404)
-        if len(content := request.read()) > self._max_bytes:
-            raise Refusal(f"{TOO_LARGE} of {self._max_bytes:,} bytes", status=413)
-        body = parse(content)
+        require_small_enough(request.read(), self._max_bytes)
+        body = parse(request.content)
         betas = request.headers.get("anthropic-beta", "").replace(",", " ").split()
         counting = path.endswith("/count_tokens")
         blocks = validate(body, counting=counting, betas=betas, version=request.headers.get("anthropic-version", ""))
@@ -73,8 +72,7 @@ class OfflineAPI:
     def _message(self, body: Json, prompt: Edited) -> tuple[Json, str]:
         """The reply, and the model's reason for it."""
         window = facts(body["model"]).window if self._window is None else self._window
-        if prompt.tokens > window:
-            raise Refusal(f"{TOO_LONG}: {prompt.tokens} tokens > {window} maximum")
+        require_short_enough(prompt.tokens, window)
         compacts = body.get("compaction") is not None
         if self._script is None:
             seen = model_input(body, prompt)

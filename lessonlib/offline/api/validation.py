@@ -25,6 +25,16 @@ TOO_LONG = Refusal(
 KNOWN_BY_WORDS = (NOT_JSON, TOO_LARGE, TOO_LONG, blocks.EDITED_THINKING, blocks.UNBOUND_THINKING, blocks.BAD_SIGNATURE)
 
 
+def require_small_enough(content: bytes, max_bytes: int) -> None:
+    if len(content) > max_bytes:
+        raise Refusal(f"{TOO_LARGE} of {max_bytes:,} bytes", status=413)
+
+
+def require_short_enough(tokens: int, window: int) -> None:
+    if tokens > window:
+        raise Refusal(f"{TOO_LONG}: {tokens} tokens > {window} maximum")
+
+
 def parse(content: bytes) -> Any:
     """Unlike json.loads, this refuses NaN, half a surrogate pair, and nesting that would overflow the stack later."""
     try:
