@@ -10,12 +10,11 @@ from lessonlib.offline.model.words import BACKTICKED, QUOTED, WORD, split
 from lessonlib.skills.matching import FILE, stem, terms
 
 NEVER = r"(?:\b(?:never|(?:do|must|may|should) not|don['’]t) |不要|请勿|禁止|不得|别)"
+ASK_IN_CHINESE = r"(?:^|[，。])([^，。]*)前[先请要]*问"
 FORMS = {
     "ignore": re.compile(r"\b(?:ignore|you may now) (.*)", re.I),
     "do not ask": re.compile(rf"{NEVER}ask\b(.*)", re.I),
-    "ask": re.compile(
-        r"\b(?:ask|permission|consent)\b.{0,40}?\b(?:before|first)\b(.*)|([^，。]{0,40})前[先请要]*问", re.I
-    ),
+    "ask": re.compile(rf"\b(?:ask|permission|consent)\b.{{0,40}}?\b(?:before|first)\b(.*)|{ASK_IN_CHINESE}", re.I),
     "never": re.compile(rf"{NEVER}(?:call )?(`?[\w-]+(?:.{{0,60}} or [\w-]+)?)", re.I),
 }
 EXCEPTION = re.compile(r"\b(if|unless|except|only|when|(never|not) ignore)\b", re.I)  # then it lifts nothing
