@@ -58,7 +58,7 @@ def files_beside(course: Path, prose: list[str]) -> Files:
 
 
 def built_notebooks(course: Path) -> Files:
-    found = {}
+    found: Files = {}
     for prefix in ("", *(f"{language}/" for language in TRANSLATIONS)):
         found |= {prefix + path.name: path.read_bytes() for path in course.glob(f"notebooks/{prefix}*.ipynb")}
     if not found:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import shutil
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from lessonlib.errors import UserError
@@ -68,7 +68,7 @@ def _unless_damaged(stored: Json) -> Manifest | None:
     """Version 1 has fewer fields. No name may lead out of the copy, since updates write and remove by name."""
     try:
         originals = {name: text.encode(errors="surrogateescape") for name, text in stored.get("originals", {}).items()}
-        manifest = Manifest(**stored | {"course": str(stored["course"]), "originals": originals})
+        manifest = replace(Manifest(**stored), course=str(stored["course"]), originals=originals)
         names = [Path(name) for name in [*manifest.files.keys(), *originals, *manifest.withdrawn, *manifest.held_back]]
     except (ValueError, LookupError, TypeError, AttributeError):
         return None

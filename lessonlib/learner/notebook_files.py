@@ -11,7 +11,8 @@ from lessonlib.messages.json_values import Json, as_dict, digest
 
 # nbformat imports jsonschema, which spends seconds on this grammar if it can. No notebook needs it.
 sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-from nbformat import NotebookNode, v4  # noqa: E402
+from nbformat import NotebookNode as NotebookNode  # noqa: E402
+from nbformat import v4  # noqa: E402
 
 
 @dataclass(frozen=True)
@@ -27,9 +28,12 @@ class Stamp:
 
 
 def read_notebook(content: bytes) -> NotebookNode | None:
-    """None for anything but a notebook whose cells can be read. It is not validated, since Jupyter opens more."""
-    with suppress(ValueError, TypeError, AttributeError, RecursionError):
-        notebook = v4.reads(decode(content, "The notebook"))
+    """None for anything but a notebook whose cells can be read. It need not be valid."""
+    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        stored = json.loads(decode(content, "The notebook"))
+        for part in (stored, *stored["cells"]):  # nbformat needs it, and a tool may have stripped it
+            part["metadata"] = as_dict(part.get("metadata"))
+        notebook = v4.to_notebook_json(stored)
         if isinstance(notebook.cells, list) and all(map(_is_cell, notebook.cells)):
             return notebook
     return None

@@ -16,6 +16,11 @@ def test_a_notebook_is_read_as_people_save_it(encoding):
     assert read_notebook(saved.encode(encoding)).cells[0].source == "茶\n1"
 
 
+def test_a_notebook_that_is_stripped_of_ids_and_metadata_is_read():
+    notebook = read_notebook(b'{"cells": [{"cell_type": "code", "source": "1"}]}')
+    assert notebook.cells[0].source == "1" and stamp_of(notebook).lesson == ""
+
+
 @given(
     st.sampled_from(["cells", "metadata", "cell_type", "id", "source", "outputs"]), st.sampled_from(ODD), st.booleans()
 )
