@@ -1,10 +1,9 @@
 """Who really wrote a block. The harness's notes say so; without them, the structure of the request does."""
 
 from typing import Literal, NamedTuple
-from weakref import WeakKeyDictionary
 
 from lessonlib.messages.blocks import Block, element_blocks
-from lessonlib.messages.harness_text import FORKED, LOADERS, is_stand_in, pieces
+from lessonlib.messages.harness_text import FORKED, LOADERS, is_stand_in
 from lessonlib.messages.json_values import dump
 from lessonlib.messages.text_pieces import Kind, Piece
 from lessonlib.trace.events import Conversation, Entry, Exchange, Note
@@ -30,7 +29,6 @@ PIECE_AUTHORS: dict[Kind, Author] = {
     "command": "user",
     "output": "tool",
 }
-_writes_reminders: WeakKeyDictionary[Exchange, bool] = WeakKeyDictionary()
 
 
 class Passage(NamedTuple):
@@ -62,7 +60,7 @@ def passages(
     if block.kind == "tool_result":
         if block.key in noted:
             return [Passage(noted[block.key], block.text)]
-        return _result_passages(block, call, parts, conversation)
+        return _result_passages(block, parts, _author_of_result(block, call, conversation), conversation.root.last)
     if block.role == "assistant":  # the API puts the results of its own tools into the reply
         return [Passage("tool" if block.kind.endswith("_tool_result") else "model", block.text)]
     speaker: Author = _speaker(block, conversation) if block.role == "user" else "harness"
@@ -82,31 +80,20 @@ def _speaker(block: Block, conversation: Conversation) -> Author:
     return speakers.get(conversation.role, "user")
 
 
-def _result_passages(
-    result: Block, call: Block | None, parts: tuple[Piece, ...], conversation: Conversation
-) -> list[Passage]:
+def _result_passages(result: Block, parts: tuple[Piece, ...], author: Author, latest: Exchange | None) -> list[Passage]:
     """A harness adds its reminders before or after a result. One in the middle came with the tool's own text."""
-    own = [
-        n for n, piece in enumerate(parts) if not piece.text.startswith("<system-reminder") or piece.kind != "notice"
-    ]
+    own = [n for n, part in enumerate(parts) if part.kind != "notice" or not part.text.startswith("<system-reminder")]
     first, last = (own[0], own[-1] + 1) if own else (0, 0)
-    author = _author_of_result(result, call, conversation)
-    if (first, last) == (0, len(parts)):
+    # A file or a page can imitate a reminder, so the tag counts only from the harness that is known to use it.
+    adder: Author = "harness" if author == "harness" or (latest and latest.from_claude_code) else "tool or harness"
+    if (first, last) == (0, len(parts)) or author == adder:
         return [Passage(author, result.text)]
-    # A file or a page can imitate a reminder, so the tag counts only where this harness is seen to use it.
-    adder: Author = "harness" if author == "harness" or _uses_reminders(conversation.root.last) else "tool or harness"
-    before, after = "\n".join(piece.text for piece in parts[:first]), "\n".join(piece.text for piece in parts[last:])
-    middle = "".join(piece.text for piece in parts[first:last])
-    found = [Passage(adder, before), Passage(author, middle), Passage(adder, after)]
-    return [Passage(author, result.text)] if author == adder else [passage for passage in found if passage.text]
-
-
-def _uses_reminders(exchange: Exchange | None) -> bool:
-    if exchange and exchange not in _writes_reminders:
-        texts = [block for block in exchange.request.blocks("messages") if block.kind == "text"]
-        found = any(piece.kind == "notice" for block in texts for piece in pieces(block))
-        _writes_reminders[exchange] = found or exchange.from_claude_code
-    return bool(exchange and _writes_reminders[exchange])
+    found = [
+        Passage(adder, "\n".join(part.text for part in parts[:first])),
+        Passage(author, "".join(part.text for part in parts[first:last])),
+        Passage(adder, "\n".join(part.text for part in parts[last:])),
+    ]
+    return [passage for passage in found if passage.text]
 
 
 def _author_of_result(result: Block, call: Block | None, conversation: Conversation) -> Author:

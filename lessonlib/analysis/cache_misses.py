@@ -10,6 +10,7 @@ from lessonlib.messages.blocks import Block
 from lessonlib.messages.cache_entries import Entries, Entry
 from lessonlib.messages.cache_prefixes import Prompt
 from lessonlib.messages.context_edits import Unseen
+from lessonlib.messages.json_values import as_dict
 from lessonlib.messages.models import LIFETIME
 
 RECENT_ENTRIES = 12  # of other conversations, that a request may be a revision of
@@ -25,6 +26,7 @@ Cause = Literal[
     "expired",
     "lookback",
     "edited",  # by the server
+    "reported",  # no change can be seen, but the API names one
     "unknown",  # the whole request is here, and it does not explain the usage
     "ignored",  # likewise, and nothing was even written
     "hidden",  # part of the request is not here
@@ -44,6 +46,7 @@ class Miss:
     kept_by_an_hour: int = 0  # tokens that it would have read besides, if every entry lasted an hour
     edit: Unseen | None = None  # what the server did,
     edited: Block | None = None  # and the first block that it did it to
+    reported: str = ""  # what the API says had changed
     sender: Bill | None = field(default=None, compare=False)  # the request that left the entry
 
     @property
@@ -66,7 +69,15 @@ def cache_misses(bills: list[Bill]) -> dict[Bill, Miss]:
             is_known = bill.exchange.is_whole and (bill.previous or bill).exchange.is_whole
             misses[bill] = replay.explain(bill) if is_known else _by_usage_alone(bill)
         replay.add(bill)
-    return {bill: miss for bill, miss in misses.items() if miss}
+    return {bill: _with_diagnosis(miss, bill) for bill, miss in misses.items() if miss}
+
+
+def _with_diagnosis(miss: Miss, bill: Bill) -> Miss:
+    """The API saw the whole request, so its word on a change outweighs our silence, and the clock."""
+    reason = str(as_dict(as_dict(bill.exchange.response.get("diagnostics")).get("cache_miss_reason")).get("type"))
+    if miss.cause not in ("hidden", "unknown", "expired") or not reason.endswith("_changed"):
+        return miss
+    return Miss("reported", lost_tokens=miss.lost_tokens, reported=reason.removesuffix("_changed"), sender=miss.sender)
 
 
 def _reads_all(bill: Bill) -> bool:

@@ -18,14 +18,14 @@ OVERSIZED_RESULT, CUT_RESULT = 25_000, 10_000
 STUB = 35  # tokens, for a result of one line in the place of a copy
 
 Kind = Literal["definitions", "system", "skills", "user", "harness", "replies", "thinking", "calls", "results"]
-Surplus = Literal["repeated-result", "oversized-result", "loaded-twice", "preloaded-body"]
+Waste = Literal["repeated-result", "oversized-result", "loaded-twice", "preloaded-body"]
 Part = tuple["Content", int]  # with its tokens
 
 
 class Content(NamedTuple):
     kind: Kind
     name: str = ""  # of the tool or the skill
-    surplus: tuple[Surplus, ...] = ()  # the faults whose fix would leave these tokens out
+    waste: tuple[Waste, ...] = ()  # the faults whose fix would leave these tokens out
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -92,23 +92,23 @@ class Tallies:
         return Tally(before, total, tokens, first_blocks, marks, self._held)
 
     def _divided(self, block: Block, call: Block | None, carried: list[Body], tokenizer: int) -> Iterator[Part]:
-        """A block's skill bodies and its surplus, and then the rest of it."""
+        """A block's skill bodies and its waste, and then the rest of it."""
         content, size = _content(block, call), block.sizes[tokenizer]
         for body in carried:
             is_first = not self._hold(body.name)  # a later, other text may only say that it is loaded
             is_copy = self._hold((body.name, body.text), from_here_on=is_first)
-            surplus: tuple[Surplus, ...] = ("preloaded-body",) if block.section == "system" else ()
+            waste: tuple[Waste, ...] = ("preloaded-body",) if block.section == "system" else ()
             body_size = min(size, text_tokens(body.text)[tokenizer])
-            yield Content("skills", body.name, (*surplus, "loaded-twice") if is_copy else surplus), body_size
+            yield Content("skills", body.name, (*waste, "loaded-twice") if is_copy else waste), body_size
             size -= body_size
         if block.kind == "tool_result" and not carried and size >= LARGE_RESULT:
             is_copy = self._hold(digest(block.text, dump([part.get("source") for part in block.parts])))
-            surplus = ("repeated-result",) if is_copy else ()
+            waste = ("repeated-result",) if is_copy else ()
             if size > OVERSIZED_RESULT:
-                yield content._replace(surplus=(*surplus, "oversized-result")), size - CUT_RESULT
+                yield content._replace(waste=(*waste, "oversized-result")), size - CUT_RESULT
                 size = CUT_RESULT
             if is_copy:
-                yield content._replace(surplus=surplus), size - STUB
+                yield content._replace(waste=waste), size - STUB
                 size = STUB
         yield content, size
 

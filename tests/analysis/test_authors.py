@@ -21,9 +21,10 @@ KEPT = (
 )
 
 
-def authors(*messages):
+def authors(*messages, from_claude_code=False):
     """Of each block of the last message."""
     exchange = Log().begin(body(*messages))
+    exchange.from_claude_code = from_claude_code
     cards = cards_of(exchange.request.blocks(), exchange.conversation, 0, {})
     last = exchange.request.tails["messages"].blocks
     return [" + ".join(passage.author for passage in cards[block].passages) for block in last]
@@ -105,13 +106,13 @@ def test_a_harnesss_text_is_told_from_the_words_beside_it(words, expected):
     assert authors(user(words)) == [expected]
 
 
-def test_a_reminder_in_a_result_is_the_harnesss_only_at_its_edge_and_where_it_writes_such():
-    def read(opening, content):
-        return authors(user(opening), assistant(call("a")), user(result("a", content)))
+def test_a_reminder_in_a_result_is_the_harnesss_only_at_its_edge_and_from_claude_code():
+    def read(content, from_claude_code):
+        return authors(user("Go"), assistant(call("a")), user(result("a", content)), from_claude_code=from_claude_code)
 
-    assert read(f"{REMINDER}\nGo", f"tide: 4\n\n{REMINDER}") == ["tool + harness"]
-    assert read("Go", f"tide: 4\n\n{REMINDER}") == ["tool + tool or harness"]
-    assert read(f"{REMINDER}\nGo", f"tide: 4\n{REMINDER}\nwind: 2") == ["tool"]
+    assert read(f"tide: 4\n\n{REMINDER}", True) == ["tool + harness"]
+    assert read(f"tide: 4\n\n{REMINDER}", False) == ["tool + tool or harness"]
+    assert read(f"tide: 4\n{REMINDER}\nwind: 2", True) == ["tool"]
 
 
 def test_a_clients_compaction():

@@ -20,6 +20,7 @@ class Turn(NamedTuple):
     written: int
     model: str = SONNET
     lifetime: str = "5m"
+    diagnosis: str = "unavailable"
 
 
 def rows(turns, agent=None):
@@ -29,6 +30,7 @@ def rows(turns, agent=None):
         usage = counts | {"cache_creation": {f"ephemeral_{turn.lifetime}_input_tokens": turn.written}}
         name, time = f"{agent}-{n}", datetime.fromtimestamp(1.8e9 + 60 * turn.minute, UTC).isoformat()
         reply = {"id": name, "model": turn.model, "content": [{"type": "text", "text": name}], "usage": usage}
+        reply["diagnostics"] = {"cache_miss_reason": {"type": turn.diagnosis}}
         for role, message in [("user", {"content": f"Ask {name}."}), ("assistant", reply)]:
             row = {"type": role, "uuid": f"{role}-{name}", "parentUuid": parent, "message": message | {"role": role}}
             yield row | {"timestamp": time, "sessionId": "day", "isSidechain": bool(agent), "agentId": agent}
@@ -52,6 +54,14 @@ def test_a_switch_of_model_is_blamed_on_the_model_whatever_the_clock_says(sessio
     [note] = findings = audit(session([Turn(0, 0, 50_000), Turn(minutes, 0, 50_200, OPUS)]))
     assert f"from {SONNET} to {OPUS}" in note.message and "expired" not in note.message
     assert (note.is_note, note.saving, note.tokens, findings.saving) == (True, None, 50_000, 0)
+
+
+@pytest.mark.parametrize("minutes", [1, 20])
+def test_a_change_that_the_api_reports_is_named_and_is_no_expiry(session, minutes):
+    later = [Turn(n * minutes, 0, 60_000 + n, diagnosis=f"{part}_changed") for n, part in [(1, "tools"), (2, "system")]]
+    findings = audit(session([Turn(0, 0, 60_000), *later]))
+    assert [(each.request, each.message.split()[-1]) for each in findings] == [(2, "tools."), (3, "system.")]
+    assert not findings and not findings.saving
 
 
 @pytest.mark.parametrize(("helpers", "pays"), [(0, True), (1, True), (5, False)])

@@ -1,6 +1,7 @@
 """A saving is true: make the fix that the finding names, send it all again, and the bill falls by that much."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import pytest
 from hypothesis import Phase, example, given, settings
@@ -90,6 +91,11 @@ class Harness:
         return replace(self, **changes[finding.kind])
 
 
+@cache
+def cost(harness):
+    return harness.run().cost
+
+
 RESULTS = st.tuples(st.sampled_from(["jam", "bun"]), st.sampled_from([50, 3000, 12_000, 30_000]))
 HARNESSES = st.builds(
     Harness,
@@ -118,6 +124,9 @@ HARNESSES = st.builds(
 @example(Harness(results=(("jam", 50),) * 4, waits=(0, 20, 20, 20), switched=(2, 3)))
 @example(Harness(helpers=(9, 9, 1), waits=(0, 20)))
 @example(Harness(helpers=(9, 1, 1, 1, 1)))
+@example(Harness((("jam", 3000),) * 6, marks="none", system=15_000, waits=(20, 90, 2, 2, 90, 90), helpers=(9, 9)))
+@example(Harness(tuple((word, 6000) for word in "abcdef"), marks="system", system=15_000, waits=(0, 20, 0, 0, 20)))
+@example(Harness((("jam", 50),) * 4, stamps=True, helpers=(9, 9), waits=(0, 0, 20, 20)))
 def test_each_fix_saves_what_was_claimed_and_all_together_save_the_total(harness):
     trace = harness.run()
     findings, mended = audit(trace), harness
@@ -125,17 +134,16 @@ def test_each_fix_saves_what_was_claimed_and_all_together_save_the_total(harness
     assert ("preloaded-body" in kinds, "loaded-twice" in kinds) == (harness.preloads, harness.reloads)
     assert sum(each.conversation.role == "subagent" for each in trace.exchanges) == 2 * len(harness.helpers)
     for finding in findings:
-        if "One-hour marks" in finding.fix:
-            assert finding.is_note and replace(harness, for_an_hour=True).run().cost > trace.cost - slack
         if finding.saving:
-            real = trace.cost - harness.fixed(finding).run().cost
+            real = trace.cost - cost(harness.fixed(finding))
             assert finding.saving == pytest.approx(real, rel=0.03, abs=slack), finding
             assert finding.saving < trace.cost
             mended = mended.fixed(finding)
-    real = trace.cost - mended.run().cost
-    # A new breakpoint that also lasts an hour is read after pauses, which neither fix counts on.
-    is_a_floor = mended.marks != harness.marks and mended.for_an_hour != harness.for_an_hour
-    assert findings.saving == pytest.approx(real, rel=0.03, abs=slack) or (is_a_floor and 0 < findings.saving < real)
+    for note in (finding for finding in findings if "One-hour marks" in finding.fix):
+        gains = (cost(each) - cost(replace(each, for_an_hour=True)) for each in (harness, mended))
+        assert note.is_note and any(gain < slack for gain in gains)  # they lose now, or once the rest is mended
+    real = trace.cost - cost(mended)
+    assert findings.saving == pytest.approx(real, rel=0.03, abs=slack)
     savings = [finding.saving for finding in findings if finding.saving]
     assert savings == sorted(savings, reverse=True)
 

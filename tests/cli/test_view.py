@@ -1,10 +1,10 @@
 """lessonlib view: what it prints, what it returns, and what it will not write over."""
 
 import json
+import os
 
 import pytest
 
-from lessonlib import chart
 from lessonlib.analysis import cache_misses as misses
 from lessonlib.cli import main
 from lessonlib.messages.models import AS_OF
@@ -67,13 +67,19 @@ def test_a_limit_that_is_no_amount_is_refused(view, capsys, limit):
 
 def test_the_page_replaces_an_older_page_but_never_an_input(view, tmp_path):
     assert [view([body()], None, "--html", tmp_path / "a.html")[0] for _ in range(2)] == [0, 0]
-    (tmp_path / "link.html").symlink_to(tmp_path / "log")
     others = {"agent-1.jsonl": b"broken\n{}", "body.txt": "\n{}".encode("utf-16")}
     for name, content in others.items():
         (tmp_path / name).write_bytes(content)
-    for name in ["log", "link.html", *others]:
+    for name in ["log", *others]:
         assert view([body()], None, "--html", tmp_path / name) == (2, "")
     assert {name: (tmp_path / name).read_bytes() for name in others} == others
+    assert json.loads((tmp_path / "log").read_text()) == body()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="A symbolic link needs a privilege on Windows")
+def test_nor_an_input_behind_a_link(view, tmp_path):
+    (tmp_path / "link.html").symlink_to(tmp_path / "log")
+    assert view([body()], None, "--html", tmp_path / "link.html") == (2, "")
     assert json.loads((tmp_path / "log").read_text()) == body()
 
 
@@ -82,12 +88,6 @@ def test_the_misses_are_worked_out_once_for_the_audit_and_the_page(view, tmp_pat
     monkeypatch.setattr(misses, "_Replay", lambda: replays.append(1) or replay())
     view([body(system=[text(prose(2000), MARK)])], None, "--html", tmp_path / "a.html")
     assert replays == [1]
-
-
-@pytest.mark.parametrize("unit", ["$", "tokens"])
-def test_a_chart_of_costs_gives_the_date_of_the_prices(capsys, unit):
-    chart(lambda n: {"cost": n}, unit=unit, over=[1, 2])
-    assert (str(AS_OF) in capsys.readouterr().out) == (unit == "$")
 
 
 def test_with_no_finding_it_says_what_the_traffic_cost(view):

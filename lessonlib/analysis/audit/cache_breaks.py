@@ -1,17 +1,19 @@
-"""Tokens that were cached and then paid for again, with one fault for each way in which that happened."""
+"""Tokens that were cached and then paid for again, with one finding for each way in which that happened."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from lessonlib.analysis.audit.evidence import Evidence, Fix, pays
+from lessonlib.analysis.audit.evidence import Evidence
+from lessonlib.analysis.audit.savings import Fix, pays
 from lessonlib.analysis.bills import Band, Bill
 from lessonlib.analysis.cache_misses import Miss
 from lessonlib.analysis.prefix_changes import Change
 from lessonlib.messages.harness_text import is_summary
-from lessonlib.messages.models import WRITE_PRICE
+from lessonlib.messages.models import LIFETIME, WRITE_PRICE
 from lessonlib.trace.events import Conversation
 
 LEAST_LOSS = 100  # tokens; going back a turn loses a few
+MENDABLE = ("changed", "dropped", "lookback")  # by keeping the prefix steady
 Misses = dict[Bill, Miss]
 
 
@@ -23,16 +25,20 @@ def cache_breaks(bills: list[Bill], misses: Misses, lacks_subagents: bool) -> It
         if miss and miss.sender and miss.lost_tokens >= LEAST_LOSS:
             before = latest.get(bill.conversation) or latest.get(miss.sender.conversation, miss.sender)
             if not _compacts(bill, miss, before) and not _is_another_agent(bill, miss.sender):
-                place = _place(miss.changes[0]) if miss.cause == "changed" else None
+                place = _place(miss.changes[0]) if miss.cause == "changed" else miss.reported
                 groups[_form(miss), place, bill.exchange.from_claude_code][bill] = miss
         latest[bill.conversation] = bill
     for group in groups.values():
         bill, miss = next(iter(group.items()))
         form, lost = _form(miss), sum(each.lost_tokens for each in group.values())
-        fix = _one_hour_marks(bill, bills, misses) if form == "pause" else _steady_prefix(group, bills)
-        gains = pays(fix) and not (form == "pause" and lacks_subagents)  # their writes would get dearer too
-        is_note = not gains if form == "pause" else form not in ("changed", "dropped", "lookback")
-        yield Evidence("cache-break", bill, miss.block, (), form, miss, [*group], lost, fix if gains else None, is_note)
+        found = Evidence("cache-break", bill, miss.block, detail=form, miss=miss, payers=[*group], tokens=lost)
+        if form == "pause":  # a missing subagent's writes would get dearer too, by an unknown amount
+            fix = _one_hour_marks(bill, bills, misses)
+            found.fix = fix if pays(fix) and not lacks_subagents else None
+        elif form in MENDABLE and pays(fix := _steady_prefix(group, bills)):
+            found.fix = fix
+        found.is_note = not found.fix and form not in MENDABLE
+        yield found
 
 
 def _form(miss: Miss) -> str:
@@ -76,14 +82,18 @@ def _one_hour_marks(first: Bill, bills: list[Bill], misses: Misses) -> Fix:
     """A client has one setting for all its conversations: some reads come back, and every write gets dearer."""
     own = [bill for bill in bills if bill.exchange.from_claude_code == first.exchange.from_claude_code]
     reads = [_reading(bill, misses[bill].kept_by_an_hour) for bill in own if bill in misses]
-    return Fix(reads + [(bill, Band(bill.read, bill.cached, WRITE_PRICE["1h"])) for bill in own])
+    return Fix(reads + [(bill, Band(bill.read, bill.cached, WRITE_PRICE["1h"])) for bill in own], is_one_hour=True)
 
 
 def _steady_prefix(group: Misses, bills: list[Bill]) -> Fix:
     """An entry that had expired would have missed anyway. History that is kept is read in every later request."""
-    mendable = [bill for bill, miss in group.items() if miss.cause in ("changed", "lookback") and not miss.lifetime]
-    fix, kept = Fix([_reading(bill, group[bill].lost_tokens) for bill in mendable]), Counter[Conversation]()
-    for bill in bills if mendable else ():
+    fix, kept = Fix(), Counter[Conversation]()
+    for bill, miss in group.items():
+        if miss.expired_after is None:
+            fix.rates.append(_reading(bill, miss.lost_tokens))
+        elif miss.expired_after < LIFETIME["1h"]:
+            fix.with_one_hour.append(_reading(bill, miss.lost_tokens))
+    for bill in bills:
         kept[bill.exchange.conversation] += _tokens_dropped(group[bill]) if bill in group else 0
         fix.upkeep += kept[bill.exchange.conversation] * bill.model.read_price * bill.token_price if bill.total else 0
     return fix

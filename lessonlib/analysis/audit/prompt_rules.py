@@ -50,7 +50,7 @@ def undelegated_rules(bills: list[Bill]) -> Iterator[Evidence]:
 
 def ungated_calls(bills: list[Bill], held: set[str]) -> list[Evidence]:
     """A tool ran although the prompt says to ask first. `held` has the ids of the calls that a gate did not allow."""
-    rules: dict[Conversation, dict[str, list[str]]] = defaultdict(dict)  # with the words after "before"
+    rules: dict[Conversation, dict[str, set[str]]] = defaultdict(dict)  # with the words after "before"
     agreed: dict[Conversation, bool] = {}
     gated: set[str] = set()  # tools that a gate is known to watch
     suspects = []
@@ -62,15 +62,12 @@ def ungated_calls(bills: list[Bill], held: set[str]) -> list[Evidence]:
             elif words := users_words(block):
                 agreed[conversation] = bool(YES.match(words))
             elif call and bill.exchange.is_whole and not (block.data.get("is_error") or agreed.get(conversation)):
-                covering = [
-                    rule for rule, after in rules[conversation].items() if _names_for(call.name).intersection(after)
-                ]
-                suspects += [
-                    Evidence("prompt-only-permission", bill, call, (call.name,), rule) for rule in covering[:1]
-                ]
+                covering = [rule for rule, after in rules[conversation].items() if after & _names_for(call.name)]
+                if covering:
+                    suspects.append(Evidence("prompt-only-permission", bill, call, (call.name,), covering[0]))
             for sentence in _sentences(block, call, "before"):
                 if (asks := ASK_BEFORE.search(sentence)) and not NEGATION.search(sentence, 0, asks.start()):
-                    rules[conversation][sentence] = re.findall(r"\w+", asks[1].lower())
+                    rules[conversation][sentence] = set(re.findall(r"\w+", asks[1].lower()))
     return [suspect for suspect in suspects if gated.isdisjoint(suspect.names)]
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 from lessonlib.analysis.audit.broken_histories import lost_skills, refused_histories
 from lessonlib.analysis.audit.cache_breaks import cache_breaks
-from lessonlib.analysis.audit.evidence import Evidence, saving
+from lessonlib.analysis.audit.evidence import Evidence
 from lessonlib.analysis.audit.prompt_rules import undelegated_rules, ungated_calls
+from lessonlib.analysis.audit.savings import saving
 from lessonlib.analysis.audit.uncached_prefixes import uncached_prefixes
 from lessonlib.analysis.audit.wasted_tokens import wasted_tokens
 from lessonlib.analysis.bills import Bill, bills_of
@@ -29,9 +30,9 @@ class Report:
     costs: dict[Content, float]  # and their dollars, which mean nothing if a model's price is unknown
     evidence: list[Evidence]
 
-    def saving(self, faults: list[Evidence]) -> float:
+    def saving(self, evidence: list[Evidence]) -> float:
         """With all their fixes made, and each token counted once. Those that cannot be priced are left out."""
-        return saving([fault.fix for fault in faults if fault.fix and fault.is_priced], self.costs)
+        return saving([each.fix for each in evidence if each.fix and each.is_priced], self.costs)
 
 
 def audit_of(trace: Trace) -> Report:
@@ -41,17 +42,23 @@ def audit_of(trace: Trace) -> Report:
     held = {event.call_id for event in notes if isinstance(event, Judged) and event.verdict != "allow"}
     unpriced = [*lost_skills(bills), *refused_histories(bills), *undelegated_rules(bills), *ungated_calls(bills, held)]
     first_of_each: dict[object, Evidence] = {}
-    for fault in unpriced:
-        first_of_each.setdefault((fault.kind, fault.names, fault.detail), fault)
+    for each in unpriced:
+        first_of_each.setdefault((each.kind, each.names, each.detail), each)
     lacks_subagents = any(isinstance(each, Unrecorded) and each.kind == "subagent" for each in trace.remarks)
     costly = [*cache_breaks(bills, misses, lacks_subagents), *uncached_prefixes(bills, misses), *wasted_tokens(bills)]
-    return Report(bills, misses, *_spending(bills), [*first_of_each.values(), *map(_within_reach, costly)])
+    report = Report(bills, misses, *_spending(bills), [*first_of_each.values(), *map(_within_reach, costly)])
+    for found in report.evidence:  # a new breakpoint adds writes, on which one-hour marks may lose all that they gain
+        if found.fix and found.fix.is_one_hour:
+            others = [each for each in report.evidence if each is not found]
+            if report.saving(report.evidence) < report.saving(others):
+                found.fix, found.is_note = None, True
+    return report
 
 
-def _within_reach(fault: Evidence) -> Evidence:
+def _within_reach(found: Evidence) -> Evidence:
     """Only a change that the user can make is a fault, and has a price."""
-    is_theirs = fault.bill.exchange.from_claude_code and fault.kind in IN_THE_HARNESS and fault.detail != "pause"
-    return replace(fault, fix=None, is_note=True, is_claude_codes=True) if is_theirs and not fault.is_note else fault
+    is_theirs = found.bill.exchange.from_claude_code and found.kind in IN_THE_HARNESS and found.detail != "pause"
+    return replace(found, fix=None, is_note=True, is_claude_codes=True) if is_theirs and not found.is_note else found
 
 
 def _spending(bills: list[Bill]) -> tuple[dict[Content, float], dict[Content, float]]:

@@ -1,11 +1,12 @@
 """Long prefixes that were sent again and again with no breakpoint at their end."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from os.path import commonprefix
 from typing import NamedTuple
 
-from lessonlib.analysis.audit.evidence import Evidence, Fix, pays
+from lessonlib.analysis.audit.evidence import Evidence
+from lessonlib.analysis.audit.savings import Fix, Rates, pays
 from lessonlib.analysis.bills import Band, Bill
 from lessonlib.analysis.cache_misses import Miss
 from lessonlib.messages.blocks import Block
@@ -25,24 +26,33 @@ class Repeat(NamedTuple):
     block: Block | None = None
 
 
+Repeats = dict[Bill, Repeat]
+
+
 def uncached_prefixes(bills: list[Bill], misses: dict[Bill, Miss]) -> Iterator[Evidence]:
     floors = {bill: _floor(bill, misses.get(bill)) for bill in bills if _could_mark(bill)}
-    origins: dict[Conversation, Conversation] = {}  # conversations that share a prefix are one family
-    families: dict[Conversation, dict[Bill, Repeat]] = defaultdict(dict)
-    for bill, repeat in _repeats(floors):
-        if repeat.end >= max(bill.model.cache_minimum, floors[bill] + LEAST_REPEAT):
-            conversation = repeat.sender.exchange.conversation
-            families[origins.setdefault(bill.exchange.conversation, origins.get(conversation, conversation))][bill] = (
-                repeat
-            )
-    for repeats in families.values():
+    has_pauses = any(miss.kept_by_an_hour for miss in misses.values())
+    within_an_hour = _repeats(floors, LIFETIME["1h"]) if has_pauses else {}
+    for repeats in _families(_repeats(floors, LIFETIME["5m"])):
         tokens = sum(repeat.end - floors[bill] for bill, repeat in repeats.items())
-        if len(repeats) < 2 or tokens < LEAST_IN_ALL or not pays(fix := _breakpoint(repeats, floors)):
+        if len(repeats) < 2 or tokens < LEAST_IN_ALL or not pays(fix := Fix(_breakpoint(repeats, floors))):
             continue
-        bill, repeat = next(iter(repeats.items()))
+        bill, first = next(iter(repeats.items()))
+        form = "history" if any(each.form == "history" for each in repeats.values()) else first.form
+        served = {each: repeat for each, repeat in within_an_hour.items() if form in ("history", repeat.form)}
+        fix.with_one_hour = _breakpoint(next((each for each in _families(served) if bill in each), {}), floors)
         early = tuple(block.path for tally in bill.tallies for block, _end in tally.marks)[-1:]
-        form = "history" if any(each.form == "history" for each in repeats.values()) else repeat.form
-        yield Evidence("uncached-prefix", bill, repeat.block, early, form, payers=[*repeats], tokens=tokens, fix=fix)
+        yield Evidence("uncached-prefix", bill, first.block, early, form, payers=[*repeats], tokens=tokens, fix=fix)
+
+
+def _families(repeats: Repeats) -> list[Repeats]:
+    """Conversations that share a prefix are one family."""
+    origins: dict[Conversation, Conversation] = {}
+    families: dict[Conversation, Repeats] = defaultdict(dict)
+    for bill, repeat in repeats.items():
+        own, senders = bill.exchange.conversation, repeat.sender.exchange.conversation
+        families[origins.setdefault(own, origins.get(senders, senders))][bill] = repeat
+    return list(families.values())
 
 
 def _could_mark(bill: Bill) -> bool:
@@ -58,24 +68,27 @@ def _floor(bill: Bill, miss: Miss | None) -> float:
     return max(bill.cached, bill.read + (miss.lost_tokens if miss else 0))
 
 
-def _repeats(bills: Collection[Bill]) -> Iterator[tuple[Bill, Repeat]]:
-    """Each request's longest prefix that one of the last five minutes also sent."""
+def _repeats(floors: dict[Bill, float], lifetime: float) -> Repeats:
+    """Each request's longest prefix that an earlier one sent within this lifetime, if it is long enough to matter."""
+    repeats: Repeats = {}
     senders: dict[int, tuple[Bill, Block | None]] = {}  # by a prefix's key: who sent it last, and the block after it
     unread: dict[Bill, None] = {}  # each history is read only once it has stopped growing
-    for bill in bills:
-        before = bill.previous
-        if before and before in bills and _is_recent(before, bill) and _only_adds_to(before, bill):
+    for bill, floor in floors.items():
+        before, since = bill.previous, bill.time - lifetime
+        if before and before in floors and before.time > since and _only_adds_to(before, bill):
             unread.pop(before, None)
-            yield bill, Repeat(before, before.total, "history")
+            repeat: Repeat | None = Repeat(before, before.total, "history")
         else:
             for sender in unread:
                 prompt = sender.prompt()
                 followers = zip([0, *prompt.keys], [*prompt.blocks, None], strict=True)  # 0 is the empty prefix's key
                 senders |= {key: (sender, block) for key, block in followers}
             unread.clear()
-            if repeat := _shared_prefix(bill, senders):
-                yield bill, repeat
+            repeat = _shared_prefix(bill, senders, since)
+        if repeat and repeat.end >= max(bill.model.cache_minimum, floor + LEAST_REPEAT):
+            repeats[bill] = repeat
         unread[bill] = None
+    return repeats
 
 
 def _only_adds_to(before: Bill, bill: Bill) -> bool:
@@ -88,10 +101,10 @@ def _only_adds_to(before: Bill, bill: Bill) -> bool:
     return bool(added) and not removed and not bill.seen.since(before.seen)[0] and setup(before) == setup(bill)
 
 
-def _shared_prefix(bill: Bill, senders: dict[int, tuple[Bill, Block | None]]) -> Repeat | None:
+def _shared_prefix(bill: Bill, senders: dict[int, tuple[Bill, Block | None]], since: float) -> Repeat | None:
     prompt = bill.prompt()
     keys, sizes, blocks = [0, *prompt.keys], [0, *prompt.sizes], [None, *prompt.blocks, None]
-    end = max((n for n, key in enumerate(keys) if key in senders and _is_recent(senders[key][0], bill)), default=None)
+    end = max((n for n, key in enumerate(keys) if key in senders and senders[key][0].time > since), default=None)
     if end is None:
         return None
     (sender, rival), block = senders[keys[end]], blocks[end + 1]
@@ -103,14 +116,10 @@ def _shared_prefix(bill: Bill, senders: dict[int, tuple[Bill, Block | None]]) ->
     return Repeat(sender, sizes[end] * bill.scale, "block", blocks[end])
 
 
-def _is_recent(sender: Bill, bill: Bill) -> bool:
-    return bill.time - sender.time < LIFETIME["5m"]
-
-
-def _breakpoint(repeats: dict[Bill, Repeat], floors: dict[Bill, float]) -> Fix:
+def _breakpoint(repeats: Repeats, floors: dict[Bill, float]) -> Rates:
     """Each repeat is read, and its sender writes it. A mark that follows a history writes every request whole."""
     growing = {bill.exchange.conversation for bill, repeat in repeats.items() if repeat.form == "history"}
     writes = [(repeat.sender, repeat.end) for repeat in repeats.values()]
     writes += [(bill, bill.total) for bill in floors if bill.exchange.conversation in growing]
     rates = [(bill, Band(floors[bill], repeat.end, bill.model.read_price)) for bill, repeat in repeats.items()]
-    return Fix(rates + [(bill, Band(floors[bill], end, WRITE_PRICE["5m"])) for bill, end in writes])
+    return rates + [(bill, Band(floors[bill], end, WRITE_PRICE["5m"])) for bill, end in writes]

@@ -1,9 +1,10 @@
-"""Tokens that need not have been sent at all: idle tools, surplus bodies, and results too large or already there."""
+"""Tokens that need not have been sent at all: idle tools, needless bodies, and results too large or already there."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from lessonlib.analysis.audit.evidence import Evidence, Fix
+from lessonlib.analysis.audit.evidence import Evidence
+from lessonlib.analysis.audit.savings import Fix
 from lessonlib.analysis.bills import Bill
 from lessonlib.analysis.contents import Content
 from lessonlib.messages.blocks import Block
@@ -16,8 +17,8 @@ LEAST_TOKENS = {"unused-tools": 500, "repeated-result": 10_000}
 def wasted_tokens(bills: list[Bill]) -> Iterator[Evidence]:
     groups: dict[tuple[str, str], dict[Content, None]] = defaultdict(dict)
     for content in {content: None for bill in bills for tally in bill.tallies for content in tally.first_blocks}:
-        for surplus in content.surplus:
-            groups[surplus, "" if surplus == "preloaded-body" else content.name][content] = None
+        for waste in content.waste:
+            groups[waste, "" if waste == "preloaded-body" else content.name][content] = None
     idle, is_judged = _idle_tools(bills)
     groups["unused-tools", ""] = dict.fromkeys(idle)
     for (kind, _name), cuts in groups.items():
@@ -29,10 +30,8 @@ def wasted_tokens(bills: list[Bill]) -> Iterator[Evidence]:
         if first and max(sizes) >= LEAST_TOKENS.get(kind, 0) and all(bill.seen.is_certain for bill in held):
             names = tuple(dict.fromkeys(content.name for content in cuts))
             is_note = kind == "unused-tools" and not is_judged
-            fix = None if is_note else Fix(cuts={*cuts})
-            yield Evidence(
-                kind, first, held[first][0], names, payers=[*held], tokens=sum(sizes), fix=fix, is_note=is_note
-            )
+            fix, block = None if is_note else Fix(cuts={*cuts}), held[first][0]
+            yield Evidence(kind, first, block, names, payers=[*held], tokens=sum(sizes), fix=fix, is_note=is_note)
 
 
 def _blocks_of(contents: dict[Content, None], bill: Bill) -> list[Block]:

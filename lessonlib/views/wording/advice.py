@@ -88,6 +88,7 @@ CACHE_FIXES = {
     "break": N_("None is needed. An entry that goes unused expires, and taking a break is no fault."),
     "switched": N_("None is needed if you meant to switch. A switch costs least while the history is short."),
     "edited": N_("Each clearing breaks the cache. Clear more at once, and less often: see clear_at_least."),
+    "reported": N_("A prefix is read only while it is unchanged. This file does not show what in it changed."),
     "untold": N_("Record whole requests, and send diagnostics.previous_message_id: the API then says what changed."),
     "history": N_("Set cache_control at the top level of each request, so that a breakpoint follows the history."),
     "block": N_("Put cache_control on {path}, the last block that repeats."),

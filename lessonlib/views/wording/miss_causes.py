@@ -15,6 +15,7 @@ CAUSES = {
     "unmarked": N_("the request has no breakpoint"),
     "short": N_("the prefix, about {size:,} tokens, is under the minimum of {minimum:,}"),
     "switched": N_("the model changed from {old} to {new}, and each model has a cache of its own"),
+    "reported": N_("the API reports a change in {part}"),
     "first": N_("nothing was cached yet for this prefix"),
 }
 UNEXPLAINED = N_("nothing that can be seen here explains it")
@@ -36,8 +37,8 @@ MAX_CHANGES = 3
 def miss_sentence(bill: Bill, miss: Miss) -> str:
     """Every obstacle between the request and the entry that it missed."""
     old, new = (shorten(each.exchange.model) for each in (miss.sender or bill, bill))
-    size = round(max(bill.marks, default=0))
-    cause = _(CAUSES.get(miss.cause, UNEXPLAINED)).format(size=size, minimum=bill.model.cache_minimum, old=old, new=new)
+    figures = {"size": round(max(bill.marks, default=0)), "minimum": bill.model.cache_minimum}
+    cause = _(CAUSES.get(miss.cause, UNEXPLAINED)).format(old=old, new=new, part=shorten(miss.reported), **figures)
     if miss.cause == "switched":  # nothing else matters then
         return cause
     obstacles = _("; ").join(_obstacles(miss))

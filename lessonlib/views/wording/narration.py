@@ -36,13 +36,12 @@ ROLES = {"agent": N_("agent"), "subagent": N_("subagent"), "summariser": N_("sum
 
 def conversation_names(conversations: list[Conversation]) -> dict[Conversation, str]:
     """A role that several conversations have is numbered."""
-    totals, seen, names = Counter(conversation.role for conversation in conversations), Counter[str](), {}
+    totals, so_far, names = Counter(each.role for each in conversations), Counter[str](), {}
     for conversation in conversations:
-        seen[conversation.role] += 1
-        kind = _("conversation") if conversation.role == "agent" else _(ROLES[conversation.role])
-        names[conversation] = (
-            f"{kind} {seen[conversation.role]}" if totals[conversation.role] > 1 else _(ROLES[conversation.role])
-        )
+        role = conversation.role
+        so_far[role] += 1
+        kind = _("conversation") if role == "agent" else _(ROLES[role])
+        names[conversation] = f"{kind} {so_far[role]}" if totals[role] > 1 else _(ROLES[role])
     return names
 
 
@@ -127,8 +126,6 @@ def sizes(step: Step) -> str:
     else:
         words = _("Request {n} is about {total:,} tokens. The API adds {added} of them.")
     words = words.format(source=provenance(exchange.real), **figures)
-    if unseen := step.seen.unseen_tokens(sent):
-        words += _(" About {n:,} more are sent, but are not in the context.").format(n=unseen)
     return join_sentences(words, unseen_wording.gap_size(exchange, step.seen))
 
 
