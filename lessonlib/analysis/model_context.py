@@ -9,7 +9,7 @@ from lessonlib.messages.blocks import Block
 from lessonlib.messages.context_edits import CLEAR_THINKING, Unseen, edit_asked_for, sight
 from lessonlib.messages.json_values import Json, as_dict, as_list
 from lessonlib.messages.models import facts
-from lessonlib.messages.usage import Usage, billed
+from lessonlib.messages.usage import INPUT_FIELDS, Usage, billed, whole
 from lessonlib.trace.events import Exchange
 from lessonlib.trace.request_store import Link, Request, fold
 
@@ -147,7 +147,8 @@ def passes(exchange: Exchange) -> list[tuple[str, Usage]]:
 def reported_tokens(exchange: Exchange) -> int:
     """The size of the context, which the bill counts again for each further pass."""
     listed = passes(exchange)
-    return listed[0][1].total if listed else exchange.usage.total
+    usage = as_dict(exchange.response.get("usage"))
+    return listed[0][1].total if listed else sum(whole(usage.get(name)) for name in INPUT_FIELDS)
 
 
 def unknown_tokens(exchange: Exchange, seen: Seen) -> int:

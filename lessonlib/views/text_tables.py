@@ -7,6 +7,8 @@ MAX_PADDED_WIDTH = 48
 
 
 def width(text: str) -> int:
+    if text.isascii():
+        return len(text)
     return sum(2 if east_asian_width(character) in ("W", "F") else 1 for character in text if not combining(character))
 
 

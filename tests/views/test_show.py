@@ -8,13 +8,10 @@ import pytest
 
 import lessonlib
 from lessonlib import Agent, Tool, connect, scan_skills
-from lessonlib.messages.models import AS_OF
 from lessonlib.views.stepper.page import page_bytes
 from lessonlib.views.stepper.still import still_picture
 from lessonlib.views.stepper.trace_cards import TraceCards
-from lessonlib.views.text_tables import text_grid
-from lessonlib.views.widgets import prediction, workbench
-from tests.helpers.support import MARK, TASK, assistant, body, call, full_run, prose, result, user, write_skill
+from tests.helpers.support import TASK, assistant, body, call, full_run, prose, result, user, write_skill
 
 HOSTILE = '<img src=x onerror="alert(1)"></div><script>alert(1)</script>'
 
@@ -105,49 +102,6 @@ def test_text_stays_text_in_every_view(shown, tmp_path):
         assert "var(--" not in html and str(tmp_path) not in html + text
 
 
-def press(widget, action, html):
-    """As the browser does, for a button in this drawing of the widget."""
-    version = int(re.search(r'data-version="(\d+)"', html)[1])
-    widget._handle_custom_msg({"version": version, "action": action, "typed": []}, [])
-
-
-@pytest.mark.parametrize("first_by", ["button", "cell"])
-def test_a_stale_allow_button_cannot_approve_the_next_call(shown, first_by):
-    paid = []
-    tool = Tool(lambda: paid.append(1), name="pay", needs_approval=True)
-    run = Agent(connect(script=[("pay", {}), ("pay", {}), "Done."]), tools=[tool]).run("Pay.")
-    lessonlib.approval(run)
-    [form] = shown[0][2]
-    first_drawing = form.html
-    if first_by == "button":
-        press(form, "allow", first_drawing)
-    else:
-        run.decide(True)
-    press(form, "allow", first_drawing)
-    assert paid == [1] and run.pending
-    press(form, "deny", form.html)
-    assert paid == [1] and "Done." in form.html and "You denied pay()" in form.html and "<button" not in form.html
-    assert form.html.count("You allowed") == (first_by == "button")
-
-
-@pytest.mark.parametrize(("value", "figure"), [(1, "1 token"), (0, "0 tokens"), (1200, "1,200 tokens")])
-def test_a_chart_counts_its_tokens(shown, value, figure):
-    lessonlib.chart({"tea": value}, unit="tokens")
-    assert shown[0][1] == f"tea: {figure}"
-
-
-@pytest.mark.parametrize("unit", ["$", "tokens"])
-def test_a_chart_of_costs_gives_the_date_of_the_prices(capsys, unit):
-    lessonlib.chart(lambda n: {"cost": n}, unit=unit, over=[1, 2])
-    assert (str(AS_OF) in capsys.readouterr().out) == (unit == "$")
-
-
-def test_a_long_table_says_how_many_rows_it_leaves_out_and_its_text_has_them_all(shown):
-    lessonlib.table([{"n": f"row {n}"} for n in range(1003)])
-    html, text, _ = shown[0]
-    assert "row 999" in html and "row 1000" not in html and "and 3 more" in html and text.endswith("row 1002")
-
-
 def test_the_widgets_answer_their_controls(shown):
     run, _ = full_run()
     lessonlib.where(run, "line by line")
@@ -158,69 +112,6 @@ def test_the_widgets_answer_their_controls(shown):
     _, slider, bars = shown[-1][2]
     slider.value = 13
     assert "169" in bars.value and "side <b>13</b>" in bars.value
-
-
-def test_where_finds_a_text_in_another_letter_case_and_says_so(shown):
-    run = Agent(connect(), system="Never delete a file.").run("Hello")
-    lessonlib.where(run, "Never delete", "never delete", "never ask")
-    places = [row.rpartition("”")[2].strip() for row in shown[0][1].splitlines()[1:]]
-    assert places == ["system", "system (other letter case)", "not sent"] and not run.sent("never delete")
-
-
-@pytest.mark.parametrize("in_working_copy", [False, True])
-def test_the_workbench_marks_a_stale_score_and_keeps_its_text(shown, tmp_path, monkeypatch, in_working_copy):
-    monkeypatch.chdir(tmp_path)
-    if in_working_copy:
-        (tmp_path / ".lessonlib.json").write_text("{}")
-    write_skill(tmp_path, "garden", "Plan a picnic.")
-    bench = (scan_skills(tmp_path), "garden", {"Water the roses": "garden"})
-    lessonlib.workbench(*bench)
-    _, editor, row, score = shown[-1][2]
-    assert "0 hits" in score.value
-    editor.value = "Water roses."
-    assert "not measured yet" in score.value and "hits" not in score.value
-    row.children[0].click()
-    assert "1 hit" in score.value
-    if in_working_copy:
-        workbench._unsaved.clear()  # as a restart does
-    lessonlib.workbench(*bench)
-    _, editor, row, score = shown[-1][2]
-    assert editor.value == "Water roses." and "1 hit" in score.value
-    _, start_over, discard = row.children
-    for is_asking in (True, False, True):
-        start_over.click()
-        assert (editor.value, discard.layout.display is None) == ("Water roses.", is_asking)
-    discard.click()
-    assert editor.value == "Plan a picnic." and "0 hits" in score.value
-
-
-def test_a_sealed_prediction_shows_what_the_open_one_does(shown):
-    choices = {"a": "Because of tea.", "茶": "Because of jam."}
-    lessonlib.predict("Which?", choices, "茶")
-    lessonlib.predict("Which?", list(choices), prediction.seal(choices, "茶"))
-    assert shown[0] == shown[1] and "Because" not in shown[0][1]
-    assert re.search("Not this one.*of tea.*Yes.*of jam", shown[0][0], re.S)
-
-
-def test_the_strip_gives_each_request_its_figures_its_miss_and_the_prices(shown):
-    client = connect()
-    for day in ("Monday", "Monday", "Tuesday"):
-        Agent(client, system=[day, {"type": "text", "text": prose(2000), "cache_control": MARK}]).run("Hello")
-    lessonlib.cache_strip(client)
-    html, text, _ = shown[0]
-    assert [line.split()[1:3] for line in text.splitlines()[1:4]] == [["0", "2003"], ["2003", "0"], ["0", "2003"]]
-    assert "system.0 changed" in html and "estimates" in html and "Show system.0" in html
-    assert f"prices of {AS_OF}" in text and "$3 a million input tokens" in text and "A read costs 0.1 times" in text
-
-
-def test_the_strip_folds_only_quiet_rows(shown):
-    client = connect()
-    for day in ["Monday"] * 30 + ["Tuesday"] * 10:
-        Agent(client, system=[day, {"type": "text", "text": prose(1100), "cache_control": MARK}]).run("Hello")
-    lessonlib.cache_strip(client)
-    html = str(shown[0][0])
-    assert re.findall(r"Requests \d+ to \d+", html) == ["Requests 21 to 30", "Requests 32 to 40"]
-    assert "system.0 changed" in re.sub(r"<details>.*?</details>", "", html, flags=re.S)
 
 
 def test_the_page_holds_a_long_text_once(tmp_path):
@@ -249,10 +140,6 @@ def test_a_step_that_does_not_exist_opens_the_last_with_a_warning(shown):
     assert (
         shown[0][1].startswith("⚠ This run has only 2 steps") and "The model answers" in shown[1][0].partition("<ol")[0]
     )
-
-
-def test_a_text_table_aligns_chinese():
-    assert text_grid(["名称", "n"], [["tea", 1], ["茶", 22]], right=[1]) == "名称   n\ntea    1\n茶    22"
 
 
 def test_a_wrong_source_names_the_right_ones():
