@@ -43,9 +43,6 @@ class Server(AbstractContextManager["Server"]):
         self._thread = threading.Thread(target=asyncio.run, args=[self._listen(sockets)], daemon=True)
         self._thread.start()
 
-    def __repr__(self) -> str:
-        return f"<Server: {self.url}, {'open' if self._thread.is_alive() else 'closed'}>"
-
     def __exit__(self, *exception: object) -> None:
         self.close()
 

@@ -63,7 +63,6 @@ def test_a_change_early_in_each_request_multiplies_neither_the_file_nor_memory(t
     for requests in (1, 1, 20):  # the first round pays for imports and caches
         tracemalloc.start()
         trace = trace_of_bodies(map(CHANGES[change], range(requests)))
-        gc.collect()
         memory.append(tracemalloc.get_traced_memory()[0])
         tracemalloc.stop()
         assert json.dumps(reopened(trace, tmp_path).requests) == json.dumps(trace.requests)

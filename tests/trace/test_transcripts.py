@@ -228,6 +228,14 @@ def test_a_subagent_whose_task_was_not_written_down_has_its_history_in_part_unkn
     assert trace.exchanges[2].conversation.parent and not trace.remarks and "Steps" in page(trace, audit(trace), "")
 
 
+def test_a_fork_whose_history_begins_in_another_file_has_it_in_part_unknown(tmp_path):
+    day = greeting(False)
+    day.say("Count")
+    day.delegate("Count the cups.").rows.insert(0, {"type": "fork-context-ref", "parentLastUuid": day.rows[0]["uuid"]})
+    trace = open_trace(day.write(tmp_path))
+    assert ["messages" in each.unknown for each in trace.exchanges] == [False, False, True, True]
+
+
 def test_rows_may_come_before_their_parents_or_stand_in_a_circle(tmp_path):
     day = greeting(False)
     day.read("Leaves.")

@@ -63,7 +63,7 @@ class RowTree:
     """Follows the rows of one file from parent to child, over its branches, repeats and compactions."""
 
     def __init__(self, file: TranscriptFile) -> None:
-        self.by_uuid: dict[str, PlacedRow] = {}  # by uuid; of a row that has moved, the latest
+        self.by_uuid: dict[str, PlacedRow] = {}  # of a row that has moved, the latest
         self.originals: dict[str, PlacedRow] = {}  # and the first
         self._file = file
         self._last: dict[tuple[bool, str], PlacedRow] = {}
@@ -84,7 +84,7 @@ class RowTree:
     def start_of(self, row: Row) -> History:
         """The history before the row."""
         parent = self.parent_of(row)
-        history = parent.history if parent else History()
+        history = parent.history if parent else History(has_gap=self._file.is_fork)
         if row.parent and row.parent not in self.by_uuid:
             return History(history, UserBlocks([]) if history.item else None, history.latest, has_gap=True)
         return history

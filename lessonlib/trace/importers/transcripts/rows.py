@@ -108,6 +108,7 @@ class TranscriptFile:
         self.callers: dict[str, Reply] = {}  # by the id of a call
         self.agent_calls: dict[str, str] = {}  # for a subagent's id, that of the call which started it
         self.answered: set[str] = set()  # calls that ran without an error
+        self.is_fork = False  # its history begins in another file
         self._items: dict[str, Item] = {}  # by uuid, since a row may be written again
         self._replies: dict[tuple[bool, str, str], Reply] = {}
 
@@ -177,6 +178,8 @@ class TranscriptFile:
                 return _boundary(as_dict(row.get("compactMetadata")))
             case "api-request", _:
                 return _hashed_request(row)
+            case "fork-context-ref", _:
+                self.is_fork = True
         return None
 
     def _user_blocks(self, row: Json) -> UserBlocks:
