@@ -9,13 +9,14 @@ import subprocess
 import sys
 import weakref
 from contextlib import contextmanager
+from types import SimpleNamespace
 from unittest.mock import Mock
 
 import httpx2
 import pytest
 
 from lessonlib import open_trace, serve
-from lessonlib.cli import main
+from lessonlib.cli import main, serving
 from lessonlib.offline.api import cache
 from lessonlib.offline.api.endpoint import OfflineAPI
 from lessonlib.server import records
@@ -51,6 +52,11 @@ def test_however_the_command_ends_its_private_file_opens_whole(tmp_path, name, s
     saved = open_trace(path)
     assert (saved.requests, saved.problems) == ([body(user("One")), body(user("Two"))], [])
     assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_on_windows_the_printed_line_is_for_cmd(monkeypatch):
+    monkeypatch.setattr(serving, "os", SimpleNamespace(name="nt"))
+    assert serving.pointer("URL") == 'set "ANTHROPIC_BASE_URL=URL" && set "ANTHROPIC_API_KEY=offline" &&'
 
 
 def test_a_port_in_use_is_said_plainly_and_leaves_no_file(tmp_path, capsys):

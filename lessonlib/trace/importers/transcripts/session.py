@@ -78,13 +78,13 @@ class _Session:
         self.subagents = Subagents(files)
         self._store, self._rebuilder = store, rebuilder
         every_row = (row for file in files for row in file.rows)
-        self._sent = {row.item.id: row for row in every_row if isinstance(row.item, rows.HashedRequest)}
+        self._request_rows = {row.item.id: row for row in every_row if isinstance(row.item, rows.HashedRequest)}
         self._hashed: dict[str, Exchange] = {}  # by the request's id
         self._placed_rows: dict[str, PlacedRow] = {}  # of the files that have been followed
         self._done: set[object] = set()  # items, which a repeated row brings again
-        self._counted: dict[str, Path] = {}  # where each reply's id was first seen
+        self._reply_files: dict[str, Path] = {}  # where each reply's id was first seen
         self._asked: dict[History | None, Exchange] = {}  # by the history that it was made from
-        self._open: dict[Conversation, Exchange] = {}  # the conversation's latest request, while it has no answer
+        self._waiting: dict[Conversation, Exchange] = {}  # its latest request, while that has no answer
         self._side_calls: dict[Conversation, Exchange] = {}
         self._entries: list[tuple[float, Entry]] = []
 
@@ -139,7 +139,7 @@ class _Session:
             rebuilt = self._rebuilder.rebuild(row.item)
             exchange = Exchange(rebuilt.request, conversation, time=row.time, unknown=rebuilt.unknown, unanswered=True)
             exchange.fidelity = "partial" if rebuilt.unknown else "exact"
-            self._hashed[row.item.id] = self._open[conversation] = exchange
+            self._hashed[row.item.id] = self._waiting[conversation] = exchange
             self._add(row.time, exchange)
         return self._hashed[row.item.id]
 
@@ -159,7 +159,7 @@ class _Session:
 
     def _replied(self, reply: rows.Reply, placed: PlacedRow, start: History, time: float | None, path: Path) -> None:
         exchange = self._hashed_exchange_of(reply, placed, start)
-        is_copy = reply.id and self._counted.setdefault(reply.id, path) != path
+        is_copy = reply.id and self._reply_files.setdefault(reply.id, path) != path
         if exchange or not is_copy:
             params = {"model": reply.facts["model"]} if "model" in reply.facts else {}
             exchange = self._asked[start] = exchange or self._partial_exchange(placed, start, params, time)
@@ -167,7 +167,7 @@ class _Session:
 
     def _hashed_exchange_of(self, reply: rows.Reply, placed: PlacedRow, start: History) -> Exchange | None:
         """The request that this reply names, unless its row was broken or another reply has answered it."""
-        sent = self._sent.get(reply.request_ref)
+        sent = self._request_rows.get(reply.request_ref)
         if not sent or (sent.item in self._done and reply.request_ref not in self._hashed):
             return None
         self._done.add(sent.item)
@@ -183,16 +183,17 @@ class _Session:
 
     def _answer(self, exchange: Exchange, response: Json, status: int = 200) -> None:
         exchange.response, exchange.status, exchange.unanswered = response, status, False
-        self._open.pop(exchange.conversation, None)
+        self._waiting.pop(exchange.conversation, None)
 
     def _failed(self, failure: rows.Failure, placed: PlacedRow, time: float | None) -> None:
         """Without a status, the request may never have left."""
-        if not failure.status or (placed.conversation not in self._open and self._hashed):
+        waiting = self._waiting.get(placed.conversation)
+        if not failure.status or (self._hashed and not waiting):
             self._add(placed.row.time, Note(placed.conversation, Halted("quoted", failure.message)))
             return
         before = self._exchange_before(placed.history)
         params = before.request.settings if before else {}
-        exchange = self._open.get(placed.conversation) or self._partial_exchange(placed, placed.history, params, time)
+        exchange = waiting or self._partial_exchange(placed, placed.history, params, time)
         self._answer(exchange, {"type": "error", "error": {"message": failure.message}}, failure.status)
 
     def _exchange_before(self, history: History) -> Exchange | None:
