@@ -24,7 +24,7 @@ def serve(options: argparse.Namespace) -> int:
         say(_("The offline API is at {url}. To step through its requests, open this address:").format(url=server.url))
         say(f"\n  {server.viewer_url}\n")
         say(_("In another terminal, run this, or put your own program in the place of claude:"))
-        say(f"\n  {pointer(server.url)} claude\n")
+        say(f"\n  {client_command(server.url)}\n")
         if options.call_tools:
             say(_("The model may call any tool, and your client will really run it."))
         else:
@@ -38,11 +38,12 @@ def serve(options: argparse.Namespace) -> int:
     return 0
 
 
-def pointer(url: str) -> str:
-    """What Claude Code and the SDKs read. The key is made up, and stands in the place of a real one."""
-    if os.name == "nt":
-        return f'set "ANTHROPIC_BASE_URL={url}" && set "ANTHROPIC_API_KEY=offline" &&'
-    return f"ANTHROPIC_BASE_URL={url} ANTHROPIC_API_KEY=offline"
+def client_command(url: str) -> str:
+    """Sets what Claude Code and the SDKs read. The key is made up, and stands in the place of a real one."""
+    address, key = f"ANTHROPIC_BASE_URL={url}", "ANTHROPIC_API_KEY=offline"
+    if os.name == "nt":  # for the Command Prompt and PowerShell alike. A space before && would join the value
+        return f'cmd /c "set {address}&& set {key}&& claude"'
+    return f"{address} {key} claude"
 
 
 def add_commands(commands: Commands) -> None:

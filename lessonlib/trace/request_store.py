@@ -7,6 +7,7 @@ import hashlib
 import marshal
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
 from typing import Any, TypeVar
 
@@ -49,7 +50,12 @@ class Link:
 
     def tokens(self, tokenizer: int) -> int:
         """Up to and including itself. Counted only when asked, so that a request too large to send costs nothing."""
-        for link in reversed([*takewhile(lambda each: not each._sizes, backwards(self))]):
+        uncounted: list[Link] = []
+        link: Link | None = self
+        while link and not link._sizes:
+            uncounted.append(link)
+            link = link.parent
+        for link in reversed(uncounted):
             before = link.parent._sizes if link.parent else (0, 0)
             link._sizes = tuple(before[n] + sum(block.sizes[n] for block in link.blocks) for n in (0, 1))
         return self._sizes[tokenizer]
@@ -63,7 +69,11 @@ def backwards(link: Link | None) -> Iterator[Link]:
 
 def fold(tail: Link | None, known: dict[Link | None, State], step: Callable[[State, Link], State]) -> State:
     """The state after `tail`. `known` holds the first state under None, and keeps every one that is worked out."""
-    for link in reversed([*takewhile(lambda each: each not in known, backwards(tail))]):
+    unknown, link = [], tail
+    while link and link not in known:
+        unknown.append(link)
+        link = link.parent
+    for link in reversed(unknown):
         known[link] = step(known[link.parent], link)
     return known[tail]
 
@@ -118,7 +128,7 @@ class Request:
         """The names of the bodies that it carries."""
         return {name for tail in self.tails.values() if tail for name in tail.skills}
 
-    @property
+    @cached_property
     def tokenizer(self) -> int:
         return facts(self.settings.get("model")).tokenizer
 

@@ -9,7 +9,6 @@ import subprocess
 import sys
 import weakref
 from contextlib import contextmanager
-from types import SimpleNamespace
 from unittest.mock import Mock
 
 import httpx2
@@ -54,9 +53,11 @@ def test_however_the_command_ends_its_private_file_opens_whole(tmp_path, name, s
     assert path.stat().st_mode & 0o777 == 0o600
 
 
-def test_on_windows_the_printed_line_is_for_cmd(monkeypatch):
-    monkeypatch.setattr(serving, "os", SimpleNamespace(name="nt"))
-    assert serving.pointer("URL") == 'set "ANTHROPIC_BASE_URL=URL" && set "ANTHROPIC_API_KEY=offline" &&'
+def test_the_printed_command_points_a_client_here_in_this_systems_shell():
+    show_variables = "set ANTHROPIC_" if os.name == "nt" else "env"
+    line = serving.client_command("http://127.0.0.1:8765").replace("claude", show_variables)
+    shown = subprocess.run(line, shell=True, capture_output=True, text=True).stdout.splitlines()
+    assert {"ANTHROPIC_BASE_URL=http://127.0.0.1:8765", "ANTHROPIC_API_KEY=offline"} <= set(shown)
 
 
 def test_a_port_in_use_is_said_plainly_and_leaves_no_file(tmp_path, capsys):
