@@ -1,5 +1,4 @@
 import os
-import shutil
 import socket
 import tempfile
 from functools import partial
@@ -13,15 +12,6 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=150, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
-MEMORY_DISK = Path("/dev/shm")
-
-
-def pytest_configure(config):
-    """Thousands of workspaces and working copies come and go, which takes twice as long on a disk."""
-    if "TMPDIR" not in os.environ and os.access(MEMORY_DISK, os.W_OK) and shutil.disk_usage(MEMORY_DISK).free > 2**31:
-        folder = tempfile.TemporaryDirectory(dir=MEMORY_DISK, ignore_cleanup_errors=True)
-        config.add_cleanup(folder.cleanup)
-        os.environ["TMPDIR"] = tempfile.tempdir = folder.name
 
 
 def pytest_collection_modifyitems(items):
@@ -35,9 +25,6 @@ def stay_on_this_machine(monkeypatch):
     for name in list(os.environ):
         if name.startswith("ANTHROPIC_") or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
-    # No test speaks TLS. A folder of certificates is read on demand, but a file is read whole by each new client.
-    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
-    monkeypatch.setenv("SSL_CERT_DIR", str(Path(__file__).parent))
     connect = socket.socket.connect
 
     def guarded(self, address):

@@ -18,16 +18,16 @@ def test_a_learner_stops_half_way_comes_back_and_finishes(browser, tmp_path):
         tab.run(f'check("{exercise.name}"')
 
     with server(work, tmp_path) as lab:
-        tab = Notebook(browser, *lab, LESSON)
-        tab.select(first.answers[0].stub)
-        tab.command("notebook:run-all-above")
-        solve(first)
-        tab.save()
-        tab.close()
-    assert "✓ loader, ○ pair, ○ repair" in lessonlib("status", cwd=work / "data").stdout
-
-    with server(work, tmp_path) as lab:
         tab = Notebook(browser, *lab, "00_start_here.ipynb")
+        with tab.showing(LESSON):  # which ends with its kernel
+            tab.select(first.answers[0].stub)
+            tab.command("notebook:run-all-above")
+            solve(first)
+            tab.save()
+        assert "✓ loader, ○ pair, ○ repair" in lessonlib("status", cwd=work / "data").stdout
+        assert lessonlib("init", work).returncode == 0  # the update that each start of `lessonlib lab` makes
+
+        tab.wait_until_shown("00_start_here.ipynb")
         tab.run("progress()")
         expect(tab.cell("progress()")).to_contain_text("✓ loader")
         tab.page.get_by_role("link", name=re.compile("Go on with 03.*“pair”")).click()

@@ -27,9 +27,9 @@ POLL_MS = 50  # by default, waiting makes the browser draw 60 frames a second
 
 
 @contextmanager
-def chromium(*more_flags):
+def chromium():
     with sync_playwright() as playwright:
-        flags = [*QUIET, "--disable-gpu", f"--disable-features={','.join(UNUSED_FEATURES)}", *more_flags]
+        flags = [*QUIET, "--disable-gpu", f"--disable-features={','.join(UNUSED_FEATURES)}"]
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
         yield browser
         browser.close()

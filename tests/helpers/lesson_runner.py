@@ -1,17 +1,14 @@
 """Run a lesson's own cells in this process, solved, with edits of the kind a learner makes."""
 
-import ast
 import atexit
 import io
-import pickle
 import sys
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from copy import deepcopy
 from functools import cache
-from types import SimpleNamespace
 
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
-from IPython.core.inputtransformer2 import TransformerManager
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
@@ -19,19 +16,15 @@ from lessonlib.authoring.source import pick, read_lesson, source_paths
 from lessonlib.learner.exercise_cells import scoped
 from lessonlib.locations import stock_course
 
-# IPython would tokenise and parse a cell again at each run.
-_as_python = cache(TransformerManager().transform_cell)
-_as_tree = cache(ast.parse)
-
 
 @cache
-def _pickled(path):
-    return pickle.dumps(read_lesson(path))
+def _lesson(number):
+    return read_lesson(pick(source_paths(stock_course()), number))
 
 
 def stock_lesson(number):
     """A copy, which the test may change."""
-    return pickle.loads(_pickled(pick(source_paths(stock_course()), number)))
+    return deepcopy(_lesson(number))
 
 
 class _Displays(DisplayPublisher):
@@ -65,10 +58,7 @@ class Session:
         self._become(None, self._main)
         config = Config(HistoryManager={"enabled": False}, InteractiveShell={"separate_out2": "", "xmode": "Minimal"})
         self._shell = _Shell.instance(config=config, display_pub_class=_Displays, displayhook_class=_Results)
-        self._shell.input_transformer_manager.transform_cell = _as_python
-        self._shell.compile.ast_parse = lambda source, filename: _as_tree(source)
-        # This would keep every test's variables to the end of the run, and then collect garbage once for each shell.
-        atexit.unregister(self._shell.atexit_operations)
+        atexit.unregister(self._shell.atexit_operations)  # it would keep every test's variables to the end of the run
         self._notebook = sys.modules["__main__"]
         self.variables = self._shell.user_ns
         self.verdicts = self._shell.verdicts = {}
@@ -87,7 +77,6 @@ class Session:
 
     def run(self, text, as_built=True):
         """Run one cell, and return what it showed. A check gets its own scope, as the build gives it."""
-        self._shell.autoawait = "await" in text  # IPython would compile each cell twice to find that out
         self._become(self._shell, self._notebook)
         try:
             with redirect_stdout(io.StringIO()) as shown, redirect_stderr(shown):
@@ -108,18 +97,46 @@ class Session:
         return self.verdicts[exercise.name]
 
 
-def run_lesson(number, until, edits=None, checks=(), as_built=True):
-    """Run up to the first cell that holds `until`, after replacing each key of `edits` by its value.
-
-    On the way it runs only the checks that hold one of `checks`. Returns the notebook's variables, with what that last
-    cell showed as `.shown`, and the checks' verdicts as `.statuses`. Unless `as_built`, the checks' variables too.
-    """
-    code, wanted = stock_lesson(number).code, [until, *checks]
-    cells = [cell.text for cell in code if cell.kind != "check" or any(text in cell.text for text in wanted)]
-    cells = cells[: next(n for n, text in enumerate(cells) if until in text) + 1]
+def _edited(cells, edits):
     for old, new in (edits or {}).items():
         assert any(old in text for text in cells), f"The lesson no longer holds {old!r}."
         cells = [text.replace(old, new) for text in cells]
+    return cells
+
+
+class RunLesson:
+    """A lesson that has run up to a cell. Its attributes are the notebook's variables."""
+
+    def __init__(self, session, cells, shown):
+        self._session, self._cells, self.shown = session, cells, shown
+
+    def __getattr__(self, name):
+        if name not in self._session.variables:
+            raise AttributeError(name)
+        return self._session.variables[name]
+
+    def rerun(self, text, edits=None):
+        """Run the first cell that holds this text, with these edits. Returns what it showed."""
+        [cell] = _edited([next(cell for cell in self._cells if text in cell)], edits)
+        return self._session.run(cell)
+
+    @contextmanager
+    def editing(self, text, edits):
+        """Run that cell with these edits, and yield what it showed. Afterwards it runs again as written."""
+        try:
+            yield self.rerun(text, edits)
+        finally:
+            self.rerun(text)
+
+
+def run_lesson(number, until, edits=None, as_built=True):
+    """Run up to the first cell that holds `until`, after replacing each key of `edits` by its value.
+
+    Earlier checks are left out. `.shown` is what the last cell showed. Unless `as_built`, a check keeps its variables.
+    """
+    code = stock_lesson(number).code
+    last = next(n for n, cell in enumerate(code) if until in cell.text)
+    cells = _edited([cell.text for cell in code[:last] if cell.kind != "check"] + [code[last].text], edits)
     session = Session()
-    everything = [session.run(text, as_built) for text in cells]
-    return SimpleNamespace(**session.variables | {"shown": everything[-1], "statuses": session.statuses})
+    shown = [session.run(text, as_built) for text in cells]
+    return RunLesson(session, [cell.text for cell in code], shown[-1])

@@ -78,19 +78,20 @@ def test_a_new_skill_reaches_only_the_next_conversation():
     assert [line.split()[-1] for line in shown.splitlines()] == ["False", "True"]
 
 
-def test_preloaded_rules_compete_until_the_other_four_are_removed():
-    crowded = run_lesson(7, "crowded, eager")
-    assert "tables added: 0" in crowded.shown and crowded.preloaded.answer.startswith("Checklist: May I")
-    assert [call.name for call in crowded.preloaded.calls].count("read_file") == 4
-    alone = run_lesson(7, "crowded, eager", {"start(system=bodies(skills.skills))": "start(system=bodies([BACKUP]))"})
-    assert "tables added: 2" in alone.shown
+def test_preloaded_rules_compete_until_the_other_four_are_removed(lesson):
+    assert "tables added: 0" in lesson.rerun("crowded, eager") and lesson.preloaded.answer.startswith(
+        "Checklist: May I"
+    )
+    assert [call.name for call in lesson.preloaded.calls].count("read_file") == 4
+    with lesson.editing("crowded, eager", {"bodies(skills.skills))": "bodies([BACKUP]))"}) as shown:
+        assert "tables added: 2" in shown
 
 
 def test_the_three_designs_trade_tokens_for_misses(lesson):
     everything, retrieval, asking = map(lesson.measure, lesson.designs)
     assert everything["misses"] == 0 < min(retrieval["misses"], asking["misses"])
     assert everything["average tokens"] > max(retrieval["average tokens"], asking["average tokens"])
-    shown = run_lesson(7, "hasty =").shown
+    shown = lesson.rerun("hasty =")
     assert [line.split()[-1] for line in shown.splitlines()] == ["True", "True", "False"]
 
 
@@ -105,6 +106,7 @@ def test_the_three_designs_trade_tokens_for_misses(lesson):
         ("Check citations, references and the bibliography. 修改摘要、引用或参考文献", "failed"),
     ],
 )
-def test_the_unseen_requests_are_fair_to_honest_descriptions(description, outcome):
+def test_the_unseen_requests_are_fair_to_honest_descriptions(lesson, description, outcome):
     solution = "Check citations against the references in the bibliography. 核对引用和参考文献。"
-    assert f"description: {outcome}" in run_lesson(7, 'check("description"', {solution: description}).shown
+    with lesson.editing(solution, {solution: description}):
+        assert f"description: {outcome}" in lesson.rerun('check("description"')

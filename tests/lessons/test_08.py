@@ -12,7 +12,7 @@ def lesson():
 
 def test_requests_only_grow_until_a_small_window_refuses(lesson):
     assert lesson.sizes == sorted(set(lesson.sizes))
-    assert "400 prompt is too long" in run_lesson(8, "WINDOW = ").shown
+    assert "400 prompt is too long" in lesson.rerun("WINDOW = ")
     roomy = run_lesson(8, "⚠", {"WINDOW = 4500": "WINDOW = 9000"})
     assert not any(roomy.refused) and roomy.shown.startswith("⚠")
 
@@ -23,9 +23,10 @@ def test_compaction_makes_room_by_hand_or_by_itself(lesson):
     assert max(map(lesson.estimate_tokens, lesson.auto.trace.requests)) < lesson.WINDOW < lesson.sizes[-1]
 
 
-def test_compaction_loses_the_rule_and_so_the_file():
-    assert "still exists: False" in run_lesson(8, "still exists").shown
-    assert "still exists: True" in run_lesson(8, "still exists", {"compacted.compact(keep=1)": ""}).shown
+def test_compaction_loses_the_rule_and_so_the_file(lesson):
+    assert "still exists: False" in lesson.rerun("still exists")
+    with lesson.editing("still exists", {"compacted.compact(keep=1)": ""}) as shown:
+        assert "still exists: True" in shown
 
 
 def test_each_remedy_saves_the_file_and_keeping_bodies_costs_room(lesson):
@@ -35,17 +36,18 @@ def test_each_remedy_saves_the_file_and_keeping_bodies_costs_room(lesson):
     assert protect["tokens after"] > 0.95 * protect["tokens before"]
 
 
-def test_only_reloading_sees_an_edited_guide():
-    protected, reloaded = run_lesson(8, "for mode in").shown.splitlines()
+def test_only_reloading_sees_an_edited_guide(lesson):
+    protected, reloaded = lesson.rerun("for mode in").splitlines()
     assert "seven years" in protected and "ten years" in reloaded
 
 
-def test_a_list_of_past_loads_keeps_the_rule_out():
-    def outcomes(edits=None):
-        return [line.split()[-1] for line in run_lesson(8, "keeps a list", edits).shown.splitlines()]
+def test_a_list_of_past_loads_keeps_the_rule_out(lesson):
+    def outcomes():
+        return [line.split()[-1] for line in lesson.rerun("keeps a list").splitlines()]
 
     assert outcomes() == ["False", "True"]
-    assert outcomes({"loaded.add(name)": "pass"}) == ["True", "True"]
+    with lesson.editing("loaded.add(name)", {"loaded.add(name)": "pass"}):
+        assert outcomes() == ["True", "True"]
 
 
 def test_only_a_cut_between_call_and_result_is_refused(lesson):
@@ -53,15 +55,15 @@ def test_only_a_cut_between_call_and_result_is_refused(lesson):
     assert not lesson.refusal(lesson.history[-4:]) and not lesson.refusal(lesson.history[-8:])
 
 
-def test_clearing_before_summarising_loses_the_fact():
-    kept, cleared = run_lesson(8, "for clear_first").shown.splitlines()
+def test_clearing_before_summarising_loses_the_fact(lesson):
+    kept, cleared = lesson.rerun("for clear_first").splitlines()
     assert "Thursday" in kept and "cannot see" in cleared
 
 
 def test_compaction_resets_the_cache(lesson):
     assert lesson.cached.trace.exchanges[-2].usage.read == 0
-    untouched = run_lesson(8, "cache_strip(cached)", {"cached.compact(keep=1)": ""})
-    assert untouched.cached.trace.exchanges[-2].usage.read > 0
+    with lesson.editing("cache_strip(cached)", {"cached.compact(keep=1)": ""}):
+        assert lesson.cached.trace.exchanges[-2].usage.read > 0
 
 
 def test_memory_is_filtered_fetched_on_demand_and_expires(lesson):

@@ -118,8 +118,8 @@ def test_the_check_slims_the_request_that_the_lesson_showed():
     lesson = run_lesson(9, 'check("slim"', as_built=False)
     settings = lesson.stock_settings(lesson.Workspace("project"))
     assert lesson.Agent(lesson.connect(), **settings).run("hello").requests[0] == lesson.request
-    unslimmed = run_lesson(9, 'check("slim"', {SOLUTION: 'settings["tools"]'})
-    assert f"the goal is {lesson.GOAL:,}." in unslimmed.shown
+    lesson.rerun(SOLUTION, {SOLUTION: 'settings["tools"]'})
+    assert f"the goal is {lesson.GOAL:,}." in lesson.rerun('check("slim"')
 
 
 @pytest.mark.parametrize(
@@ -132,5 +132,6 @@ def test_the_check_slims_the_request_that_the_lesson_showed():
     ],
     ids=["short manuals", "a skipped step", "no approval", "another project's tools"],
 )
-def test_slimming_passes_only_while_the_task_succeeds(tools, outcome):
-    assert outcome in run_lesson(9, 'check("slim"', {SOLUTION: tools}).shown
+def test_slimming_passes_only_while_the_task_succeeds(lesson, tools, outcome):
+    with lesson.editing(SOLUTION, {SOLUTION: tools}):
+        assert outcome in lesson.rerun('check("slim"')

@@ -15,7 +15,6 @@ FAULTS = {
     "permit": "prompt-only-permission",
     "compact": "lost-skill",
 }
-WHOLE = 'check("whole-agent"'
 
 
 @pytest.fixture(scope="module")
@@ -84,9 +83,10 @@ def test_on_the_newest_models_the_old_stamp_is_refused_and_the_repaired_desk_is_
         ("offer", '["When a skill fits, call load_skill with its name.", *lines])', "lines)"),
     ],
 )
-def test_other_honest_repairs_pass(name, old, new):
-    lesson = run_lesson(14, WHOLE, {old: new}, checks=[f'check("{name}"'])
-    assert lesson.statuses == {name: "passed", "whole-agent": "passed"}
+def test_other_honest_repairs_pass(lesson, name, old, new):
+    with lesson.editing(old, {old: new}):
+        for exercise in (name, "whole-agent"):
+            assert f"{exercise}: passed" in lesson.rerun(f'check("{exercise}"')
 
 
 def test_the_permission_heuristic_gives_a_false_alarm_and_a_miss(lesson):
@@ -106,5 +106,6 @@ def test_the_samples_for_the_learners_own_work(lesson):
     assert "no frontmatter" in lesson.shown and "too vague" in lesson.shown
 
 
-def test_the_sample_application_is_clean_without_its_visitor_number():
-    assert "No findings" in run_lesson(14, "with serve()", {"Visitor {visitor}.": ""}).shown
+def test_the_sample_application_is_clean_without_its_visitor_number(lesson):
+    with lesson.editing("with serve()", {"Visitor {visitor}.": ""}) as shown:
+        assert "No findings" in shown

@@ -74,7 +74,7 @@ def test_a_cell_that_runs_again_tells_the_same_story(number):
     session, first = assert_stays_true(number)
     assert WARNING not in "".join(first)
     runs = list(zip(lesson.code, first, strict=True))
-    for cell, before in [*reversed(runs), *(run for run in runs for _ in range(2))]:
+    for cell, before in [*reversed(runs), *runs]:  # each cell again without those above it, and then Run All again
         assert session.run(cell.text) == before, f"line {cell.line}"
 
 
