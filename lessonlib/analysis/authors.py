@@ -3,9 +3,9 @@
 from typing import Literal, NamedTuple
 
 from lessonlib.messages.blocks import Block, element_blocks
+from lessonlib.messages.harness_tags import Kind, Piece
 from lessonlib.messages.harness_text import FORKED, LOADERS, is_stand_in
 from lessonlib.messages.json_values import dump
-from lessonlib.messages.text_pieces import Kind, Piece
 from lessonlib.trace.events import Conversation, Entry, Exchange, Note
 from lessonlib.trace.harness_events import Stored
 

@@ -102,7 +102,7 @@ class Block:
         """Can it make what the model sees differ from what was sent?"""
         return self.is_deferred or self.is_fleeting or self.kind == "compaction"
 
-    @cached_property
+    @property
     def references(self) -> list[str]:
         """The tools that a search's result, or the addition of a tool, brings into sight."""
         match self.kind:

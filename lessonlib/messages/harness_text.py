@@ -5,9 +5,7 @@ from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from lessonlib.messages.blocks import Block
-from lessonlib.messages.json_values import as_dict
-from lessonlib.messages.pairing import with_calls
-from lessonlib.messages.text_pieces import (
+from lessonlib.messages.harness_tags import (
     KEPT_SKILL,
     SKILL_FOLDER,
     SUMMARY_REQUEST,
@@ -16,6 +14,8 @@ from lessonlib.messages.text_pieces import (
     tagged_pieces,
     text_pieces,
 )
+from lessonlib.messages.json_values import as_dict
+from lessonlib.messages.pairing import with_calls
 
 LOADERS = ("load_skill", "Skill")
 SKILL_TAG = re.compile(r'<skill name="([^"\n]{0,300})"[^>\n]{0,300}>(.*?)(?:</skill>|\Z)', re.S)

@@ -1,9 +1,9 @@
 """Which conversation a request belongs to, worked out from its content when no harness says."""
 
 from lessonlib.messages.blocks import Block
+from lessonlib.messages.harness_tags import SUMMARY_REQUEST
 from lessonlib.messages.harness_text import asks_for_summary
 from lessonlib.messages.json_values import Json, as_dict
-from lessonlib.messages.text_pieces import SUMMARY_REQUEST
 from lessonlib.trace import claude_code
 from lessonlib.trace.continuation import Traits, continued
 from lessonlib.trace.events import Conversation, Exchange

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lessonlib.messages.blocks import request_blocks
+from lessonlib.messages.harness_tags import text_pieces
 from lessonlib.messages.harness_text import asks_for_summary, is_summary, skill_bodies, users_words
-from lessonlib.messages.text_pieces import text_pieces
 from lessonlib.trace.conversations import Log
 from lessonlib.views.cards import cards_of
 from tests.helpers.support import assistant, body, call, result, text, user

@@ -1,22 +1,21 @@
 """All that viewer.js draws, as JSON. Texts, cards, nodes and panes are each listed once, and named by position."""
 
 import json
-from collections.abc import Hashable, Iterator
-from itertools import chain
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, Generic, TypeVar
 
 from lessonlib.analysis.model_context import unknown_tokens
-from lessonlib.analysis.steps import Step
 from lessonlib.i18n import _
 from lessonlib.messages.blocks import SECTIONS
 from lessonlib.messages.json_values import Json, dump, strings
 from lessonlib.views.cards import AUTHORS, BADGES, ROOMS, Card
 from lessonlib.views.markup import COLOURS, macros
 from lessonlib.views.stepper.pictures import Pane, picture_of
-from lessonlib.views.stepper.trace_cards import TraceCards
+from lessonlib.views.stepper.trace_cards import Node, TraceCards
 from lessonlib.views.wording import narration
 
 MAX_DEPTH = 40  # JSON that lies deeper is written out on one line
+_compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 Item = TypeVar("Item", bound=Hashable)
 
 
@@ -32,40 +31,43 @@ class ViewerData:
     def __init__(self, cards: TraceCards) -> None:
         self._cards = cards
         self._texts, self._panes = Listed[str](), Listed[Pane]()
-        self._rows: list[Json] = []  # of the map: each request, and each compaction
+        self._row_steps: list[int] = []  # the map has a row for each request, and each compaction
         self._row_of: dict[int, int] = {}
         self._conversations: dict[object, int] = {conversation: n for n, conversation in enumerate(cards.names)}
 
     def as_json(self, start: int, conversation: int | None = None) -> Iterator[bytes]:
-        """The texts are most of it, so they come one at a time, and a large page is never whole in memory."""
-        encoder = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False)
-        layout = encoder.encode(self._layout() | {"start": start, "conversation": conversation})
-        for part in chain(['{"layout":', layout, ',"texts":'], encoder.iterencode(list(self._texts)), ["}"]):
-            yield part.encode(errors="backslashreplace")  # half a character becomes its JSON escape
-
-    def _layout(self) -> Json:
-        cards = self._cards
-        steps = [self._step(index, step) for index, step in enumerate(cards.steps)]  # this also makes the cards
-        return {
-            "shell": macros("stepper").shell(len(steps), cards.names.values()),
+        """An item at a time, so that a large page is never whole in memory."""
+        names = self._cards.names
+        setup = {
+            "start": start,
+            "conversation": conversation,
+            "shell": macros("stepper").shell(len(self._cards.steps), names.values()),
             "words": _words(),
             "rooms": ROOMS,
             "authors": {author: {"name": _(name), "rgb": COLOURS[hue]} for author, (name, hue) in AUTHORS.items()},
-            "parents": [self._conversations.get(each.parent) for each in cards.names],
-            "steps": steps,
-            "rows": self._rows,
-            "panes": [pane._asdict() | {"node": pane.node and pane.node.id} for pane in self._panes],
-            "nodes": [
-                {"parent": node.parent and node.parent.id, "cards": node.cards, "raw": self._raw(node.link.value)}
-                for node in cards.nodes.values()
-            ],
-            "cards": [self._card(card) for card in cards.all],
+            "parents": [self._conversations.get(each.parent) for each in names],
         }
+        yield b'{"setup":' + _encoded(setup)
+        for name, items in self._lists():
+            yield b',"%b":[' % name
+            yield from (b"," + _encoded(item) if position else _encoded(item) for position, item in enumerate(items))
+            yield b"]"
+        yield b"}"
 
-    def _step(self, index: int, step: Step) -> Json:
+    def _lists(self) -> Iterator[tuple[bytes, Iterable[object]]]:
+        """Writing one list fills those that come after it."""
+        yield b"steps", map(self._step, range(len(self._cards.steps)))
+        yield b"rows", map(self._row, self._row_steps)
+        yield b"panes", (pane._asdict() | {"node": pane.node and pane.node.id} for pane in self._panes)
+        yield b"nodes", map(self._node, self._cards.nodes.values())
+        yield b"cards", map(self._card, self._cards.all)
+        yield b"texts", self._texts
+
+    def _step(self, index: int) -> Json:
+        step = self._cards.steps[index]
         if step.kind in ("request", "compaction"):
-            self._row_of[id(step.request)] = len(self._rows)
-            self._rows.append(self._row(index, step))
+            self._row_of[id(step.request)] = len(self._row_steps)
+            self._row_steps.append(index)
         picture = picture_of(self._cards, index)
         contexts = [each._asdict() | {"panes": [self._panes[pane] for pane in each.panes]} for each in picture.contexts]
         raw = None  # what Raw JSON shows above the request
@@ -77,7 +79,8 @@ class ViewerData:
         conversation, row = self._conversations[step.conversation], self._row_of[id(step.request)]
         return picture._asdict() | {"contexts": contexts, "conversation": conversation, "row": row, "raw": raw}
 
-    def _row(self, index: int, step: Step) -> Json:
+    def _row(self, index: int) -> Json:
+        step = self._cards.steps[index]
         request, is_sent = step.request, step.kind == "request"
         title = _("Request {n}, as it was sent")
         if step.exchange.fidelity != "recorded":
@@ -99,6 +102,9 @@ class ViewerData:
             "settings": self._raw(request.settings),  # its empty lists are filled from the tails
             "search": [self._texts[text] for text in strings(others)],
         }
+
+    def _node(self, node: Node) -> Json:
+        return {"parent": node.parent and node.parent.id, "cards": node.cards, "raw": self._raw(node.link.value)}
 
     def _card(self, card: Card) -> Json:
         block = card.block
@@ -123,6 +129,10 @@ class ViewerData:
         if isinstance(value, list) and depth < MAX_DEPTH:
             return [self._raw(each, depth + 1) for each in value]
         return self._texts[value] if isinstance(value, str) else dump(value)
+
+
+def _encoded(value: object) -> bytes:
+    return _compact(value).encode(errors="backslashreplace")  # half a character becomes its JSON escape
 
 
 def _words() -> Json:

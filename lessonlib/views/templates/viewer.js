@@ -45,8 +45,8 @@ function sharedStart(a, b) {
 }
 
 class Trace {
-  constructor({ layout, texts }) {
-    Object.assign(this, layout, { texts });
+  constructor({ setup, ...lists }) {
+    Object.assign(this, setup, lists);
     for (const step of this.steps) step.stored = step.contexts.find(context => context.is_active).panes.flatMap(id => this.panes[id].stored);
   }
 
@@ -286,7 +286,7 @@ class ContextMap {
 class Viewer {
   constructor(root, data) {
     root.classList.add("lessonlib-viewer", "tex2jax_ignore", "mathjax_ignore");
-    root.innerHTML = data.layout.shell;
+    root.innerHTML = data.setup.shell;
     const trace = new Trace(data), named = name => root.querySelector(`[name=${name}]`);
     const [slider, search, request, conversation, raw] = ["step", "search", "request", "conversation", "raw"].map(named);
     const [place, headline, box, notice] = [".place", ".headline", ".picture", ".notice"].map(name => root.querySelector(name));
