@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -76,6 +77,7 @@ def _learner(wanted: str, learners: list[Learner]) -> Learner:
 
 
 def _number(text: str) -> float | None:
+    text = unicodedata.normalize("NFKC", text)  # a Chinese keyboard may give full-width digits
     if text and not re.fullmatch(r"[-+]?(\d{1,6}|\d{0,6}(\.\d+|,\d\d?))([eE][-+]?0?\d)?", text):
         raise UserError(f"“{text}” is no number of points. Write it like 2 or 1.5.")
     return float(text.replace(",", ".")) if text else None

@@ -46,8 +46,9 @@ def test_a_mistake_is_named_with_its_line(read, overrides, words):
         read(overrides)
 
 
-def test_no_points_are_not_zero_points(read):
-    assert [each.points for each in read(HEADINGS + "ann,price,0,\nann,shout,,Neat.")] == [0, None]
+@pytest.mark.parametrize(("typed", "points"), [("0", 0), ("", None), ('"1,5"', 1.5), ("\uff11\uff0e\uff15", 1.5)])
+def test_points_are_read_as_people_type_them(read, typed, points):
+    assert [each.points for each in read(f"{HEADINGS}ann,shout,{typed},Neat.")] == [points]
 
 
 @given(
