@@ -123,7 +123,7 @@ class Kernel:
                 elif time.monotonic() > self._deadline + self._interrupts:
                     self._stopped, self._interrupts = "time", self._interrupts + 1
                     run_sync(self._manager.provisioner.send_signal)(signal.SIGINT)
-                elif sum(each.memory_info().rss for each in self._processes()) > self._limits.megabytes * 2**20:
+                elif math.isfinite(self._limits.megabytes) and self._megabytes() > self._limits.megabytes:
                     self._stopped = "memory"
                     self._kill()
 
@@ -131,6 +131,9 @@ class Kernel:
         with suppress(psutil.Error):
             return [self._process, *self._process.children(recursive=True)]
         return []
+
+    def _megabytes(self) -> float:
+        return sum(process.memory_info().rss for process in self._processes()) / 2**20
 
     def _kill(self) -> None:
         for process in self._processes():

@@ -8,6 +8,7 @@ from lessonlib.grading.learners import Learner
 from lessonlib.grading.marking import Mark, Marks, out_of, total
 from lessonlib.grading.tables import csv_bytes
 from lessonlib.i18n import ENGLISH, count, join_sentences, language, speaking
+from lessonlib.learner.verdicts import LOOKS
 from lessonlib.messages.json_values import shorten
 from lessonlib.views.markup import encodable, macros
 
@@ -49,7 +50,7 @@ def page_names(learners: list[Learner]) -> dict[Learner, str]:
 
 def feedback_page(learner: Learner, marks: list[Mark]) -> bytes:
     with speaking(next((mark.language for mark in marks if mark.language != ENGLISH), language())):
-        return encodable(str(macros("feedback").page(learner.label, marks))).encode()
+        return encodable(str(macros("feedback").page(learner.label, marks, LOOKS))).encode()
 
 
 def summary(marks: Marks) -> Iterator[str]:
