@@ -45,6 +45,7 @@ WATCH_SECONDS = 0.2
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 JOBS = CORES + 1  # a kernel that starts mostly waits
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+TRACEBACK_LINE = re.compile(r'(?:Cell In\[\d+\]|ipykernel_\d+[\\/]\d+\.py")(?::|, line )(\d+)')  # IPython 8 on, or 7
 KERNEL_OPTIONS = ["--HistoryManager.enabled=False", "--InteractiveShell.xmode=Plain", "--colors=nocolor"]
 QUIET = logging.Logger(__name__, logging.CRITICAL)  # what nbclient would log, `Ran` says
 _cancelled: ContextVar[threading.Event] = ContextVar("cancelled")
@@ -178,7 +179,7 @@ def _joined_streams(outputs: list[Json]) -> list[Json]:
 def _error_and_line(reply: Json) -> tuple[str, int]:
     if "ename" not in reply:
         return "", 1
-    place = re.search(r"Cell In\[\d+\](?::|, line )(\d+)", "\n".join(reply["traceback"]))
+    place = TRACEBACK_LINE.search("\n".join(reply["traceback"]))
     return " ".join(f"{reply['ename']}: {reply['evalue']}".split()), int(place[1]) if place else 1
 
 
