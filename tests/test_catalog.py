@@ -209,7 +209,7 @@ def test_help_follows_the_working_copy(command, tmp_path, monkeypatch, capsys):
 def test_the_report_on_skills_is_chinese_and_its_json_keeps_the_causes(chinese, skills, capsys):
     assert main(["skills", str(skills), "--try", "harbour tides"]) == 1
     report = capsys.readouterr().out
-    assert "未加载：skills/bare/SKILL.md\n文件没有头部。请" in report and "  加载：" in report
+    assert "未加载：skills/bare/SKILL.md\n  文件没有头部。请" in report and "  加载：" in report
     main(["skills", str(skills), "--json"])
     assert json.loads(capsys.readouterr().out)["problems"][0]["cause"] == "The file has no frontmatter."
 

@@ -33,7 +33,7 @@ def title(text: str) -> View:
 
 def callout(text: str = "", colour: str = "grey", heading: str = "") -> View:
     below = f"\n{text}" if heading and text else text
-    return View(macros("parts").callout(below, colour, heading), heading + below)
+    return View(macros("parts").callout(below, colour, heading), "\n  ".join(filter(None, [heading, text])))
 
 
 def aside(text: str) -> View:
