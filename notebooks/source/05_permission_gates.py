@@ -7,6 +7,7 @@
 
 # %%
 import inspect
+import os
 import posixpath
 import runpy
 import shlex
@@ -21,6 +22,7 @@ from lessonlib import approval, check, play, predict, record, show, table
 client = connect()  # for a real model, change this line to connect(live=True)
 skills = scan_skills().only("output-check", "sql-style")
 TASK = "Does the output of main.py match expected.txt? Ask me before you run it."
+os.environ["PYTHON_COLORS"] = "0"  # or a program's traceback would reach us with colour codes in it
 
 # %% [markdown]
 # ## The gate
@@ -523,9 +525,9 @@ except NotImplementedError:
     print("Finish exercises 1 and 4, then run this cell again.")
 
 # %% [markdown]
-# To keep your agent, name a folder below. The cell then prints two commands that try it for free. Run each in a terminal of its own (**File > New > Terminal**): the first starts the offline API, and the second your agent.
+# To keep your agent, name a folder below. The cell then prints two commands that try it for free. Run each in a terminal of its own (**File > New > Terminal**): the first starts the offline API, and the second your agent. On Windows, enter `cmd` in each terminal first.
 #
-# `agent.py` needs only `anthropic`. With your own key, and without `ANTHROPIC_BASE_URL`, the same file talks to Claude. (On Windows, the server prints the form of those two settings that PowerShell needs.)
+# `agent.py` needs only `anthropic`. With your own key, and without `ANTHROPIC_BASE_URL`, the same file talks to Claude.
 
 # %%
 KEEP_IN = ""  # a new folder, such as "my-agent"
@@ -535,9 +537,13 @@ elif Path(KEEP_IN).exists():
     print(f"{KEEP_IN} exists, and stays as it is. To save again, name another folder.")
 else:
     saved = shutil.copytree(home.path, Path(KEEP_IN).resolve()) / "agent.py"
-    print(shlex.join([sys.executable, "-m", "lessonlib", "serve", "--call-tools"]), end="\n\n")
-    offline = ["ANTHROPIC_BASE_URL=http://127.0.0.1:8765", "ANTHROPIC_API_KEY=offline"]
-    print(shlex.join([*offline, sys.executable, str(saved)]))
+    url, key = "ANTHROPIC_BASE_URL=http://127.0.0.1:8765", "ANTHROPIC_API_KEY=offline"
+    if sys.platform == "win32":
+        print(f'"{sys.executable}" -m lessonlib serve --call-tools\n')
+        print(f'set "{url}" && set "{key}" && "{sys.executable}" "{saved}"')
+    else:
+        print(f"{shlex.quote(sys.executable)} -m lessonlib serve --call-tools\n")
+        print(shlex.join([url, key, sys.executable, str(saved)]))
 
 # %% [markdown]
 # ## Takeaways

@@ -8,6 +8,7 @@
 # %%
 import inspect
 import json
+import os
 import subprocess
 import sys
 
@@ -21,6 +22,7 @@ from lessonlib import Agent, Workspace, connect, estimate_tokens
 from lessonlib import cache_strip, chart, check, diff, predict, show, table, where
 
 client = connect()  # for a real model, change this line to connect(live=True)
+os.environ["PYTHON_COLORS"] = "0"  # or a program's traceback would reach us with colour codes in it
 
 # %% [markdown]
 # ## A server with three tools

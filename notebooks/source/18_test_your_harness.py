@@ -8,6 +8,7 @@
 # %%
 import asyncio
 import inspect
+import os
 import shutil
 import subprocess
 import sys
@@ -24,6 +25,7 @@ client = connect()  # for a real model, change this line to connect(live=True)
 home = Workspace("tested-agent")
 HERE = home.path
 QUESTION = "Does the output of main.py match expected.txt? Say Matched, Differed or Failed."
+os.environ["PYTHON_COLORS"] = "0"  # or a program's traceback would reach us with colour codes in it
 
 # %% [markdown]
 # ## Let the SDK run the loop
@@ -553,8 +555,8 @@ jobs:
   test:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with: {python-version: "3.11"}
       - run: pip install pytest "git+${{ vars.WORKBOOK_URL }}"
       - run: python -m pytest
