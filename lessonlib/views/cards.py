@@ -41,12 +41,6 @@ BADGES: dict[Mark, str] = {
 ROOMS = {"brief": 60, "some": 120, "most": 420}  # characters of a text that show before its fold
 
 
-class Look(NamedTuple):
-    mark: Mark = ""
-    unsent: bool = False
-    brief: bool = False  # an older block takes one line, so that what is new stays on the screen
-
-
 class Folded(NamedTuple):
     """A text as a card shows it. With no `rest`, it is all in `start`."""
 
@@ -115,17 +109,20 @@ class Card:
         length = sum(len(passage.text) + 1 for passage in self.passages)
         return [(author, round(self.tokens * (len(text) + 1) / length, 1)) for author, text in self.passages]
 
-    def html(self, look: Look, most_folded: int | None = None) -> Markup:
-        """With inline styles, for where no script runs."""
-        room = "most" if look.mark or self.block.section == "system" else "some"
+    def html(
+        self, mark: Mark, is_unsent: bool = False, is_brief: bool = False, most_folded: int | None = None
+    ) -> Markup:
+        """With inline styles, for where no script runs. A brief card has one line for each text."""
+        room = "most" if mark or self.block.section == "system" else "some"
+        if is_brief or self.is_out or self.block.kind == "tool":
+            room = "brief"
         passages = []
         for position, (author, text) in enumerate(self.shown):
             is_aside = position > 0 and (author == "skill file" or bool(_definitions(self.fate)))
-            is_brief = look.brief or is_aside or self.is_out or self.block.kind == "tool"
-            folded = _folded(text.strip(), ROOMS["brief" if is_brief else room], most_folded)
+            folded = _folded(text.strip(), ROOMS["brief" if is_aside else room], most_folded)
             name, colour = AUTHORS[author]
             passages.append((_("by {author}").format(author=_(name)), colour, folded))
-        return macros("cards").card(self, look, _(BADGES[look.mark]) if look.mark else "", passages)
+        return macros("cards").card(self, mark, is_unsent, _(BADGES[mark]) if mark else "", passages)
 
     def __str__(self) -> str:
         block = self.block

@@ -7,7 +7,7 @@ from markupsafe import Markup
 from lessonlib.i18n import _
 from lessonlib.messages.blocks import Block
 from lessonlib.trace.events import Exchange
-from lessonlib.views.cards import Look, cards_of
+from lessonlib.views.cards import cards_of
 from lessonlib.views.markup import macros
 
 Pointer = Callable[[int, Exchange, Block | None], Markup]  # from a request's number, its exchange and a block
@@ -18,7 +18,7 @@ def folded_card(number: int, exchange: Exchange, block: Block | None) -> Markup:
     if not block:
         return Markup()
     card = cards_of([*exchange.request.blocks(), block], exchange.conversation, exchange.request.tokenizer, {})[block]
-    return macros("parts").fold(_("Show {path}").format(path=block.path), card.html(Look("at fault")))
+    return macros("parts").fold(_("Show {path}").format(path=block.path), card.html("at fault"))
 
 
 def once_each() -> Pointer:

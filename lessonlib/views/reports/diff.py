@@ -4,11 +4,11 @@ from markupsafe import Markup
 
 from lessonlib.analysis.model_context import ContextReader
 from lessonlib.i18n import _, count, join_names, join_sentences
-from lessonlib.messages.blocks import SECTIONS
+from lessonlib.messages.blocks import SECTIONS, Block
 from lessonlib.messages.json_values import Json, plain_json
 from lessonlib.trace.events import Conversation, Exchange
 from lessonlib.trace.request_store import Store
-from lessonlib.views.cards import Look, cards_of
+from lessonlib.views.cards import Mark, cards_of
 from lessonlib.views.display import present
 from lessonlib.views.markup import macros
 from lessonlib.views.wording.unseen import gap, shifts
@@ -40,15 +40,15 @@ def diff(before: Json, after: Json) -> None:
     cards |= cards_of(new.blocks(), Conversation(), new.tokenizer, {}, sees.fates)
     sections: dict[str, list[Markup]] = {section: [] for section in SECTIONS}
     lines = [sentence]
-    changes = [
-        ("-", Look("dropped"), dropped),
-        ("~", Look("left"), [block for block in left if block not in added]),
-        ("~", Look("entered"), [block for block in entered if block not in added]),
-        ("+", Look("new"), added),
+    changes: list[tuple[str, Mark, list[Block]]] = [
+        ("-", "dropped", dropped),
+        ("~", "left", [block for block in left if block not in added]),
+        ("~", "entered", [block for block in entered if block not in added]),
+        ("+", "new", added),
     ]
-    for sign, look, blocks in changes:
+    for sign, mark, blocks in changes:
         for block in blocks:
-            sections[block.section].append(cards[block].html(look))
+            sections[block.section].append(cards[block].html(mark))
             lines.append(f"{sign} {cards[block]}")
     html = macros("parts").callout(sentence)
     present(html + macros("cards").changes(sections) if any(sections.values()) else html, "\n".join(lines))

@@ -2,7 +2,6 @@
 
 from markupsafe import Markup
 
-from lessonlib.views.cards import Look
 from lessonlib.views.markup import macros
 from lessonlib.views.stepper.pictures import Pane, picture_of
 from lessonlib.views.stepper.trace_cards import TraceCards, cards_up_to
@@ -10,7 +9,7 @@ from lessonlib.views.wording import narration
 
 MAX_LISTED_STEPS = 60
 MAX_FOLDED = 500  # characters of each text
-RECENT = 3  # messages that take more than a line
+RECENT = 3  # messages that take more than a line, so that what is new stays on the screen
 
 
 def still_picture(cards: TraceCards, index: int, scripts: Markup) -> Markup:
@@ -20,13 +19,13 @@ def still_picture(cards: TraceCards, index: int, scripts: Markup) -> Markup:
 
         def card(at: int) -> Markup:
             is_brief = pane.section == "messages" and at < len(ids) - RECENT and not marks.get(at)
-            return cards.all[ids[at]].html(Look(marks.get(at, ""), at >= len(sent), is_brief), MAX_FOLDED)
+            return cards.all[ids[at]].html(marks.get(at, ""), at >= len(sent), is_brief, MAX_FOLDED)
 
         return {
             "sent": [card(at) for at in range(*pane.shown)],
             "later": len(sent) - pane.shown[1],
             "stored": [card(at) for at in range(len(sent), len(ids))],
-            "dropped": [cards.all[id].html(Look("dropped", brief=True), MAX_FOLDED) for id in pane.dropped],
+            "dropped": [cards.all[id].html("dropped", is_brief=True, most_folded=MAX_FOLDED) for id in pane.dropped],
         }
 
     story = [narration.sentence(step) for step in cards.steps[:MAX_LISTED_STEPS]]

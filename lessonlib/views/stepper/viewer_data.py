@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Hashable, Iterable, Iterator
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from lessonlib.analysis.model_context import unknown_tokens
 from lessonlib.i18n import _
@@ -10,19 +10,18 @@ from lessonlib.messages.blocks import SECTIONS
 from lessonlib.messages.json_values import Json, dump, strings
 from lessonlib.views.cards import AUTHORS, BADGES, ROOMS, Card
 from lessonlib.views.markup import COLOURS, macros
-from lessonlib.views.stepper.pictures import Pane, picture_of
+from lessonlib.views.stepper.pictures import picture_of
 from lessonlib.views.stepper.trace_cards import Node, TraceCards
 from lessonlib.views.wording import narration
 
 MAX_DEPTH = 40  # JSON that lies deeper is written out on one line
 _compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
-Item = TypeVar("Item", bound=Hashable)
 
 
-class Listed(dict[Item, int], Generic[Item]):
+class Listed(dict[Any, int]):
     """Gives each distinct item the next position."""
 
-    def __missing__(self, item: Item) -> int:
+    def __missing__(self, item: Hashable) -> int:
         self[item] = len(self)
         return self[item]
 
@@ -30,9 +29,9 @@ class Listed(dict[Item, int], Generic[Item]):
 class ViewerData:
     def __init__(self, cards: TraceCards) -> None:
         self._cards = cards
-        self._texts, self._panes = Listed[str](), Listed[Pane]()
+        self._texts, self._panes = Listed(), Listed()
         self._row_steps: list[int] = []  # the map has a row for each request, and each compaction
-        self._row_of: dict[int, int] = {}
+        self._row_of: dict[int, int] = {}  # by the id of the request
         self._conversations: dict[object, int] = {conversation: n for n, conversation in enumerate(cards.names)}
 
     def as_json(self, start: int, conversation: int | None = None) -> Iterator[bytes]:

@@ -20,7 +20,7 @@ from lessonlib.offline.api.script import scripted
 from lessonlib.offline.model.respond import Reply
 from lessonlib.offline.refusal import Refusal
 from lessonlib.trace.events import Conversation
-from lessonlib.views.cards import Card, Look, cards_of
+from lessonlib.views.cards import Card, cards_of
 from lessonlib.views.display import cell_number
 from lessonlib.views.markup import macros
 from lessonlib.views.parts import View
@@ -127,7 +127,7 @@ class Play:
         panes: dict[str, list[tuple[Markup, bool]]] = {section: [] for section in SECTIONS}
         lines = [headline]
         for card, is_new in self._cards().items():
-            panes[card.block.section].append((card.html(Look("new" if is_new else "")), is_new))
+            panes[card.block.section].append((card.html("new" if is_new else ""), is_new))
             lines.append(f"   {'+' if is_new else ' '} {card}")
         must_call = as_dict(self._request.get("tool_choice")).get("type") in ("any", "tool")
         form = macros("play").form(self._forms(), must_call) if is_live else ""
