@@ -1,5 +1,7 @@
 """Each break of lesson 15, with its cause in place and with it removed."""
 
+from functools import partial
+
 import pytest
 
 from tests.helpers.lesson_runner import run_lesson
@@ -57,7 +59,7 @@ def test_swapping_wins_when_the_list_never_changes(lesson, monkeypatch):
 
 
 def test_on_the_newest_models_a_swap_is_refused_and_a_search_is_not(lesson, monkeypatch):
-    monkeypatch.setitem(lesson.morning.__globals__, "connect", lambda: lesson.connect(model="claude-opus-5-6"))
+    monkeypatch.setitem(lesson.morning.__globals__, "connect", partial(lesson.connect, model="claude-opus-5-6"))
     assert not any(exchange.error for exchange in lesson.morning(lesson.ON_DEMAND).trace.exchanges)
     with pytest.raises(lesson.anthropic.BadRequestError, match="bound to a different"):
         lesson.morning(lesson.TOOLS, swap=True)
