@@ -11,7 +11,7 @@ from lessonlib import open_trace, scan_skills, show
 from lessonlib.authoring.source import read_lesson, source_paths
 from lessonlib.locations import stock_course
 from tests.helpers.classroom import grade
-from tests.helpers.course_files import Sheet
+from tests.helpers.course_files import Sheet, text_of
 from tests.helpers.support import lessonlib
 
 LESSON = "03_load_skill_round_trip.ipynb"
@@ -44,7 +44,7 @@ def test_a_working_copy_keeps_every_edit(copy_of, monkeypatch):
     answered = (work / LESSON).read_bytes()
     assert lessonlib("init", work).returncode == 0
     updated = (work / LESSON).read_bytes()
-    then, now = ({cell["id"]: cell["source"] for cell in json.loads(each)["cells"]} for each in (answered, updated))
+    then, now = ({cell["id"]: text_of(cell) for cell in json.loads(each)["cells"]} for each in (answered, updated))
     assert all(now[id] == then[id] for id in ("answer-loader", "answer-pair")) and now.keys() - then.keys()
     assert len(list(work.glob("*.ipynb"))) >= 15
     monkeypatch.chdir(work)
