@@ -57,10 +57,17 @@ def _ours_and_jupyters(arguments: list[str]) -> tuple[list[str], list[str]]:
     return ours, [word for word in jupyters if word != "--"]
 
 
-def main(arguments: list[str] | None = None) -> int:
-    if arguments is None and sys.getfilesystemencoding() == "ascii":
+def _prepare_own_process() -> None:
+    if sys.getfilesystemencoding() == "ascii":
         # Python could not even import from a folder with a Chinese name, so start again in its UTF-8 mode.
         os.execve(sys.executable, [sys.executable, "-m", "lessonlib", *sys.argv[1:]], os.environ | {"PYTHONUTF8": "1"})
+    # nbformat imports jsonschema, which spends over a second on this grammar if it can. No notebook needs it.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+
+
+def main(arguments: list[str] | None = None) -> int:
+    if arguments is None:
+        _prepare_own_process()
     arguments, rest = _ours_and_jupyters(sys.argv[1:] if arguments is None else arguments)
     use_utf8_unless_terminal()
     with speaking(language_for(Path())):

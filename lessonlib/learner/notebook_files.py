@@ -1,18 +1,15 @@
 """Read and write a notebook, whichever release built it, and the stamp that we keep in its metadata."""
 
 import json
-import sys
 from contextlib import suppress
 from dataclasses import dataclass
+
+from nbformat import NotebookNode as NotebookNode
+from nbformat import v4
 
 from lessonlib.files import decode
 from lessonlib.i18n import ENGLISH
 from lessonlib.messages.json_values import Json, as_dict, digest
-
-# nbformat imports jsonschema, which spends seconds on this grammar if it can. No notebook needs it.
-sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-from nbformat import NotebookNode as NotebookNode  # noqa: E402
-from nbformat import v4  # noqa: E402
 
 
 @dataclass(frozen=True)
