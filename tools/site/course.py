@@ -1,17 +1,19 @@
 """The course as the browser gets it: the built lessons, with a note wherever their prose asks for more than it has."""
 
-import json
 import re
 import shutil
 from pathlib import Path
 
+from nbformat.v4 import new_markdown_cell
+
 from lessonlib.i18n import ENGLISH, LANGUAGES, speaking
 from lessonlib.learner.course_files import GUIDE, files_under
 from lessonlib.learner.manifest import Files, read_manifest, save_manifest
+from lessonlib.learner.notebook_files import notebook_bytes
 from lessonlib.learner.working_copy import make_working_copy
-from lessonlib.messages.json_values import Json
 from tools.site.browser.words import _, no_mcp
-from tools.site.lessons import Lesson, read_lesson
+from tools.site.elsewhere import DEBUGGER, TERMINAL
+from tools.site.lessons import Lesson, built_notebook, read_lesson
 from tools.site.places import ROOT, built_lessons
 from tools.site.runtime import write_files
 
@@ -31,8 +33,8 @@ def welcome(lesson: Lesson) -> str:
 def notes() -> dict[str, str]:
     """Each note follows every text cell whose English matches its pattern."""
     return {
-        r"\bdebugger\b": _("The browser edition has no debugger. For those steps, install the workbook."),
-        r"\b(a|two) terminals?\b": _(
+        DEBUGGER: _("The browser edition has no debugger. For those steps, install the workbook."),
+        TERMINAL: _(
             "The browser edition has no terminal, and cannot reach your computer's files or run `lessonlib serve`. "
             "For those, install the workbook. `!lessonlib skills ./skills` does work in a cell here."
         ),
@@ -47,22 +49,24 @@ def stock_files() -> Files:
     for language in LANGUAGES:
         for path, english in zip(built_lessons(language), built_lessons(ENGLISH), strict=True):
             with speaking(language):
-                notebook = _with_notes(json.loads(path.read_bytes()), read_lesson(english))
-            files[path.relative_to(ROOT).as_posix()] = json.dumps(notebook, ensure_ascii=False).encode()
+                files[path.relative_to(ROOT).as_posix()] = _with_notes(path, read_lesson(english))
     return files
 
 
-def _with_notes(notebook: Json, english: Lesson) -> Json:
+def _with_notes(path: Path, english: Lesson) -> bytes:
+    """The notebook, without its outputs."""
+    notebook, cells = built_notebook(path), []
     prose = {cell.id: cell.source for cell in english.cells if cell.kind == "text"}
-    cells = []
-    for cell in notebook["cells"]:
-        cells.append(cell | {"outputs": []} if "outputs" in cell else cell)
-        due = [welcome(english)] if cell is notebook["cells"][0] else []
-        due += [note for pattern, note in notes().items() if re.search(pattern, prose.get(cell["id"], ""))]
+    for cell in notebook.cells:
+        cells.append(cell)
+        if cell.cell_type == "code":
+            cell.outputs = []
+        due = [welcome(english)] if cell is notebook.cells[0] else []
+        due += [note for pattern, note in notes().items() if re.search(pattern, prose.get(cell.id, ""))]
         if due:
-            source = "> " + "\n>\n> ".join(due)
-            cells.append({"cell_type": "markdown", "id": f"browser-{cell['id']}", "metadata": {}, "source": source})
-    return notebook | {"cells": cells}
+            cells.append(new_markdown_cell("> " + "\n>\n> ".join(due), id=f"browser-{cell.id}"))
+    notebook.cells = cells
+    return notebook_bytes(notebook)
 
 
 def write_working_copies(folder: Path, stock: Files, scratch: Path) -> None:

@@ -5,6 +5,7 @@ import re
 from lessonlib.i18n import language
 from tools.site.browser.words import _
 
+DEBUGGER, TERMINAL = r"\bdebugger\b", r"\b(a|two) terminals?\b"
 # What a sentence mentions, in each language.
 NOTEBOOK_ONLY = {
     "en": r"slider|Pick a file|Shift\+Enter|\*\*(Run >|Kernel >|Allow\*|Deny\*|Measure\*)|press a button"
@@ -13,7 +14,7 @@ NOTEBOOK_ONLY = {
     r"|(你当|当一次)模型|输入你的回复|单元格随便改|先运行下面|按顺序运行",
 }
 COMPUTER_ONLY = {
-    "en": r"debugger|\b(a|two) terminals?\b",
+    "en": f"{DEBUGGER}|{TERMINAL}",
     "zh": r"调试器|(一个|打开|可以在|^在)终端",
 }
 PARAGRAPH = re.compile(r"(?m)^(?P<code>```[\s\S]*?^```)|^(?![#|<>]|\d+\. |- ).+")

@@ -8,7 +8,7 @@ from typing import Literal
 from markupsafe import Markup
 
 from lessonlib.authoring.notebooks import PREDICTION
-from lessonlib.learner.notebook_files import read_notebook
+from lessonlib.learner.notebook_files import NotebookNode, read_notebook
 from lessonlib.messages.json_values import Json
 from tools.site.places import NEED_AN_INSTALL
 from tools.site.prose import with_page_links
@@ -24,13 +24,9 @@ class Output:
     html: Markup = Markup()
 
     @property
-    def is_stepper(self) -> bool:
-        """One that brings its own script and data."""
-        return "<script" in self.html
-
-    @property
     def needs_kernel(self) -> bool:
-        return "lessonlib-twin" in self.html and not self.is_stepper
+        """A widget's still picture does, unless it brings its own script, as a stepper's does."""
+        return "lessonlib-twin" in self.html and "<script" not in self.html
 
 
 @dataclass(frozen=True)
@@ -62,10 +58,14 @@ class Lesson:
         return first
 
 
-def read_lesson(path: Path) -> Lesson:
+def built_notebook(path: Path) -> NotebookNode:
     if not (notebook := read_notebook(path.read_bytes())):
         raise ValueError(f"{path} cannot be read as a notebook.")
-    cells = [_cell(cell) for cell in notebook.cells]
+    return notebook
+
+
+def read_lesson(path: Path) -> Lesson:
+    cells = [_cell(cell) for cell in built_notebook(path).cells]
     heading = cells[0].source.partition("\n")[0]
     if not heading.startswith("# "):
         raise ValueError(f"{path} does not begin with a heading, which its page needs as a title.")
