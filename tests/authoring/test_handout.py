@@ -1,5 +1,6 @@
 """No answer reaches a hand-out, and no copy forgets what it is a copy of."""
 
+import os
 import re
 import shutil
 from contextlib import chdir
@@ -20,6 +21,7 @@ from tests.helpers.course_files import ANSWER, LESSON, Sheet, publish, snapshot
 from tests.helpers.support import write_skill
 
 RECORDS = ["lessonlib-record.json"]
+makes_a_link = pytest.mark.skipif(os.name == "nt", reason="Making a link needs a privilege")
 
 
 @pytest.fixture(autouse=True)
@@ -57,6 +59,7 @@ def try_the_lesson():
         write(f"handout/{name}", "# tried")
 
 
+@makes_a_link
 def test_a_rebuild_moves_out_all_that_was_tried_in_the_handout():
     clean = snapshot("handout")
     try_the_lesson()
@@ -195,6 +198,7 @@ def test_a_picture_that_learners_would_not_get_is_a_fault(link):
         prove(read_lesson(Path("01_a.py")), Path("course"))
 
 
+@makes_a_link
 def test_a_linked_skill_is_handed_out_and_a_link_in_a_circle_is_passed_over():
     write_skill(Path("mine"), "late-fees")
     Path("course/skills/late-fees").symlink_to(Path("mine/late-fees").resolve())

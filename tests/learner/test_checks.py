@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from lessonlib import check, connect, solution
@@ -73,6 +75,7 @@ def test_a_loop_that_forgets_to_append_is_stopped_and_told_why():
     assert status == "failed" and "The same request went out 500 times" in message and "Append" in message
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no signal for processor time")
 def test_any_other_endless_loop_is_stopped_too(monkeypatch):
     monkeypatch.setattr(checks, "MAX_BUSY_SECONDS", 0.05)
     answer = "def spin():\n    while True:\n        try: sum(range(999))\n        except Exception: pass"

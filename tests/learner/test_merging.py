@@ -123,7 +123,7 @@ def test_a_pass_that_an_edited_check_gave_does_not_survive():
 
 def test_a_changed_stub_is_shown_above_the_answer():
     sheet = update(LESSON.replace("def double(n)", "def double(n, times=2)"))
-    assert sheet.cells[sheet.cells.index(sheet.cell("times=2")) + 1]["source"] == ANSWER
+    assert "".join(sheet.cells[sheet.cells.index(sheet.cell("times=2")) + 1]["source"]) == ANSWER
     assert sheet.cell("times=2")["cell_type"] == "markdown"
 
 

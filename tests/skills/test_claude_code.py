@@ -71,7 +71,7 @@ def test_a_file_that_only_we_can_read_is_warned_of(tmp_path, content):
 def test_a_well_placed_skill_is_fine_from_any_root_and_paths_are_no_fault(tmp_path, root):
     write(tmp_path, [(".claude/skills/tea/SKILL.md", skill(f"name: tea\n{TEA}\npaths: '*.py'"))])
     done = lessonlib("skills", tmp_path / root)
-    assert (done.returncode, done.stdout.count("warning"), done.stdout.count("because it has paths")) == (0, 1, 1)
+    assert (done.returncode, done.stdout.count("Warning"), done.stdout.count("because it has paths")) == (0, 1, 1)
 
 
 def test_claude_code_lists_what_the_cases_say(request, tmp_path):
