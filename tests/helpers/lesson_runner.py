@@ -27,6 +27,11 @@ def stock_lesson(number):
     return deepcopy(_lesson(number))
 
 
+def starts_pytest(text):
+    """Lesson 18 has such a cell. It takes longer than any lesson, and uses no client of the notebook's."""
+    return '"-m", "pytest"' in text
+
+
 class _Displays(DisplayPublisher):
     def publish(self, data, metadata=None, *more, update=False, **options):
         if "text/plain" in data and not update:

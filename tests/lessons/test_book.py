@@ -12,7 +12,7 @@ from lessonlib.authoring.source import source_paths
 from lessonlib.locations import stock_course
 from lessonlib.messages.models import AS_OF
 from lessonlib.views.wording.advice import ADVICE
-from tests.helpers.lesson_runner import Session, stock_lesson
+from tests.helpers.lesson_runner import Session, starts_pytest, stock_lesson
 from tests.helpers.loopback import serving
 from tests.helpers.support import lessonlib as command
 from tests.helpers.support import nbval
@@ -83,7 +83,7 @@ def test_changing_the_one_marked_line_makes_a_lesson_live(source, monkeypatch):
 @pytest.mark.parametrize("source", SOURCES[1:], ids=lambda path: path.stem[:2])
 def test_a_lesson_runs_to_its_end_on_a_model_that_thinks(source):
     session = Session()
-    shown = [session.run(text) for text in cells_with('model="claude-opus-5-6"', source)]
+    shown = [session.run(text) for text in cells_with('model="claude-opus-5-6"', source) if not starts_pytest(text)]
     assert session.variables["client"].model == "claude-opus-5-6" and "⚠" not in "".join(shown)
 
 

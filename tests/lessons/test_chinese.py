@@ -17,7 +17,7 @@ from lessonlib.i18n import speaking
 from lessonlib.locations import stock_course
 from lessonlib.messages.json_values import strings
 from lessonlib.offline.api.endpoint import OfflineAPI
-from tests.helpers.lesson_runner import Session, stock_lesson
+from tests.helpers.lesson_runner import Session, starts_pytest, stock_lesson
 
 LESSONS = [path.stem[:2] for path in source_paths(stock_course())]
 SENTENCE = re.compile(r"[A-Za-z][A-Za-z']*(?:,? [A-Za-z][A-Za-z']*){3,}")
@@ -74,7 +74,8 @@ def not_ours(played):
 @pytest.mark.parametrize("number", LESSONS)
 def test_both_editions_send_the_same_requests_and_no_english_of_ours_is_shown(number):
     lesson = chinese(number)
-    english, translated = play(stock_lesson(number).code, "en"), play(lesson.code, "zh")
+    english = play([cell for cell in stock_lesson(number).code if not starts_pytest(cell.text)], "en")
+    translated = play(lesson.code, "zh")
     assert translated.requests == english.requests and translated.replies == english.replies
     assert translated.statuses == {exercise.name: "passed" for exercise in lesson.exercises}
     allowed = not_ours(translated)
