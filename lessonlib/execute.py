@@ -10,6 +10,7 @@ import sys
 import tempfile
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -49,6 +50,7 @@ TRACEBACK_LINE = re.compile(r'(?:Cell In\[\d+\]|ipykernel_\d+[\\/]\d+\.py")(?::|
 KERNEL_OPTIONS = ["--HistoryManager.enabled=False", "--InteractiveShell.xmode=Plain", "--colors=nocolor"]
 QUIET = logging.Logger(__name__, logging.CRITICAL)  # what nbclient would log, `Ran` says
 _cancelled: ContextVar[threading.Event] = ContextVar("cancelled")
+warnings.filterwarnings("ignore", "Proactor event loop", RuntimeWarning)  # on Windows. pyzmq copes by itself
 
 
 @dataclass(frozen=True)
