@@ -18,7 +18,7 @@ from lessonlib.i18n import CATALOGS
 from lessonlib.locations import stock_course
 
 LANGUAGE = "zh"
-HEADER = """# Simplified Chinese. Model-made, and not reviewed by a person. The terms are in docs/chinese.md.
+HEADER = """# Simplified Chinese. Model-made, and not reviewed by a person. See docs/chinese.md.
 msgid ""
 msgstr ""
 "Language: zh_CN\\n"

@@ -1,7 +1,11 @@
 """Claude Code itself, run against serve() where it can reach nothing else.
 
-LESSONLIB_CLAUDE_CODE names a copy that was installed for the purpose (see docs/architecture.md). The test runs in a
+LESSONLIB_CLAUDE_CODE names a copy that was installed for the purpose, in the temporary folder. The test runs in a
 network namespace that has only loopback, and the client gets an empty home, a bare environment and a made-up key.
+
+    export TMPDIR=/tmp && cd "$(mktemp -d)" && npm install --ignore-scripts @anthropic-ai/claude-code@2.1.358
+    export LESSONLIB_CLAUDE_CODE=$PWD/node_modules/@anthropic-ai/claude-code-linux-x64/claude
+    cd - && pytest -k "claude_code or real_transcript" tests/server tests/trace
 """
 
 import json
