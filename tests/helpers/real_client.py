@@ -5,7 +5,7 @@ network namespace that has only loopback, and the client gets an empty home, a b
 
     export TMPDIR=/tmp && cd "$(mktemp -d)" && npm install --ignore-scripts @anthropic-ai/claude-code@2.1.358
     export LESSONLIB_CLAUDE_CODE=$PWD/node_modules/@anthropic-ai/claude-code-linux-x64/claude
-    cd - && pytest -k "claude_code or real_transcript" tests/server tests/trace
+    cd - && pytest $(git grep -l real_client tests/*/test_*.py)
 """
 
 import json
