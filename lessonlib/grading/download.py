@@ -88,7 +88,8 @@ class Unpacker:
 
 def _parts(member: ZipInfo, is_inner: bool) -> Parts:
     name = member.filename
-    is_marked = member.flag_bits & UTF8_NAME or name != member.orig_filename  # or an extra field gave the name
+    is_from_extra_field = name != ZipInfo(member.orig_filename).filename  # on Windows, ZipInfo changes backslashes
+    is_marked = member.flag_bits & UTF8_NAME or is_from_extra_field
     try:
         name = name if is_marked else decode(name.encode("cp437"), name)
     except UserError:

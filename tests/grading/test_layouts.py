@@ -169,9 +169,9 @@ def test_a_roster_settles_that_a_folder_is_one_learner(read, tmp_path, ending):
 
 @pytest.mark.parametrize(("name", "encoding"), [("Zoë", "utf-8"), ("Zoë", "cp437"), ("李明", "gbk")])
 def test_names_in_a_zip_are_never_guessed(course, tmp_path, name, encoding):
-    stand_in = "Q" * len(name.encode(encoding))
-    archive = zipped({f"{stand_in}\\{N}": Copy(course)})
-    archive = archive.replace(f"{stand_in}\\".encode(), f"{name}\\".encode(encoding))
+    folder = f"{name}\\".encode(encoding)
+    stand_in = "Q" * len(folder)  # zipfile would write UTF-8, and on Windows a forward slash
+    archive = zipped({f"{stand_in}{N}": Copy(course)}).replace(stand_in.encode(), folder)
     (tmp_path / "a.zip").write_bytes(archive)
     done = grade(tmp_path / "a.zip", "--course", course)
     assert set(done.points) == {name} if encoding == "utf-8" else done.status == 2 and "not in UTF-8" in done.said
