@@ -21,7 +21,7 @@ from lessonlib import (
     scan_skills,
     show,
 )
-from lessonlib.trace.keys import with_keys_masked
+from lessonlib.trace.key_masking import with_keys_masked
 from tests.helpers.loopback import KEY
 from tests.helpers.support import TASK, body, text, user
 

@@ -22,7 +22,7 @@ from lessonlib.offline.api.endpoint import MAX_REQUEST_BYTES, OfflineAPI
 from lessonlib.offline.model.respond import respond
 from lessonlib.server.handler import Handler
 from lessonlib.server.records import Records
-from lessonlib.server.withholding import respond_without_calls
+from lessonlib.server.withheld_calls import respond_without_calls
 from lessonlib.views.markup import macros
 from lessonlib.views.reports.findings import audit
 from lessonlib.views.stepper.page import page

@@ -7,7 +7,7 @@ from lessonlib.messages.json_values import Json, as_dict
 from lessonlib.trace import claude_code
 from lessonlib.trace.continuation import Traits, continued
 from lessonlib.trace.events import Conversation, Exchange
-from lessonlib.trace.keys import without_keys
+from lessonlib.trace.key_masking import without_keys
 from lessonlib.trace.request_store import Request, Store
 
 RECENT_CONVERSATIONS = 50  # older ones are taken to be over

@@ -11,7 +11,7 @@ from lessonlib.trace import harness_events as events
 from lessonlib.trace.claude_code import is_sender
 from lessonlib.trace.events import Conversation, Exchange, Fidelity, Note, Role
 from lessonlib.trace.import_notes import Unrecorded, UnrecordedKind
-from lessonlib.trace.keys import without_keys
+from lessonlib.trace.key_masking import without_keys
 from lessonlib.trace.request_store import Link, Request, Store, beginning, links_after
 from lessonlib.trace.trace import Trace
 from lessonlib.trace.writing import VERSION

@@ -16,7 +16,7 @@ from lessonlib.i18n import _
 from lessonlib.messages.replies import parse_reply
 from lessonlib.trace.conversations import Log
 from lessonlib.trace.events import Conversation, Entry, Exchange
-from lessonlib.trace.keys import with_keys_masked
+from lessonlib.trace.key_masking import with_keys_masked
 from lessonlib.trace.trace import Trace
 
 SDKS_OWN = ("SyncHttpxClientWrapper", "AsyncHttpxClientWrapper")  # what it makes when it is given no http_client

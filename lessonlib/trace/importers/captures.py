@@ -10,7 +10,7 @@ from lessonlib.trace.conversations import Log
 from lessonlib.trace.events import Exchange
 from lessonlib.trace.importers.json_lines import Values, seconds
 from lessonlib.trace.importers.providers import CONVERSE, Route, reply_in, route_of
-from lessonlib.trace.keys import with_keys_masked, without_keys
+from lessonlib.trace.key_masking import with_keys_masked, without_keys
 from lessonlib.trace.trace import Trace
 
 BUNDLE, BUNDLED_RECORD, BLOB = (f"__claude_tap_{name}__" for name in ("compact_trace", "compact_record", "blob_ref"))

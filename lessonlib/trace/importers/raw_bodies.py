@@ -12,7 +12,7 @@ from lessonlib.trace.continuation import gist
 from lessonlib.trace.conversations import Log
 from lessonlib.trace.importers.captures import answer, as_sent
 from lessonlib.trace.importers.json_lines import Values, as_object, noting, seconds
-from lessonlib.trace.keys import with_keys_masked
+from lessonlib.trace.key_masking import with_keys_masked
 from lessonlib.trace.request_store import Request, backwards
 from lessonlib.trace.trace import Trace
 

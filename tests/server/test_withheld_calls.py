@@ -8,7 +8,7 @@ import pytest
 from lessonlib import serve
 from lessonlib.offline.api.endpoint import OfflineAPI
 from lessonlib.offline.model.respond import Reply
-from lessonlib.server import withholding
+from lessonlib.server import withheld_calls as withholding
 from tests.helpers.support import assistant, body, call, post, result, text, user
 
 CATALOG = "Skills that you can load:\n- tide-table: Work out tide times for a harbour.\n"
