@@ -8,7 +8,7 @@ import pytest
 from lessonlib import serve
 from lessonlib.offline.api.endpoint import OfflineAPI
 from lessonlib.offline.model.respond import Reply
-from lessonlib.server import withheld_calls as withholding
+from lessonlib.server import withheld_calls
 from tests.helpers.support import assistant, body, call, post, result, text, user
 
 CATALOG = "Skills that you can load:\n- tide-table: Work out tide times for a harbour.\n"
@@ -29,7 +29,7 @@ LOADERS = [tool("Skill", "skill", "args"), tool("load_skill", "name", "file")]
 
 
 def ask(*messages, **fields):
-    return post(OfflineAPI(model=withholding.respond_without_calls), body(*messages, **fields)).json()
+    return post(OfflineAPI(model=withheld_calls.respond_without_calls), body(*messages, **fields)).json()
 
 
 def calls(reply):
@@ -102,7 +102,7 @@ def test_a_request_that_allows_no_call_loads_nothing():
 )
 def test_no_other_tool_passes_for_a_loader_or_an_answer(definition, monkeypatch):
     arguments = {definition["input_schema"]["required"][0]: "tide-table"}
-    monkeypatch.setattr(withholding, "respond", lambda body: Reply(calls=[(definition["name"], arguments)]))
+    monkeypatch.setattr(withheld_calls, "respond", lambda body: Reply(calls=[(definition["name"], arguments)]))
     reply = ask(LOAD, system=CATALOG, tools=[definition])
     assert not calls(reply) and "withholds calls" in reply["content"][0]["text"]
 
@@ -123,6 +123,6 @@ def test_a_tool_that_is_only_the_answers_shape_ends_the_turn(choice):
 def test_an_answer_that_must_fit_a_schema_still_does():
     schema = tool("answer", "city")["input_schema"] | {"additionalProperties": False}
     request = body(ORDER, tools=[SHELL], output_config={"format": {"type": "json_schema", "schema": schema}})
-    reply = withholding.respond_without_calls(request)
+    reply = withheld_calls.respond_without_calls(request)
     assert not reply.calls and [*json.loads(reply.text)] == ["city"]
     assert "withheld shell(" in reply.reason and "placeholder" in reply.reason
