@@ -1,5 +1,6 @@
 import builtins
 import os
+import re
 import subprocess
 import sys
 
@@ -118,4 +119,4 @@ def test_each_limit_is_refused_under_a_memory_cap(tmp_path):
     done = subprocess.run([sys.executable, "-c", code, tmp_path], capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stderr) == (1, "")
     for name, limit in [("bomb", "20 YAML aliases"), ("header", "32,768"), ("huge", "65,536")]:
-        assert any(f"{name}/SKILL.md" in line and limit in line for line in done.stdout.splitlines()), name
+        assert re.search(rf"{name}/SKILL.md\n.*{limit}", done.stdout), name

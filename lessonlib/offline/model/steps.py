@@ -62,12 +62,15 @@ def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
     steps, lines = [], LINE.findall(procedure)
     second_lists = [Token(f"1. {line}", "word") for number, line in lines if number == "1"][1:]  # which one is meant?
     for number, line in lines:
-        step = step_in(split(line, QUOTED)[0], tools) if number or CALL.match(line) else Step(line, tokens(line))
-        if not (number or step.calls or BRANCH.match(line)) or (opens_with_rule(line) and ":" not in line):
+        call = CALL.match(line)
+        if not (number or call or BRANCH.match(line)) or (opens_with_rule(line) and ":" not in line):
+            continue
+        step = step_in(split(line, QUOTED)[0], tools)
+        if call and not (number or step.calls):  # such as "Call the office"
             continue
         step.text, step.skill = line.strip(), skill
         if step.tool:
-            remarks = call["rest"] if (call := CALL.match(line)) else line
+            remarks = call["rest"] if call else line
             said = tokens(remarks.partition(", ")[0] if step.tool.only_reads else remarks)
             step.unknown = [token for token in step.unknown if not (step.calls and token.word)]
             step.unknown += [token for token in said if token.word in LIMITS] + second_lists

@@ -71,7 +71,9 @@ class Token:
     @property
     def word(self) -> str:
         """Nothing, if it is a value."""
-        return re.sub(r"\w+n['’]t$", "not", self.text.lower()) if self.is_bare and self.kind == "word" else ""
+        if self.kind != "word" or not self.is_bare:
+            return ""
+        return "not" if self.text.lower().endswith(("n't", "n’t")) else self.text.lower()
 
 
 def tokens(text: str) -> list[Token]:
