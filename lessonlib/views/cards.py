@@ -114,7 +114,7 @@ class Card:
     ) -> Markup:
         """With inline styles, for where no script runs. A brief card has one line for each text."""
         room = "most" if mark or self.block.section == "system" else "some"
-        if is_brief or self.is_out or self.block.kind == "tool":
+        if is_brief or self.is_out:
             room = "brief"
         passages = []
         for position, (author, text) in enumerate(self.shown):

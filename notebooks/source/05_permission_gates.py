@@ -22,7 +22,7 @@ from lessonlib import approval, check, play, predict, record, show, table
 client = connect()  # for a real model, change this line to connect(live=True)
 skills = scan_skills().only("output-check", "sql-style")
 TASK = "Does the output of main.py match expected.txt? Ask me before you run it."
-os.environ["PYTHON_COLORS"] = "0"  # or a program's traceback would reach us with colour codes in it
+os.environ["PYTHON_COLORS"] = "0"  # no colour codes in a traceback
 
 # %% [markdown]
 # ## The gate

@@ -22,7 +22,7 @@ from lessonlib import Agent, Workspace, connect, estimate_tokens
 from lessonlib import cache_strip, chart, check, diff, predict, show, table, where
 
 client = connect()  # for a real model, change this line to connect(live=True)
-os.environ["PYTHON_COLORS"] = "0"  # or a program's traceback would reach us with colour codes in it
+os.environ["PYTHON_COLORS"] = "0"  # no colour codes in a traceback
 
 # %% [markdown]
 # ## A server with three tools

@@ -25,7 +25,7 @@ client = connect()  # for a real model, change this line to connect(live=True)
 home = Workspace("tested-agent")
 HERE = home.path
 QUESTION = "Does the output of main.py match expected.txt? Say Matched, Differed or Failed."
-os.environ["PYTHON_COLORS"] = "0"  # or a program's traceback would reach us with colour codes in it
+os.environ["PYTHON_COLORS"] = "0"  # no colour codes in a traceback
 
 # %% [markdown]
 # ## Let the SDK run the loop

@@ -11,7 +11,7 @@ from lessonlib import Agent, Tool, connect, scan_skills
 from lessonlib.views.stepper.page import page_bytes
 from lessonlib.views.stepper.still import still_picture
 from lessonlib.views.stepper.trace_cards import TraceCards
-from tests.helpers.support import TASK, assistant, body, call, full_run, prose, result, user, write_skill
+from tests.helpers.support import TASK, assistant, body, call, definition, full_run, prose, result, user, write_skill
 
 HOSTILE = '<img src=x onerror="alert(1)"></div><script>alert(1)</script>'
 
@@ -145,3 +145,11 @@ def test_a_step_that_does_not_exist_opens_the_last_with_a_warning(shown):
 def test_a_wrong_source_names_the_right_ones():
     with pytest.raises(TypeError, match="Pass a run"):
         lessonlib.show("hello")
+
+
+def test_a_diff_shows_a_reworded_tool_unfolded(shown):
+    old = definition("order", "Place an order for some boxes of an item that the supplier has in stock.")
+    lessonlib.diff(body(tools=[old]), body(tools=[old | {"description": f"{old['description']} Just call it."}]))
+    lessonlib.diff(body(tools=[]), body(tools=[old]))
+    reworded, added = (html for html, *_rest in shown)
+    assert "Just call it." in reworded and "<details" not in reworded and "<details" in added

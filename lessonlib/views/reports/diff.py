@@ -46,9 +46,11 @@ def diff(before: Json, after: Json) -> None:
         ("~", "entered", [block for block in entered if block not in added]),
         ("+", "new", added),
     ]
+    reworded = {block.name for block in dropped} & {block.name for block in added}  # a fold would hide the change
     for sign, mark, blocks in changes:
         for block in blocks:
-            sections[block.section].append(cards[block].html(mark))
+            is_brief = block.kind == "tool" and block.name not in reworded
+            sections[block.section].append(cards[block].html(mark, is_brief=is_brief))
             lines.append(f"{sign} {cards[block]}")
     html = macros("parts").callout(sentence)
     present(html + macros("cards").changes(sections) if any(sections.values()) else html, "\n".join(lines))

@@ -18,7 +18,8 @@ def still_picture(cards: TraceCards, index: int, scripts: Markup) -> Markup:
         ids, marks = [*sent, *pane.stored], dict(pane.marks)
 
         def card(at: int) -> Markup:
-            is_brief = pane.section == "messages" and at < len(ids) - RECENT and not marks.get(at)
+            is_old = pane.section == "messages" and at < len(ids) - RECENT and not marks.get(at)
+            is_brief = is_old or pane.section == "tools"
             return cards.all[ids[at]].html(marks.get(at, ""), at >= len(sent), is_brief, MAX_FOLDED)
 
         return {

@@ -127,7 +127,8 @@ class Play:
         panes: dict[str, list[tuple[Markup, bool]]] = {section: [] for section in SECTIONS}
         lines = [headline]
         for card, is_new in self._cards().items():
-            panes[card.block.section].append((card.html("new" if is_new else ""), is_new))
+            html = card.html("new" if is_new else "", is_brief=card.block.kind == "tool")
+            panes[card.block.section].append((html, is_new))
             lines.append(f"   {'+' if is_new else ' '} {card}")
         must_call = as_dict(self._request.get("tool_choice")).get("type") in ("any", "tool")
         form = macros("play").form(self._forms(), must_call) if is_live else ""
