@@ -116,7 +116,8 @@ def test_lesson_05_in_chinese_runs_the_program_only_after_allow_and_says_what_ca
     cell.get_by_role("button", name="允许", exact=True).press("Enter")
     expect(cell.locator(".lessonlib-live .pane-messages")).to_contain_text("exit status 0")
     cell.get_by_role("textbox", name="你的回复").press_sequentially("Matched.\n")
-    expect(cell.locator(".lessonlib-live .pause")).to_contain_text("Matched.")
+    expect(cell.get_by_role("textbox", name="你的回复")).to_have_count(0)
+    expect(cell.locator(".lessonlib-live")).to_contain_text("Matched.")
     assert said(notebook, "game.run.status, game.script") == "('done', [('run_main', {}), 'Matched.'])"
 
     for code, cause in {
