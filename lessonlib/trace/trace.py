@@ -1,6 +1,7 @@
 """A trace, and the questions that it answers."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -45,12 +46,8 @@ class Trace:
 
     def places(self, text: str, any_case: bool = False) -> list[list[str]]:
         """For each request, the parts that carried `text`. Line breaks and runs of spaces count as one space."""
-        if not isinstance(text, str) or not (wanted := " ".join(text.split())):
-            raise ValueError(_("Give some text to look for, not {text!r}.").format(text=text))
+        is_in = text_finder(text, any_case)
         known: dict[Link | None, bool] = {None: False}
-
-        def is_in(other: str) -> bool:
-            return wanted.lower() in other.lower() if any_case else wanted in other
 
         def step(is_found: bool, link: Link) -> bool:
             return is_found or any(is_in(block.searchable) for block in link.blocks)
@@ -74,6 +71,13 @@ class Trace:
         writer = TraceWriter()
         lines = chain([writer.header(self.skipped, self.remarks)], map(writer.lines, self.events))
         write_atomically(Path(path), lines, private=True)
+
+
+def text_finder(text: str, any_case: bool) -> Callable[[str], bool]:
+    """Tells whether another text, whose runs of white space are single spaces, holds this one."""
+    if not isinstance(text, str) or not (wanted := " ".join(text.split())):
+        raise ValueError(_("Give some text to look for, not {text!r}.").format(text=text))
+    return lambda other: wanted.lower() in other.lower() if any_case else wanted in other
 
 
 def trace_of(source: Any) -> Trace:

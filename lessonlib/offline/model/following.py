@@ -68,10 +68,10 @@ class Job:
         return None
 
     def _commands_that_no_step_covers(self) -> list[Step]:
+        if self.comparison:
+            return []
         covered = " ".join(f"{step.text} {step.tool.name if step.tool else ''}" for step in self.steps)
-        return (
-            [] if self.comparison else [each for each in self.commands if each.tool and each.tool.name not in covered]
-        )
+        return [each for each in self.commands if each.tool and each.tool.name not in covered]
 
     def _carry_out_command(self, command: Step, tool: Tool) -> Reply:
         """An unknown word in any clause stops a change. A reading heeds others only if they may add to its values."""
@@ -130,7 +130,8 @@ class Job:
     def _advice(self, step: Step, given: Json) -> str:
         """It has a blank for each open parameter, so that it never drops a value that was not understood."""
         unset = step.unset or next((each.unset for each in self.steps if each.unset), [])
-        blanks = {each.name: "…" for each in unset if each.name not in given | fields_for(unset, self.results)}
+        known = given | fields_for(unset, self.results)
+        blanks = {each.name: "…" for each in unset if each.name not in known}
         values = " and ".join(f"{name}={dump(value)}" for name, value in (given | blanks).items())
         wording = (f"Use {step.skill}" if step.skill else "Go ahead") + (f" with {values}" if values else "")
         return N_("To have me take all the steps now, write: {wording}.").format(wording=wording)

@@ -106,7 +106,8 @@ def _by_verb(clause: str, tools: list[Tool]) -> Step | None:
     if not steps:
         return None
     misfits = {tool: (len(step.unknown), -len(tool.nouns & terms(clause))) for tool, step in steps.items()}
-    best, *equals = [steps[tool] for tool in steps if misfits[tool] == min(misfits.values())]
+    least = min(misfits.values())
+    best, *equals = [step for tool, step in steps.items() if misfits[tool] == least]
     if is_question(clause) and best.unknown:
         return None
     if equals and said[0].word != "search":  # any search will do

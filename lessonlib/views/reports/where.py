@@ -13,7 +13,7 @@ from lessonlib.messages.blocks import Block
 from lessonlib.messages.context_edits import Unseen
 from lessonlib.messages.json_values import shorten
 from lessonlib.trace.events import Exchange
-from lessonlib.trace.trace import Trace, trace_of
+from lessonlib.trace.trace import Trace, text_finder, trace_of
 from lessonlib.views.display import controls, panel, present
 from lessonlib.views.markup import macros
 from lessonlib.views.parts import View, grid, hint, stack, title
@@ -26,8 +26,8 @@ Places = dict[str, Unseen | None]  # the parts of a request that hold the text, 
 
 
 def _finder(text: str, any_case: bool) -> Callable[[Block], bool]:
-    wanted = " ".join(text.split())
-    return cache(lambda block: wanted.lower() in block.searchable.lower() if any_case else wanted in block.searchable)
+    is_in = text_finder(text, any_case)
+    return cache(lambda block: is_in(block.searchable))
 
 
 def _places(sections: list[str], exchange: Exchange, seen: Seen, holds: Callable[[Block], bool]) -> Places:
