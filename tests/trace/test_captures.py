@@ -1,7 +1,6 @@
 import base64
 import json
 import os
-from urllib.parse import quote
 
 import pytest
 from hypothesis import given, settings
@@ -33,15 +32,17 @@ def record(path, reply, status=200):
 @pytest.mark.parametrize(
     ("path", "model", "dollars"),
     [
-        ("/v1/projects/p/locations/l/publishers/anthropic/models/{}:rawPredict", "claude-opus-4-6", 5),
-        ("/publishers/anthropic/models/{}:streamRawPredict", "claude-haiku-4-5@20251001", 1),
-        ("/model/{}/invoke", "us.anthropic.claude-haiku-4-5-20251001-v1:0", 1),
-        ("/model/{}/invoke-with-response-stream", "global.anthropic.claude-opus-4-6-v1", 5),
-        ("/model/{}/invoke", "arn:aws:bedrock:r:1:inference-profile/eu.anthropic.claude-opus-4-7", 5),
+        ("/v1/projects/p/locations/l/publishers/anthropic/models/claude-opus-4-6:rawPredict", "claude-opus-4-6", 5),
+        ("/publishers/anthropic/models/claude-haiku-4-5@20251001:streamRawPredict", "claude-haiku-4-5-20251001", 1),
+        ("/model/us.anthropic.claude-haiku-4-5-20251001-v1%3A0/invoke", "claude-haiku-4-5-20251001", 1),
+        ("/model/global.anthropic.claude-opus-4-6-v1/invoke-with-response-stream", "claude-opus-4-6", 5),
+        ("/model/arn:aws:bedrock:r:1:inference-profile%2Feu.anthropic.claude-opus-4-7/invoke", "claude-opus-4-7", 5),
+        ("/model/arn:aws:bedrock:r:1:application-inference-profile%2Fx1/invoke", "claude-sonnet-5", 2),
     ],
 )
 def test_a_providers_path_names_the_model_and_so_the_price(tmp_path, path, model, dollars):
-    trace = opened(tmp_path, record(path.format(quote(model, safe="@")), {"content": [], "usage": USAGE}))
+    named = {"model": model} if "application" in path else {}
+    trace = opened(tmp_path, record(path, named | {"content": [], "usage": USAGE}))
     assert (trace.requests[0]["model"], trace.cost, trace.problems) == (model, dollars, [])
 
 

@@ -9,7 +9,7 @@ from lessonlib.messages.usage import whole
 from lessonlib.trace.conversations import Log
 from lessonlib.trace.events import Exchange
 from lessonlib.trace.importers.json_lines import Values, seconds
-from lessonlib.trace.importers.providers import CONVERSE, Route, reply_in, route_of
+from lessonlib.trace.importers.providers import CONVERSE, Route, own_name, reply_in, route_of
 from lessonlib.trace.key_masking import with_keys_masked, without_keys
 from lessonlib.trace.trace import Trace
 
@@ -42,7 +42,7 @@ class CaptureReader:
         if body is line and "response" in line:
             body = {name: value for name, value in line.items() if name not in BESIDE_BODY and value is not None}
         reply = with_keys_masked(_reply(line), as_dict(request.get("headers")), body)
-        if model := body.get("model") or route.model or reply.get("model"):
+        if model := own_name(body.get("model") or route.model or reply.get("model"), reply.get("model")):
             body = body | {"model": model}
         exchange = self._log.begin(body)
         exchange.time = seconds(request.get("timestamp") or line.get("timestamp"))
@@ -59,7 +59,8 @@ class CaptureReader:
 
 def as_sent(params: Json) -> Json:
     """The body for a call's parameters, as Claude Code notes them down. `betas` travel in a header."""
-    return {name: value for name, value in without_keys(params).items() if name != "betas"}
+    body = {name: value for name, value in without_keys(params).items() if name != "betas"}
+    return body | {"model": own_name(body["model"])} if "model" in body else body
 
 
 def answer(exchange: Exchange, reply: Json, status: Any = None) -> None:

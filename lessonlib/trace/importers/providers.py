@@ -13,6 +13,8 @@ from lessonlib.messages.replies import assemble, parse_reply
 MESSAGES, COUNT_TOKENS, CONVERSE = "/messages", "/messages/count_tokens", "/converse"
 VERTEX = re.compile(r"/publishers/anthropic/models/([^/]+):(?:rawPredict|streamRawPredict)$")
 BEDROCK = re.compile(r"/model/(.+)/(invoke|invoke-with-response-stream|converse|converse-stream)$")
+BEDROCK_MODEL = re.compile(r"(?:^|[./])anthropic\.(claude-[\w-]+?)(?:-v\d+)?(?::\w+)*$")
+VERTEX_MODEL = re.compile(r"(claude-[\w-]+?)(?:-v\d+)?@(\w+)")
 BEDROCK_CHUNK = re.compile(r'"bytes":\s*"([A-Za-z0-9+/=]*)"')  # in binary frames that a capture kept as text
 BEDROCK_FAILURE = re.compile(r'(\w+Exception).{0,200}?(\{"message":\s*"(?:[^"\\]|\\.)*+")', re.S)
 
@@ -32,6 +34,17 @@ def route_of(address: str) -> Route:
             return Route(endpoint, model)
         return Route(endpoint if model.startswith("arn:") else "")  # an application's profile hides its model
     return Route(next((endpoint for endpoint in (MESSAGES, COUNT_TOKENS) if path.endswith(endpoint)), ""))
+
+
+def own_name(model: Any, answering: Any = None) -> Any:
+    """Anthropic's id for a provider's, by which it is priced. Where only the reply names the model, that one's."""
+    if not isinstance(model, str):
+        return model
+    if bedrock := BEDROCK_MODEL.search(model):
+        return bedrock[1]
+    if vertex := VERTEX_MODEL.fullmatch(model):
+        return f"{vertex[1]}-{vertex[2]}" if vertex[2].isdigit() else vertex[1]
+    return own_name(answering) if answering and model.startswith("arn:") else model
 
 
 def reply_in(body: Any) -> Json:
