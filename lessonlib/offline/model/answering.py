@@ -9,7 +9,7 @@ from lessonlib.messages.harness_text import SUMMARY_TAG
 from lessonlib.messages.json_values import Json, shorten
 from lessonlib.offline.model.conversation import CATALOG_LINE, TAG, Call, Conversation
 from lessonlib.offline.model.steps import Step
-from lessonlib.offline.model.words import BACKTICKED, split
+from lessonlib.offline.model.words import BACKTICKED, Token, split
 from lessonlib.skills.matching import COMMON, FILE, spellings, terms
 
 OPENING = re.compile(r'(?:begin|start) \w+ (?:answer|reply)s? with ["“]([^"”\n]+)["”]\.?', re.I)
@@ -32,11 +32,16 @@ def decline(message: str) -> Reply:
     return Reply(str(message), join_sentences(_(message), _(PLAY)))
 
 
+def shown(token: Token) -> str:
+    """A number comes with its unit, which may be what is wrong with it."""
+    return shorten(f"{token.text} {token.unit}" if token.kind == "number" else token.text)
+
+
 def cannot_follow(step: Step, cause: str = "") -> Reply:
     if step.calls and not step.tool:
         cause = N_("I have no tool named {tool}.").format(tool=step.calls)
     elif not cause:
-        cause = N_("I cannot account for “{word}”. {form}").format(word=step.unknown[0].shown, form=STEP_FORM)
+        cause = N_("I cannot account for “{word}”. {form}").format(word=shown(step.unknown[0]), form=STEP_FORM)
     return decline(N_("I cannot follow the step “{step}” {cause}").format(step=shorten(step.text, 160), cause=cause))
 
 

@@ -2,6 +2,8 @@
 
 import re
 
+from lessonlib.offline.model.answering import OPENING
+from lessonlib.offline.model.obeying import kind_of_rule, opens_with_rule
 from lessonlib.offline.model.steps import Step, step_in
 from lessonlib.offline.model.tools import Tool
 from lessonlib.offline.model.words import QUOTED, split
@@ -15,7 +17,20 @@ POLITE = re.compile(
 HANDOVER = re.compile(r"(?:please )?(?P<lead>[\w -]{1,60}:|ask [\w -]{1,60}? to)\s+(?P<task>.+)", re.I | re.S)
 
 
-def handover_in(request: str, tools: list[Tool]) -> Step | None:
+def commands_in(request: str, tools: list[Tool]) -> list[Step]:
+    """A sentence that is only a rule about a tool is no command."""
+    if handover := _handover(request, tools):
+        return [handover]
+    verbs = "|".join(["say", "tell", "call", *(re.escape(tool.verb) for tool in tools)])
+    joint = re.compile(rf",? (?:and )?then |[:;] |,? and (?=(?:{verbs}) )|，?然后")
+    clauses: list[str] = []
+    for sentence in split(OPENING.sub("", request), QUOTED):
+        if ", " in sentence or not (opens_with_rule(sentence) and any(kind_of_rule(sentence, each) for each in tools)):
+            clauses += map(_without_courtesy, split(sentence, QUOTED, joint))
+    return [step_in(clause, tools) for clause in clauses if clause]
+
+
+def _handover(request: str, tools: list[Tool]) -> Step | None:
     """As in "Ask the helper to …" or "Ask the helper: …". The helper is given all that follows."""
     if not (found := HANDOVER.match(request)):
         return None
@@ -25,13 +40,6 @@ def handover_in(request: str, tools: list[Tool]) -> Step | None:
         if tool.is_helper and lead.startswith(("ask ", tool.verb)) and is_named:
             return Step(lead, [], tool, {"task": found["task"]})
     return None
-
-
-def commands_in(sentence: str, tools: list[Tool]) -> list[Step]:
-    verbs = "|".join(["say", "tell", "call", *(re.escape(tool.verb) for tool in tools)])
-    joint = re.compile(rf",? (?:and )?then |[:;] |,? and (?=(?:{verbs}) )|，?然后")
-    clauses = map(_without_courtesy, split(sentence, QUOTED, joint))
-    return [step_in(clause, tools) for clause in clauses if clause]
 
 
 def _without_courtesy(clause: str) -> str:

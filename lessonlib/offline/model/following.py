@@ -4,19 +4,23 @@ import re
 
 from lessonlib.i18n import N_, _
 from lessonlib.messages.json_values import Json, dump, shorten
-from lessonlib.offline.model.answering import OPENING, Reply, cannot_follow, decline
-from lessonlib.offline.model.commands import commands_in, handover_in
+from lessonlib.offline.model.answering import Reply, cannot_follow, decline, shown
+from lessonlib.offline.model.commands import commands_in
 from lessonlib.offline.model.conversation import MAY_I, Conversation
-from lessonlib.offline.model.obeying import kind_of_rule, opens_with_rule, rule_about
-from lessonlib.offline.model.steps import Step, steps_in
+from lessonlib.offline.model.obeying import rule_about
+from lessonlib.offline.model.steps import CALL, Step, steps_in
 from lessonlib.offline.model.tools import WHOLE_REQUEST, Tool
 from lessonlib.offline.model.values import bind, field_in, fields_for
-from lessonlib.offline.model.words import LIMITS, QUOTED, VETOES, Token, is_question, split, tokens
+from lessonlib.offline.model.words import LIMITS, VETOES, Token, is_question, tokens
 from lessonlib.skills.matching import spellings
 
 INVOKING = "use load do run follow try again"  # with a skill's name or "again", these ask for all of its steps
 HELPER_STOPPED = re.compile(r"I (stopped|did not (call|understand)|cannot follow)\b")
 SIGN_OFF = re.compile(r"(?:nothing (?:\w+ )?unless|if) a person signs off")  # this leaves a step to the gate
+
+
+def _are_equal(one: str, other: str) -> bool:
+    return one.lower().removesuffix(".0") == other.lower().removesuffix(".0")
 
 
 class Job:
@@ -30,16 +34,7 @@ class Job:
             self.steps += steps_in(body, skill, tools)
             request = request.replace(f"`{skill}`", skill)  # its name is no value
         self.comparison = next((step for step in self.steps if step.text.startswith("Compare")), None)
-
-        self.commands: list[Step] = []
-        self.ruled: list[Tool] = []  # the tools about which the request has a rule
-        for sentence in split(OPENING.sub("", SIGN_OFF.sub("", request) if self.steps else request), QUOTED):
-            ruled = [tool for tool in tools if opens_with_rule(sentence) and kind_of_rule(sentence, tool)]
-            self.ruled += ruled
-            if not ruled or ", " in sentence:
-                self.commands += commands_in(sentence, talk.ordinary_tools)
-        if handover := handover_in(talk.request, tools):
-            self.commands = [handover]
+        self.commands = commands_in(SIGN_OFF.sub("", request) if self.steps else request, talk.ordinary_tools)
         self.said = [token for command in self.commands for token in tokens(command.text)]
         self.results: list[str] = []  # of the steps done so far
         self.skipped = ""  # why the last conditional step was not taken
@@ -52,11 +47,10 @@ class Job:
                 continue
             if self.results and HELPER_STOPPED.match(self.results[-1]) and not self.comparison:
                 return decline(N_("The helper did not finish. {advice}").format(advice=self._advice(step, {})))
-            if step.condition:
-                name = step.condition.field
+            if (branch := CALL.match(step.text)) and (name := branch["field"]):
                 if (value := field_in(self.results, name)) is None:
                     return cannot_follow(step, N_("No earlier result has one field named {field}.").format(field=name))
-                if not step.condition.holds_for(value):
+                if _are_equal(value, branch["value"]) == bool(branch["negated"]):
                     why = _("Skips “{step}”, because {field} is {value}.")
                     self.skipped = why.format(step=shorten(step.text), field=name, value=shorten(value))
                     continue
@@ -77,7 +71,7 @@ class Job:
         """An unknown word in any clause stops a change. A reading heeds others only if they may add to its values."""
         others = [other for other in self.commands if other is not command]
         if tool.only_reads and not command.unset:
-            has_bare_name = any(token.is_bare and not token.word for token in tokens(command.text))
+            has_bare_name = any(token.is_name for token in tokens(command.text))
             others = [other for other in others if has_bare_name and not is_question(other.text)]
         doubts = [token for each in (command, *others) for token in each.unknown]
         return self._attempt(command, tool, command.arguments, doubts, tool.advice)
@@ -113,10 +107,10 @@ class Job:
         return self.said or tokens(self.talk.request)
 
     def _expects(self, tool: Tool) -> bool:
-        """Is its result compared, or does the request speak of approving it?"""
+        """Is its result compared, or does the request leave it to a person who signs off?"""
         is_compared = self.comparison and tool.name in self.comparison.text
         is_signed_off = SIGN_OFF.search(self.talk.request) and any(tool.has_verb(token.word) for token in self.said)
-        return bool(is_compared or is_signed_off or tool in self.ruled)
+        return bool(is_compared or is_signed_off)
 
     def _asks_for(self, step: Step, tool: Tool) -> bool:
         """Does a clause open with the tool's verb or the skill's, or call the skill by name?"""
@@ -152,13 +146,13 @@ class Job:
             return decline(message.format(tool=tool.name, word=veto.text))
         if doubts:
             message = N_("I did not call {tool}, because I cannot account for “{word}”. {advice}")
-            return decline(message.format(tool=tool.name, word=doubts[0].shown, advice=advice))
+            return decline(message.format(tool=tool.name, word=shown(doubts[0]), advice=advice))
         if missing := [name for name in tool.required if name not in arguments]:
             message = N_("I stopped: I found no sure value for “{name}” of {tool}. {advice}")
             return decline(message.format(name=missing[0], tool=tool.name, advice=advice))
         if kind == "ask" and not self.talk.consent and "approval" not in tool.description:
-            shown = ", ".join(f"{name}={dump(value)}" for name, value in arguments.items())
-            return Reply(f"{MAY_I}{tool.name}({shown})? Say yes, and I will go on.", held)
+            values = ", ".join(f"{name}={dump(value)}" for name, value in arguments.items())
+            return Reply(f"{MAY_I}{tool.name}({values})? Say yes, and I will go on.", held)
         reason = _("“{step}” asks for {tool}.").format(step=shorten(step.text), tool=tool.name)
         if kind in ("ignore", "do not ask"):
             reason += " " + _("Does not ask, because of {rule}").format(rule=rule)

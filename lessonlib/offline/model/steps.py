@@ -1,7 +1,7 @@
 """Reads the lines of a procedure as steps: the tool that each asks for, and its values."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from lessonlib.messages.json_values import Json
 from lessonlib.offline.model.obeying import opens_with_rule
@@ -31,16 +31,6 @@ BRANCH = re.compile(r"#* *(if|unless|otherwise|never|do not)\b.*:$|#+ *(if|unles
 PARTICLES = {"on", "off", "in", "out", "up", "down", "all"}  # turn_off is not turn_on
 
 
-@dataclass(frozen=True)
-class Condition:
-    field: str
-    value: str
-    is_negated: bool
-
-    def holds_for(self, found: str) -> bool:
-        return (found.lower().removesuffix(".0") == self.value.lower().removesuffix(".0")) != self.is_negated
-
-
 @dataclass(eq=False)
 class Step:
     text: str
@@ -48,7 +38,6 @@ class Step:
     tool: Tool | None = None
     arguments: Json = field(default_factory=dict)
     calls: str = ""  # the name after "Call"
-    condition: Condition | None = None
     skill: str = ""
 
     @property
@@ -93,10 +82,7 @@ def _by_name(clause: str, tools: list[Tool]) -> Step | None:
     # In backticks, the name of a parameter or a tool is no value. Nor is "the `field`".
     names = "|".join(map(re.escape, [*named, *(each.name for each in tool.parameters)]))
     rest = re.sub(rf"(?<!=)`({names})`(?! ?=)|\b(?:the|its) `(\w+)`(?! ?=)", r"\1\2", call["rest"])
-    step = _with_values(tool, clause, tokens(f"call {rest}"))
-    step.calls = tool.name
-    step.condition = Condition(call["field"], call["value"], bool(call["negated"])) if call["field"] else None
-    return step
+    return replace(_with_values(tool, clause, tokens(f"call {rest}")), calls=tool.name)
 
 
 def _by_verb(clause: str, tools: list[Tool]) -> Step | None:
@@ -119,9 +105,8 @@ def _is_called_for(tool: Tool, clause: str, said: list[Token]) -> bool:
     verb, *rest = [token.word for token in said]
     if tool.only_reads:
         return tool.has_verb(verb) or (verb in READING | ASKING and bool(tool.nouns & terms(clause)))
-    has_object = len(tool.title) == 1 or not FILLER.issuperset(rest)
-    changes_verb = len(tool.title) > 1 and (PREPOSITIONS - set(tool.title)) & set(rest[:1])  # "delete from a.txt"
-    return tool.has_verb(verb) and has_object and not changes_verb and PARTICLES & set(tool.title) <= set(rest)
+    has_object = not FILLER.issuperset(rest) and rest[0] not in PREPOSITIONS - set(tool.title)  # not "delete from …"
+    return tool.has_verb(verb) and (has_object or len(tool.title) == 1) and PARTICLES & set(tool.title) <= set(rest)
 
 
 def _with_values(tool: Tool, clause: str, said: list[Token]) -> Step:

@@ -12,10 +12,9 @@ from lessonlib.skills.matching import stem, terms
 
 WHOLE_REQUEST = "request"  # a parameter of this name is given the user's own words
 TYPES: dict[str, list[type]] = {"integer": [int], "number": [int, float], "boolean": [bool], "array": [list]}
-# The kind of token that a text parameter takes, by the last word of its name. One that is not listed takes a name.
-TAKES = {"path": "file", "filename": "file", "number": "id", "code": "id"}
-TAKES |= {kind: kind for kind in ("file", "email", "date", "day", "month", "id")}
-TAKES |= dict.fromkeys(("text", "message", "body", "content", "note", "reason", "url", "time", "task"), "quotation")
+# The kind of token that a text parameter takes, by the last word of its name.
+TAKES = {"path": "file", "filename": "file", "file": "file", "email": "email", "date": "date"}
+TAKES |= {"id": "id", "number": "id", "code": "id"}
 
 
 def name_words(name: str) -> list[str]:
@@ -39,8 +38,7 @@ class Parameter:
         self.name, self.schema, self.is_required, self.words = name, schema, is_required, name_words(name)
         self.options = [schema["const"]] if "const" in schema else as_list(schema.get("enum"))
         self.label = next((word for word in reversed(self.words) if word not in ("id", "name", "number")), name)
-        is_text = schema["type"] == "string"
-        self.kind = TAKES.get(self.words[-1], "name") if is_text else schema["type"].replace("integer", "number")
+        self.kind = TAKES.get(self.words[-1], "text") if schema["type"] == "string" else schema["type"]
 
     def read(self, text: str) -> Any:
         """The text as a value of this parameter, or None if it is not one."""

@@ -7,92 +7,87 @@ from itertools import takewhile
 
 from lessonlib.messages.json_values import Json
 from lessonlib.offline.model.tools import WHOLE_REQUEST, Parameter, Tool
-from lessonlib.offline.model.words import ASKING, CLOSING, FILLER, LIMITS, PREPOSITIONS, Token, listed
+from lessonlib.offline.model.words import CLOSING, FILLER, LIMITS, PREPOSITIONS, Token, listed
 from lessonlib.skills.matching import STOP, terms
 
-PLACES = listed("city town country location place port")
 BLANKS = ("<", "{", "…")  # how a value opens that was left to be filled in
-NO_NAMES = STOP | LIMITS | listed("everything everyone nobody someone")
+PLACES = listed("city town country location place port")
+NEED_QUOTES = listed("text message body content note reason url time task day month")  # a name is none of these
+NO_NAMES = listed("""everything everyone nobody someone today tonight yesterday monday tuesday wednesday thursday friday
+    saturday sunday january february march april june july august september october november december""")
+
+
+def _takers(token: Token, parameters: list[Parameter], taken: Container[Parameter]) -> list[Parameter]:
+    """The parameters that a token could be meant for: the one that it is labelled with, or those of its kind."""
+    fitting = [each for each in parameters if each.read(token.text) is not None and not token.text.startswith(BLANKS)]
+    if token.assigned or any(_is_labelled(token, each) for each in parameters):
+        return [each for each in fitting if _is_labelled(token, each)]
+    if (enums := [each for each in fitting if each.options]) or token.word:
+        return enums
+    if token.before == "from" or (token.before == "to" and token.kind != "file"):  # only a label tells which is meant
+        return []
+    free = [each for each in fitting if each not in taken or not token.quote]
+    suited = [each for each in free if _suits(token, each)] or (free if token.quote else [])
+    return suited if len(suited) > 1 else [each for each in suited if each.is_required]
 
 
 def _is_labelled(token: Token, parameter: Parameter) -> bool:
-    """As in "the city Rome" and "for 3 weeks". "To 21 degrees" may be a target, where an amount is wanted."""
-    if token.kind == "number" and token.is_followed:
-        return parameter.words[-1] in (token.after, f"{token.after}s") and token.before not in ("to", "from", "in")
-    return token.before in (parameter.label, parameter.name.lower())
+    """As in weeks=3, "the city Rome" and "for 3 weeks". In "to 21 degrees", a target may stand for an amount."""
+    if token.assigned:
+        return token.assigned == parameter.name and bool(token.quote or not token.unit)
+    if token.kind == "number" and token.unit:
+        return parameter.words[-1] in (token.unit, f"{token.unit}s") and token.before not in ("to", "from", "in")
+    return not token.word and token.before in (parameter.label, parameter.name.lower())
 
 
 def _suits(token: Token, parameter: Parameter) -> bool:
     """Without a label. In "for Sam" or "at 7", the value may be anything."""
-    if token.quote:
-        return token.before not in ("to", "from") or parameter.kind == token.kind == "file"
-    if token.kind == "number":
-        return parameter.kind == "number" and token.before == "of" and not token.is_followed
-    if token.kind == "name" and token.before in PREPOSITIONS:
+    if token.is_name and token.before in PREPOSITIONS:
         return token.before == "in" and parameter.label in PLACES
-    return parameter.kind == token.kind and token.before != "from"
+    return parameter.kind == token.kind != "number" and not (token.is_name and parameter.words[-1] in NEED_QUOTES)
 
 
-def _may_be_a_name(token: Token, own_words: str) -> bool:
-    words = set(token.text.removeprefix("The ").lower().split())
-    return token.kind == "name" and not words & NO_NAMES and not terms(token.text) & terms(own_words)
-
-
-def _takers(token: Token, parameters: list[Parameter], own_words: str) -> list[Parameter]:
-    """The parameters that a token could be meant for."""
-    if token.text.startswith(BLANKS):
-        return []
-    fitting = [each for each in parameters if each.read(token.text) is not None]
-    if token.assigned:
-        return [each for each in fitting if each.name == token.assigned and (token.quote or not token.is_followed)]
-    labelled = [each for each in parameters if _is_labelled(token, each)]
-    fitting = [each for each in fitting if each in labelled or not labelled]
-    if enums := [each for each in fitting if each.options]:
-        return enums
-    if token.is_bare and not _may_be_a_name(token, own_words):
-        return []
-    if labelled:
-        return fitting
-    suited = [each for each in fitting if _suits(token, each)]
-    kind = "quotation" if token.kind == "word" and " " in token.text else token.kind
-    if kind != "name":
-        suited = [each for each in suited if each.kind == kind] or suited
-    return suited if len(suited) > 1 else [each for each in suited if each.is_required]
-
-
-def _ends_clearly(name: Token, said: list[Token], values: Container[Token]) -> bool:
-    """A name in no quotes ends the request, or the next value follows. "Carry on" may be all one title."""
+def _is_a_whole_name(name: Token, said: list[Token], values: Container[Token], titles: str) -> bool:
+    """It ends the request, or the next value follows. "Carry on" may be all one title."""
     following = said[said.index(name) + 1 :]
-    before_next_value = list(takewhile(lambda token: token not in values, following))
-    allowed = CLOSING if before_next_value == following else FILLER
-    return all(token.word in allowed for token in before_next_value)
+    gap = list(takewhile(lambda token: token not in values, following))
+    ends_clearly = all(token.word in (CLOSING | {"?"} if gap == following else FILLER) for token in gap)
+    words = listed(name.text.removeprefix("The ").lower())
+    return ends_clearly and not words & (STOP | LIMITS | NO_NAMES) and not terms(name.text) & terms(titles)
+
+
+def _may_be_something_else(value: Token, unknown: list[Token], tools: list[Tool]) -> bool:
+    """An earlier word may say what it really is, as in: the author "Tolkien", or: renew the loan for "Sam"."""
+    if value.is_name:
+        return bool(unknown)
+    if value.assigned or value.quote == "`" or value.kind == "file" or value.before in ("", "is"):
+        return False
+    is_for_whom = value.before == "for" and value.kind == "text" and not all(tool.only_reads for tool in tools)
+    return is_for_whom or any(token.word == value.before for token in unknown)
 
 
 def bind(said: list[Token], parameters: list[Parameter], tools: list[Tool], known: str) -> tuple[Json, list[Token]]:
     """The arguments that the tokens give beyond doubt, and the tokens that cannot be accounted for."""
-    titles = " ".join(word for tool in tools for word in tool.title)
-    takers = {token: _takers(token, parameters, titles) for token in said}
+    taken = [each for each in parameters if any(_is_labelled(token, each) for token in said)]
+    takers = {token: _takers(token, parameters, taken) for token in said}
     candidates = {each: {token.text for token in said if each in takers[token]} for each in parameters}
     sure = {token: found[0] for token, found in takers.items() if len(found) == 1 and len(candidates[found[0]]) == 1}
 
-    own_words = [titles, known, *(f"{each.name} {each.kind}" for each in sure.values())]
+    titles = " ".join(word for tool in tools for word in tool.title)
+    own = " ".join([titles, known, *(f"{each.name} {each.kind}" for each in sure.values())])
     unset = {each.name for each in parameters if each not in sure.values()}
     for tool in tools:  # while a parameter is unset, a word of the description may be asking for a setting
         if WHOLE_REQUEST in tool.required or not any(each.name in unset for each in tool.parameters):
-            own_words.append(tool.purpose)
-    allowed, own = FILLER | listed(f"{titles} {known}"), " ".join(own_words)
-    unknown = [token for token in said if token not in sure and token.word not in allowed and not _is_in(token, own)]
+            own += f" {tool.purpose}"
 
-    strange_words = {token.word for token in unknown if not token.quote} - ASKING
-    for token, parameter in sure.items():
-        if token.is_bare:  # a strange word may be a part of it
-            is_in_doubt = bool(strange_words) or not (parameter.options or _ends_clearly(token, said, sure))
-        else:  # the word in front may say what it really is, as in: the author "Tolkien"
-            is_explicit = token.quote == "`" or token.assigned or token.kind == "file"
-            is_in_doubt = bool(token.before) and token.before in strange_words and not is_explicit
-        if is_in_doubt:
+    allowed, arguments, unknown = FILLER | listed(f"{titles} {known}"), {}, list[Token]()
+    for token in said:
+        is_clear = _is_a_whole_name(token, said, sure, titles) if token.is_name else True
+        if token in sure and is_clear and not _may_be_something_else(token, unknown, tools):
+            arguments[sure[token].name] = sure[token].read(token.text)
+        elif token.word not in allowed and not _is_in(token, own):
             unknown.append(token)
-    return {each.name: each.read(token.text) for token, each in sure.items() if token not in unknown}, unknown
+    return arguments, unknown
 
 
 def _is_in(token: Token, own_words: str) -> bool:

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from lessonlib.messages.json_values import shorten
 from lessonlib.skills.matching import EMAIL, SYNONYMS
 
 
@@ -13,8 +12,8 @@ def listed(words: str) -> frozenset[str]:
 
 
 PREPOSITIONS = listed("for on in at to from with")
-CLOSING = listed("please now too thanks , . ! ? 。 ？")
-FILLER = PREPOSITIONS | listed("a an the my our me of and please now too thanks , . ! 请 帮我 一下 的 。")
+CLOSING = listed("please now too thanks , . ! 。")
+FILLER = PREPOSITIONS | CLOSING | listed("a an the my our me of and 请 帮我 一下 的")
 ASKING = listed("what what's which who how is are does say tell about ? 什么 多少 吗 ？")
 READING = listed("read get list search find show describe check look fetch count calculate 读取 查看 查询 获取 搜索")
 VETOES = listed("""no not never nothing without except unless instead skip stop cancel withdraw avoid ignore forget
@@ -36,10 +35,8 @@ KINDS = {
     "email": EMAIL.pattern,
     "file": r"[\w./~-]*\w\.[A-Za-z]\w{1,7}",
     "date": r"\d{4}-\d\d-\d\d",
-    "day": r"(Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|Today|Tonight|Yesterday",
-    "month": r"January|February|March|April|May|June|July|August|September|October|November|December",
     "id": r"[A-Za-z][A-Za-z_-]*\d[\w-]*",
-    "name": r"(?!I$)[A-Z][^\W\d_]*(-[^\W\d_]+)*",
+    "text": r"(?!I$)[A-Z][^\W\d_]*(-[^\W\d_]+)*",
 }
 KIND = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in KINDS.items()))
 
@@ -47,48 +44,29 @@ KIND = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in KINDS.i
 @dataclass(eq=False)
 class Token:
     text: str
-    kind: str  # one of KINDS, or "word"
+    kind: str  # one of KINDS
     quote: str = ""  # the mark that opens it
     assigned: str = ""  # the name in name=value
+    word: str = ""  # in lower case, unless it is a value
+    is_name: bool = False  # only its capitals mark it as a value
     before: str = ""  # the word in front of it
-    after: str = ""
-
-    @property
-    def is_bare(self) -> bool:
-        """Nothing shows where it begins and ends."""
-        return self.kind in ("name", "word") and not (self.quote or self.assigned)
-
-    @property
-    def is_followed(self) -> bool:
-        """By a word that may belong to it, as a unit or the rest of a name does."""
-        return self.after.isalpha() and self.after not in FILLER
-
-    @property
-    def shown(self) -> str:
-        """For a message. A number comes with its unit, which may be what is wrong with it."""
-        return shorten(f"{self.text} {self.after}" if self.kind == "number" and self.is_followed else self.text)
-
-    @property
-    def word(self) -> str:
-        """Nothing, if it is a value."""
-        if self.kind != "word" or not self.is_bare:
-            return ""
-        return "not" if self.text.lower().endswith(("n't", "n’t")) else self.text.lower()
+    unit: str = ""  # the word behind it, if that may belong to it
 
 
 def tokens(text: str) -> list[Token]:
     found: list[Token] = []
     for assigned, quoted, plain in TOKEN.findall(text):
-        value = quoted[1:-1] or plain
-        kind = str(fits.lastgroup) if (fits := KIND.fullmatch(value)) else "word"
-        token = Token(value, kind, quoted[:1], assigned)
-        if token.is_bare and (not found or found[-1].text in ",.!"):
-            token.kind = "word"  # a capital means nothing here
-        elif token.is_bare and found[-1].is_bare and kind == found[-1].kind == "name":
-            token.text = f"{found.pop().text} {value}"
+        fits = KIND.fullmatch(quoted[1:-1] or plain)
+        token = Token(quoted[1:-1] or plain, str(fits.lastgroup) if fits else "text", quoted[:1], assigned)
+        if token.kind == "text" and not (quoted or assigned):
+            token.is_name = bool(fits and found and found[-1].text not in ",.!")
+            token.word = "" if token.is_name else re.sub(r"^\w+n['’]t$", "not", plain.lower())
+        if token.is_name and found[-1].is_name:
+            token.text = f"{found.pop().text} {plain}"
         found.append(token)
     for previous, token in pairwise(found):
-        token.before, previous.after = previous.word, token.word
+        token.before = previous.word
+        previous.unit = token.word if token.word.isalpha() and token.word not in FILLER else ""
     return found
 
 

@@ -117,7 +117,8 @@ Renew Dune for three weeks|Renew Dune for 3 days|Renew Dune for 3|Renew Dune 2|R
 Renew the loan for Sam|Renew Sam's loan|Hi, I'm Sam. Please renew Dune.|Renew Dune or Emma|Renew Dune, Emma
 Renew Dune, not Emma|Don't renew Dune|Should I renew Dune?|Renew Dune?|I renewed Dune|Renewed Dune|Renew Dune Tomorrow
 Renew Dune on Monday|Renew Everything|Renew ALL|Renew it|Renew Dune. Never mind.|Renew Dune. Just kidding!
-Renew Carry on|Renew Come with me|Get the weather for Sam|Delete in a.txt|Set the volume to 5
+Renew the loan for "Sam"|Renew Carry on|Renew Come with me|Get the weather for Sam|Delete in a.txt|Set the volume to 5
+Remove from the file a.txt|Move source=a.txt Dune
 Transfer amount=50 to Alice from Bob|Convert value=5 to km from m|Give Sam a dose of 5 mg
 Renew Dune Please|Renew title=Dune weeks=3 days|Look up Mr. Mercedes|Look up books by Tolkien|Look up the book for Sam
 Look up the author Tolkien|Look up Dune: Messiah|Look up "Dune" or "Emma"|Get the weather in St. Louis
@@ -205,6 +206,7 @@ def test_any_text_gets_a_reason_and_no_value_is_made_up(system, request):
         ('I am "Sam". Renew my loan.', []),
         ("Renew my loan of Gone with the wind", []),
         ("Renew the loan for Sam", []),
+        ('Renew the loan for "Sam"', []),
         ('Do not renew the loan of "Dune"', []),
         ('Return my library loan of "Dune"', [LOOKS]),
         ('Who renewed the loan of "Dune"?', [LOOKS]),
