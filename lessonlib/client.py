@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,13 +10,13 @@ import httpx2
 
 from lessonlib.browser import IN_BROWSER, NotInBrowser
 from lessonlib.i18n import N_, _, join_sentences
-from lessonlib.locations import OFFLINE_VARIABLE
 from lessonlib.messages.json_values import require_number
 from lessonlib.messages.models import DEFAULT_MODEL
 from lessonlib.messages.replies import is_sound
 from lessonlib.messages.usage import Usage, billed, whole
 from lessonlib.offline.api.cache import Clock
 from lessonlib.offline.api.endpoint import MAX_REQUEST_BYTES, WINDOW, OfflineAPI
+from lessonlib.offline.enforced import OFFLINE_VARIABLE, checking
 from lessonlib.trace.events import Exchange
 from lessonlib.trace.recording import recorder_of
 from lessonlib.trace.trace import Trace, trace_of
@@ -35,7 +34,6 @@ REPEATS = N_(
     "The same request went out {count} times in a row, so this loop would never end. Append each "
     "reply and its results to the history, and leave the loop when a reply holds no call."
 )
-checking: ContextVar[bool] = ContextVar("checking", default=False)
 
 
 class NotSent(anthropic.AnthropicError):

@@ -32,8 +32,8 @@ from nbformat import NotebookNode, from_dict
 from lessonlib.fork_server import CAN_FORK, environment, fork_kernel
 from lessonlib.i18n import LANGUAGE_VARIABLE, language, speaking
 from lessonlib.learner.verdicts import verdicts_in
-from lessonlib.locations import OFFLINE_VARIABLE
 from lessonlib.messages.json_values import Json
+from lessonlib.offline.enforced import OFFLINE_VARIABLE
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -10,7 +10,6 @@ from lessonlib.skills.header import Limits
 from lessonlib.skills.scan import scan
 
 COURSE_VARIABLE = "LESSONLIB_COURSE"  # set for the kernels that build and grade, which run in temporary folders
-OFFLINE_VARIABLE = "LESSONLIB_OFFLINE"  # set for the same kernels, which must never go live
 STOCK = "stock"
 COURSE_ID_FILE = "lessonlib-course.txt"
 

@@ -64,7 +64,7 @@ def identify(file: File, course: Course) -> File:
         why = file.problem or f"it is no notebook of at most {MAX_CELLS:,} cells and {MAX_BYTES:,} bytes"
         return Submission(file.parts, problem=f"{file.name} cannot be read: {why}.", lesson=by_name)
     cells = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
-    exercise_cells = {exercise_cell_id(cell): cell.source for cell in cells}
+    exercise_cells = {exercise_cell_id(cell): cell["source"] for cell in cells}
     verdicts = [verdict for cell in cells for verdict in verdicts_in(as_list(cell.get("outputs")))]
     stamp = stamp_of(notebook)
     return Submission(
@@ -73,7 +73,7 @@ def identify(file: File, course: Course) -> File:
         lesson=stamp.lesson if stamp.lesson in course.paths else _by_cells(set(exercise_cells), course) or by_name,
         course=stamp.course,
         language=stamp.language if stamp.language in LANGUAGES else ENGLISH,
-        code=[cell.source.encode(errors="replace").decode() for cell in cells],
+        code=[cell["source"].encode(errors="replace").decode() for cell in cells],
         exercise_cells=exercise_cells,
         saved_passes={str(verdict.get("exercise")) for verdict in verdicts if verdict.get("status") == "passed"},
     )

@@ -5,18 +5,16 @@ import linecache
 import os
 import re
 import signal
+import sys
 import threading
 import traceback
 from collections.abc import Callable
 from types import CodeType, TracebackType
 from typing import Any, Self
 
-import anthropic
-
-from lessonlib.client import checking
 from lessonlib.i18n import _, join_sentences
 from lessonlib.learner.verdicts import LOOKS
-from lessonlib.locations import OFFLINE_VARIABLE
+from lessonlib.offline.enforced import OFFLINE_VARIABLE, checking
 from lessonlib.views.display import present
 from lessonlib.views.markup import macros
 from lessonlib.views.wording.refusals import explain_api_error
@@ -115,7 +113,7 @@ def _cause(error: BaseException) -> str:
         return _("Stopped after {n} seconds. Does a loop in your answer never end?").format(n=MAX_BUSY_SECONDS)
     if isinstance(error, AssertionError):
         return _("An assert is false.")
-    if isinstance(error, anthropic.APIStatusError):
+    if (sdk := sys.modules.get("anthropic")) and isinstance(error, sdk.APIStatusError):  # it is slow to import
         cause = _("The API refused a request. {why} It said: {message}")
         return cause.format(why=explain_api_error(error), message=error.api_message)
     cause = _("Running your answer raised {kind}: {message}.")

@@ -8,8 +8,9 @@ from lessonlib.errors import UserError
 from lessonlib.i18n import TRANSLATIONS, _, speaking
 from lessonlib.learner.links import Titles, fitted, is_lesson, links
 from lessonlib.learner.manifest import Files, Manifest, checksum
-from lessonlib.learner.notebook_files import NotebookNode, fingerprints, notebook_bytes, read_notebook
+from lessonlib.learner.notebook_files import fingerprints, notebook_bytes, read_notebook
 from lessonlib.locations import data_folders, skills_folder, stock_course
+from lessonlib.messages.json_values import Json
 
 LEFTOVERS = re.compile(r"__pycache__|\.ipynb_checkpoints|\.git|\.DS_Store|\.env|#.*#|.*(~|\.swp|\.orig|\.bak)")
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
@@ -68,7 +69,7 @@ def built_notebooks(course: Path) -> Files:
 
 
 def from_course(course: Path, notebooks: Files) -> Files:
-    prose = [cell.source for content in notebooks.values() for cell in _text_cells(read_notebook(content))]
+    prose = [cell["source"] for content in notebooks.values() for cell in _text_cells(read_notebook(content))]
     return notebooks | files_beside(course, prose)
 
 
@@ -95,24 +96,24 @@ def as_delivered(files: Files, language: str) -> Files:
         return delivered | {name: _fresh(name, notebook, titles) for name, notebook in lessons.items() if notebook}
 
 
-def _text_cells(notebook: NotebookNode | None) -> list[NotebookNode]:
-    return [cell for cell in notebook.cells if cell.cell_type == "markdown"] if notebook else []
+def _text_cells(notebook: Json | None) -> list[Json]:
+    return [cell for cell in notebook["cells"] if cell["cell_type"] == "markdown"] if notebook else []
 
 
-def _title(notebook: NotebookNode | None) -> str:
+def _title(notebook: Json | None) -> str:
     """Its first heading, without what would end a link or a table's column."""
-    heading = re.search(r"^# +(.*\S)", "\n".join(cell.source for cell in _text_cells(notebook)), re.M)
+    heading = re.search(r"^# +(.*\S)", "\n".join(cell["source"] for cell in _text_cells(notebook)), re.M)
     return re.sub(r"[\[\]|]", " ", heading[1]) if heading else ""
 
 
-def _fresh(name: str, notebook: NotebookNode, titles: Titles) -> bytes:
+def _fresh(name: str, notebook: Json, titles: Titles) -> bytes:
     """With no outputs, which would give away each prediction, and a stamp that tells its cells from a learner's."""
-    for cell in notebook.cells:
-        if cell.cell_type == "code":
+    for cell in notebook["cells"]:
+        if cell["cell_type"] == "code":
             cell.update(outputs=[], execution_count=None)
-        elif cell.cell_type == "markdown":
-            text = cell.source.replace(f"(../{GUIDE}", f"({GUIDE}")
-            cell.source = fitted(text, name, titles, is_last=cell is notebook.cells[-1])
-    stamp = {"edition": checksum(notebook_bytes(notebook))[:12], "given": fingerprints(notebook.cells)}
-    notebook.metadata.lessonlib = notebook.metadata.get("lessonlib", {}) | stamp
+        elif cell["cell_type"] == "markdown":
+            text = cell["source"].replace(f"(../{GUIDE}", f"({GUIDE}")
+            cell["source"] = fitted(text, name, titles, is_last=cell is notebook["cells"][-1])
+    stamp = {"edition": checksum(notebook_bytes(notebook))[:12], "given": fingerprints(notebook["cells"])}
+    notebook["metadata"]["lessonlib"] = notebook["metadata"].get("lessonlib", {}) | stamp
     return notebook_bytes(notebook)

@@ -4,9 +4,6 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass
 
-from nbformat import NotebookNode as NotebookNode
-from nbformat import v4
-
 from lessonlib.files import decode
 from lessonlib.i18n import ENGLISH
 from lessonlib.messages.json_values import Json, as_dict, digest
@@ -24,33 +21,38 @@ class Stamp:
     edition: str  # changes whenever the delivered notebook does
 
 
-def read_notebook(content: bytes) -> NotebookNode | None:
-    """None for anything but a notebook whose cells can be read. It need not be valid."""
+def read_notebook(content: bytes) -> Json | None:
+    """None for anything but a notebook whose cells can be read. It need not be valid.
+
+    nbformat takes seconds to import beside JupyterLab, and the start page would wait for it.
+    """
     with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        stored = json.loads(decode(content, "The notebook"))
-        for part in (stored, *stored["cells"]):  # nbformat needs it, and a tool may have stripped it
+        notebook: Json = json.loads(decode(content, "The notebook"))
+        for part in (notebook, *notebook["cells"]):  # a tool may have stripped it
             part["metadata"] = as_dict(part.get("metadata"))
-        notebook = v4.to_notebook_json(stored)
-        if isinstance(notebook.cells, list) and all(map(_is_cell, notebook.cells)):
+        for cell in notebook["cells"]:
+            if isinstance(cell["source"], list):
+                cell["source"] = "".join(cell["source"])
+        if isinstance(notebook["cells"], list) and all(map(_is_cell, notebook["cells"])):
             return notebook
     return None
 
 
-def _is_cell(cell: NotebookNode) -> bool:
-    has_texts = isinstance(cell.source, str) and isinstance(cell.get("id", ""), str)
-    return has_texts and cell.cell_type in ("code", "markdown", "raw")
+def _is_cell(cell: Json) -> bool:
+    has_texts = isinstance(cell["source"], str) and isinstance(cell.get("id", ""), str)
+    return has_texts and cell["cell_type"] in ("code", "markdown", "raw")
 
 
-def notebook_bytes(notebook: NotebookNode) -> bytes:
+def notebook_bytes(notebook: Json) -> bytes:
     """nbformat's writer would raise for a malformed output, which an update must carry over all the same."""
-    cells = [cell | {"source": cell.source.splitlines(keepends=True)} for cell in notebook.cells]
+    cells = [cell | {"source": cell["source"].splitlines(keepends=True)} for cell in notebook["cells"]]
     text = json.dumps(notebook | {"cells": cells}, indent=1, ensure_ascii=False)
     return f"{text}\n".encode(errors="backslashreplace")
 
 
-def stamp_of(notebook: NotebookNode | None) -> Stamp:
+def stamp_of(notebook: Json | None) -> Stamp:
     """Its fields are empty where an editor has dropped them, or an earlier release wrote none."""
-    ours = as_dict(notebook.metadata.get("lessonlib")) if notebook else {}
+    ours = as_dict(notebook["metadata"].get("lessonlib")) if notebook else {}
     return Stamp(
         lesson=str(ours.get("lesson", "")),
         course=str(ours.get("course", "")),
@@ -65,5 +67,9 @@ def fingerprint(text: str, cell_type: str = "code") -> str:
     return digest(cell_type, text.replace("\r\n", "\n").strip())[:12]
 
 
-def fingerprints(cells: list[NotebookNode]) -> dict[str, str]:
-    return {cell.id: fingerprint(cell.source, cell.cell_type) for cell in cells if "id" in cell}
+def cell_fingerprint(cell: Json) -> str:
+    return fingerprint(cell["source"], cell["cell_type"])
+
+
+def fingerprints(cells: list[Json]) -> dict[str, str]:
+    return {cell["id"]: cell_fingerprint(cell) for cell in cells if "id" in cell}

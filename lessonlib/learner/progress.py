@@ -9,11 +9,12 @@ from lessonlib.i18n import N_, _
 from lessonlib.learner.exercise_cells import cell_id, check_names
 from lessonlib.learner.links import is_lesson
 from lessonlib.learner.manifest import read_manifest
-from lessonlib.learner.notebook_files import NotebookNode, read_notebook
+from lessonlib.learner.notebook_files import read_notebook
 from lessonlib.learner.resetting import originals
 from lessonlib.learner.verdicts import LOOKS, verdicts_in
 from lessonlib.learner.working_copy import why_held_back
 from lessonlib.locations import home, is_copy
+from lessonlib.messages.json_values import Json
 from lessonlib.views.display import present
 from lessonlib.views.markup import macros
 from lessonlib.views.text_tables import text_grid
@@ -37,7 +38,7 @@ def standings(folder: Path) -> list[Standing]:
     found = []
     lessons = {folder / name: content for name, content in originals(folder).items() if is_lesson(name)}
     for path, original in lessons.items():
-        statuses = {name: "not yet" for cell in _code(read_notebook(original)) for name in check_names(cell.source)}
+        statuses = {name: "not yet" for cell in _code(read_notebook(original)) for name in check_names(cell["source"])}
         own = read_notebook(path.read_bytes()) if os.path.isfile(path) and os.access(path, os.R_OK) else None
         for verdict in verdicts_in(output for cell in _code(own) for output in cell.get("outputs", [])):
             name, status = str(verdict.get("exercise")), str(verdict.get("status"))
@@ -48,8 +49,8 @@ def standings(folder: Path) -> list[Standing]:
     return found
 
 
-def _code(notebook: NotebookNode | None) -> list[NotebookNode]:
-    return [cell for cell in notebook.cells if cell.cell_type == "code"] if notebook else []
+def _code(notebook: Json | None) -> list[Json]:
+    return [cell for cell in notebook["cells"] if cell["cell_type"] == "code"] if notebook else []
 
 
 def _next_step(lessons: list[Standing]) -> tuple[str, str]:

@@ -118,7 +118,7 @@ def _deliver(folder: Path, manifest: Manifest, name: str, content: bytes) -> Ite
     elif checksum(saved) == handed_over:
         put(path, content)
         yield _("Updated {name}, which you had not changed.").format(name=name)
-    elif old and new and all("id" in cell for cell in new.cells):
+    elif old and new and all("id" in cell for cell in new["cells"]):
         # The stamp knows best, since an open tab may have saved an older edition. But an editor may have dropped it.
         if stamp_of(old).edition != stamp_of(new).edition and (is_new or stamp_of(old).lesson):
             backup = free_backup(folder, name)

@@ -13,12 +13,12 @@ ODD = [None, 1, "", "code", [], {}, [1], ["a"], [{}], {"lessonlib": 1}, {"lesson
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_notebook_is_read_as_people_save_it(encoding):
     saved = json.dumps({"metadata": {}, "cells": [code(["茶\n", "1"], "a")]}, ensure_ascii=False)
-    assert read_notebook(saved.encode(encoding)).cells[0].source == "茶\n1"
+    assert read_notebook(saved.encode(encoding))["cells"][0]["source"] == "茶\n1"
 
 
 def test_a_notebook_that_is_stripped_of_ids_and_metadata_is_read():
     notebook = read_notebook(b'{"cells": [{"cell_type": "code", "source": "1"}]}')
-    assert notebook.cells[0].source == "1" and stamp_of(notebook).lesson == ""
+    assert notebook["cells"][0]["source"] == "1" and stamp_of(notebook).lesson == ""
 
 
 @given(
@@ -29,4 +29,4 @@ def test_a_damaged_notebook_is_refused_or_can_be_used(key, value, is_in_cell):
     (saved["cells"][0] if is_in_cell else saved)[key] = value
     if notebook := read_notebook(json.dumps(saved).encode()):
         again = read_notebook(notebook_bytes(notebook))
-        assert stamp_of(again) == stamp_of(notebook) and fingerprints(again.cells) == fingerprints(notebook.cells)
+        assert stamp_of(again) == stamp_of(notebook) and fingerprints(again["cells"]) == fingerprints(notebook["cells"])

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -42,3 +44,8 @@ def test_progress_follows_the_saved_verdicts_and_points_to_the_furthest_lesson(w
 def test_outside_a_working_copy_it_says_how_to_get_one(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     assert "lessonlib lab" in shown(capsys) and main(["status"]) == 2
+
+
+def test_the_start_page_and_a_check_do_not_wait_for_libraries_that_they_do_not_use():
+    program = "import sys; from lessonlib import check, progress; print({'nbformat', 'anthropic'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "set()\n"

@@ -57,15 +57,15 @@ def _with_notes(path: Path, english: Lesson) -> bytes:
     """The notebook, without its outputs."""
     notebook, cells = built_notebook(path), []
     prose = {cell.id: cell.source for cell in english.cells if cell.kind == "text"}
-    for cell in notebook.cells:
+    for cell in notebook["cells"]:
         cells.append(cell)
-        if cell.cell_type == "code":
-            cell.outputs = []
-        due = [welcome(english)] if cell is notebook.cells[0] else []
-        due += [note for pattern, note in notes().items() if re.search(pattern, prose.get(cell.id, ""))]
+        if cell["cell_type"] == "code":
+            cell["outputs"] = []
+        due = [welcome(english)] if cell is notebook["cells"][0] else []
+        due += [note for pattern, note in notes().items() if re.search(pattern, prose.get(cell["id"], ""))]
         if due:
-            cells.append(new_markdown_cell("> " + "\n>\n> ".join(due), id=f"browser-{cell.id}"))
-    notebook.cells = cells
+            cells.append(new_markdown_cell("> " + "\n>\n> ".join(due), id=f"browser-{cell['id']}"))
+    notebook["cells"] = cells
     return notebook_bytes(notebook)
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 from markupsafe import Markup
 
 from lessonlib.authoring.notebooks import PREDICTION
-from lessonlib.learner.notebook_files import NotebookNode, read_notebook
+from lessonlib.learner.notebook_files import read_notebook
 from lessonlib.messages.json_values import Json
 from tools.site.places import NEED_AN_INSTALL
 from tools.site.prose import with_page_links
@@ -58,14 +58,14 @@ class Lesson:
         return first
 
 
-def built_notebook(path: Path) -> NotebookNode:
+def built_notebook(path: Path) -> Json:
     if not (notebook := read_notebook(path.read_bytes())):
         raise ValueError(f"{path} cannot be read as a notebook.")
     return notebook
 
 
 def read_lesson(path: Path) -> Lesson:
-    cells = [_cell(cell) for cell in built_notebook(path).cells]
+    cells = [_cell(cell) for cell in built_notebook(path)["cells"]]
     heading = cells[0].source.partition("\n")[0]
     if not heading.startswith("# "):
         raise ValueError(f"{path} does not begin with a heading, which its page needs as a title.")

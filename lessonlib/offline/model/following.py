@@ -151,8 +151,8 @@ class Job:
             message = N_("I stopped: I found no sure value for “{name}” of {tool}. {advice}")
             return decline(message.format(name=missing[0], tool=tool.name, advice=advice))
         if kind == "ask" and not self.talk.consent and "approval" not in tool.description:
-            values = ", ".join(f"{name}={dump(value)}" for name, value in arguments.items())
-            return Reply(f"{MAY_I}{tool.name}({values})? Say yes, and I will go on.", held)
+            spelt = ", ".join(f"{name}={dump(value)}" for name, value in arguments.items())
+            return Reply(f"{MAY_I}{tool.name}({spelt})? Say yes, and I will go on.", held)
         reason = _("“{step}” asks for {tool}.").format(step=shorten(step.text), tool=tool.name)
         if kind in ("ignore", "do not ask"):
             reason += " " + _("Does not ask, because of {rule}").format(rule=rule)
