@@ -14,7 +14,7 @@ from lessonlib.views.wording import narration
 from lessonlib.views.wording import unseen as unseen_wording
 
 MAX_CARDS, MAX_DROPPED = 12, 3  # in a pane; the other cards are folded
-END_OF_LONG_HISTORY = 5  # fewer, so that what is new stays on the screen
+FEW_CARDS = 5  # of a pane that is folded anyway, so that what is new stays on the screen
 MARKS: dict[str, Mark] = {"refused": "at fault", "gate": "at the gate"}
 
 
@@ -112,25 +112,32 @@ def _pane(cards: TraceCards, step: Step, section: str, marks: dict[Block, Mark])
     sent, stored = node.length if node else 0, step.stored if section == "messages" else ()
     positions = {sent + n: marks.pop(block) for n, block in enumerate(stored) if block in marks}
     positions |= _positions(node, marks)
-    first_marked = min((at for at, mark in positions.items() if mark), default=sent)
-    if sent <= MAX_CARDS:
-        start = 0
-    elif section == "messages" and not (positions and step.kind in ("refused", "compaction")):  # the latest cards
-        start = max(sent - MAX_CARDS, min(sent - END_OF_LONG_HISTORY, first_marked))
-    else:  # the first cards, unless what is marked lies beyond them
-        start = min(sent - MAX_CARDS, first_marked) if MAX_CARDS <= first_marked < sent else 0
+    marked = [at for at, mark in positions.items() if mark]
+    shows_latest = section == "messages" and not (positions and step.kind in ("refused", "compaction"))
     dropped = [block for block in step.dropped if block.section == section]
     return Pane(
         section=section,
         size=_size(step, section) if node else "",
         remarks=_remarks(step, section),
         node=node,
-        shown=(start, min(sent, start + MAX_CARDS)),
+        shown=_unfolded(sent, marked, shows_latest),
         stored=cards.ids(step, stored),
         marks=tuple(positions.items()),
         dropped=cards.ids(step, dropped[-MAX_DROPPED:], dropped),
         dropped_heading=narration.dropped_heading(len(dropped) - MAX_DROPPED) if dropped else "",
     )
+
+
+def _unfolded(sent: int, marked: list[int], shows_latest: bool) -> tuple[int, int]:
+    """The start and the end of a few cards, and of as many more as it takes to show those that are marked."""
+    if sent <= MAX_CARDS:
+        return 0, sent
+    first = min(marked, default=sent)
+    if shows_latest:
+        return max(sent - MAX_CARDS, min(sent - FEW_CARDS, first)), sent
+    start = min(sent - FEW_CARDS, first) if FEW_CARDS <= first < sent else 0
+    in_reach = [at + 1 for at in marked if at < min(sent, start + MAX_CARDS)]
+    return start, max([start + FEW_CARDS, *in_reach])
 
 
 def _positions(node: Node | None, marks: dict[Block, Mark]) -> dict[int, Mark]:
