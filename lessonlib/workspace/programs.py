@@ -67,11 +67,12 @@ def _run_apart(script: Path, folder: Path, environment: dict[str, str], seconds:
             shutil.copyfileobj(pipe, output)
 
     reader = threading.Thread(target=drain, daemon=True)
+    waiter = threading.Thread(target=process.wait, daemon=True)  # wait(seconds) polls, which doubles a short run
     reader.start()
+    waiter.start()
     try:
-        return process.wait(seconds)
-    except subprocess.TimeoutExpired:
-        return None
+        waiter.join(seconds and min(seconds, threading.TIMEOUT_MAX))
+        return process.returncode
     finally:
         with suppress(AttributeError, OSError):  # Windows has no process groups
             os.killpg(process.pid, signal.SIGKILL)

@@ -74,3 +74,8 @@ def test_each_workspace_is_a_fresh_copy_and_unknown_ones_list_the_known():
     assert "total" in Workspace("project").read("expected.txt")
     with pytest.raises(ValueError, match="project-wrong"):
         Workspace("nope")
+
+
+@pytest.mark.parametrize("seconds", [None, float("inf")])
+def test_the_time_limit_can_be_lifted(seconds):
+    assert run_main("print(1)", max_seconds=seconds) == ("exit status 0\n1\n", False)
