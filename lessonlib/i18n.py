@@ -127,6 +127,7 @@ def count(number: int, noun: str) -> str:
         "user's request": npgettext("a user's", "{n} request", "{n} requests", number),
         "skill": ngettext("{n} skill", "{n} skills", number),
         "step": ngettext("{n} step", "{n} steps", number),
+        "token": ngettext("{n} token", "{n} tokens", number),
         "tool": ngettext("{n} tool", "{n} tools", number),
     }
     return forms[noun].format(n=f"{number:,}")

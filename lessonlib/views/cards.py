@@ -90,7 +90,7 @@ class Card:
     def size(self) -> str:
         if self.is_out:
             return _("{sent:,} → {seen:,} tokens").format(sent=self.sent_tokens, seen=self.tokens)
-        return _("{n:,} tokens").format(n=self.sent_tokens if self.block.is_deferred else self.tokens)
+        return count(self.sent_tokens if self.block.is_deferred else self.tokens, "token")
 
     @property
     def note(self) -> str:

@@ -1,6 +1,7 @@
 import json
 import re
 from contextlib import suppress
+from functools import partial
 from html.parser import HTMLParser
 
 import anthropic
@@ -42,6 +43,18 @@ def test_the_body_moves_from_disk_to_history_to_request():
     assert ["output-check" in picture.partition("still on disk")[2] for picture in drawn] == [True] * 2 + [False] * 3
     assert "to go out with" in drawn[2] and "to go out with" not in drawn[3] and "by skill file" in drawn[3]
     assert drawn[3].count(run.calls[0].id) == 2
+
+
+def test_a_long_list_of_tools_shows_its_first_few_and_any_that_a_search_has_found():
+    tools = [definition("find"), *(definition(f"t{n}") | {"defer_loading": True} for n in range(30))]
+    client = connect(script=[("find", {}), "Done."])
+    send = partial(client.messages.create, model=client.model, max_tokens=200, tools=tools)
+    [search] = send(messages=[user("Go")]).content
+    found = result(search.id, [{"type": "tool_reference", "tool_name": "t7"}])
+    send(messages=[user("Go"), assistant(search.to_dict()), user(found)])
+    first, *_between, second, _reply = (pane(picture, "tools") for picture in pictures(client.trace))
+    assert re.findall(r">(t\d+)<", first) == ["t0", "t1", "t2", "t3"] and "sent too: 26" in first
+    assert ">t7<" in second and second.count('class="block"') == 5
 
 
 def test_after_a_subagents_requests_the_parents_step_says_that_it_goes_back():
