@@ -6,8 +6,9 @@ BIN := .venv/bin
 lab: .venv/installed
 	$(BIN)/lessonlib lab $(ARGS)
 
+# A test builds the Chinese edition on real kernels, and compares every output. .ci/run gives it to nbval as well.
 test: .venv/installed
-	$(BIN)/python -m pytest -n auto $(ARGS)
+	$(BIN)/python -m pytest -n auto --ignore=notebooks/zh $(ARGS)
 
 lint: .venv/installed
 	$(BIN)/python -m pip install --quiet -e '.[lint]'
