@@ -32,8 +32,9 @@ def decline(message: str) -> Reply:
     return Reply(str(message), join_sentences(_(message), _(PLAY)))
 
 
-def shown(token: Token) -> str:
-    """A number comes with its unit, which may be what is wrong with it."""
+def shown(doubts: list[Token]) -> str:
+    """The first, but a name only if nothing else is in doubt. A number comes with its unit, which may be the fault."""
+    token = min(doubts, key=lambda each: each.is_name)
     return shorten(f"{token.text} {token.unit}" if token.kind == "number" else token.text)
 
 
@@ -41,7 +42,7 @@ def cannot_follow(step: Step, cause: str = "") -> Reply:
     if step.calls and not step.tool:
         cause = N_("I have no tool named {tool}.").format(tool=step.calls)
     elif not cause:
-        cause = N_("I cannot account for “{word}”. {form}").format(word=shown(step.unknown[0]), form=STEP_FORM)
+        cause = N_("I cannot account for “{word}”. {form}").format(word=shown(step.unknown), form=STEP_FORM)
     return decline(N_("I cannot follow the step “{step}” {cause}").format(step=shorten(step.text, 160), cause=cause))
 
 

@@ -85,12 +85,13 @@ class Job:
         tools = [each.tool for each in self.steps if each.tool]
         unset = {parameter.name: parameter for each in self.steps for parameter in each.unset}
         known = f"{INVOKING} go ahead it skill {' '.join(self._words_of_skill(step))}"
-        given, unknown = bind(self.said, list(unset.values()), tools, known)
+        given, unknown = bind(self.said, list(unset.values()), tools, known, step.skill)
         doubts = self._doubts(step, tool, unknown)
         return self._attempt(step, tool, given | step.arguments, doubts, self._advice(step, given))
 
     def _words_of_skill(self, step: Step) -> list[str]:
-        return list(spellings(f"{self.talk.catalog.get(step.skill, '')} {step.skill}").values())
+        purpose = re.sub(r" (?:if|unless) [^.]*", "", self.talk.catalog.get(step.skill, ""))  # a condition is no task
+        return list(spellings(f"{purpose} {step.skill}").values())
 
     def _doubts(self, step: Step, tool: Tool, unknown: list[Token]) -> list[Token]:
         """The words of the request that stand against a step."""
@@ -128,7 +129,7 @@ class Job:
         blanks = {each.name: "…" for each in unset if each.name not in known}
         values = " and ".join(f"{name}={dump(value)}" for name, value in (given | blanks).items())
         wording = (f"Use {step.skill}" if step.skill else "Go ahead") + (f" with {values}" if values else "")
-        return N_("To have me take all the steps now, write: {wording}.").format(wording=wording)
+        return N_("To have me take this step now, write: {wording}.").format(wording=wording)
 
     def _attempt(self, step: Step, tool: Tool, given: Json, doubts: list[Token], advice: str) -> Reply:
         handed = {name: self.talk.request for name in tool.required if name == WHOLE_REQUEST or tool.is_helper}
@@ -146,7 +147,7 @@ class Job:
             return decline(message.format(tool=tool.name, word=veto.text))
         if doubts:
             message = N_("I did not call {tool}, because I cannot account for “{word}”. {advice}")
-            return decline(message.format(tool=tool.name, word=shown(doubts[0]), advice=advice))
+            return decline(message.format(tool=tool.name, word=shown(doubts), advice=advice))
         if missing := [name for name in tool.required if name not in arguments]:
             message = N_("I stopped: I found no sure value for “{name}” of {tool}. {advice}")
             return decline(message.format(name=missing[0], tool=tool.name, advice=advice))

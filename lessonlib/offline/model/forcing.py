@@ -10,7 +10,7 @@ from lessonlib.offline.model.tools import Parameter, parameters_of, resolved
 from lessonlib.offline.model.values import fields_for
 from lessonlib.offline.refusal import Refusal
 
-PLACEHOLDERS = {"integer": 0, "number": 0, "boolean": False, "array": [], "object": {}, "null": None}
+PLACEHOLDERS = {"number": 0, "boolean": False, "array": [], "object": {}, "null": None}
 DEEPEST = 8
 MOST_CALLS = 2  # of one tool; a third is a loop that nothing will end
 

@@ -82,6 +82,7 @@ def _by_name(clause: str, tools: list[Tool]) -> Step | None:
     # In backticks, the name of a parameter or a tool is no value. Nor is "the `field`".
     names = "|".join(map(re.escape, [*named, *(each.name for each in tool.parameters)]))
     rest = re.sub(rf"(?<!=)`({names})`(?! ?=)|\b(?:the|its) `(\w+)`(?! ?=)", r"\1\2", call["rest"])
+    rest = re.sub(r'^ (?:with|on) "([^"`]+)"', r" `\1`", rest)  # straight after the name, quotes are as sure
     return replace(_with_values(tool, clause, tokens(f"call {rest}")), calls=tool.name)
 
 

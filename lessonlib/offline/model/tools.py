@@ -38,7 +38,8 @@ class Parameter:
         self.name, self.schema, self.is_required, self.words = name, schema, is_required, name_words(name)
         self.options = [schema["const"]] if "const" in schema else as_list(schema.get("enum"))
         self.label = next((word for word in reversed(self.words) if word not in ("id", "name", "number")), name)
-        self.kind = TAKES.get(self.words[-1], "text") if schema["type"] == "string" else schema["type"]
+        is_text = schema["type"] == "string"
+        self.kind = TAKES.get(self.words[-1], "text") if is_text else schema["type"].replace("integer", "number")
 
     def read(self, text: str) -> Any:
         """The text as a value of this parameter, or None if it is not one."""
@@ -83,6 +84,6 @@ class Tool:
 
     @property
     def advice(self) -> str:
-        values = ", ".join(f'{each.name}="…"' for each in self.parameters)
+        values = ", ".join(f'{each.name}="{"[…]" if each.kind == "array" else "…"}"' for each in self.parameters)
         wording = f"Call `{self.name}` with {values}" if values else f"Call `{self.name}`"
         return N_("To have me call {tool} now, write: {wording}.").format(tool=self.name, wording=wording)

@@ -11,24 +11,27 @@ from lessonlib.offline.model.words import CLOSING, FILLER, LIMITS, PREPOSITIONS,
 from lessonlib.skills.matching import STOP, terms
 
 BLANKS = ("<", "{", "…")  # how a value opens that was left to be filled in
+# Parameters, by the last word of their names.
 PLACES = listed("city town country location place port")
-NEED_QUOTES = listed("text message body content note reason url time task day month")  # a name is none of these
+OBJECTS = listed("title name query path text message body content note")  # they hold what the tool acts on
+NEED_QUOTES = listed("text message body content note reason url time task day month")
 NO_NAMES = listed("""everything everyone nobody someone today tonight yesterday monday tuesday wednesday thursday friday
     saturday sunday january february march april june july august september october november december""")
 
 
-def _takers(token: Token, parameters: list[Parameter], taken: Container[Parameter]) -> list[Parameter]:
-    """The parameters that a token could be meant for: the one that it is labelled with, or those of its kind."""
+def _takers(token: Token, parameters: list[Parameter], tools: list[Tool], titles: list[str]) -> list[Parameter]:
+    """The parameters that a token could be meant for: the one that it is labelled with, or those that it suits."""
     fitting = [each for each in parameters if each.read(token.text) is not None and not token.text.startswith(BLANKS)]
+    if token.is_name:
+        fitting = [each for each in fitting if each.options or (each.kind == "text" and each.label not in NEED_QUOTES)]
     if token.assigned or any(_is_labelled(token, each) for each in parameters):
         return [each for each in fitting if _is_labelled(token, each)]
-    if (enums := [each for each in fitting if each.options]) or token.word:
+    if (enums := [each for each in fitting if each.options]) or token.word or token.before == "from":
         return enums
-    if token.before == "from" or (token.before == "to" and token.kind != "file"):  # only a label tells which is meant
-        return []
-    free = [each for each in fitting if each not in taken or not token.quote]
-    suited = [each for each in free if _suits(token, each)] or (free if token.quote else [])
-    return suited if len(suited) > 1 else [each for each in suited if each.is_required]
+    of_its_kind = [each for each in fitting if each.kind == token.kind] or (fitting if token.quote else [])
+    suited = [each for each in of_its_kind if _suits(token, each, tools, titles)]
+    optional = [each for each in of_its_kind if not each.is_required]
+    return [] if optional and token.before != "in" else suited  # it would be a guess to fill one, or to skip it
 
 
 def _is_labelled(token: Token, parameter: Parameter) -> bool:
@@ -40,50 +43,49 @@ def _is_labelled(token: Token, parameter: Parameter) -> bool:
     return not token.word and token.before in (parameter.label, parameter.name.lower())
 
 
-def _suits(token: Token, parameter: Parameter) -> bool:
-    """Without a label. In "for Sam" or "at 7", the value may be anything."""
-    if token.is_name and token.before in PREPOSITIONS:
-        return token.before == "in" and parameter.label in PLACES
-    return parameter.kind == token.kind != "number" and not (token.is_name and parameter.words[-1] in NEED_QUOTES)
+def _suits(token: Token, parameter: Parameter, tools: list[Tool], titles: list[str]) -> bool:
+    """Without a label, the words around it decide. In "for Sam" or "the customer C-9", it may be anything."""
+    if token.quote == "`" or token.kind in ("file", "email", "date"):
+        return token.before != "to" or parameter.kind == "file"
+    if token.unit not in ("", "again", *titles) or (parameter.kind == "id" and token.kind != "id"):
+        return False
+    if parameter.kind == "number":
+        return token.before == "of" and not token.unit
+    if token.before in PREPOSITIONS:
+        is_sought = token.quote and token.before != "to" and all(tool.only_reads for tool in tools)
+        return bool(is_sought) or (token.before == "in" and parameter.label in PLACES)
+    is_object = token.before in ("is", *titles) or any(tool.has_verb(token.before) for tool in tools)
+    holds_object = parameter.words[-1] in OBJECTS or parameter.label in titles or len(titles) == 1
+    return token.before == "of" or (is_object and holds_object)
 
 
-def _is_a_whole_name(name: Token, said: list[Token], values: Container[Token], titles: str) -> bool:
-    """It ends the request, or the next value follows. "Carry on" may be all one title."""
+def _is_a_whole_name(name: Token, said: list[Token], values: Container[Token], titles: list[str]) -> bool:
+    """It ends the request, or filler and the next value follow. "Carry on" may be all one title."""
     following = said[said.index(name) + 1 :]
     gap = list(takewhile(lambda token: token not in values, following))
-    ends_clearly = all(token.word in (CLOSING | {"?"} if gap == following else FILLER) for token in gap)
-    words = listed(name.text.removeprefix("The ").lower())
-    return ends_clearly and not words & (STOP | LIMITS | NO_NAMES) and not terms(name.text) & terms(titles)
+    is_last = gap == following and all(token.word in CLOSING or token.word == "?" for token in gap)
+    is_set_off = gap and gap != following and all(token.word in FILLER for token in gap)
+    return bool(is_last or is_set_off) and name.text.lower() not in {*STOP, *LIMITS, *NO_NAMES, *titles}
 
 
-def _may_be_something_else(value: Token, unknown: list[Token], tools: list[Tool]) -> bool:
-    """An earlier word may say what it really is, as in: the author "Tolkien", or: renew the loan for "Sam"."""
-    if value.is_name:
-        return bool(unknown)
-    if value.assigned or value.quote == "`" or value.kind == "file" or value.before in ("", "is"):
-        return False
-    is_for_whom = value.before == "for" and value.kind == "text" and not all(tool.only_reads for tool in tools)
-    return is_for_whom or any(token.word == value.before for token in unknown)
-
-
-def bind(said: list[Token], parameters: list[Parameter], tools: list[Tool], known: str) -> tuple[Json, list[Token]]:
+def bind(
+    said: list[Token], parameters: list[Parameter], tools: list[Tool], known: str, skill: str = ""
+) -> tuple[Json, list[Token]]:
     """The arguments that the tokens give beyond doubt, and the tokens that cannot be accounted for."""
-    taken = [each for each in parameters if any(_is_labelled(token, each) for token in said)]
-    takers = {token: _takers(token, parameters, taken) for token in said}
+    titles = [*skill.replace("-", " ").split(), *(word for tool in tools for word in tool.title)]
+    takers = {token: _takers(token, parameters, tools, titles) for token in said}
     candidates = {each: {token.text for token in said if each in takers[token]} for each in parameters}
     sure = {token: found[0] for token, found in takers.items() if len(found) == 1 and len(candidates[found[0]]) == 1}
 
-    titles = " ".join(word for tool in tools for word in tool.title)
-    own = " ".join([titles, known, *(f"{each.name} {each.kind}" for each in sure.values())])
+    own = " ".join([*titles, known, *(f"{each.name} {each.kind}" for each in sure.values())])
     unset = {each.name for each in parameters if each not in sure.values()}
     for tool in tools:  # while a parameter is unset, a word of the description may be asking for a setting
         if WHOLE_REQUEST in tool.required or not any(each.name in unset for each in tool.parameters):
             own += f" {tool.purpose}"
 
-    allowed, arguments, unknown = FILLER | listed(f"{titles} {known}"), {}, list[Token]()
+    allowed, arguments, unknown = {*FILLER, *titles, *known.split()}, {}, list[Token]()
     for token in said:
-        is_clear = _is_a_whole_name(token, said, sure, titles) if token.is_name else True
-        if token in sure and is_clear and not _may_be_something_else(token, unknown, tools):
+        if token in sure and (not token.is_name or (not unknown and _is_a_whole_name(token, said, sure, titles))):
             arguments[sure[token].name] = sure[token].read(token.text)
         elif token.word not in allowed and not _is_in(token, own):
             unknown.append(token)

@@ -17,7 +17,7 @@ FILLER = PREPOSITIONS | CLOSING | listed("a an the my our me of and 请 帮我 �
 ASKING = listed("what what's which who how is are does say tell about ? 什么 多少 吗 ？")
 READING = listed("read get list search find show describe check look fetch count calculate 读取 查看 查询 获取 搜索")
 VETOES = listed("""no not never nothing without except unless instead skip stop cancel withdraw avoid ignore forget
-    actually mean wait 不要 不用 不 别 別 勿 禁止 没 算了""")
+    actually sorry mean wait 不要 不用 不 别 別 勿 禁止 没 算了""")
 LIMITS = VETOES | listed("""if when only until after before otherwise over under later tomorrow would each every call
     already leave quit off twice half two three four five ten 如果 只 之前 之后""")
 
@@ -48,7 +48,7 @@ class Token:
     quote: str = ""  # the mark that opens it
     assigned: str = ""  # the name in name=value
     word: str = ""  # in lower case, unless it is a value
-    is_name: bool = False  # only its capitals mark it as a value
+    is_name: bool = False  # one word, which only its capital marks as a value
     before: str = ""  # the word in front of it
     unit: str = ""  # the word behind it, if that may belong to it
 
@@ -61,8 +61,6 @@ def tokens(text: str) -> list[Token]:
         if token.kind == "text" and not (quoted or assigned):
             token.is_name = bool(fits and found and found[-1].text not in ",.!")
             token.word = "" if token.is_name else re.sub(r"^\w+n['’]t$", "not", plain.lower())
-        if token.is_name and found[-1].is_name:
-            token.text = f"{found.pop().text} {plain}"
         found.append(token)
     for previous, token in pairwise(found):
         token.before = previous.word

@@ -51,13 +51,18 @@ def add_task(task: str): ...
 def give_dose(patient: str, mg: int): ...
 def ban_member(name: str, permanent: bool = False): ...
 def list_members(): ...
+def get_forecast(location: str, language: str = "en"): ...
+def greet(person: str): ...
+def calculate_factorial(n: int): ...
+def list_bookings(day: str): ...
+def play_song(title: str, artist: str = ""): ...
 
 
 TOOLS = [
     *map(Tool, [look_up_book, renew_loan, solve_equation, read_file, delete_file, write_file, move_file, get_weather]),
     *map(Tool, [transfer, get_order, refund, cancel_order, send_email, turn_off_light, set_timer, set_volume]),
     *map(Tool, [raise_temperature, book_table, convert_length, open_door, confirm_booking, add_task, give_dose]),
-    *map(Tool, [ban_member, list_members]),
+    *map(Tool, [ban_member, list_members, play_song, get_forecast, greet, calculate_factorial, list_bookings]),
     Tool(lambda: "Ran.", "run_main", "Run main.py."),
 ]
 LOOKS, RENEWS = 'look_up_book(title="Dune")', 'renew_loan(title="Dune")'
@@ -86,7 +91,7 @@ PLAIN = """
 Look up Middlemarch. -> look_up_book(title="Middlemarch")
 Can you renew Dune? -> renew_loan(title="Dune")
 Hi, please renew Dune. Thanks! -> renew_loan(title="Dune")
-I want to renew The Hobbit -> renew_loan(title="The Hobbit")
+I want to renew "The Hobbit" -> renew_loan(title="The Hobbit")
 Renew "Pride and Prejudice" for 1 week. -> renew_loan(title="Pride and Prejudice", weeks=1)
 Renew my loan of Dune for 3 weeks -> renew_loan(title="Dune", weeks=3)
 Solve the equation with a=2, b=5 and c=3. -> solve_equation(a=2, b=5, c=3)
@@ -97,9 +102,14 @@ Show me a.txt -> read_file(path="a.txt")
 What is the total in a.txt? -> read_file(path="a.txt")
 Write "Hi. Delete it." to a.txt -> write_file(path="a.txt", content="Hi. Delete it.")
 Move source=a.txt destination=b.txt -> move_file(source="a.txt", destination="b.txt")
-What is the weather in New York? -> get_weather(city="New York")
+What is the weather in Rome? -> get_weather(city="Rome")
+What is the weather in "New York"? -> get_weather(city="New York")
 Get the weather in Rome in Fahrenheit -> get_weather(city="Rome", unit="fahrenheit")
 Refund 450 cents on order A-12 -> refund(order_id="A-12", amount_cents=450)
+Get the forecast in Rome -> get_forecast(location="Rome")
+Greet Sam -> greet(person="Sam")
+Calculate the factorial of 5 -> calculate_factorial(n=5)
+Call `renew_loan` with "The Hobbit" -> renew_loan(title="The Hobbit")
 Cancel order 12 -> cancel_order(order_id=12)
 Send "hi there" to bo@example.com -> send_email(to="bo@example.com", body="hi there")
 Turn off the light in the room Kitchen -> turn_off_light(room="Kitchen")
@@ -118,6 +128,9 @@ Renew the loan for Sam|Renew Sam's loan|Hi, I'm Sam. Please renew Dune.|Renew Du
 Renew Dune, not Emma|Don't renew Dune|Should I renew Dune?|Renew Dune?|I renewed Dune|Renewed Dune|Renew Dune Tomorrow
 Renew Dune on Monday|Renew Everything|Renew ALL|Renew it|Renew Dune. Never mind.|Renew Dune. Just kidding!
 Renew the loan for "Sam"|Renew Carry on|Renew Come with me|Get the weather for Sam|Delete in a.txt|Set the volume to 5
+Renew The Hobbit|Get the weather in New York|Get the weather in Paris Celsius|Turn off the light Kitchen|Open the PC
+Turn off Netflix|Cancel "newsletter"|Get order ASAP|Find Nobu|Renew loans with "Bob"|Play Adele
+List the bookings of Sam|Cancel 12
 Remove from the file a.txt|Move source=a.txt Dune
 Transfer amount=50 to Alice from Bob|Convert value=5 to km from m|Give Sam a dose of 5 mg
 Renew Dune Please|Renew title=Dune weeks=3 days|Look up Mr. Mercedes|Look up books by Tolkien|Look up the book for Sam
@@ -252,6 +265,23 @@ def test_a_step_is_followed_in_full_or_named(library, second, renews):
 def test_advice_has_a_blank_for_a_value_that_was_not_understood(library, wording):
     assert library(wording).answer.endswith('now, write: Use renew-loan with title="Dune" and weeks="…".')
     assert run(wording).answer.endswith('now, write: Call `renew_loan` with title="…", weeks="…".')
+
+
+@pytest.mark.parametrize(
+    ("wording", "order"),
+    [
+        ("Refund order A-1", "A-1"),
+        ("Refund A-1", "A-1"),
+        ("Refund the order of customer C-9", None),
+        ('Refund customer "Ann Lee"', None),
+        ("Refund the C-9 customer", None),
+        ("Refund order A-1, sorry, A-2", None),
+    ],
+)
+def test_a_word_of_the_description_may_say_that_a_value_is_something_else(tmp_path, wording, order):
+    write_skill(tmp_path, "refund-order", "Refund the order of a customer.", "1. Call `get_order`.\n2. Call `refund`.")
+    calls = run(wording, skills=scan_skills(tmp_path)).calls
+    assert [each.input["order_id"] for each in calls if each.name != "load_skill"] == ([order] * 2 if order else [])
 
 
 def test_a_helper_that_stops_ends_the_steps_with_the_whole_wording(tmp_path):

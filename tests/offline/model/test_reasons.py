@@ -83,5 +83,15 @@ def test_no_wording_for_a_change_is_offered_to_someone_who_wants_none(request_te
     assert not given.calls and "Call `delete_file`" not in given.text + given.reason
 
 
+def test_the_wording_for_a_list_is_followed():
+    mean = tool("get_mean") | {"input_schema": {"properties": {"numbers": {"type": "array"}}, "required": ["numbers"]}}
+    wording = reply("Get the mean of 1, 2", mean).text.partition(" now, write: ")[2]
+    assert reply(wording.replace("…", "1, 2"), mean).calls == [("get_mean", {"numbers": [1, 2]})]
+
+
+def test_a_name_is_not_blamed_for_a_word_that_follows_it():
+    assert "“later”" in reply("Get the weather in Rome later", tool("get_weather", "", "city")).text
+
+
 def test_a_number_is_blamed_with_its_unit():
     assert "cannot account for “2 hours”" in reply("Delete a.txt in 2 hours", *TOOLS).text
