@@ -1,5 +1,7 @@
 import os
+import shutil
 import socket
+import tarfile
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -59,3 +61,17 @@ def reference_data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("LESSONLIB_REFERENCE_DATA does not name the folder of published skills and recorded calls")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="module")
+def stored(request, tmp_path_factory):
+    """What a release stored, from the archive beside the test."""
+    folder = tmp_path_factory.mktemp(request.path.parent.name)
+    with tarfile.open(request.path.with_name("stored.tar.xz")) as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+@pytest.fixture
+def copy_of(stored, tmp_path):
+    return lambda name: Path(shutil.copytree(stored / name, tmp_path / name))
