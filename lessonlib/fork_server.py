@@ -17,7 +17,7 @@ from lessonlib.errors import UserError
 CAN_FORK = sys.platform == "linux"  # Windows has no fork, and on macOS it is unsafe
 WITHHELD = re.compile(r"^ANTHROPIC_|KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL|^NBGRADER_", re.I)
 SLOW_IMPORTS = ["anywidget", "ipykernel.debugger", "ipykernel.kernelapp", "ipywidgets", "IPython.extensions.storemagic"]
-SLOW_IMPORTS += ["jsonschema"]  # lesson 10 validates with it
+SLOW_IMPORTS += ["jsonschema"]  # seconds, in a lesson that validates with it
 _one_at_a_time = threading.Lock()
 
 

@@ -19,8 +19,6 @@ HANDOVER = re.compile(r"(?:please )?(?P<lead>[\w -]{1,60}:|ask [\w -]{1,60}? to)
 
 def commands_in(request: str, tools: list[Tool]) -> list[Step]:
     """A sentence that is only a rule about a tool is no command."""
-    if handover := _handover(request, tools):
-        return [handover]
     verbs = "|".join(["say", "tell", "call", *(re.escape(tool.verb) for tool in tools)])
     joint = re.compile(rf",? (?:and )?then |[:;] |,? and (?=(?:{verbs}) )|，?然后")
     clauses: list[str] = []
@@ -30,7 +28,7 @@ def commands_in(request: str, tools: list[Tool]) -> list[Step]:
     return [step_in(clause, tools) for clause in clauses if clause]
 
 
-def _handover(request: str, tools: list[Tool]) -> Step | None:
+def handover_in(request: str, tools: list[Tool]) -> Step | None:
     """As in "Ask the helper to …" or "Ask the helper: …". The helper is given all that follows."""
     if not (found := HANDOVER.match(request)):
         return None

@@ -5,7 +5,7 @@ import re
 from lessonlib.i18n import N_, _
 from lessonlib.messages.json_values import Json, dump, shorten
 from lessonlib.offline.model.answering import Reply, cannot_follow, decline, shown
-from lessonlib.offline.model.commands import commands_in
+from lessonlib.offline.model.commands import commands_in, handover_in
 from lessonlib.offline.model.conversation import MAY_I, Conversation
 from lessonlib.offline.model.obeying import rule_about
 from lessonlib.offline.model.steps import CALL, Step, steps_in
@@ -34,7 +34,9 @@ class Job:
             self.steps += steps_in(body, skill, tools)
             request = request.replace(f"`{skill}`", skill)  # its name is no value
         self.comparison = next((step for step in self.steps if step.text.startswith("Compare")), None)
-        self.commands = commands_in(SIGN_OFF.sub("", request) if self.steps else request, talk.ordinary_tools)
+        request = SIGN_OFF.sub("", request) if self.steps else request
+        handover = handover_in(talk.request, tools)
+        self.commands = [handover] if handover else commands_in(request, talk.ordinary_tools)
         self.said = [token for command in self.commands for token in tokens(command.text)]
         self.results: list[str] = []  # of the steps done so far
         self.skipped = ""  # why the last conditional step was not taken

@@ -292,6 +292,12 @@ def test_a_helper_that_stops_ends_the_steps_with_the_whole_wording(tmp_path):
     assert finished.answer.endswith('write: Use renew-loan with title="…" and weeks="…".')
 
 
+def test_a_helper_gets_its_task_word_for_word():
+    task = 'Refund A-1 if a person signs off. Begin your answer with "Done:".'
+    agent = Agent(connect(), system="1. Call `list_members`.", tools=[Subagent([]), list_members])
+    assert agent.run(f"Ask the helper: {task}").calls[-1].input == {"task": task}
+
+
 def test_the_reason_says_why_a_condition_failed(library):
     assert library("Renew Emma").trace.exchanges[-1].reason.endswith("because holds is 2.")
 
