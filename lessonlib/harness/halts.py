@@ -41,7 +41,7 @@ def halt_sentence(why: Halted, resumable: bool = True) -> str:
         case "new message":
             return _("Cancelled: the user sent a new message instead.")
         case "quoted":
-            return why.detail
+            return why.detail or _("The request failed, and the file does not say why.")
         case "held back":
             cause = why.detail
         case "status" if why.detail not in INTERRUPTIONS:  # its own words are left to the trace, which hides any key

@@ -8,14 +8,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lessonlib import audit, open_trace
+from lessonlib import audit, open_trace, show
 from lessonlib.analysis.steps import steps_of
 from lessonlib.offline.api.endpoint import OfflineAPI
 from lessonlib.trace.import_notes import Chosen, CutShort, Unrecorded
 from lessonlib.trace.importers.transcripts.hashed_requests import hash_of
 from lessonlib.views.stepper.page import page
 from tests.helpers.support import JSON_VALUES, body, mutations, post
-from tests.helpers.transcribing import MARK, SYSTEM, TOOLS, Transcriber, a_day, words
+from tests.helpers.transcribing import MARK, MODEL, SYSTEM, TOOLS, Transcriber, a_day, words
 
 HASHED, PLAIN = (Path(__file__).with_name(kind) / "kitchen.jsonl" for kind in ("hashed", "plain"))
 PRICE = (1000 * 3 + 100 * 15) / 1e6  # of each reply
@@ -169,6 +169,38 @@ def test_an_attempt_that_got_no_reply_costs_nothing_and_is_nobodys_past(tmp_path
     assert (lost.status, last.previous, trace.cost) == (None, first, pytest.approx(2 * PRICE))
 
 
+@both_kinds
+@pytest.mark.parametrize(
+    "error",
+    [
+        {"message": "Overloaded"},
+        {"message": '529 {"type": "error", "error": {"message": "Overloaded"}}'},
+        {"error": {"message": "Overloaded"}},
+        {"error": {"type": "error", "error": {"message": "Overloaded"}}},
+    ],
+)
+def test_an_attempt_that_was_refused_shows_the_apis_words_however_they_are_wrapped(tmp_path, hashed, error):
+    day = greeting(hashed)
+    day.say("Again")
+    day.ask()
+    day.row("system", subtype="api_error", error={"status": 529} | error)
+    day.reply("Here.")
+    trace = open_trace(day.write(tmp_path))
+    assert [(each.status, each.error) for each in trace.exchanges] == [(200, ""), (529, "Overloaded"), (200, "")]
+    assert trace.cost == pytest.approx(2 * PRICE)
+
+
+@both_kinds
+def test_a_dropped_connection_is_a_step_with_a_sentence(tmp_path, hashed, capsys):
+    day = greeting(hashed)
+    day.say("Again")
+    day.ask()
+    day.row("system", subtype="api_error", error={"cause": {"code": "FailedToOpenSocket"}})
+    day.reply("Here.")
+    show(open_trace(day.write(tmp_path)))
+    assert "The request failed, and the file does not say why." in capsys.readouterr().out
+
+
 def test_usage_that_was_noted_as_a_reply_began_is_said_to_be_too_low(tmp_path):
     day, early = greeting(False), {"input_tokens": 1000, "output_tokens": 3}
     for answer, stop_reason in (("Yes.", None), ("Warm the pot. " * 20, None), ("-" * 80, "end_turn")):
@@ -301,6 +333,57 @@ def test_the_clients_own_replies_are_no_calls(tmp_path):
     day.reply("Welcome.")
     trace = open_trace(day.write(tmp_path))
     assert len(trace.exchanges) == 2 and trace.sent("Nothing asked.") and not trace.sent("Log in first.")
+
+
+def test_a_local_commands_output_travels_with_the_next_words(tmp_path):
+    day = greeting(False)
+    day.row("system", subtype="local_command", content="<local-command-stdout>Set model</local-command-stdout>")
+    day.say("Back")
+    day.reply("Welcome.")
+    assert open_trace(day.write(tmp_path)).places("Set model") == [[], ["messages"]]
+
+
+def test_a_compaction_may_keep_the_rows_from_a_head_to_a_tail(tmp_path):
+    day = greeting(False)
+    head = day.say("Keep me")
+    [tail] = day.reply("Kept.")
+    day.compact("Greetings were given.")
+    boundary, summary = day.rows[-2:]
+    segment = {"anchorUuid": summary["uuid"], "headUuid": head["uuid"], "tailUuid": tail["uuid"]}
+    boundary["compactMetadata"]["preservedSegment"] = segment
+    day.say("Back")
+    day.reply("Welcome.")
+    last = json.dumps(open_trace(day.write(tmp_path)).requests[-1])
+    assert "Hello from" not in last
+    assert last.index("Greetings were") < last.index("Keep me") < last.index("Kept.") < last.index("Back")
+
+
+def test_a_call_for_a_title_is_paid_for_outside_the_conversation(tmp_path):
+    day = greeting(True)
+    side = Transcriber(False, "kitchen", "model-calls", day)
+    day.files["kitchen/subagents/model-calls/calls.jsonl"] = day.files.pop("kitchen/subagents/agent-model-calls.jsonl")
+    side.row("attachment", attachment={"type": "model_call", "source": "title", "sent": {"model": MODEL}})
+    side.say("Name this day.")
+    side.reply("Tea time")
+    trace = open_trace(day.write(tmp_path))
+    assert (roles(trace), trace.cost) == (["agent", "side"], pytest.approx(2 * PRICE))
+    assert histories(trace)[1] == [{"role": "user", "content": [words("Name this day.")]}]
+
+
+def test_the_output_of_stream_json_gives_a_subagent_its_parent(tmp_path):
+    def row(role, block, parent=None):
+        return {"type": role, "message": {"role": role, "content": [block]}, "parent_tool_use_id": parent}
+
+    rows = [
+        row("assistant", {"type": "tool_use", "id": "toolu_1", "name": "Agent", "input": {"prompt": "Count."}}),
+        row("user", words("Count."), "toolu_1"),
+        row("assistant", words("Four."), "toolu_1"),
+        row("user", {"type": "tool_result", "tool_use_id": "toolu_1", "content": "Four."}),
+        row("assistant", words("There are four.")),
+    ]
+    (tmp_path / "out.jsonl").write_text("".join(json.dumps(each) + "\n" for each in rows))
+    first, helper, last = (each.conversation for each in open_trace(tmp_path / "out.jsonl").exchanges)
+    assert (helper.role, helper.parent, last) == ("subagent", first, first)
 
 
 def test_rows_with_no_ids_or_usage_follow_one_another(tmp_path):

@@ -172,8 +172,7 @@ class TranscriptFile:
                 return UserBlocks(_blocks(row.get("content")))
             case "system", "api_error":
                 error = as_dict(row.get("error"))
-                nested = as_dict(as_dict(error.get("error")).get("error"))
-                return _failure(error.get("status"), _text(error.get("message") or nested.get("message")))
+                return _failure(error.get("status"), _message_in(error))
             case "system", "compact_boundary":
                 return _boundary(as_dict(row.get("compactMetadata")))
             case "api-request", _:
@@ -256,6 +255,11 @@ def _differ(one: str, other: str) -> bool:
 
 def _output_tokens(facts: Json) -> int:
     return whole(as_dict(facts.get("usage")).get("output_tokens"))
+
+
+def _message_in(error: Json) -> str:
+    """The client, and any gateway, wraps the API's error in one of its own."""
+    return _text(error.get("message")) or (_message_in(as_dict(error["error"])) if "error" in error else "")
 
 
 def _failure(status: Any, words: str) -> Failure:
