@@ -44,6 +44,7 @@ def test_solved_notebooks_carry_nbgraders_metadata(built):
     [
         ("Open with", "Start with", ["--check"], "01_sample.ipynb: stale"),
         ("show(run)", "show(run)\n1 / 0", [], r"01_sample.py:15: This cell raises: ZeroDivisionError"),
+        ("show(run)", "import os\nos._exit(1)", [], "This cell kills the kernel"),
         ('with "{label}"', 'with "{label[1:]}"', [], "The solution fails label"),
         ("### WRONG ANSWER: a fixed label\n", RIGHT_BUT_FAILS, [], "The right answer “silent” should pass label"),
         ("EXPECT: Use the", "EXPECT: Lose the", [], "The wrong answer “a fixed label” should fail"),
@@ -54,7 +55,7 @@ def test_solved_notebooks_carry_nbgraders_metadata(built):
             'should say "not yet"',
         ),
     ],
-    ids=["stale", "raises", "solution", "right answer", "wrong answer", "stub"],
+    ids=["stale", "raises", "exits", "solution", "right answer", "wrong answer", "stub"],
 )
 def test_a_fault_is_found_and_the_notebook_is_left_as_it_was(built, tmp_path, old, new, flags, message):
     shutil.copytree(built / "notebooks", tmp_path / "notebooks")
@@ -114,3 +115,11 @@ def test_a_check_that_shares_a_variable_unannounced_is_told_to_declare_it(built,
         built, tmp_path, lambda text: text.replace("def labelled_system(label)", "def labelled_system(_)")
     )
     assert done.returncode == 1 and "declare it global" in done.stdout
+
+
+def test_no_handout_is_written_from_a_lesson_that_fails(built, tmp_path):
+    shutil.copytree(built / "notebooks", tmp_path / "course/notebooks")
+    source = tmp_path / "course/notebooks/source/01_sample.py"
+    source.write_bytes(source.read_bytes().replace(b"show(run)", b"1 / 0"))
+    done = lessonlib("build", "--course", tmp_path / "course", "--handout", tmp_path / "handout")
+    assert done.returncode == 1 and "Nothing was written to" in done.stdout and not (tmp_path / "handout").exists()

@@ -10,6 +10,7 @@ from lessonlib.cli import main
 from lessonlib.messages.models import AS_OF
 from tests.helpers.support import MARK, assistant, body, call, definition, prose, result, text, user
 from tests.helpers.traffic import usage, write_capture
+from tests.helpers.transcribing import a_day
 
 REPEATS = [body(user(f"{n}?"), system=prose(22_000)) for n in range(12)]  # a mark saves $0.64
 REFUSAL = {"error": {"message": "Bad \x1b[2J 茶"}}
@@ -93,3 +94,12 @@ def test_the_misses_are_worked_out_once_for_the_audit_and_the_page(view, tmp_pat
 def test_with_no_finding_it_says_what_the_traffic_cost(view):
     status, out = view([body(model="claude-opus-4-5")], [usage(0, 400_000)])
     assert status == 0 and "about $2.50" in out.splitlines()[1]
+
+
+def test_a_project_folder_is_listed_in_the_terminal_but_not_in_a_page_that_may_be_passed_on(tmp_path, capsys):
+    for number in range(12):
+        a_day(False, f"day-{number:02}").write(tmp_path / "project")
+    assert main(["view", str(tmp_path / "project"), "--html", str(tmp_path / "a.html")]) == 0
+    out, page = capsys.readouterr().out, (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert "day-02.jsonl" in out and "Older transcripts: 2." in out and "Opened day-11.jsonl." in out
+    assert "day-11" in page and "day-10" not in page

@@ -30,6 +30,19 @@ def test_no_name_in_a_zip_leads_out_of_its_folder(tmp_path):
     assert not list(tmp_path.rglob("*.ipynb"))
 
 
+def test_a_zips_entry_for_a_folder_is_no_file(tmp_path):
+    pile = lay_out(tmp_path, {"pile.zip": zipped({"ann/": b"", "bo\\": b"", "bo/a.ipynb": b"{}"})}) / "pile.zip"
+    files = download.Unpacker(tmp_path).files(pile)
+    assert {file.name: bool(file.path) for file in files} == {"ann": False, "bo": False, "bo/a.ipynb": True}
+
+
+def test_a_zip_with_a_password_is_its_learners_problem(problems, tmp_path):
+    locked = bytearray(zipped({"a.ipynb": b"{}"}))
+    locked[locked.index(b"PK\x01\x02") + 8] |= download.ENCRYPTED
+    found = problems(lay_out(tmp_path / "pile", {"ann/a.zip": locked, "bo/a.ipynb": b"{}"}))
+    assert "password" in found["ann/a.zip"] and found["bo/a.ipynb"] == ""
+
+
 def test_a_zip_past_a_limit_stops_its_learner_or_the_run(problems, tmp_path, monkeypatch):
     nest = zipped({})
     for _ in range(6):

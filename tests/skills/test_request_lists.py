@@ -127,3 +127,8 @@ def test_a_list_typed_with_wide_commas_is_read(tmp_path):
 def test_a_spreadsheets_own_file_is_called_that(tmp_path, start, name):
     with pytest.raises(ValueError, match="spreadsheet's own file.*CSV UTF-8"):
         read(tmp_path, start + b"\0\xff", name)
+
+
+def test_a_list_past_its_limit_is_refused(tmp_path):
+    with pytest.raises(UserError, match="over the limit of 1,048,576 bytes"):
+        read(tmp_path, CSV + "Hello,\n" * 150_000)

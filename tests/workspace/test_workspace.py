@@ -79,3 +79,13 @@ def test_each_workspace_is_a_fresh_copy_and_unknown_ones_list_the_known():
 @pytest.mark.parametrize("seconds", [None, float("inf")])
 def test_the_time_limit_can_be_lifted(seconds):
     assert run_main("print(1)", max_seconds=seconds) == ("exit status 0\n1\n", False)
+
+
+def test_read_file_refuses_a_file_past_the_limit():
+    folder = Workspace(max_bytes=5)
+    folder.write("five.txt", "12345")
+    folder.write("six.txt", "123456")
+    [read_file] = folder.tools("read_file")
+    assert read_file.function("five.txt") == "12345"
+    with pytest.raises(ValueError, match="over the limit of 5 bytes"):
+        read_file.function("six.txt")
