@@ -98,16 +98,17 @@ def _identified(cells: list[Json], given: Json, now: Json) -> list[Saved]:
 
 
 def _follow_names(saved: list[Saved], stubs: dict[str, Json], given: Json) -> None:
-    """If an exercise is renamed, or its answer has lost its id, the answer is the last cell to define its names."""
+    """A renamed exercise takes the first loose answer with its names. If ids are lost, the last such cell counts."""
     settled = {each.place for each in saved if each.place in stubs and _share_a_name(each.cell, stubs[each.place])}
     lost = given.keys() - {each.origin for each in saved}
     for id, stub in stubs.items():
-        loose = [each for each in saved if each.is_typed and each.place not in settled]
-        found = [each for each in loose if (each.is_answer or id in lost) and _share_a_name(each.cell, stub)]
+        loose = [each for each in saved if each.place not in settled and _share_a_name(each.cell, stub)]
+        found = [each for each in reversed(loose) if each.is_typed and id in lost]
+        found += [each for each in loose if ANSWER_ID.fullmatch(each.place or each.origin)]  # typed or not
         if found and id not in settled:
             for displaced in (each for each in saved if each.place == id):
                 displaced.place = ""
-            found[-1].place = id
+            found[0].place = id
             settled.add(id)
 
 

@@ -136,6 +136,26 @@ def test_an_answer_follows_its_exercise_to_a_new_name():
     assert sheet.cell(ANSWER)["id"] == "answer-twice" and len(sheet.texts()) == 6
 
 
+@pytest.mark.parametrize("stub", ["def halve(n):", 'def halve(n):\n    """Exactly."""'])
+def test_an_answer_below_an_untouched_stub_stays_above_its_renamed_check(stub):
+    with Sheet() as sheet:
+        sheet.add_after("def halve", "def halve(n): return n * 0.5")
+    *_, new_stub, answer, check = update(LESSON.replace('"halve"', '"half"').replace("def halve(n):", stub)).texts()
+    assert new_stub.startswith(stub) and answer == "def halve(n): return n * 0.5" and 'check("half")' in check
+
+
+@pytest.mark.parametrize("second", ["double", "halve"])
+def test_renamed_exercises_whose_answers_share_a_name_keep_their_order(second):
+    lesson = LESSON.replace("halve(", f"{second}(")
+    update(lesson)
+    later = f"{ANSWER}  # again\ndef {second}(n): return n * 0.5"
+    with Sheet() as sheet:
+        next(cell for cell in sheet.cells if cell["id"] == "answer-halve")["source"] = later
+    sheet = update(lesson.replace('"double"', '"first"').replace('"halve"', '"second"'))
+    answers = {cell["id"]: text_of(cell) for cell in sheet.cells if cell["id"].startswith("answer")}
+    assert answers == {"answer-first": ANSWER, "answer-second": later}
+
+
 def test_an_answer_stays_with_its_function_when_a_cell_is_put_before_it():
     helper = "# %%\n### BEGIN SOLUTION\ntwo = 2\n### END SOLUTION\n\n# %%\ndef double"
     sheet = update(LESSON.replace("# %%\ndef double", helper))
