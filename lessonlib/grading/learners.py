@@ -26,6 +26,9 @@ class Learner:
 
 
 def find_learners(layout: str, owners: Owners, roster: Roster) -> list[Learner]:
+    owners = {
+        person: owners[person] for person in owners if layout != "Canvas" or person.id not in roster.test_students
+    }
     matched = roster.match(list(owners), layout)
     learners = []
     for person, files in owners.items():

@@ -28,6 +28,7 @@ TROUBLES = {  # by what stopped the cell
     "died": N_("The kernel died at the cell “{code}”."),
 }
 NOT_REPEATED = N_("The saved notebook shows a pass, which Restart and Run All does not repeat.")
+OTHER_PASS = N_("The saved notebook shows a pass of an exercise that the lesson no longer has.")
 
 
 @dataclass
@@ -170,7 +171,8 @@ def _mark(lesson: Lesson, exercise: Exercise, submission: Submission, ran: Ran, 
         return replace(mark, status="passed", points=exercise.points)
     if not answer and exercise.check.id not in cells:
         note = _("This notebook lacks the exercise. It was deleted, or the copy is an older one.")
-        return replace(mark, status="not yet", note=note)
+        may_be_renamed = submission.saved_passes - {each.name for each in lesson.exercises}
+        return replace(mark, status="not yet", note=note, doubt=OTHER_PASS if may_be_renamed else "")
     note = join_sentences(_(trouble), ran.verdict["message"])
     doubt = NOT_REPEATED if exercise.name in submission.saved_passes else ""
     return replace(mark, status=ran.verdict["status"], note=note, doubt=doubt)

@@ -3,6 +3,8 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -32,23 +34,46 @@ def read_overrides(path: Path, learners: list[Learner], course: Course, lessons:
     headings, rows = read_table(read_text(path), str(path), lambda cells, _: set(map(letters, cells)) >= REQUIRED)
     if not headings:
         raise UserError(f"{path} needs the headings learner, exercise, points and comment.")
+    table = {line: dict(zip(map(letters, headings), map(str.strip, row), strict=True)) for line, row in rows.items()}
+    known: dict[tuple[str, str], Mark] = {}
+    questions: dict[int, Mark] = {}
+    for line, cells in table.items():  # first, since any row may say what a question is worth
+        with _naming(path, line):
+            questions[line] = _shared(_question(cells, course, lessons), known)
     found: dict[object, Override] = {}
-    for line, row in rows.items():
-        cells = {letters(heading): cell.strip() for heading, cell in zip(headings, row, strict=True)}
-        try:
-            question = _question(cells, course, lessons)
-            if question.lesson and question.lesson not in lessons:
-                say(f"Passed over line {line} of {path}: it is for {question.lesson}, which is not being graded.")
-                continue
-            learner, points = _learner(cells["learner"], learners), _number(cells["points"])
+    for line, question in questions.items():
+        if question.lesson and question.lesson not in lessons:
+            say(f"Passed over line {line} of {path}: it is for {question.lesson}, which is not being graded.")
+            continue
+        with _naming(path, line):
+            learner, points = _learner(table[line]["learner"], learners), _number(table[line]["points"])
             if points and (points > question.max_points or (points < 0 and question.status != "not marked")):
                 raise UserError(f"{question.exercise} is worth 0 to {question.max_points:g} points.")
-            override = Override(learner, question, points, cells["comment"])
+            override = Override(learner, question, points, table[line]["comment"])
             if found.setdefault((learner, _key(question)), override) is not override:
                 raise UserError(f"{learner.label} has a row for {question.exercise} already. Keep one.")
-        except UserError as error:
-            raise UserError(f"{path}, line {line}: {error}") from None
     return list(found.values())
+
+
+@contextmanager
+def _naming(path: Path, line: int) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{path}, line {line}: {error}") from None
+
+
+def _shared(question: Mark, known: dict[tuple[str, str], Mark]) -> Mark:
+    """The one that stands for this question in all of its rows, which must agree on it."""
+    lesson, name = _key(question)
+    if any(other == name and bool(its_lesson) != bool(lesson) for its_lesson, other in known):
+        raise UserError(f"Give the lesson of {question.exercise} in all of its rows, or in none.")
+    first = known.setdefault((lesson, name), question)
+    if math.isnan(first.max_points):
+        first.max_points = question.max_points
+    elif not math.isnan(question.max_points) and question.max_points != first.max_points:
+        raise UserError(f"An earlier row says that {question.exercise} is worth {first.max_points:g} points.")
+    return first
 
 
 def _question(cells: dict[str, str], course: Course, graded: list[str]) -> Mark:
@@ -90,7 +115,7 @@ def _key(mark: Mark) -> tuple[str, str]:
 def with_overrides(learner: Learner, marks: list[Mark], overrides: list[Override]) -> list[Mark]:
     """Points by hand settle a doubt, and a comment alone does not. Everyone gets each question that a row adds."""
     result = {_key(mark): mark for mark in marks}
-    for each in sorted(overrides, key=lambda each: math.isnan(each.question.max_points)):  # a stated worth comes first
+    for each in overrides:
         result.setdefault(_key(each.question), each.question)
     for each in (each for each in overrides if each.learner is learner):
         key = _key(each.question)

@@ -48,6 +48,7 @@ class Roster:
     platform: str = ""  # whose export it is. Each person's first id is then that platform's
     points_row: tuple[str, ...] = ()  # Canvas's, under the headings
     incomplete: set[Enrolled] = field(default_factory=set)  # these are people only if a submission fits them
+    test_students: set[str] = field(default_factory=set)  # the ids under which Canvas lets an instructor try it
 
     def fitting(self, person: Person, layout: str = "") -> list[Enrolled]:
         if layout and layout == self.platform and person.id:
@@ -80,6 +81,7 @@ def read_roster(path: Path) -> Roster:
     headings, rows = read_table(text, f"The roster {path}", _known_headings)
     people = [_enrolled(headings, row, line) for line, row in rows.items()] if headings else _listed(text, path)
     points_row = next((each.row for each in people if each.name == "Points Possible"), ())
+    tests = {each.ids[0] for each in people if each.ids and each.name in CANVAS_OWN_ROWS}
     if not (people := [each for each in people if (each.name or each.ids) and each.name not in CANVAS_OWN_ROWS]):
         raise UserError(f"The roster {path} names nobody. Give each learner a line.")
     keys, platform = set(map(letters, headings)), ""
@@ -87,7 +89,7 @@ def read_roster(path: Path) -> Roster:
         platform = "Canvas"
     elif "identifier" in keys and re.search(r"Participant\s\d", text):
         platform = "Moodle"
-    return Roster(people, headings, platform, points_row, _incomplete(people) if headings else set())
+    return Roster(people, headings, platform, points_row, _incomplete(people) if headings else set(), tests)
 
 
 def _incomplete(people: list[Enrolled]) -> set[Enrolled]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from lessonlib.errors import UserError
+from lessonlib.grading.learners import Learner
 from lessonlib.grading.marking import Mark, Marks, out_of, total
 from lessonlib.grading.roster import ROLES, Roster
 from lessonlib.grading.tables import csv_bytes, letters
@@ -29,7 +30,7 @@ class Upload:
         rows: list[tuple[Sequence[str], object]] = [(self._roster.headings, self._column)]
         if self._roster.points_row:
             rows.append((self._roster.points_row, self._worth() or out_of(marks)))
-        totals = {each.enrolled: "" if _why_blank(own) else total(own) for each, own in marks.items()}
+        totals = {each.enrolled: "" if _why_blank(each, own) else total(own) for each, own in marks.items()}
         rows += [(each.row, totals[each]) for each in self._roster.people if each in totals]
         return csv_bytes([*(row[n] for n in self._kept), last] for row, last in rows)
 
@@ -41,7 +42,7 @@ class Upload:
         for learner, own in marks.items():
             if not learner.enrolled:
                 yield f"Left out of the upload: {learner.label}, who is not on the roster."
-            elif why := _why_blank(own):
+            elif why := _why_blank(learner, own):
                 yield f"Left blank in the upload: {learner.label}, {why}."
 
     def _worth(self) -> str:
@@ -56,7 +57,9 @@ def _is_needed(heading: str) -> bool:
     return letters(heading) in (*ROLES, "section", "rootaccount", "lastmodifiedgrade")
 
 
-def _why_blank(marks: list[Mark]) -> str:
+def _why_blank(learner: Learner, marks: list[Mark]) -> str:
     if any(mark.doubt for mark in marks):
         return "whose mark is in doubt"
-    return "" if any(mark.is_marked for mark in marks) else "who handed in nothing"
+    if any(mark.is_marked for mark in marks):
+        return ""
+    return "who handed in only other lessons" if learner.files else "who handed in nothing"

@@ -121,6 +121,12 @@ def test_a_copy_that_missed_a_fix_is_in_doubt_and_a_new_exercise_is_not(course, 
     assert statuses == "passed, failed?, passed, not yet" and "older" in notes
 
 
+def test_a_pass_under_a_name_that_has_since_changed_is_in_doubt(course, tmp_path, mark):
+    today = make_course(tmp_path / "today", SOURCE.replace("price", "cost"))
+    assert mark(answered(course).saved_as_passed(*RIGHT), course=today)[0].startswith("not yet?, passed")
+    assert mark(answered(course).saved_as_passed("shout"), course=today)[0].startswith("not yet, passed")
+
+
 @pytest.mark.parametrize(
     ("body", "words"),
     [('"HOW MUCH?"', "hidden test"), ("{question: asked}[text]", "KeyError"), ("text.upper() or None", "empty text")],

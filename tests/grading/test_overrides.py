@@ -14,6 +14,7 @@ from lessonlib.grading.submissions import Course
 from tests.helpers.classroom import LESSON, make_course
 
 HEADINGS = "learner,exercise,points,comment\n"
+WIDER = "learner,exercise,points,comment,max_points,lesson\n"
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +23,7 @@ def read(tmp_path_factory):
 
     def read(text):
         (path := course.folder / "mine.csv").write_text(text, encoding="utf-8")
-        return read_overrides(path, [Learner(Person("ann"), [], label="ann")], course, [LESSON])
+        return read_overrides(path, [Learner(Person(name), [], label=name) for name in ("ann", "bo")], course, [LESSON])
 
     return read
 
@@ -39,6 +40,9 @@ def read(tmp_path_factory):
         (HEADINGS + 'ann,price,1,"Two\nlines."\nann,shout,9,', "line 4: shout is worth"),
         (HEADINGS + "ann,,1,", "Name an exercise"),
         (HEADINGS + "ann,price,1,\nAnn,Price,0,", "line 3: ann has a row for price already"),
+        (f"{WIDER}ann,essay,30,,,\nbo,essay,3,,5,", "line 2: essay is worth 0 to 5"),
+        (f"{WIDER}ann,essay,3,,5,\nbo,essay,3,,10,", "line 3: An earlier row says that essay is worth 5"),
+        (f"{WIDER}ann,essay,3,,5,1\nbo,essay,3,,5,", "line 3: Give the lesson of essay in all of its rows"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(read, overrides, words):

@@ -88,6 +88,15 @@ def test_moodles_worksheet_gets_its_grades(course, run):
     assert done.status == 0 and "out of 7, but the assignment is worth 10.00" in done.said
 
 
+def test_canvass_test_student_is_passed_over_and_a_wrong_lesson_is_named(course, run, monkeypatch):
+    monkeypatch.setattr(marking, "Kernel", NoKernel)
+    files = {f"leeann_11_901_{FILE}": Copy(course), f"studenttest_14_902_{FILE}": Copy(course)}
+    files["wubo_12_903_02_other.ipynb"] = Copy(course, "02_other")
+    done = run(files, "--lesson", "1", "--upload", "up.csv", "--column", "Lesson 1", roster=CANVAS)
+    assert done.status == 0 and set(done.points) == {"leeann", "wubo", "Nil, Zoë"}
+    assert "wubo, who handed in only other lessons" in done.said and "folder: studenttest_14" in done.said
+
+
 def test_a_new_column_a_penalty_a_stranger_and_marks_for_someone_absent(course, run, monkeypatch):
     monkeypatch.setattr(marking, "Kernel", NoKernel)
     files = {f"leeann_11_901_{FILE}": Copy(course), f"new_99_902_{FILE}": Copy(course)}
