@@ -100,14 +100,16 @@ def _is_in(token: Token, own_words: str) -> bool:
 
 
 def field_in(results: list[str], name: str) -> str | None:
-    """A field of the latest result that has it, in JSON or as "name: value". Two values in one result are none."""
+    """A field of the latest result that has it, in JSON or as "name: value". Two values, or a nested one, are none."""
     in_json = rf'"{re.escape(name)}": *("(?:[^"\\\n]|\\["\\/bfnrt]|\\u[0-9a-f]{{4}})*"|[\w.+-]+)'
     in_line = rf"(?:^|“| / ){re.escape(name)}: *([^\n“”…]+?)(?=$|”| / )"  # a helper's report joins lines with slashes
     for result in reversed(results):
         if found := set(re.findall(f"{in_json}|{in_line}", result, re.M)):
             literal, plain = found.pop()
             value = json.loads(literal, strict=False) if literal.startswith('"') else literal or plain.strip()
-            return None if found or literal == "null" else str(value)
+            before = result.partition(f'"{name}":')[0] if literal else ""
+            is_nested = before.count("{") - before.count("}") > 1  # then it is about something else
+            return None if found or is_nested or literal == "null" else str(value)
     return None
 
 

@@ -320,6 +320,8 @@ def test_a_value_that_two_steps_could_take_goes_to_neither(library):
         ("state: open\namount_cents: 5", [5]),
         ('[{"amount_cents": 5}, {"amount_cents": 6}]', []),
         ('{"amount_cents": null}', []),
+        ('{"total": 90, "shipping": {"amount_cents": 4}}', []),
+        ('[{"shipping": {"days": 4}, "amount_cents": 5}]', [5]),
         ('{"old_amount_cents": 5}', []),
         ("amount_cents: 5 or so", []),
     ],
