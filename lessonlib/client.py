@@ -190,8 +190,13 @@ def offline_client(api: OfflineAPI, kind: Any = anthropic.Anthropic) -> Any:
     )
     recorder = recorder_of(client)
     recorder.clock = client.clock = api.clock
-    recorder.real = False
+    recorder.real, client._offline_api = False, api
     return client
+
+
+def offline_api_of(client: Any) -> OfflineAPI:
+    """The one behind an offline client. Any other client gets one, and keeps it."""
+    return vars(client).setdefault("_offline_api", OfflineAPI())
 
 
 def _live_client(kind: Any, budget: Budget) -> Any:

@@ -362,3 +362,11 @@ def test_a_saved_live_run_replays_offline_to_the_same_requests(server, tmp_path)
     sent, again = len(server.seen), task(connect(script=open_trace(tmp_path / "run.jsonl")))
     assert again.requests == live.requests[:1] + live.requests[2:] and len(server.seen) == sent
     assert again.answer == live.answer and again.answer.startswith("Matched")
+
+
+def test_a_reply_that_was_cut_off_costs_the_same_when_it_is_replayed():
+    def run(client):
+        return Agent(client, tools=Workspace("project").tools(), max_tokens=8).run("Read main.py").trace
+
+    first = run(connect())
+    assert run(connect(script=first)).cost == first.cost and first.exchanges[0].usage.output == 8

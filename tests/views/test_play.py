@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from lessonlib import Agent, Tool, Workspace, connect, play, scan_skills
 from lessonlib.views.widgets.tool_forms import arguments_from, fields_of
-from tests.helpers.support import TASK, assistant, user
+from tests.helpers.support import TASK, assistant, prose, user
 
 MOVES = [
     ("load_skill", {"name": "output-check"}),
@@ -54,6 +54,14 @@ def test_a_live_agent_sends_nothing_while_it_is_played_and_goes_on_afterwards(se
     play(agent, "Hello").reply("Low tide.")
     assert not server.seen
     assert agent.run("Hello").sent("Low tide.") and len(server.seen) == 1
+
+
+def test_games_share_their_clients_cache_and_clock():
+    agent = Agent(connect(script=[]), system=prose(2000), cache=True)
+    for minutes in (0, 1, 10):
+        agent.client.clock.advance(minutes=minutes)
+        play(agent, "Hello").reply("Hi.")
+    assert [bool(each.usage.read) for each in agent.trace.exchanges] == [False, True, False]
 
 
 def test_a_new_message_ends_the_game():

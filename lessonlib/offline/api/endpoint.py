@@ -1,6 +1,7 @@
 """The Messages API as a function from an HTTP request to an HTTP response."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from typing import Any
 
 import httpx2
@@ -39,6 +40,12 @@ class OfflineAPI:
         self._script = None if script is None else Script(script)
         self._window, self._max_bytes = window, max_bytes
         self._diagnostics = Diagnostics()
+
+    def with_model(self, model: Callable[[Json], Reply | Json]) -> "OfflineAPI":
+        """The same cache, clock and limits, with another source of replies."""
+        other = copy(self)
+        other._model, other._script = model, None
+        return other
 
     def __call__(self, request: httpx2.Request) -> httpx2.Response:
         try:

@@ -1,5 +1,6 @@
 """What the model says, as the blocks of a message, and why it stopped."""
 
+import math
 from dataclasses import dataclass, replace
 
 from lessonlib.messages.blocks import Block, text_block, text_of
@@ -45,7 +46,8 @@ def replayed(message: Json, body: Json) -> Output:
         for block in message["content"]
     ]
     stop_reason = message.get("stop_reason") or _natural_stop(content)
-    return Output(content, _size(content, body), stop_reason, message.get("stop_sequence"))
+    limit = body["max_tokens"] if stop_reason == "max_tokens" else math.inf
+    return Output(content, int(min(_size(content, body), limit)), stop_reason, message.get("stop_sequence"))
 
 
 def _size(content: list[Json], body: Json) -> int:

@@ -6,7 +6,7 @@ from typing import Any, Self
 from markupsafe import Markup
 
 from lessonlib.analysis.authors import noted_authors
-from lessonlib.client import offline_client
+from lessonlib.client import offline_api_of, offline_client
 from lessonlib.errors import UserError
 from lessonlib.harness.agent import Agent
 from lessonlib.harness.run import Run, YourTurn
@@ -15,7 +15,6 @@ from lessonlib.messages.blocks import SECTIONS, request_blocks
 from lessonlib.messages.context_edits import sight
 from lessonlib.messages.json_values import Json, as_dict
 from lessonlib.messages.models import facts
-from lessonlib.offline.api.endpoint import OfflineAPI
 from lessonlib.offline.api.script import scripted
 from lessonlib.offline.model.respond import Reply
 from lessonlib.offline.refusal import Refusal
@@ -43,7 +42,7 @@ class Play:
 
     def __init__(self, agent: Agent, text: str) -> None:
         self.script: list[Any] = []
-        self.client = offline_client(OfflineAPI(model=self._take_reply))
+        self.client = offline_client(offline_api_of(agent.client).with_model(self._take_reply))
         self._given: list[Any] = []  # a reply that waits for its request to go out
         self._request: Json = {}
         self._conversation = Conversation()
