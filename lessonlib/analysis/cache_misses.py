@@ -184,6 +184,8 @@ class _Replay:
 
     def _loss(self, entry: Entry, bill: Bill, prompt: Prompt) -> _Loss | None:
         (sender, old_end), read = self._origins[entry], bill.usage.read
+        if bill.previous and bill.exchange.model == bill.previous.exchange.model != sender.exchange.model:
+            return None  # the switch was paid for by an earlier request
         earlier = sender.prompt()
         is_counted = old_end == max(earlier.all_marks)
         size = sender.cached if is_counted else earlier.sizes[old_end]
@@ -211,7 +213,7 @@ class _Replay:
         if not entry.is_alive(bill.time):
             miss = _expiry(miss, bill.time - entry.last_use, entry.lifetime)
         altered = sum(change.old.sizes[tokenizer] for change in changes if change.old) + len(changes)
-        is_revision = size - read - gone >= max(LEAST_SHARED, gone)
+        is_revision = size - read - gone >= max(LEAST_SHARED, min(gone, bill.model.cache_minimum))
         return _Loss(miss, size - read - altered, not changes or is_own or is_revision)
 
 

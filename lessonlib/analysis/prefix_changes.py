@@ -1,15 +1,18 @@
 """How a prompt differs from a prefix that an earlier one cached."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from itertools import product
+from itertools import product, takewhile
 from typing import Literal, NamedTuple
 
 from lessonlib.messages.blocks import SECTIONS, Block
 from lessonlib.messages.cache_prefixes import Prompt
+from lessonlib.messages.tokens import WIDE
 
 MOST_COMPARED = 20  # blocks on each side of a stretch that differs
+WORD = re.compile(rf"[{WIDE}]|[^\s{WIDE}]+")  # in Chinese, one character
 
 
 class Change(NamedTuple):
@@ -50,7 +53,10 @@ def _identity(block: Block) -> str:
 def _edits(went: list[Block], came: list[Block], moved: set[Block]) -> dict[Block, Block]:
     """What each block became. Those of one kind are paired off, the most alike first."""
     old, new = ([block for block in blocks if block not in moved][:MOST_COMPARED] for blocks in (went, came))
-    pairs = [(was, now) for was, now in product(old, new) if _shape(was) == _shape(now)]
+    # The end of a turn never becomes part of a later one, as a reminder that is sent only once would seem to.
+    ending = {block for blocks in (went, came) for block in takewhile(lambda block: not block.opens_turn, blocks)}
+    alike = [(was, now) for was, now in product(old, new) if _shape(was) == _shape(now)]
+    pairs = [(was, now) for was, now in alike if now in ending or was not in ending]
     edits: dict[Block, Block] = {}
     for was, now in sorted(pairs, key=lambda pair: -likeness(*pair)):
         if was not in edits and now not in edits.values():
@@ -63,9 +69,15 @@ def _shape(block: Block) -> tuple[str, str, str]:
 
 
 def likeness(was: Block, now: Block) -> float:
-    """The share of their words that two blocks have in common."""
-    old, new = Counter(was.text.split()), Counter(now.text.split())
+    """The share of their phrases that two blocks have in common."""
+    old, new = _phrases(was.text), _phrases(now.text)
     return 2 * (old & new).total() / (old.total() + new.total()) if old or new else 1.0
+
+
+def _phrases(text: str) -> Counter[tuple[str, str, str]]:
+    """Each word with the two before it, since any two texts share most of their single words."""
+    words = WORD.findall(text)
+    return Counter(zip(["", "", *words], ["", *words], words, strict=False))
 
 
 def _edit(was: Block, now: Block) -> Change:

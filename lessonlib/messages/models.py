@@ -11,6 +11,7 @@ DEFAULT_MODEL = "claude-sonnet-4-6"
 WRITE_PRICE = {"5m": 1.25, "1h": 2.0}  # times the input price
 LONG_PROMPT_PRICE = 5  # times every price, on a model that has a threshold
 LIFETIME = {"5m": 300, "1h": 3600}  # seconds
+MAX_BREAKPOINTS = 4  # in one request
 LOOKBACK = 20  # positions that a breakpoint searches, its own included
 # An id, with whatever a provider or a client puts round it, as in us.anthropic.claude-opus-4-6-v1:0 or ...-4-6[1m].
 MODEL_ID = re.compile(

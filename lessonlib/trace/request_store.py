@@ -5,6 +5,7 @@ Each request repeats the whole history. Sharing it keeps memory in step with the
 
 import hashlib
 import marshal
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -144,15 +145,23 @@ class Request:
 
 def differences(old: Request | None, new: Request, stored: tuple[Block, ...] = ()) -> tuple[list[Block], list[Block]]:
     """Blocks that `new` has dropped, and blocks that it has added."""
-    dropped, added = [], []
+    dropped, added = list[Block](), list[Block]()
     for section in SECTIONS:
         before, after = divergence(old.tails[section] if old else None, new.tails[section])
         if section == "messages":
             before += stored
-        old_keys, new_keys = {block.key for block in before}, {block.key for block in after}
-        dropped += [block for block in before if block.key not in new_keys]
-        added += [block for block in after if block.key not in old_keys]
+        dropped += reversed([*_unmatched(before[::-1], after)])  # of equal blocks, the oldest goes
+        added += _unmatched(after, before)
     return dropped, added
+
+
+def _unmatched(blocks: list[Block], others: list[Block]) -> Iterator[Block]:
+    """Each of the others stands for one equal block, so a second copy counts."""
+    spare = Counter(block.key for block in others)
+    for block in blocks:
+        spare[block.key] -= 1
+        if spare[block.key] < 0:
+            yield block
 
 
 class Store:

@@ -1,5 +1,6 @@
 """A trace, and the questions that it answers."""
 
+import json
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -77,7 +78,11 @@ def text_finder(text: str, any_case: bool) -> Callable[[str], bool]:
     """Tells whether another text, whose runs of white space are single spaces, holds this one."""
     if not isinstance(text, str) or not (wanted := " ".join(text.split())):
         raise ValueError(_("Give some text to look for, not {text!r}.").format(text=text))
-    return lambda other: wanted.lower() in other.lower() if any_case else wanted in other
+    # A result is often JSON, which escapes quotes, backslashes and perhaps accents. Its \n is not taken for a line
+    # break, since checks ask `sent` whether a skill's body arrived as it was written.
+    escaped = [json.dumps(wanted, ensure_ascii=only_ascii)[1:-1] for only_ascii in (False, True)]
+    forms = {form.lower() if any_case else form for form in (wanted, *escaped)}
+    return lambda other: any(form in (other.lower() if any_case else other) for form in forms)
 
 
 def trace_of(source: Any) -> Trace:

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import cache
+from random import Random
 
 import pytest
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
-from lessonlib import audit
+from lessonlib import Agent, Tool, audit, connect
 from lessonlib.messages.models import AS_OF
 from tests.helpers.support import HOUR, MARK, assistant, body, call, definition, prose, result, text, user
 from tests.helpers.traffic import captured, sent, tool_loop, usage
@@ -120,6 +121,8 @@ HARNESSES = st.builds(
 @example(Harness(results=(("jam", 12_000),) * 4, stamps=True))
 @example(Harness(results=(("jam", 12_000),) * 4, for_an_hour=True))
 @example(Harness(waits=(0, 20, 20)))
+@example(Harness(results=(("jam", 50),) * 21, idle=True, system=1500, marks="none", model="claude-haiku-4-5"))
+@example(Harness(results=(("jam", 50),) * 21, idle=True, system=2000, marks="top", model="claude-haiku-4-5"))
 @example(Harness(results=(("jam", 50),) * 5, waits=(0, 20, 20, 20, 20), switched=(2,)))
 @example(Harness(results=(("jam", 50),) * 4, waits=(0, 20, 20, 20), switched=(2, 3)))
 @example(Harness(helpers=(9, 9, 1), waits=(0, 20)))
@@ -244,6 +247,123 @@ def test_a_sliding_window_is_weighed_against_keeping_the_history(window, length,
     assert [findings.saving, found.saving or 0] == pytest.approx([max(real, 0)] * 2, rel=0.03)
 
 
+def chat(turns, system=lambda n: H, reminder=lambda n: [], blocks=1, window=0, **fields):
+    """Each reply is the same short word, and a reminder is sent only with the latest turn."""
+    said = [[text(f"{n}.{k} {prose(800 // blocks, f'fig{n}')}") for k in range(blocks)] for n in range(turns)]
+    for n in range(turns):
+        history = [each for earlier in said[:n] for each in (user(*earlier), assistant("Noted."))]
+        yield body(*[*history, user(*said[n], *reminder(n))][-window:], system=system(n), **fields)
+
+
+def assert_saves(finding, trace, mended):
+    assert finding.saving == pytest.approx(trace.cost - sent(*mended).cost, rel=0.03)
+
+
+def test_a_window_that_slides_over_short_replies_is_one_history():
+    trace = sent(*chat(20, window=9, cache_control=MARK))
+    [found] = audit(trace)
+    assert_saves(found, trace, chat(20, cache_control=MARK))
+
+
+def test_a_reminder_that_is_sent_only_once_is_one_finding():
+    trace = sent(*chat(8, reminder=lambda n: [text(f"It is 10:0{n}.")], cache_control=MARK))
+    [found] = audit(trace)
+    assert "was removed: “It is 10:00.”" in found.message and "added" not in found.message
+    assert_saves(found, trace, chat(8, cache_control=MARK))
+
+
+def test_a_mark_that_must_move_is_not_said_to_stay_on_one_block():
+    requests = [*chat(14, reminder=lambda n: [text(f"It is 10:{n}.")])]
+    trace = sent(*requests)
+    [found] = audit(trace)
+    assert "In each request" in found.fix and "top level" not in found.fix
+    for request in requests[:-1]:
+        request["messages"][-1]["content"][0] = request["messages"][-1]["content"][0] | {"cache_control": MARK}
+    requests[-1]["messages"][-3]["content"][0] = requests[-2]["messages"][-1]["content"][0]
+    assert_saves(found, trace, requests)
+
+
+def test_conversations_that_share_a_prompt_need_a_mark_on_it_too():
+    def talks(mark):
+        for n in range(5):
+            for history in ([user(f"{n}?")], [user(f"{n}?"), assistant("Noted."), user("Why?")]):
+                yield body(*history, system=[text(LONG, mark)], **({"cache_control": mark} if mark else {}))
+
+    trace = sent(*talks(None))
+    [found] = audit(trace)
+    assert "at the top level" in found.fix and "Put cache_control on system.0" in found.fix
+    assert_saves(found, trace, talks(MARK))
+
+
+@pytest.mark.parametrize("marks", [3, 4])
+def test_a_fifth_mark_is_not_advised(marks):
+    [found] = audit(sent(*chat(14, system=lambda n: [text(f"{k} {H}", MARK) for k in range(marks)])))
+    assert ("take away an earlier one" in found.fix) == (marks == 4)
+
+
+def test_a_fix_names_every_obstacle_that_its_saving_depends_on():
+    [found] = audit(sent(*chat(6, system=lambda n: f"{H} Day {n}.", blocks=30, cache_control=MARK)))
+    assert "unchanged" in found.fix and "Keep a breakpoint where the last request had one" in found.fix
+    requests = enumerate(chat(8, system=lambda n: f"{H} Day {n}.", cache_control=MARK))
+    findings = audit(sent(*(each | {"tools": [definition("a", f"v{n // 2}")]} for n, each in requests)))
+    needs_both = {each.requests: "every one of these changes" in each.fix for each in findings}
+    assert needs_both == {(2, 4, 6, 8): False, (3, 5, 7): True}
+
+
+def test_a_switch_of_model_is_blamed_only_once():
+    def switching(system):
+        models = ["claude-opus-4-8"] * 3 + ["claude-opus-4-6"] * 5  # the first counts more tokens in a text
+        return [
+            each | {"model": model} for each, model in zip(chat(8, system, cache_control=MARK), models, strict=True)
+        ]
+
+    trace = sent(*switching(lambda n: f"Day {n}. {LONG}"))
+    found, note = audit(trace)
+    assert (found.requests, note.requests) == ((2, 3, 5, 6, 7, 8), (4,))
+    assert_saves(found, trace, switching(lambda n: LONG))
+
+
+def test_documents_with_the_same_words_in_another_order_share_no_tokens():
+    words = [f"w{chr(97 + n % 26)}{chr(97 + n // 26)}" for n in range(600)]
+    documents = [" ".join(Random(n).choices(words, k=3000)) for n in range(5)]
+    trace = sent(*(body(user(text(each, MARK)), system=H) for each in documents))
+    [found] = audit(trace)
+    assert_saves(found, trace, (body(user(text(each, MARK)), system=[text(H, MARK)]) for each in documents))
+
+
+def test_a_date_in_one_long_line_of_chinese_loses_the_rest_of_it():
+    rules = "".join(Random(1).choices("店员必须核对订单金额和退款期限后再答复顾客，。", k=3000))
+    trace = sent(*(body(system=[text(f"今天是{n}日。{rules}", MARK)]) for n in range(4)))
+    [found] = audit(trace)
+    assert_saves(found, trace, [body(system=[text(rules, MARK)])] * 4)
+
+
+@pytest.mark.parametrize("tools", [[], [definition()]])
+def test_a_cut_that_takes_the_prefix_under_the_caches_minimum_is_not_advised(tools):
+    def run(offered):
+        requests = (body(user(f"{n}?"), system=[text(prose(700), MARK)], tools=offered) for n in range(25))
+        return sent(*requests, first_reply=("read_file", {}))
+
+    trace = run([*tools, definition("almanac", prose(600))])
+    [found] = audit(trace)
+    assert run(tools).cost > trace.cost
+    assert (found.kind, found.is_note, found.saving) == ("unused-tools", True, None) and "minimum" in found.fix
+
+
+def test_thinking_that_the_model_drops_is_not_blamed_on_a_setting():
+    agent = Agent(
+        connect(model="claude-haiku-4-5", script=[("look", {}), "Done."] * 2),
+        system=LONG,
+        tools=[Tool(lambda: H, name="look", description="Look.")],
+        cache=True,
+        options={"thinking": {"type": "enabled", "budget_tokens": 1024}},
+    )
+    agent.run("One")
+    agent.run("Two")
+    [found] = audit(agent)
+    assert found.is_note and "thinking" in found.message and "clear_at_least" not in found.fix
+
+
 def test_going_back_to_an_earlier_turn_pays_for_nothing_twice():
     first, second = (tool_loop([prose(3000), prose(3000, word)], cache_control=MARK) for word in ("jam", "bun"))
     assert audit(sent(*first, second[-1])) == []
@@ -252,7 +372,7 @@ def test_going_back_to_an_earlier_turn_pays_for_nothing_twice():
 @pytest.mark.parametrize("requests", [19, 20])
 def test_unused_tools_are_a_note_until_the_run_is_long_enough(requests):
     tools = [definition(), definition("almanac", prose(900))]
-    findings = audit(sent(*tool_loop(["Seen."] * (requests - 1), tools=tools, cache_control=MARK)))
+    findings = audit(sent(*tool_loop(["Seen."] * (requests - 1), tools=tools, system=H, cache_control=MARK)))
     is_judged = requests == 20
     assert [(each.kind, each.is_note) for each in findings] == [("unused-tools", not is_judged)]
     assert bool(findings) == bool(findings.saving) == bool(findings[0].saving) == is_judged

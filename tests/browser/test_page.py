@@ -116,14 +116,15 @@ def test_raw_json_is_as_it_was_sent_whatever_it_holds(browser, page_of):
 
 
 def test_search_finds_what_where_finds(browser, page_of):
+    found = json.dumps({"path": "C:\\quay\\café"})
     first = body(user("Go."), tools=[definition("ring_up")], metadata={"user_id": "harbour-7"})
     second = first | {
-        "messages": [user("Go."), assistant(call("toolu_42", note='say "aye"')), user(result("toolu_42"))]
+        "messages": [user("Go."), assistant(call("toolu_42", note='say "aye"')), user(result("toolu_42", found))]
     }
     path = page_of(first, second)
     trace = open_trace(path.with_name("log.jsonl"))
     with offline_page(browser, path) as page:
-        for wanted in ("ring_up", "toolu_42", 'say "aye"', '"type": "object"', "harbour-7", "absent"):
+        for wanted in ("ring_up", "toolu_42", 'say "aye"', '"type": "object"', "harbour-7", "quay\\café", "absent"):
             carriers = [str(n) for n, places in enumerate(trace.places(wanted), 1) if places]
             assert bool(carriers) == (wanted != "absent")
             page.get_by_label("Find text").fill(wanted)

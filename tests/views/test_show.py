@@ -160,6 +160,13 @@ def test_a_wrong_source_names_the_right_ones():
         lessonlib.show("hello")
 
 
+def test_a_diff_counts_a_second_copy_of_a_block(shown):
+    turn = [assistant("Done."), user("Go on.")]
+    lessonlib.diff(body(user("Hello"), *turn), body(user("Hi"), *turn, *turn))
+    lessonlib.diff(body(user("Hello"), *turn, *turn), body(user("Hi"), *turn))
+    assert shown[0][1].startswith("3 blocks added, 1 dropped") and shown[1][1].startswith("1 block added, 3 dropped")
+
+
 def test_a_diff_shows_a_reworded_tool_unfolded(shown):
     old = definition("order", "Place an order for some boxes of an item that the supplier has in stock.")
     lessonlib.diff(body(tools=[old]), body(tools=[old | {"description": f"{old['description']} Just call it."}]))

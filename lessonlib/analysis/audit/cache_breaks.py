@@ -25,8 +25,7 @@ def cache_breaks(bills: list[Bill], misses: Misses, lacks_subagents: bool) -> It
         if miss and miss.sender and miss.lost_tokens >= LEAST_LOSS:
             before = latest.get(bill.conversation) or latest.get(miss.sender.conversation, miss.sender)
             if not _compacts(bill, miss, before) and not _is_another_agent(bill, miss.sender):
-                place = _place(miss.changes[0]) if miss.cause == "changed" else miss.reported
-                groups[_form(miss), place, bill.exchange.from_claude_code][bill] = miss
+                groups[_form(miss), _obstacles(miss), bill.exchange.from_claude_code][bill] = miss
         latest[bill.conversation] = bill
     for group in groups.values():
         bill, miss = next(iter(group.items()))
@@ -36,7 +35,8 @@ def cache_breaks(bills: list[Bill], misses: Misses, lacks_subagents: bool) -> It
             fix = _one_hour_marks(bill, bills, misses)
             found.fix = fix if pays(fix) and not lacks_subagents else None
         elif form in MENDABLE and pays(fix := _steady_prefix(group, bills)):
-            found.fix = fix
+            others = {"several": len({change.section for change in miss.changes}) > 1, "lookback": miss.unreached}
+            found.fix, found.also = fix, tuple(name for name, applies in others.items() if applies)
         found.is_note = not found.fix and form not in MENDABLE
         yield found
 
@@ -46,12 +46,23 @@ def _form(miss: Miss) -> str:
         return "pause" if miss.kept_by_an_hour else "break"
     if miss.cause == "changed" and _tokens_dropped(miss) >= LEAST_LOSS:
         return "dropped"
+    if miss.edit and miss.edit.why not in ("cleared", "cleared input"):
+        return "left out"
     return "untold" if miss.cause in ("hidden", "unknown") else miss.cause
 
 
-def _place(change: Change) -> tuple[str, str]:
-    block = change.old or change.new
-    return change.kind, block.path if block else change.setting
+def _obstacles(miss: Miss) -> object:
+    """A finding names those of its first miss, so only misses with the same ones may share its saving."""
+    if miss.cause != "changed":
+        return miss.reported
+    return _place(miss.changes[0]), frozenset(change.section for change in miss.changes), bool(miss.unreached)
+
+
+def _place(change: Change) -> tuple[str, ...]:
+    """In a history that grows, one fault strikes at a new path each time."""
+    if not (block := change.old or change.new):
+        return change.kind, change.setting
+    return (change.kind, block.role, block.kind) if block.section == "messages" else (change.kind, block.path)
 
 
 def _compacts(bill: Bill, miss: Miss, before: Bill) -> bool:
@@ -87,15 +98,15 @@ def _one_hour_marks(first: Bill, bills: list[Bill], misses: Misses) -> Fix:
 
 def _steady_prefix(group: Misses, bills: list[Bill]) -> Fix:
     """An entry that had expired would have missed anyway. History that is kept is read in every later request."""
-    fix, kept = Fix(), Counter[Conversation]()
+    fix, kept = Fix(), Counter[Bill | None]()
     for bill, miss in group.items():
         if miss.expired_after is None:
             fix.rates.append(_reading(bill, miss.lost_tokens))
         elif miss.expired_after < LIFETIME["1h"]:
             fix.with_one_hour.append(_reading(bill, miss.lost_tokens))
     for bill in bills:
-        kept[bill.exchange.conversation] += _tokens_dropped(group[bill]) if bill in group else 0
-        fix.upkeep += kept[bill.exchange.conversation] * bill.model.read_price * bill.token_price if bill.total else 0
+        kept[bill] = kept[group[bill].sender] + _tokens_dropped(group[bill]) if bill in group else kept[bill.previous]
+        fix.upkeep += kept[bill] * bill.model.read_price * bill.token_price if bill.total else 0
     return fix
 
 

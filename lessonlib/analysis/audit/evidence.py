@@ -20,6 +20,7 @@ class Evidence:
     payers: list[Bill] = field(default_factory=list)
     tokens: float = 0  # in all of those
     fix: Fix | None = None  # None if no change is known to save anything
+    also: tuple[str, ...] = ()  # further forms, whose fixes the saving needs too
     is_note: bool = False  # worth knowing, but nothing that the user did wrong or can put right
     is_claude_codes: bool = False  # only Claude Code's makers could change it
 

@@ -45,8 +45,10 @@ def audit_of(trace: Trace) -> Report:
     for each in unpriced:
         first_of_each.setdefault((each.kind, each.names, each.detail), each)
     lacks_subagents = any(isinstance(each, Unrecorded) and each.kind == "subagent" for each in trace.remarks)
-    costly = [*cache_breaks(bills, misses, lacks_subagents), *uncached_prefixes(bills, misses), *wasted_tokens(bills)]
-    report = Report(bills, misses, *_spending(bills), [*first_of_each.values(), *map(_within_reach, costly)])
+    tokens, costs = _spending(bills)
+    costly = [*cache_breaks(bills, misses, lacks_subagents), *uncached_prefixes(bills, misses)]
+    costly += wasted_tokens(bills, costs)
+    report = Report(bills, misses, tokens, costs, [*first_of_each.values(), *map(_within_reach, costly)])
     for found in report.evidence:  # a new breakpoint adds writes, on which one-hour marks may lose all that they gain
         if found.fix and found.fix.is_one_hour:
             others = [each for each in report.evidence if each is not found]

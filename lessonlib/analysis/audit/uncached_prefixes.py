@@ -11,7 +11,7 @@ from lessonlib.analysis.bills import Band, Bill
 from lessonlib.analysis.cache_misses import Miss
 from lessonlib.messages.blocks import Block
 from lessonlib.messages.cache_prefixes import Prompt, is_outside
-from lessonlib.messages.models import LIFETIME, WRITE_PRICE
+from lessonlib.messages.models import LIFETIME, MAX_BREAKPOINTS, WRITE_PRICE
 from lessonlib.trace.events import Conversation
 from lessonlib.trace.request_store import divergence
 
@@ -37,12 +37,26 @@ def uncached_prefixes(bills: list[Bill], misses: dict[Bill, Miss]) -> Iterator[E
         tokens = sum(repeat.end - floors[bill] for bill, repeat in repeats.items())
         if len(repeats) < 2 or tokens < LEAST_IN_ALL or not pays(fix := Fix(_breakpoint(repeats, floors))):
             continue
-        bill, first = next(iter(repeats.items()))
-        form = "history" if any(each.form == "history" for each in repeats.values()) else first.form
-        served = {each: repeat for each, repeat in within_an_hour.items() if form in ("history", repeat.form)}
+        bill, forms = next(iter(repeats)), _forms(repeats)
+        kinds = {each.form for each in repeats.values()}
+        served = {each: repeat for each, repeat in within_an_hour.items() if repeat.form in kinds}
         fix.with_one_hour = _breakpoint(next((each for each in _families(served) if bill in each), {}), floors)
         early = tuple(block.path for tally in bill.tallies for block, _end in tally.marks)[-1:]
-        yield Evidence("uncached-prefix", bill, first.block, early, form, payers=[*repeats], tokens=tokens, fix=fix)
+        block = next((each.block for each in repeats.values() if each.block), None)
+        found = Evidence("uncached-prefix", bill, block, early, forms[0], payers=[*repeats], tokens=tokens, fix=fix)
+        found.also = tuple(forms[1:])
+        yield found
+
+
+def _forms(repeats: Repeats) -> list[str]:
+    """Each change that the saving needs. A mark at the end of a history serves no other conversation."""
+    placed = [repeat for repeat in repeats.values() if repeat.block]
+    forms = ["history"] if len(placed) < len(repeats) else []
+    if placed:
+        stays = len({(repeat.form, repeat.block and repeat.block.path) for repeat in placed}) == 1
+        forms.append(placed[0].form if stays else "moving")
+    is_full = any(len(bill.marks) + len(forms) > MAX_BREAKPOINTS for bill in repeats)
+    return [*forms, "full"] if is_full else forms
 
 
 def _families(repeats: Repeats) -> list[Repeats]:

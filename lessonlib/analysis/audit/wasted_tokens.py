@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from lessonlib.analysis.audit.evidence import Evidence
-from lessonlib.analysis.audit.savings import Fix
+from lessonlib.analysis.audit.savings import cutting, saving
 from lessonlib.analysis.bills import Bill
 from lessonlib.analysis.contents import Content
 from lessonlib.messages.blocks import Block
@@ -14,7 +14,7 @@ ENOUGH_REPLIES = 20  # in which a tool was offered and not called, to judge it
 LEAST_TOKENS = {"unused-tools": 500, "repeated-result": 10_000}
 
 
-def wasted_tokens(bills: list[Bill]) -> Iterator[Evidence]:
+def wasted_tokens(bills: list[Bill], costs: dict[Content, float]) -> Iterator[Evidence]:
     groups: dict[tuple[str, str], dict[Content, None]] = defaultdict(dict)
     for content in {content: None for bill in bills for tally in bill.tallies for content in tally.first_blocks}:
         for waste in content.waste:
@@ -29,9 +29,13 @@ def wasted_tokens(bills: list[Bill]) -> Iterator[Evidence]:
         # What the server may have cleared may have cost nothing, and its copy may have been needed.
         if first and max(sizes) >= LEAST_TOKENS.get(kind, 0) and all(bill.seen.is_certain for bill in held):
             names = tuple(dict.fromkeys(content.name for content in cuts))
-            is_note = kind == "unused-tools" and not is_judged
-            fix, block = None if is_note else Fix(cuts={*cuts}), held[first][0]
-            yield Evidence(kind, first, block, names, payers=[*held], tokens=sum(sizes), fix=fix, is_note=is_note)
+            found = Evidence(kind, first, held[first][0], names, payers=[*held], tokens=sum(sizes), is_note=True)
+            fix = cutting({*cuts}, held)
+            if not saving([fix], costs) and fix.rates:
+                found.detail = "minimum"
+            elif kind != "unused-tools" or is_judged:
+                found.fix, found.is_note = fix, False
+            yield found
 
 
 def _blocks_of(contents: dict[Content, None], bill: Bill) -> list[Block]:

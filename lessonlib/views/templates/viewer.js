@@ -38,6 +38,13 @@ function ranges(numbers) {
   return starts.map((start, at) => (start === ends[at] ? start : `${start}–${ends[at]}`)).join(", ");
 }
 
+// A text as it was typed, and as JSON may write it. text_finder in trace.py looks for the same.
+function spellings(text) {
+  const escaped = JSON.stringify(text).slice(1, -1);
+  const ascii = escaped.replace(/[^ -~]/g, letter => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return [text, escaped, ascii].map(plain);
+}
+
 function sharedStart(a, b) {
   let length = 0;
   while (length < a.length && a[length] === b[length]) length += 1;
@@ -77,7 +84,8 @@ class Trace {
   }
 
   holds(item, wanted) {
-    return (item.plain ??= plain(item.search.map(id => this.texts[id]).join(" "))).includes(wanted);
+    item.plain ??= plain(item.search.map(id => this.texts[id]).join(" "));
+    return wanted.some(form => item.plain.includes(form));
   }
 
   // The cards that hold a text, each with the step where it first appears, and the requests that carry it.
@@ -290,7 +298,7 @@ class Viewer {
     const trace = new Trace(data), named = name => root.querySelector(`[name=${name}]`);
     const [slider, search, request, conversation, raw] = ["step", "search", "request", "conversation", "raw"].map(named);
     const [place, headline, box, notice] = [".place", ".headline", ".picture", ".notice"].map(name => root.querySelector(name));
-    Object.assign(this, { root, trace, slider, request, conversation, raw, place, headline, box, notice, picture: new Picture(trace), wanted: "" });
+    Object.assign(this, { root, trace, slider, request, conversation, raw, place, headline, box, notice, picture: new Picture(trace), wanted: null });
     if (trace.rows.length > LONG_TRACE) headline.before(root.querySelector(".overview"));
     this.map = new ContextMap(root, trace, (step, card) => this.go(step, card));
     this.buttons = root.querySelectorAll("[data-move]");
@@ -384,7 +392,7 @@ class Viewer {
   }
 
   markFinds(box) {
-    const pattern = this.wanted.replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replaceAll(" ", "\\s+");
+    const pattern = this.wanted.map(form => form.replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replaceAll(" ", "\\s+")).join("|");
     const pieces = box.textContent.split(new RegExp(`(${pattern})`, "i"), 2001);
     const rest = box.textContent.slice(pieces.join("").length);
     box.replaceChildren(...pieces.map((piece, at) => (at % 2 ? element("mark", "", piece) : piece)), rest);
@@ -404,7 +412,7 @@ class Viewer {
 
   // Typing leaves the page where it is. Enter goes to the find, and then to the next.
   find(typed, position, scrolls) {
-    const { words } = this.trace, wanted = (this.wanted = plain(typed).trim());
+    const { words } = this.trace, wanted = (this.wanted = typed.trim() ? spellings(typed.trim()) : null);
     if (!wanted) return (this.notice.textContent = "");
     const { finds, requests, untold, unseen } = this.trace.search(wanted), sentences = [];
     const doubt = untold.length ? fill(words.untold, { requests: ranges(untold) }) : "";
@@ -430,7 +438,7 @@ function mountAt(script, data = JSON.parse(script.previousElementSibling.textCon
       link.onclick = () => {
         root.scrollIntoView();
         viewer.buttons[1].focus();
-        viewer.wanted = "";
+        viewer.wanted = null;
         viewer.go(...link.dataset.place.split(" ").map(Number));
       };
     }

@@ -81,22 +81,30 @@ PAIRING = {
 }
 # By the form of a cache break or of an uncached prefix.
 CACHE_FIXES = {
-    "changed": N_("A prefix is read only while it is unchanged. Keep it so, and put what changes after what does not."),
+    "changed": N_(
+        "A prefix is read only while it is unchanged. Keep it so, and put what changes after what does not, "
+        "with a breakpoint between them."
+    ),
     "dropped": N_("Keep the history whole while it fits. The saving allows for reading what was dropped."),
+    "several": N_("Nothing is saved until every one of these changes is put right."),
     "lookback": N_("Keep a breakpoint where the last request had one, as well as the new one."),
     "pause": N_('Give every mark "ttl": "1h", in all conversations. The saving allows for the dearer writes.'),
     "break": N_("None is needed. An entry that goes unused expires, and taking a break is no fault."),
     "switched": N_("None is needed if you meant to switch. A switch costs least while the history is short."),
     "edited": N_("Each clearing breaks the cache. Clear more at once, and less often: see clear_at_least."),
+    "left out": N_("None is needed if you meant the server to leave that out. The cache is lost from there on."),
     "reported": N_("A prefix is read only while it is unchanged. This file does not show what in it changed."),
     "untold": N_("Record whole requests, and send diagnostics.previous_message_id: the API then says what changed."),
     "history": N_("Set cache_control at the top level of each request, so that a breakpoint follows the history."),
     "block": N_("Put cache_control on {path}, the last block that repeats."),
     "inside": N_("Split {path} where it begins to differ, and put cache_control on the first part."),
+    "moving": N_("In each request, put cache_control at the end of what the next will repeat, at first in {path}."),
+    "full": N_("A request takes at most four marks, so take away an earlier one."),
 }
 WHERE_NO_FIX_PAYS = {
     "dropped": N_("Drop more at once, and less often. Keeping the whole history would have saved nothing here."),
     "pause": N_("None is needed. One-hour marks make every write dearer, and cannot be shown to pay here."),
+    "minimum": N_("None is needed. A shorter prefix would be under the cache's minimum, and would cost more."),
 }
 IN_CLAUDE_CODE = {
     "pause": N_(
@@ -127,7 +135,7 @@ def message(evidence: Evidence) -> str:
             words = _(PAIRING[evidence.detail])
         case "refused":
             more = explain_refusal(evidence.bill.exchange)
-        case "unused-tools" if evidence.is_note:
+        case "unused-tools" if evidence.is_note and not evidence.detail:
             more = _("With fewer than {enough} requests, that does not show that they are not needed.")
             more = more.format(enough=ENOUGH_REPLIES)
         case "rule-not-delegated" | "prompt-only-permission":
@@ -142,8 +150,9 @@ def fix(evidence: Evidence) -> str:
     words = ADVICE[evidence.kind].fix or CACHE_FIXES[form]
     if evidence.is_claude_codes:
         words = OUT_OF_REACH
-    elif not evidence.fix and form in WHERE_NO_FIX_PAYS:
-        words = WHERE_NO_FIX_PAYS[form]
+    elif not evidence.fix and evidence.payers and evidence.detail in WHERE_NO_FIX_PAYS:
+        words = WHERE_NO_FIX_PAYS[evidence.detail]
     elif evidence.bill.exchange.from_claude_code:
         words = IN_CLAUDE_CODE.get(form, words)
-    return _(words).format(limit=CUT_RESULT, path=evidence.block and evidence.block.path)
+    sentences = map(_, dict.fromkeys([words, *(CACHE_FIXES[other] for other in evidence.also if evidence.fix)]))
+    return join_sentences(*sentences).format(limit=CUT_RESULT, path=evidence.block and evidence.block.path)

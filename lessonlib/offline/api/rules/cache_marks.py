@@ -7,10 +7,9 @@ from lessonlib.i18n import N_
 from lessonlib.messages.blocks import Block
 from lessonlib.messages.cache_prefixes import last_markable, lifetime_name
 from lessonlib.messages.json_values import Json
+from lessonlib.messages.models import MAX_BREAKPOINTS
 from lessonlib.offline.api.rules.fields import HINTS, bad_field
 from lessonlib.offline.refusal import Refusal
-
-MAX_BREAKPOINTS = 4
 
 
 def mark_rules(body: Json, blocks: list[Block]) -> Iterator[Refusal]:
