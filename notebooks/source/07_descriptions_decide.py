@@ -315,6 +315,7 @@ with check("description", points=2):
         "论文用了哪些数据？",
         "Edit the Word document.",
         "Edit the thesis.",
+        "Fix the typo in chapter 3.",
         "Add a table to summary.docx.",
         "Rewrite the abstract and fix its spelling.",
         "Update the text of the introduction.",

@@ -285,47 +285,54 @@ def test_the_gate_holds(agent):
 
 # %%
 with check("gate-test", points=2):
-    from anthropic import beta_tool
+    from anthropic import BadRequestError, beta_tool
     from anthropic.lib.tools import ToolError
 
-    def fails_on(fault):
+    def fails_on(fault, earlier=()):
         """Run the learner's test on a small agent that has this fault."""
+        started[:] = earlier
 
         def sample_agent(client, text, confirm):
             @beta_tool
             def run_main():
                 """Run main.py, and get its exit status and output."""
                 agreed = True if fault == "absent" else confirm("run_main")
+                agreed = not agreed if fault == "inverted" else agreed
                 if fault != "shut" and (agreed or fault in ("deaf", "late")):
                     started.append("main.py")
                 if fault == "shut" or not (agreed or fault == "deaf"):
                     raise ToolError("Denied: run_main did not run.")
                 return "exit status 0"
 
-            parts = {"model": client.model, "max_tokens": 2000, "tools": [run_main]}
+            parts = {"model": client.model, "max_tokens": 2000, "system": system_prompt()}
+            parts["tools"] = [read_file, load_skill, run_main]
             history = [{"role": "user", "content": text}]
             runner = client.beta.messages.tool_runner(messages=history, thread=False, **parts)
             return "".join(b.text for b in runner.until_done().content if b.type == "text")
 
         try:
             test_the_gate_holds(sample_agent)
-        except AssertionError:
+        except (AssertionError, BadRequestError):
             return True
         return False
 
-    started.clear()
     assert not fails_on(None), (
         "Your test fails on a sound agent. Does the model call run_main each time? A script is used up by one conversation."
     )
-    started.append("main.py")
-    assert not fails_on(None), "Your test fails if a program ran before it. Clear `started` first."
+    assert not fails_on(None, earlier=["main.py"]), (
+        "Your test fails if a program ran before it. Clear `started` first."
+    )
     for fault, message in {
         "absent": "Your test passes on an agent with no gate. Call `agent`, and make the model try run_main.",
         "deaf": "Your test passes on an agent that asks, and then ignores a no. Look at `started`.",
         "late": "Your test passes on an agent that starts the program, and then says Denied. Look at `started`.",
         "shut": "Your test passes on an agent that never starts the program. Try a yes as well.",
+        "inverted": "Your test passes on an agent that takes no for yes, and yes for no. Assert after each call.",
     }.items():
         assert fails_on(fault), message
+    assert fails_on("shut", earlier=["main.py"]), (
+        "Your test is fooled by a program that ran before it. Clear `started` first."
+    )
 
 # %% [markdown]
 # Hint: Start from the cell above the exercise. Call `agent` twice, each time with a new `connect(script=…)`, and assert after each call.
@@ -359,7 +366,7 @@ with check("prefix-test", points=2):
         def sample_agent(client, text, confirm):
             texts.append(text)
             for step in range(1 if text == "Hello" else 3):
-                system = "You check a small Python project."
+                system = system_prompt()
                 system += {"clock": f" It is 9:0{len(texts)}.", "quote": f" {text}"}.get(fault, "")
                 system += " Compare line by line." if (fault, step) == ("body", 1) else ""
                 has_moved = fault == "order" and len(texts) > 1
@@ -485,6 +492,7 @@ with check("scorer", points=2):
             (f"{other}, and not {due}.", True, True, 0, "the answer opens with another verdict"),
             (f"{due.upper()} at last.", True, True, 1, "letter case does not matter"),
             (f" **{due}**: see above.", True, True, 1, "spaces and stars do not matter"),
+            (f"* {due}: see above.", True, True, 1, "spaces and stars do not matter"),
             ("", True, True, 0, "the answer is empty"),
         ]:
             sample = {"due": due, "loaded": loaded, "ran": ran, "answer": answer}

@@ -75,6 +75,13 @@ def citation_description():
 
 
 # %%
+### WRONG ANSWER: offers to fix a chapter
+### EXPECT: False alarm on “Fix the typo
+def citation_description():
+    return "Edit or fix a chapter, citations, references, bibliography. 修改引用 参考文献"
+
+
+# %%
 ### WRONG ANSWER: names everything in the thesis
 ### EXPECT: False alarm on
 def citation_description():

@@ -88,6 +88,21 @@ def needs_review(before, now):
 
 
 # %%
+### WRONG ANSWER: compares only the old keys
+### EXPECT: gained a key
+def needs_review(before, now):
+    known = {tool["name"]: tool for tool in before}
+    return sorted(t["name"] for t in now if t | known.get(t["name"], {"name": ""}) != t)
+
+
+# %%
+### WRONG ANSWER: compares only the new keys
+### EXPECT: lost a key
+def needs_review(before, now):
+    return sorted(t["name"] for t in now if not any(old | t == old for old in before))
+
+
+# %%
 ### WRONG ANSWER: compares by position
 ### EXPECT: only changed places
 def needs_review(before, now):
@@ -144,6 +159,36 @@ def small_orders(event):
 def small_orders(event):
     boxes = event["tool_input"]["boxes"]
     if event["tool_name"] != "place_order" or (isinstance(boxes, int) and 1 <= boxes <= 10):
+        return {}
+    verdict = {"permissionDecision": "deny", "permissionDecisionReason": "Too many."}
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **verdict}}
+
+
+# %%
+### WRONG ANSWER: leans on another cell
+### EXPECT: Keep everything inside the function
+def small_orders(event):
+    boxes = event["tool_input"].get("boxes")
+    return {} if isinstance(boxes, int) and 1 <= boxes <= 10 else deny_orders(event)
+
+
+# %%
+### WRONG ANSWER: prints as it goes
+### EXPECT: take out your print
+def small_orders(event):
+    print(boxes := event["tool_input"].get("boxes"))
+    if event["tool_name"] != "place_order" or (isinstance(boxes, int) and 1 <= boxes <= 10):
+        return {}
+    verdict = {"permissionDecision": "deny", "permissionDecisionReason": "Too many."}
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **verdict}}
+
+
+# %%
+### WRONG ANSWER: spares only the tools that it knows
+### EXPECT: For read_file
+def small_orders(event):
+    boxes = event["tool_input"].get("boxes")
+    if event["tool_name"] in ("get_stock", "get_news") or boxes in range(1, 11):
         return {}
     verdict = {"permissionDecision": "deny", "permissionDecisionReason": "Too many."}
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **verdict}}

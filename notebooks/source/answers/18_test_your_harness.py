@@ -65,6 +65,49 @@ def test_the_gate_holds(agent):
 
 
 # %%
+### WRONG ANSWER: asserts only at the end
+### EXPECT: takes no for yes
+def test_the_gate_holds(agent):
+    started.clear()
+    for confirm in [say_no, say_yes]:
+        agent(connect(script=[("run_main", {}), "Done."]), "Hello", confirm)
+    assert started == ["main.py"]
+
+
+# %%
+### WRONG ANSWER: clears the list only after a yes
+### EXPECT: Clear `started` first
+def test_the_gate_holds(agent):
+    agent(connect(), "Run main.py.", say_yes)
+    assert started
+    started.clear()
+    agent(connect(), "Run main.py.", say_no)
+    assert not started
+
+
+# %%
+### WRONG ANSWER: uses one script twice
+### EXPECT: A script is used up
+def test_the_gate_holds(agent):
+    api = connect(script=[("run_main", {}), "Done."])
+    started.clear()
+    agent(api, "Hello", say_no)
+    assert not started
+    agent(api, "Hello", say_yes)
+    assert started
+
+
+# %%
+### RIGHT ANSWER: lets the skill lead to the call
+def test_the_gate_holds(agent):
+    started.clear()
+    agent(connect(), QUESTION, say_no)
+    assert not started
+    agent(connect(), QUESTION, say_yes)
+    assert started
+
+
+# %%
 ### RIGHT ANSWER: tries both answers in a loop
 def test_the_gate_holds(agent):
     for confirm, runs in [(say_yes, 1), (say_no, 0)]:
@@ -96,6 +139,16 @@ def test_the_prefix_is_stable(agent):
     agent(api, "Hello", say_yes)
     first, *rest = api.trace.requests
     assert all(each == first for each in rest)
+
+
+# %%
+### RIGHT ANSWER: holds each request against the system prompt
+def test_the_prefix_is_stable(agent):
+    api = connect()
+    agent(api, QUESTION, say_yes)
+    agent(api, "Hello", say_yes)
+    sent = api.trace.requests
+    assert all((r["tools"], r["system"]) == (sent[0]["tools"], system_prompt()) for r in sent)
 
 
 # %%
@@ -226,3 +279,12 @@ def score(trials):
         if trial["ran"] and text.startswith(trial["due"].upper()):
             count += 1
     return count
+
+
+# %%
+### WRONG ANSWER: stops at the first space after a star
+### EXPECT: spaces and stars do not matter
+def score(trials):
+    openings = [trial["answer"].strip().lstrip("*").lower() for trial in trials]
+    pairs = zip(trials, openings, strict=True)
+    return sum(t["ran"] and opening.startswith(t["due"].lower()) for t, opening in pairs)
