@@ -32,6 +32,7 @@ from lessonlib.trace.recording import attributed_to, recorder_of
 from lessonlib.trace.trace import Trace
 
 TURN_ENDS = ("end_turn", "stop_sequence", "tool_use")
+HELPER_ACTED = " The helper's calls may have taken effect."
 SERVER_GOES_ON = ("pause_turn", "compaction")  # the reply is sent back as it is
 
 
@@ -206,9 +207,16 @@ class Agent:
 
     def _cancel_calls(self, reason: str) -> None:
         """Give every open call a result, so that the history stays valid."""
-        self._delegated = None
         for call in self.open_calls():
-            self.store(call, Result(f"Cancelled: {reason}.", True, "harness"))
+            effects = self._helpers_effects() if call == self._delegated else ""
+            self.store(call, Result(f"Cancelled: {reason}.{effects}", True, "harness"))
+        self._delegated = None
+
+    def _helpers_effects(self) -> str:
+        """A warning for the model, which might otherwise have the same task done again."""
+        if not (self.helper and self._delegated):
+            return ""
+        return HELPER_ACTED if has_results(self.helper.messages) else self.helper._helpers_effects()
 
     def _delegate(self, tool: Subagent, call: ToolCall, decision: Decision | None) -> Result:
         if len(self._lineage) > (limit := self._lineage[-1].max_depth):
@@ -226,7 +234,7 @@ class Agent:
         except Stopped as stop:
             if stop.why.cause == "max_steps":  # that limit is the whole run's
                 raise
-            effects = " Its calls may have taken effect." if has_results(self.helper.messages) else ""
+            effects = self._helpers_effects()
             self.helper.halt(stop.why, for_good=True)
             text = f"The helper stopped early ({stop.why.detail}), with no conclusion.{effects}"
             return Result(text, True, "harness")

@@ -150,3 +150,16 @@ def test_a_paused_helper_lets_no_other_call_past_the_gate(wipe, wiped):
     assert agent.run("Go.").status == "waiting"
     agent.messages.clear()
     assert agent.run("Start afresh.").status == "waiting" and not wiped
+
+
+@pytest.mark.parametrize("depth", [1, 2])
+@pytest.mark.parametrize("has_paid", [False, True])
+def test_a_cancelled_helper_is_said_to_have_acted_only_if_a_call_of_its_has_run(depth, has_paid):
+    tools = [Tool(lambda: "Paid.", "pay", "Pay."), Tool(lambda: "Sent.", "mail", "Mail.", needs_approval=True)]
+    for _ in range(depth):
+        tools = [Subagent(tools)]
+    script = [*[("delegate", {"task": "Go."})] * depth, *[("pay", {})] * has_paid, ("mail", {}), "Done."]
+    agent = Agent(connect(script=script), tools=tools, max_depth=depth)
+    assert agent.run("Go.").status == "waiting"
+    later = agent.run("Never mind.")
+    assert later.sent("Cancelled") and later.sent("may have taken effect") == has_paid

@@ -92,7 +92,8 @@ def test_max_steps_counts_every_request_of_the_run_and_starts_again_with_the_nex
     agent = Agent(connect(script=[reply] * 99), tools=[Subagent([returning("x")])], max_steps=5)
     for run in (agent.run("Go."), agent.run("Go again.")):
         assert (run.status, len(run.requests)) == ("stopped", 5) and "limit of 5 steps" in run.problem
-        assert run.calls[0].result == "Cancelled: the run stopped." and run.calls[0].is_error
+        assert run.calls[0].is_error
+        assert run.calls[0].result == "Cancelled: the run stopped. The helper's calls may have taken effect."
 
 
 def test_max_steps_counts_a_request_for_a_summary():
