@@ -15,7 +15,7 @@ MAX_BREAKPOINTS = 4  # in one request
 LOOKBACK = 20  # positions that a breakpoint searches, its own included
 # An id, with whatever a provider or a client puts round it, as in us.anthropic.claude-opus-4-6-v1:0 or ...-4-6[1m].
 MODEL_ID = re.compile(
-    r"(?:.*[./])?claude-(?P<family>[a-z]+)-(?P<major>\d\d?)(?:[-.](?P<minor>\d\d?))?"
+    r"(?:.*[./])?claude-(?P<family>[a-z]+)-(?P<major>[1-9])(?:[-.](?P<minor>[1-9]?\d))?"
     r"(?:[-@]\d{8}|-latest|@default)?(?:-v\d(?::\d)?)?(?:\[1m\])?"
 )
 

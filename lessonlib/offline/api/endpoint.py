@@ -23,6 +23,7 @@ from lessonlib.offline.refusal import Refusal
 MAX_REQUEST_BYTES = 32 * 1024**2
 WINDOW = 200_000
 ERROR_TYPES = {400: "invalid_request_error", 404: "not_found_error", 413: "request_too_large", 500: "api_error"}
+PRICED = ("speed", "inference_geo")  # settings that the usage repeats
 SETTINGS_IN_AN_ID = ("tool_choice", "thinking", "output_config", "speed", "context_management", "compaction")
 
 
@@ -103,7 +104,7 @@ class OfflineAPI:
             "content": output.content,
             "stop_reason": output.stop_reason,
             "stop_sequence": output.stop_sequence,
-            "usage": usage | {"service_tier": "standard"},
+            "usage": usage | {"service_tier": "standard"} | {name: body[name] for name in PRICED if body.get(name)},
             **prompt.report,
         }
         if body.get("diagnostics") is not None:

@@ -141,3 +141,17 @@ def test_each_format_gives_its_size_and_is_taken_only_under_its_own_type(kind, d
 @given(st.sampled_from([png(9, 9), *(data for _kind, data in OPENINGS)]), st.integers(0, 30), st.binary(max_size=20))
 def test_no_damaged_image_raises_or_counts_past_the_limit(opening, kept, rest):
     assert 0 < estimate_tokens(body(user(picture(opening[:kept] + rest)))) < 1600
+
+
+@pytest.mark.parametrize("model", ["claude-sonnet-46", "claude-opus-56", "claude-sonnet-04-06"])
+def test_a_slip_in_a_version_is_no_newer_model(model):
+    with pytest.raises(anthropic.NotFoundError):
+        connect().messages.create(**body(model=model))
+
+
+@pytest.mark.parametrize(("setting", "times"), [({"speed": "fast"}, 2), ({"inference_geo": "us"}, 1.1)])
+def test_the_offline_api_bills_the_terms_that_were_asked_for(setting, times):
+    plain, other = connect(), connect()
+    plain.messages.create(**body())
+    other.messages.create(**body(), extra_body=setting)
+    assert other.trace.cost == pytest.approx(times * plain.trace.cost)
