@@ -94,6 +94,10 @@ def _expiry(miss: Miss, idle: float, lifetime: str) -> Miss:
     return replace(miss, expired_after=idle, lifetime=lifetime, kept_by_an_hour=kept)
 
 
+def _is_fast(bill: Bill) -> bool:
+    return as_dict(bill.exchange.response.get("usage")).get("speed") == "fast"
+
+
 def _by_usage_alone(bill: Bill) -> Miss | None:
     """With part of a request missing, the counts still show a loss, and the model or the clock may show why."""
     exchange, before = bill.exchange, bill.previous
@@ -107,6 +111,8 @@ def _by_usage_alone(bill: Bill) -> Miss | None:
     miss = Miss("hidden", lost_tokens=max(0, min(before.cached, bill.total) - bill.read), sender=before)
     if exchange.model != before.exchange.model:
         return replace(miss, cause="switched")
+    if _is_fast(bill) != _is_fast(before):
+        return replace(miss, cause="changed", changes=(Change("setting", "system", setting="speed"),))
     idle, lifetime = bill.time - before.time, "5m" if "5m" in (before.lifetimes or bill.lifetimes) else "1h"
     if before.exchange.time is None or idle < LIFETIME[lifetime]:
         return miss

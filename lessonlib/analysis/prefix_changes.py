@@ -64,8 +64,9 @@ def _edits(went: list[Block], came: list[Block], moved: set[Block]) -> dict[Bloc
     return edits
 
 
-def _shape(block: Block) -> tuple[str, str, str]:
-    return block.role, block.kind, block.name
+def _shape(block: Block) -> tuple[str, ...]:
+    """Another call is no edit of this one, even if it read the same file."""
+    return block.role, block.kind, block.name, block.call_id
 
 
 def likeness(was: Block, now: Block) -> float:

@@ -21,6 +21,7 @@ class Turn(NamedTuple):
     model: str = SONNET
     lifetime: str = "5m"
     diagnosis: str = "unavailable"
+    speed: str = "standard"
 
 
 def rows(turns, agent=None):
@@ -28,6 +29,7 @@ def rows(turns, agent=None):
     for n, turn in enumerate(turns):
         counts = {"cache_read_input_tokens": turn.read, "cache_creation_input_tokens": turn.written, "input_tokens": 2}
         usage = counts | {"cache_creation": {f"ephemeral_{turn.lifetime}_input_tokens": turn.written}}
+        usage["speed"] = turn.speed
         name, time = f"{agent}-{n}", datetime.fromtimestamp(1.8e9 + 60 * turn.minute, UTC).isoformat()
         reply = {"id": name, "model": turn.model, "content": [{"type": "text", "text": name}], "usage": usage}
         reply["diagnostics"] = {"cache_miss_reason": {"type": turn.diagnosis}}
@@ -121,3 +123,11 @@ def test_a_fix_in_the_harnesss_code_is_priced_only_for_who_can_edit_it(is_claude
     assert len(findings) == 3 and ("permissions.deny" in repr(findings)) == is_claude_code
     assert priced == {"unused-tools", *["repeated-result", "oversized-result"] * (not is_claude_code)}
     assert (findings.saving == findings[0].saving) == is_claude_code
+
+
+def test_one_hour_marks_are_not_credited_with_a_miss_that_a_change_of_speed_caused(session):
+    turns = [Turn(0, 0, 50_000), Turn(6, 0, 50_200), Turn(12, 0, 50_400)]
+    [found] = audit(session(turns))
+    assert found.saving and "may save more" in found.fix
+    [note] = audit(session([turns[0], turns[1]._replace(speed="fast")]))
+    assert note.is_note and note.saving is None and "“speed” changed" in note.message

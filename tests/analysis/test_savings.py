@@ -8,7 +8,7 @@ import pytest
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
-from lessonlib import Agent, Tool, audit, connect
+from lessonlib import Agent, Subagent, Tool, audit, connect
 from lessonlib.messages.models import AS_OF
 from tests.helpers.support import HOUR, MARK, assistant, body, call, definition, prose, result, text, user
 from tests.helpers.traffic import captured, sent, tool_loop, usage
@@ -386,3 +386,26 @@ def test_unused_tools_are_a_note_until_the_run_is_long_enough(requests):
 def test_the_models_of_older_transcripts_have_their_own_prices(tmp_path, model, dollars):
     trace = captured(tmp_path, [body(model=f"claude-{model}")], [usage(uncached=900, output_tokens=20)])
     assert audit(trace).cost == pytest.approx(dollars * (900 + 5 * 20) / 1e6)
+
+
+def read_file(path):
+    """Read a file."""
+    return prose(3000)
+
+
+def test_two_subagents_that_read_the_same_file_break_no_cache():
+    script = []
+    for task in ("Find the bugs in app.py", "Write docs for app.py"):
+        script += [("delegate", {"task": task}), ("read_file", {"path": "app.py"}), "Done."]
+    assert audit(Agent(connect(script=[*script, "Done."]), tools=[Subagent([read_file])], cache=True).run("Go.")) == []
+
+
+def test_a_compaction_is_no_break_even_if_the_request_after_it_is_too_short_to_cache():
+    def model(request):
+        is_asked = isinstance(request["messages"][-1]["content"], str) and not request.get("tool_choice")
+        return ("read_file", {"path": "app.py"}) if is_asked else f"Reply {len(agent.trace.exchanges)}."
+
+    agent = Agent(connect(script=[model] * 20), tools=[read_file], cache=True, compact_at=3000)
+    for turn in range(4):
+        agent.run(f"Question {turn}")
+    assert agent.trace.sent("<summary>") and audit(agent) == []

@@ -34,6 +34,7 @@ def cache_breaks(bills: list[Bill], misses: Misses, lacks_subagents: bool) -> It
         if form == "pause":  # a missing subagent's writes would get dearer too, by an unknown amount
             fix = _one_hour_marks(bill, bills, misses)
             found.fix = fix if pays(fix) and not lacks_subagents else None
+            found.also = () if all(each.exchange.is_whole for each in bills) else ("at least",)
         elif form in MENDABLE and pays(fix := _steady_prefix(group, bills)):
             others = {"several": len({change.section for change in miss.changes}) > 1, "lookback": miss.unreached}
             found.fix, found.also = fix, tuple(name for name, applies in others.items() if applies)
@@ -74,8 +75,8 @@ def _compacts(bill: Bill, miss: Miss, before: Bill) -> bool:
     now, then = (len(each.exchange.request.links("messages")) for each in (bill, bill.previous or before))
     written = [change.new for change in miss.changes if change.new and change.kind in ("added", "changed")]
     opens_anew = now < then and any(block.path.startswith("messages.0.") for block in written)
-    exchange = bill.exchange
-    return exchange.summarises or before.exchange.summarises or opens_anew or any(map(is_summary, exchange.added))
+    has_new_summary = any(map(is_summary, [*bill.exchange.added, *written]))  # its first request may be too short
+    return bill.exchange.summarises or before.exchange.summarises or opens_anew or has_new_summary
 
 
 def _is_another_agent(bill: Bill, sender: Bill) -> bool:

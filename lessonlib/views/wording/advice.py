@@ -89,6 +89,7 @@ CACHE_FIXES = {
     "several": N_("Nothing is saved until every one of these changes is put right."),
     "lookback": N_("Keep a breakpoint where the last request had one, as well as the new one."),
     "pause": N_('Give every mark "ttl": "1h", in all conversations. The saving allows for the dearer writes.'),
+    "at least": N_("It may save more, since only misses whose cause is certain are counted."),
     "break": N_("None is needed. An entry that goes unused expires, and taking a break is no fault."),
     "switched": N_("None is needed if you meant to switch. A switch costs least while the history is short."),
     "edited": N_("Each clearing breaks the cache. Clear more at once, and less often: see clear_at_least."),
