@@ -316,7 +316,7 @@ print(attempt(connect(), new_chat(ON_DEMAND), TASK, search=stale_search))
 JOBS = [
     "Check the stock of 'oolong'.",
     "Track the parcel 'P-17'.",
-    "List the bookings for 'Friday'.",
+    "Report the fault 'cold oven'.",
     "Check the stock of 'assam'.",
 ]
 
@@ -384,7 +384,7 @@ def one_job(job, resident):
     return {"job": job, "resident": ", ".join(["find_tools", *resident]), **totals(api)}
 
 
-two_jobs = ["Check the stock of 'oolong'.", "List the bookings for 'Monday'."]
+two_jobs = ["Check the stock of 'oolong'.", "Report the fault 'leaky tap'."]
 table([one_job(job, resident) for job in two_jobs for resident in [[], ["check_stock"]]], PRICED)
 
 # %% [markdown]
@@ -513,7 +513,7 @@ print(attempt(api, {**chat, "system": SYSTEM + RULE}, POST))
 # %%
 def afternoon(*extra):
     api, chat = at_noon()
-    ask(api, chat, "Read the review on 'Teapot Times'.", NOTE)
+    ask(api, chat, "Read the review on the website 'Teapot Times'.", NOTE)
     return ask(api, chat, POST, *extra)
 
 

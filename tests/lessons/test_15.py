@@ -81,6 +81,6 @@ def test_the_solved_search_brings_fewer_tools_into_the_context(lesson):
     sizes = []
     for search in (lesson.crude_search, lesson.best_search):
         api, chat = lesson.connect(), lesson.new_chat(lesson.ON_DEMAND)
-        assert "Rain" in lesson.ask(api, chat, "Get the weather forecast for 'Friday'.", search=search)
+        assert "Rain" in lesson.ask(api, chat, "Get the weather forecast for the day 'Friday'.", search=search)
         sizes.append(api.trace.exchanges[-1].usage.total)
     assert sizes[0] > sizes[1] + 1000

@@ -54,7 +54,7 @@ def opening(length, more=""):
 def test_an_async_agent_runs_inside_a_running_event_loop_and_opens_in_the_viewer(tmp_path):
     async def agent():
         with serve(call_tools=True, save=tmp_path / "run.jsonl") as server:
-            messages = [user("Get the tide for port Dover")]
+            messages = [user('Get the tide for the port "Dover"')]
             async with anthropic.AsyncAnthropic(base_url=server.url, api_key=KEY) as client:
                 for _ in range(5):
                     async with client.messages.stream(**body(*messages, tools=[TIDES])) as stream:

@@ -9,7 +9,7 @@ from lessonlib.messages.harness_text import SUMMARY_TAG
 from lessonlib.messages.json_values import Json, shorten
 from lessonlib.offline.model.conversation import CATALOG_LINE, TAG, Call, Conversation
 from lessonlib.offline.model.steps import Step
-from lessonlib.offline.model.words import BACKTICKED, Token, split
+from lessonlib.offline.model.words import BACKTICKED, LIMITS, Token, split
 from lessonlib.skills.matching import COMMON, FILE, spellings, terms
 
 OPENING = re.compile(r'(?:begin|start) \w+ (?:answer|reply)s? with ["“]([^"”\n]+)["”]\.?', re.I)
@@ -33,8 +33,8 @@ def decline(message: str) -> Reply:
 
 
 def shown(doubts: list[Token]) -> str:
-    """The first, but a name only if nothing else is in doubt. A number comes with its unit, which may be the fault."""
-    token = min(doubts, key=lambda each: each.is_name)
+    """A limit or a value is the likeliest cause. A number comes with its unit, which may be the fault."""
+    token = max(doubts, key=lambda each: (each.word in LIMITS, each.may_be_a_value))
     return shorten(f"{token.text} {token.unit}" if token.kind == "number" else token.text)
 
 

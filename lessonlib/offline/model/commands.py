@@ -14,6 +14,8 @@ POLITE = re.compile(
     r"|i(?: want| need| would like|['’]d like)(?: you)? to)(?![\w'’-])[ ,.!]*|请|請|帮我)+",
     re.I,
 )
+# Any word is a fair thing to search for, so here alone one word needs no quotes.
+LOOKUP = re.compile(r"^((?i:(?:please )?(?:look up|search for)) )([A-Z][^\W\d_]+)(?=\.?$)")
 HANDOVER = re.compile(r"(?:please )?(?P<lead>[\w -]{1,60}:|ask [\w -]{1,60}? to)\s+(?P<task>.+)", re.I | re.S)
 
 
@@ -22,7 +24,8 @@ def commands_in(request: str, tools: list[Tool]) -> list[Step]:
     verbs = "|".join(["say", "tell", "call", *(re.escape(tool.verb) for tool in tools)])
     joint = re.compile(rf",? (?:and )?then |[:;] |,? and (?=(?:{verbs}) )|，?然后")
     clauses: list[str] = []
-    for sentence in split(OPENING.sub("", request), QUOTED):
+    request = LOOKUP.sub(r'\1"\2"', OPENING.sub("", request))
+    for sentence in split(request, QUOTED):
         if ", " in sentence or not (opens_with_rule(sentence) and any(kind_of_rule(sentence, each) for each in tools)):
             clauses += map(_without_courtesy, split(sentence, QUOTED, joint))
     return [step_in(clause, tools) for clause in clauses if clause]

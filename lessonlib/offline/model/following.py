@@ -11,7 +11,7 @@ from lessonlib.offline.model.obeying import rule_about
 from lessonlib.offline.model.steps import CALL, Step, steps_in
 from lessonlib.offline.model.tools import WHOLE_REQUEST, Tool
 from lessonlib.offline.model.values import bind, field_in, fields_for
-from lessonlib.offline.model.words import LIMITS, VETOES, Token, is_question, tokens
+from lessonlib.offline.model.words import LIMITS, VETOES, Token, tokens
 from lessonlib.skills.matching import spellings
 
 INVOKING = "use load do run follow try again"  # with a skill's name or "again", these ask for all of its steps
@@ -71,10 +71,7 @@ class Job:
 
     def _carry_out_command(self, command: Step, tool: Tool) -> Reply:
         """An unknown word in any clause stops a change. A reading heeds others only if they may add to its values."""
-        others = [other for other in self.commands if other is not command]
-        if tool.only_reads and not command.unset:
-            has_bare_name = any(token.is_name for token in tokens(command.text))
-            others = [other for other in others if has_bare_name and not is_question(other.text)]
+        others = [other for other in self.commands if other is not command and (command.unset or not tool.only_reads)]
         doubts = [token for each in (command, *others) for token in each.unknown]
         return self._attempt(command, tool, command.arguments, doubts, tool.advice)
 
@@ -88,26 +85,32 @@ class Job:
         unset = {parameter.name: parameter for each in self.steps for parameter in each.unset}
         known = f"{INVOKING} go ahead it skill {' '.join(self._words_of_skill(step))}"
         given, unknown = bind(self.said, list(unset.values()), tools, known, step.skill)
-        doubts = self._doubts(step, tool, unknown)
+        doubts = self._doubts(step, tool, given, unknown)
         return self._attempt(step, tool, given | step.arguments, doubts, self._advice(step, given))
 
     def _words_of_skill(self, step: Step) -> list[str]:
         purpose = re.sub(r" (?:if|unless) [^.]*", "", self.talk.catalog.get(step.skill, ""))  # a condition is no task
         return list(spellings(f"{purpose} {step.skill}").values())
 
-    def _doubts(self, step: Step, tool: Tool, unknown: list[Token]) -> list[Token]:
+    def _doubts(self, step: Step, tool: Tool, given: Json, unknown: list[Token]) -> list[Token]:
         """The words of the request that stand against a step."""
-        is_standing_order = step.calls and not step.skill and not step.unset
-        if tool.is_harmless or is_standing_order:
-            return []
+        in_steps = " ".join(each.text for each in self.steps)
+        strays = [token for token in unknown if token.may_be_a_value and token.text not in in_steps]
+        if tool.is_harmless or (step.calls and not step.skill and not step.unset):  # the latter is a standing order
+            return [token for token in strays if self._may_be_meant(token, step, given, unknown)]
         if self._expects(tool):  # then only a limit, or a value that the steps do not have, stands against it
-            in_steps = " ".join(each.text for each in self.steps)
-            values = [token for token in unknown if token.kind == "file" or (tool.parameters and not token.word)]
-            strays = [token for token in values if token.text not in in_steps]
+            strays = [token for token in strays if token.kind == "file" or tool.parameters]
             return [token for token in unknown if token.word in LIMITS or token in strays]
         if unknown or self._asks_for(step, tool):
             return unknown
         return self.said or tokens(self.talk.request)
+
+    def _may_be_meant(self, stray: Token, step: Step, given: Json, unknown: list[Token]) -> bool:
+        """Could it be a rival to a value that was taken, or a setting that would be left at its default?"""
+        if stray.assigned or not step.unset:
+            return any(each.name == stray.assigned for each in step.unset)
+        has_rival = any(token.kind == stray.kind and not token.word and token not in unknown for token in self.said)
+        return has_rival or not (step.arguments or all(each.is_required or each.name in given for each in step.unset))
 
     def _expects(self, tool: Tool) -> bool:
         """Is its result compared, or does the request leave it to a person who signs off?"""

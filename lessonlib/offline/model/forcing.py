@@ -6,11 +6,12 @@ from lessonlib.i18n import _, join_names, join_sentences
 from lessonlib.messages.json_values import Json, dump
 from lessonlib.offline.model.answering import Reply
 from lessonlib.offline.model.conversation import Conversation
-from lessonlib.offline.model.tools import Parameter, parameters_of, resolved
+from lessonlib.offline.model.tools import Parameter, name_words, parameters_of, resolved
 from lessonlib.offline.model.values import fields_for
 from lessonlib.offline.refusal import Refusal
 
-PLACEHOLDERS = {"number": 0, "boolean": False, "array": [], "object": {}, "null": None}
+PLACEHOLDERS = {"integer": 0, "number": 0, "boolean": False, "array": [], "object": {}, "null": None}
+ANSWERS = ("answer", "reply", "response", "summary", "result")  # such a field is given the reply in words
 DEEPEST = 8
 MOST_CALLS = 2  # of one tool; a third is a loop that nothing will end
 
@@ -26,10 +27,10 @@ def _shaped(schema: Json, talk: Conversation | None, answer: str) -> tuple[Any, 
             return {each.name: value_of(each, depth + 1) for each in inner if each.is_required}
         if found := fields_for([parameter], sources):
             return found[parameter.name]
-        if parameter.label in ("answer", "reply", "response", "summary", "result") and parameter.read(answer):
+        if name_words(parameter.name)[-1] in ANSWERS and parameter.read(answer):
             return answer
         made_up.append(parameter.name)
-        return [*parameter.options, PLACEHOLDERS.get(parameter.kind, "unknown")][0]
+        return [*parameter.options, PLACEHOLDERS.get(parameter.type, "unknown")][0]
 
     value = value_of(Parameter("answer", resolved(schema, schema), True), 0)
     admission = _("It found no value for {names}, and gives a placeholder.").format(names=join_names(made_up[:6]))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from lessonlib.messages.json_values import Json
 from lessonlib.offline.model.obeying import opens_with_rule
 from lessonlib.offline.model.tools import Parameter, Tool
-from lessonlib.offline.model.values import bind
+from lessonlib.offline.model.values import FILES, bind
 from lessonlib.offline.model.words import (
     ASKING,
     FILLER,
@@ -49,7 +49,7 @@ class Step:
 def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
     """The numbered lines, and those that open with "Call". These may hold remarks, but no limit such as "only"."""
     steps, lines = [], LINE.findall(procedure)
-    second_lists = [Token(f"1. {line}", "word") for number, line in lines if number == "1"][1:]  # which one is meant?
+    second_lists = [Token(f"1. {line}") for number, line in lines if number == "1"][1:]  # which one is meant?
     for number, line in lines:
         call = CALL.match(line)
         if not (number or call or BRANCH.match(line)) or (opens_with_rule(line) and ":" not in line):
@@ -82,7 +82,6 @@ def _by_name(clause: str, tools: list[Tool]) -> Step | None:
     # In backticks, the name of a parameter or a tool is no value. Nor is "the `field`".
     names = "|".join(map(re.escape, [*named, *(each.name for each in tool.parameters)]))
     rest = re.sub(rf"(?<!=)`({names})`(?! ?=)|\b(?:the|its) `(\w+)`(?! ?=)", r"\1\2", call["rest"])
-    rest = re.sub(r'^ (?:with|on) "([^"`]+)"', r" `\1`", rest)  # straight after the name, quotes are as sure
     return replace(_with_values(tool, clause, tokens(f"call {rest}")), calls=tool.name)
 
 
@@ -95,7 +94,7 @@ def _by_verb(clause: str, tools: list[Tool]) -> Step | None:
     misfits = {tool: (len(step.unknown), -len(tool.nouns & terms(clause))) for tool, step in steps.items()}
     least = min(misfits.values())
     best, *equals = [step for tool, step in steps.items() if misfits[tool] == least]
-    if is_question(clause) and best.unknown:
+    if is_question(clause) and not all(token.may_be_a_value for token in best.unknown):
         return None
     if equals and said[0].word != "search":  # any search will do
         best.unknown.append(said[0])
@@ -111,16 +110,17 @@ def _is_called_for(tool: Tool, clause: str, said: list[Token]) -> bool:
 
 
 def _with_values(tool: Tool, clause: str, said: list[Token]) -> Step:
-    arguments, unknown = bind(said[1:], tool.parameters, [tool], " ".join(ASKING) if tool.only_reads else "")
+    arguments, unknown = bind(said, tool.parameters, [tool], " ".join(ASKING) if tool.only_reads else "")
+    unknown = [token for token in unknown if token is not said[0]]  # the verb chose the tool
     if tool.only_reads and arguments and all(each.options and each.name in arguments for each in tool.parameters):
-        unknown = [token for token in unknown if not token.quote]  # the tool has no place for it
+        unknown = [token for token in unknown if not token.is_quoted]  # the tool has no place for it
     return Step(clause, unknown, tool, arguments)
 
 
 def _about_a_file(clause: str, tools: list[Tool]) -> Step | None:
     files = [token for token in tokens(clause) if token.kind == "file"]
-    if is_question(clause) and len(files) == 1 and files[0].before in STOP | {"", "file"}:
+    if is_question(clause) and len(files) == 1 and (not files[0].lead or files[0].follows("file", *STOP)):
         for tool in tools:
-            if tool.verb == "read" and tool.parameters and tool.parameters[0].kind == "file":
+            if tool.verb == "read" and tool.parameters and tool.parameters[0].name in FILES:
                 return Step(clause, [], tool, {tool.parameters[0].name: files[0].text})
     return None

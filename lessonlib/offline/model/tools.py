@@ -12,9 +12,6 @@ from lessonlib.skills.matching import stem, terms
 
 WHOLE_REQUEST = "request"  # a parameter of this name is given the user's own words
 TYPES: dict[str, list[type]] = {"integer": [int], "number": [int, float], "boolean": [bool], "array": [list]}
-# The kind of token that a text parameter takes, by the last word of its name.
-TAKES = {"path": "file", "filename": "file", "file": "file", "email": "email", "date": "date"}
-TAKES |= {"id": "id", "number": "id", "code": "id"}
 
 
 def name_words(name: str) -> list[str]:
@@ -35,11 +32,10 @@ def resolved(schema: Any, root: Json) -> Json:
 
 class Parameter:
     def __init__(self, name: str, schema: Json, is_required: bool) -> None:
-        self.name, self.schema, self.is_required, self.words = name, schema, is_required, name_words(name)
+        self.name, self.schema, self.is_required, self.type = name, schema, is_required, schema["type"]
         self.options = [schema["const"]] if "const" in schema else as_list(schema.get("enum"))
-        self.label = next((word for word in reversed(self.words) if word not in ("id", "name", "number")), name)
-        is_text = schema["type"] == "string"
-        self.kind = TAKES.get(self.words[-1], "text") if is_text else schema["type"].replace("integer", "number")
+        spaced = " ".join(name_words(name))
+        self.labels = [name.lower(), spaced, re.sub(r" (id|name|number)$", "", spaced)]  # "order" will do for order_id
 
     def read(self, text: str) -> Any:
         """The text as a value of this parameter, or None if it is not one."""
@@ -47,11 +43,11 @@ class Parameter:
             same = (option for option in self.options if str(option).lower() == text.lower() and text != "a")
             return text if text in self.options else next(same, None)
         with suppress(ValueError, re.error, RecursionError):
-            if self.schema["type"] == "string":
+            if self.type == "string":
                 return text if re.search(str(self.schema.get("pattern", "")), text) else None
-            value = json.loads(text.lower() if self.kind == "boolean" else text)
+            value = json.loads(text.lower() if self.type == "boolean" else text)
             json.dumps(value, allow_nan=False)  # raises for a number that no request can carry
-            return value if type(value) in TYPES.get(self.schema["type"], []) else None
+            return value if type(value) in TYPES.get(self.type, []) else None
         return None
 
 
@@ -84,6 +80,6 @@ class Tool:
 
     @property
     def advice(self) -> str:
-        values = ", ".join(f'{each.name}="{"[…]" if each.kind == "array" else "…"}"' for each in self.parameters)
+        values = ", ".join(f'{each.name}="{"[…]" if each.type == "array" else "…"}"' for each in self.parameters)
         wording = f"Call `{self.name}` with {values}" if values else f"Call `{self.name}`"
         return N_("To have me call {tool} now, write: {wording}.").format(tool=self.name, wording=wording)

@@ -2,70 +2,51 @@
 
 import json
 import re
-from collections.abc import Container
-from itertools import takewhile
 
 from lessonlib.messages.json_values import Json
 from lessonlib.offline.model.tools import WHOLE_REQUEST, Parameter, Tool
-from lessonlib.offline.model.words import CLOSING, FILLER, LIMITS, PREPOSITIONS, Token, listed
+from lessonlib.offline.model.words import FILLER, LIMITS, Token, listed
 from lessonlib.skills.matching import STOP, terms
 
 BLANKS = ("<", "{", "…")  # how a value opens that was left to be filled in
-# Parameters, by the last word of their names.
-PLACES = listed("city town country location place port")
-OBJECTS = listed("title name query path text message body content note")  # they hold what the tool acts on
-NEED_QUOTES = listed("text message body content note reason url time task day month")
-NO_NAMES = listed("""everything everyone nobody someone today tonight yesterday monday tuesday wednesday thursday friday
-    saturday sunday january february march april june july august september october november december""")
+# Parameters that hold what a tool acts on. Any other needs its name beside its value.
+FILES = listed("path file filename file_path file_name")
+OBJECTS = listed("title name query text content body message item product")
 
 
-def _takers(token: Token, parameters: list[Parameter], tools: list[Tool], titles: list[str]) -> list[Parameter]:
-    """The parameters that a token could be meant for: the one that it is labelled with, or those that it suits."""
+def _takers(token: Token, parameters: list[Parameter], is_object: bool) -> list[Parameter]:
+    """The parameters that a token could be meant for."""
     fitting = [each for each in parameters if each.read(token.text) is not None and not token.text.startswith(BLANKS)]
-    if token.is_name:
-        fitting = [each for each in fitting if each.options or (each.kind == "text" and each.label not in NEED_QUOTES)]
     if token.assigned or any(_is_labelled(token, each) for each in parameters):
         return [each for each in fitting if _is_labelled(token, each)]
-    if (enums := [each for each in fitting if each.options]) or token.word or token.before == "from":
-        return enums
-    of_its_kind = [each for each in fitting if each.kind == token.kind] or (fitting if token.quote else [])
-    suited = [each for each in of_its_kind if _suits(token, each, tools, titles)]
-    optional = [each for each in of_its_kind if not each.is_required]
-    return [] if optional and token.before != "in" else suited  # it would be a guess to fill one, or to skip it
+    if token.kind == "file" and (files := [each for each in fitting if each.name in FILES]):
+        return [] if token.follows("from") else files
+    if token.follows("in"):
+        return [each for each in fitting if each.options]
+    if not token.is_quoted or token.unit not in ("", "again"):
+        return []
+    if token.follows("call with", "call on"):
+        return fitting
+    if token.follows("for"):
+        return [each for each in fitting if each.name == "query"]
+    texts = [each for each in fitting if each.name not in FILES] or fitting
+    return texts if is_object and all(each.name in OBJECTS | FILES for each in texts) else []
 
 
 def _is_labelled(token: Token, parameter: Parameter) -> bool:
-    """As in weeks=3, "the city Rome" and "for 3 weeks". In "to 21 degrees", a target may stand for an amount."""
+    """As in weeks=3, "for 3 weeks" and "the case is R-1". In "to 21 degrees", a target may stand for an amount."""
     if token.assigned:
-        return token.assigned == parameter.name and bool(token.quote or not token.unit)
-    if token.kind == "number" and token.unit:
-        return parameter.words[-1] in (token.unit, f"{token.unit}s") and token.before not in ("to", "from", "in")
-    return not token.word and token.before in (parameter.label, parameter.name.lower())
+        return token.assigned == parameter.name
+    if token.unit and (token.kind == "number" or parameter.options):
+        return parameter.name in (token.unit, f"{token.unit}s") and not token.follows("to", "from", "in")
+    labels = [*parameter.labels, *(f"{label} is" for label in parameter.labels)]
+    return token.follows(*labels) and bool(parameter.options or not token.word)
 
 
-def _suits(token: Token, parameter: Parameter, tools: list[Tool], titles: list[str]) -> bool:
-    """Without a label, the words around it decide. In "for Sam" or "the customer C-9", it may be anything."""
-    if token.quote == "`" or token.kind in ("file", "email", "date"):
-        return token.before != "to" or parameter.kind == "file"
-    if token.unit not in ("", "again", *titles) or (parameter.kind == "id" and token.kind != "id"):
-        return False
-    if parameter.kind == "number":
-        return token.before == "of" and not token.unit
-    if token.before in PREPOSITIONS:
-        is_sought = token.quote and token.before != "to" and all(tool.only_reads for tool in tools)
-        return bool(is_sought) or (token.before == "in" and parameter.label in PLACES)
-    is_object = token.before in ("is", *titles) or any(tool.has_verb(token.before) for tool in tools)
-    holds_object = parameter.words[-1] in OBJECTS or parameter.label in titles or len(titles) == 1
-    return token.before == "of" or (is_object and holds_object)
-
-
-def _is_a_whole_name(name: Token, said: list[Token], values: Container[Token], titles: list[str]) -> bool:
-    """It ends the request, or filler and the next value follow. "Carry on" may be all one title."""
-    following = said[said.index(name) + 1 :]
-    gap = list(takewhile(lambda token: token not in values, following))
-    is_last = gap == following and all(token.word in CLOSING or token.word == "?" for token in gap)
-    is_set_off = gap and gap != following and all(token.word in FILLER for token in gap)
-    return bool(is_last or is_set_off) and name.text.lower() not in {*STOP, *LIMITS, *NO_NAMES, *titles}
+def _leads(tool: Tool, said: list[Token]) -> list[str]:
+    """What may stand before its object. "The note of" may lead to an owner, so a change must describe itself so."""
+    verbs = [token.word for token in said if tool.has_verb(token.word)]
+    return verbs + [f"{word} of" for word in tool.title if tool.only_reads or f"{word} of" in tool.purpose]
 
 
 def bind(
@@ -73,23 +54,19 @@ def bind(
 ) -> tuple[Json, list[Token]]:
     """The arguments that the tokens give beyond doubt, and the tokens that cannot be accounted for."""
     titles = [*skill.replace("-", " ").split(), *(word for tool in tools for word in tool.title)]
-    takers = {token: _takers(token, parameters, tools, titles) for token in said}
+    leads = [*titles, *(lead for tool in tools for lead in _leads(tool, said))]
+    takers = {token: _takers(token, parameters, token.follows(*leads)) for token in said}
     candidates = {each: {token.text for token in said if each in takers[token]} for each in parameters}
     sure = {token: found[0] for token, found in takers.items() if len(found) == 1 and len(candidates[found[0]]) == 1}
 
-    own = " ".join([*titles, known, *(f"{each.name} {each.kind}" for each in sure.values())])
+    own = " ".join([*titles, known, *(each.name for each in sure.values())])
     unset = {each.name for each in parameters if each not in sure.values()}
     for tool in tools:  # while a parameter is unset, a word of the description may be asking for a setting
         if WHOLE_REQUEST in tool.required or not any(each.name in unset for each in tool.parameters):
             own += f" {tool.purpose}"
-
-    allowed, arguments, unknown = {*FILLER, *titles, *known.split()}, {}, list[Token]()
-    for token in said:
-        if token in sure and (not token.is_name or (not unknown and _is_a_whole_name(token, said, sure, titles))):
-            arguments[sure[token].name] = sure[token].read(token.text)
-        elif token.word not in allowed and not _is_in(token, own):
-            unknown.append(token)
-    return arguments, unknown
+    allowed = {*FILLER, *titles, *known.split()}
+    unknown = [token for token in said if not (token in sure or token.word in allowed or _is_in(token, own))]
+    return {each.name: each.read(token.text) for token, each in sure.items()}, unknown
 
 
 def _is_in(token: Token, own_words: str) -> bool:

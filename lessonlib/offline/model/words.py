@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from itertools import pairwise
 
 from lessonlib.skills.matching import EMAIL, SYNONYMS
 
@@ -12,8 +11,7 @@ def listed(words: str) -> frozenset[str]:
 
 
 PREPOSITIONS = listed("for on in at to from with")
-CLOSING = listed("please now too thanks , . ! 。")
-FILLER = PREPOSITIONS | CLOSING | listed("a an the my our me of and 请 帮我 一下 的")
+FILLER = PREPOSITIONS | listed("a an the my our me of and please now too thanks , . ! 。 请 帮我 一下 的")
 ASKING = listed("what what's which who how is are does say tell about ? 什么 多少 吗 ？")
 READING = listed("read get list search find show describe check look fetch count calculate 读取 查看 查询 获取 搜索")
 VETOES = listed("""no not never nothing without except unless instead skip stop cancel withdraw avoid ignore forget
@@ -27,7 +25,10 @@ LETTER = rf"""[^\s{HAN}.,;:!?'’"`“”()=]"""
 WORD = re.compile(rf"\.{{0,2}}{LETTER}+(?:(?!,\w+ ?=)[.,:?'’]{{1,3}}{LETTER}+)*|{CHINESE}|\S")
 BACKTICKED = re.compile(r"`([^`\n]+)`")
 QUOTED = re.compile(r"""`[^`\n]+`|"[^"\n]+"|“[^“”\n]+”|(?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w))+['’](?!\w)""")
-TOKEN = re.compile(rf"(?:`?\b([A-Za-z_]\w{{0,63}})`? ?= ?)?(?:({QUOTED.pattern})|({WORD.pattern}))")
+# Without quotes, only punctuation or the next name=value shows where a value ends: title=Carry on is no value.
+VALUE_END = r"(?= ?$| ?[,.;?!，。](?:\s|$)|(?:,| |, | and )`?\w+`? ?=)"
+ASSIGNED = rf"`?\b([A-Za-z_]\w{{0,63}})`? ?= ?(?={QUOTED.pattern}|(?>{WORD.pattern}){VALUE_END})"
+TOKEN = re.compile(rf"(?:{ASSIGNED})?(?:({QUOTED.pattern})|({WORD.pattern}))")
 SENTENCE_END = re.compile(r"\n|(?<=\S[.!?])(?<!^\d\.)\s+|(?<=[.!?][\"”])\s+(?=[A-Z])|(?<=[。！？])", re.M)
 # A token's kind is that of the first pattern that fits all of it.
 KINDS = {
@@ -36,7 +37,6 @@ KINDS = {
     "file": r"[\w./~-]*\w\.[A-Za-z]\w{1,7}",
     "date": r"\d{4}-\d\d-\d\d",
     "id": r"[A-Za-z][A-Za-z_-]*\d[\w-]*",
-    "text": r"(?!I$)[A-Z][^\W\d_]*(-[^\W\d_]+)*",
 }
 KIND = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in KINDS.items()))
 
@@ -44,27 +44,33 @@ KIND = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in KINDS.i
 @dataclass(eq=False)
 class Token:
     text: str
-    kind: str  # one of KINDS
-    quote: str = ""  # the mark that opens it
+    kind: str = ""  # one of KINDS, if any fits
+    is_quoted: bool = False
     assigned: str = ""  # the name in name=value
     word: str = ""  # in lower case, unless it is a value
-    is_name: bool = False  # one word, which only its capital marks as a value
-    before: str = ""  # the word in front of it
+    lead: str = ""  # the three words in front of it
     unit: str = ""  # the word behind it, if that may belong to it
+
+    def follows(self, *phrases: str) -> bool:
+        return any(f" {self.lead}".endswith(f" {phrase}") for phrase in phrases)
+
+    @property
+    def may_be_a_value(self) -> bool:
+        """A capital in mid-sentence may open a name."""
+        return not self.word or bool(self.lead and self.text[0].isupper() and not re.match(r"I\b", self.text))
 
 
 def tokens(text: str) -> list[Token]:
     found: list[Token] = []
     for assigned, quoted, plain in TOKEN.findall(text):
         fits = KIND.fullmatch(quoted[1:-1] or plain)
-        token = Token(quoted[1:-1] or plain, str(fits.lastgroup) if fits else "text", quoted[:1], assigned)
-        if token.kind == "text" and not (quoted or assigned):
-            token.is_name = bool(fits and found and found[-1].text not in ",.!")
-            token.word = "" if token.is_name else re.sub(r"^\w+n['’]t$", "not", plain.lower())
+        token = Token(quoted[1:-1] or plain, str(fits.lastgroup) if fits else "", bool(quoted), assigned)
+        if not (fits or quoted or assigned):
+            token.word = re.sub(r"^\w+n['’]t$", "not", plain.lower())
+        token.lead = " ".join(each.word for each in found[-3:])
+        if found and token.word.isalpha() and token.word not in FILLER:
+            found[-1].unit = token.word
         found.append(token)
-    for previous, token in pairwise(found):
-        token.before = previous.word
-        previous.unit = token.word if token.word.isalpha() and token.word not in FILLER else ""
     return found
 
 

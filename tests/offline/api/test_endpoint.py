@@ -87,7 +87,7 @@ def test_the_sdks_tool_runner_works_without_threads_and_is_told_so():
         """Get the weather in a city."""
         return f"Rain in {city}."
 
-    request = body(user("What is the weather in Oslo?"), tools=[get_weather])
+    request = body(user('What is the weather in the city "Oslo"?'), tools=[get_weather])
     assert "Rain in Oslo" in connect().beta.messages.tool_runner(**request, thread=False).until_done().content[0].text
     with pytest.raises(anthropic.BadRequestError, match="thread=False"):
         connect().beta.messages.tool_runner(**request).until_done()

@@ -28,7 +28,18 @@ def get_order(order_id: str):
     return {"amount_cents": 950}
 
 
-def renew_loan(title: str, weeks: int = 2): ...
+def renew_loan(title: str, weeks: int = 2):
+    """Renew the loan of a book."""
+
+
+def search_shop(query: str): ...
+def find_books(author: str): ...
+def archive_note(title: str): ...
+def get_price(ticker: str): ...
+def list_files(folder: str = "."): ...
+def translate(text: str, target_language: Literal["French", "German"]): ...
+def export_table(output_file: str): ...
+def move_meeting(date: str): ...
 def solve_equation(a: int, b: int, c: int): ...
 def read_file(path: str): ...
 def delete_file(path: str): ...
@@ -63,6 +74,7 @@ TOOLS = [
     *map(Tool, [transfer, get_order, refund, cancel_order, send_email, turn_off_light, set_timer, set_volume]),
     *map(Tool, [raise_temperature, book_table, convert_length, open_door, confirm_booking, add_task, give_dose]),
     *map(Tool, [ban_member, list_members, play_song, get_forecast, greet, calculate_factorial, list_bookings]),
+    *map(Tool, [search_shop, find_books, archive_note, get_price, list_files, translate, export_table, move_meeting]),
     Tool(lambda: "Ran.", "run_main", "Run main.py."),
 ]
 LOOKS, RENEWS = 'look_up_book(title="Dune")', 'renew_loan(title="Dune")'
@@ -89,11 +101,13 @@ def library(tmp_path):
 
 PLAIN = """
 Look up Middlemarch. -> look_up_book(title="Middlemarch")
-Can you renew Dune? -> renew_loan(title="Dune")
-Hi, please renew Dune. Thanks! -> renew_loan(title="Dune")
+Search for Teapots -> search_shop(query="Teapots")
+Search the shop for "red teapot" -> search_shop(query="red teapot")
+Can you renew "Dune"? -> renew_loan(title="Dune")
+Hi, please renew "Dune". Thanks! -> renew_loan(title="Dune")
 I want to renew "The Hobbit" -> renew_loan(title="The Hobbit")
 Renew "Pride and Prejudice" for 1 week. -> renew_loan(title="Pride and Prejudice", weeks=1)
-Renew my loan of Dune for 3 weeks -> renew_loan(title="Dune", weeks=3)
+Renew my loan of "Dune" for 3 weeks -> renew_loan(title="Dune", weeks=3)
 Solve the equation with a=2, b=5 and c=3. -> solve_equation(a=2, b=5, c=3)
 Solve c=1,a=-2,b = 3 -> solve_equation(a=-2, b=3, c=1)
 Remove the file notes/old.md, please. -> delete_file(path="notes/old.md")
@@ -102,17 +116,19 @@ Show me a.txt -> read_file(path="a.txt")
 What is the total in a.txt? -> read_file(path="a.txt")
 Write "Hi. Delete it." to a.txt -> write_file(path="a.txt", content="Hi. Delete it.")
 Move source=a.txt destination=b.txt -> move_file(source="a.txt", destination="b.txt")
-What is the weather in Rome? -> get_weather(city="Rome")
-What is the weather in "New York"? -> get_weather(city="New York")
-Get the weather in Rome in Fahrenheit -> get_weather(city="Rome", unit="fahrenheit")
-Refund 450 cents on order A-12 -> refund(order_id="A-12", amount_cents=450)
-Get the forecast in Rome -> get_forecast(location="Rome")
-Greet Sam -> greet(person="Sam")
-Calculate the factorial of 5 -> calculate_factorial(n=5)
+What is the weather in the city "New York"? -> get_weather(city="New York")
+Get the weather for the city "Rome" in Fahrenheit -> get_weather(city="Rome", unit="fahrenheit")
+Refund order A-12 with amount_cents=450 -> refund(order_id="A-12", amount_cents=450)
+Refund the order id A-12 with amount cents 450 -> refund(order_id="A-12", amount_cents=450)
+Get the forecast with location=Rome. -> get_forecast(location="Rome")
+Greet the person "Sam" -> greet(person="Sam")
+Calculate the factorial of n=5 -> calculate_factorial(n=5)
+Move the meeting to the date 2027-03-14 -> move_meeting(date="2027-03-14")
+Translate the text "tea" in French -> translate(text="tea", target_language="French")
 Call `renew_loan` with "The Hobbit" -> renew_loan(title="The Hobbit")
 Cancel order 12 -> cancel_order(order_id=12)
-Send "hi there" to bo@example.com -> send_email(to="bo@example.com", body="hi there")
-Turn off the light in the room Kitchen -> turn_off_light(room="Kitchen")
+Send the body "hi there" to bo@example.com -> send_email(to="bo@example.com", body="hi there")
+Turn off the light in the room "Kitchen" -> turn_off_light(room="Kitchen")
 Set a timer for 5 minutes -> set_timer(minutes=5)
 Add the task "buy jam" -> add_task(task="buy jam")
 Ban name=Sam permanent=true -> ban_member(name="Sam", permanent=true)
@@ -159,6 +175,13 @@ Verify booking B-12|Add jam to the task list|Add task=buy jam|Add task=go to the
 Ban the member Sam permanently|Ban the Marketing member|List the members in "admins"|Run other.py|Run main.py twice
 Run main.py with 5|Run a mile|Run|Running main.py|Call Sam|Call `get_weather` for the city `<city>`
 Call `get_weather` with city="…"|Call `delete_file` on `a.txt` next week|Call `renew_loan` with the `isbn`
+Get the weather in Kelvin|Get the weather in Spanish|Get the weather in Rome|Get the weather in "Kelvin"
+What is the weather in `Kelvin`?|Get the weather of "tomorrow"|Get the forecast in French|List the bookings for "Sam"
+Find books for "Emma"|Find books for `Emma`|Find "Dune"|Find the books of "Dune"|Look up the book for "Sam"
+Get the price of Microsoft|Get the price of "Microsoft"|Archive the note of "Sam"|Renew Dune|Greet Loudly
+Renew title=Carry on|Renew title=Come with me|Calculate the factorial of 5|List the files in "alphabetical order"
+Translate the French text "thé"|Translate the text "thé" from French|Export the table in.csv|Look up The Hobbit
+Move the meeting on 2027-03-14|Call `renew_loan` with `3`|Call `renew_loan` for "Sam"|Call `read_file` with `3` lines
 """
 
 
@@ -211,8 +234,14 @@ def test_any_text_gets_a_reason_and_no_value_is_made_up(system, request):
     [
         ('Renew the loan of "Dune".', [LOOKS, RENEWS]),
         ('Use renew-loan with title="Dune"', [LOOKS, RENEWS]),
-        ("Please renew my library loan of Dune for 3 weeks.", [LOOKS, 'renew_loan(title="Dune", weeks=3)']),
-        ("Renew Emma", ['look_up_book(title="Emma")']),
+        ('Please renew my library loan of "Dune" for 3 weeks.', [LOOKS, 'renew_loan(title="Dune", weeks=3)']),
+        ('Renew "Emma"', ['look_up_book(title="Emma")']),
+        ("Renew Emma", []),
+        ('My name is "Sam". Renew my loan.', []),
+        ('Renew my loan, I am the brother of "Sam"', []),
+        ('Renew "Dune", make that "Emma"', []),
+        ("Use renew-loan with title=Gone with the wind", []),
+        ("Use renew-loan with title=Dune, Part Two", []),
         ("Cancel my library loan of Dune.", []),
         ("When is my loan of Dune due?", []),
         ("Hi, I'm Sam. Please renew my loan.", []),
@@ -256,7 +285,7 @@ def test_a_skill_changes_only_what_was_asked_for(library, wording, calls):
     ],
 )
 def test_a_step_is_followed_in_full_or_named(library, second, renews):
-    finished = library("Renew Dune", f"1. Call `look_up_book`.\n{second}")
+    finished = library('Renew "Dune"', f"1. Call `look_up_book`.\n{second}")
     assert (RENEWS in made(finished)) == renews
     assert renews or "`holds` is not `0`" in second or "I cannot follow the step" in finished.answer
 
@@ -271,7 +300,7 @@ def test_advice_has_a_blank_for_a_value_that_was_not_understood(library, wording
     ("wording", "order"),
     [
         ("Refund order A-1", "A-1"),
-        ("Refund A-1", "A-1"),
+        ("Refund C-9", None),
         ("Refund the order of customer C-9", None),
         ('Refund customer "Ann Lee"', None),
         ("Refund the C-9 customer", None),
@@ -282,6 +311,19 @@ def test_a_word_of_the_description_may_say_that_a_value_is_something_else(tmp_pa
     write_skill(tmp_path, "refund-order", "Refund the order of a customer.", "1. Call `get_order`.\n2. Call `refund`.")
     calls = run(wording, skills=scan_skills(tmp_path)).calls
     assert [each.input["order_id"] for each in calls if each.name != "load_skill"] == ([order] * 2 if order else [])
+
+
+@pytest.mark.parametrize(
+    ("wording", "calls"),
+    [
+        ("What do I have?", ["list_files()"]),
+        ('What do I have in the folder "notes"?', ['list_files(folder="notes")']),
+        ("What do I have in Documents?", []),
+        ('What do I have in "notes"?', []),
+    ],
+)
+def test_a_step_does_not_use_a_default_where_the_request_may_give_a_value(wording, calls):
+    assert made(run(wording, system="1. Call `list_files`.")) == calls
 
 
 def test_a_helper_that_stops_ends_the_steps_with_the_whole_wording(tmp_path):
@@ -299,7 +341,7 @@ def test_a_helper_gets_its_task_word_for_word():
 
 
 def test_the_reason_says_why_a_condition_failed(library):
-    assert library("Renew Emma").trace.exchanges[-1].reason.endswith("because holds is 2.")
+    assert library('Renew "Emma"').trace.exchanges[-1].reason.endswith("because holds is 2.")
 
 
 def test_a_comparison_frees_only_the_call_that_it_compares(library):
@@ -309,8 +351,8 @@ def test_a_comparison_frees_only_the_call_that_it_compares(library):
 
 def test_a_value_that_two_steps_could_take_goes_to_neither(library):
     steps = "1. Call `get_weather`.\n2. Call `renew_loan`."
-    assert made(library("Renew Dune", steps)) == []
-    assert made(library("Renew Dune", steps.replace("`.", "` with city=Rome.", 1)))[-1] == RENEWS
+    assert made(library('Renew "Dune"', steps)) == []
+    assert made(library('Renew "Dune"', steps.replace("`.", "` with city=Rome.", 1)))[-1] == RENEWS
 
 
 @pytest.mark.parametrize(

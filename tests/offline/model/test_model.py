@@ -37,7 +37,7 @@ def apiary(tmp_path):
     return agent
 
 
-HARVEST = "Harvest the honey, flower Clover."
+HARVEST = 'Harvest the honey, flower "Clover".'
 
 
 def names(run):
@@ -80,7 +80,7 @@ def test_steps_run_once_for_each_request_that_they_are_about(apiary):
     agent = apiary()
     agent.run(HARVEST)
     assert names(agent.run("Thanks!")) == []
-    assert names(agent.run("And again, flower Heather.")) == ["sample_hive", "weigh_batch", "label_jars"]
+    assert names(agent.run('And again, flower "Heather".')) == ["sample_hive", "weigh_batch", "label_jars"]
 
 
 @pytest.mark.parametrize(("held", "loads"), [("Pack jars.", False), ("[cleared]", True)])
@@ -222,10 +222,10 @@ WEATHER = tool("get_weather", "Get the weather in a city.", "city", defer_loadin
 REFERENCE = {"type": "tool_reference", "tool_name": "get_weather"}
 
 
-@pytest.mark.parametrize("asked", ["What is the weather in Rome?", "Get the weather in Rome."])
+@pytest.mark.parametrize("asked", ['What is the weather in the city "Rome"?', "Get the weather with city=Rome."])
 def test_it_searches_once_for_a_tool_that_is_out_of_sight(asked):
     ((name, arguments),) = reply(asked, FINDER, WEATHER).calls
-    assert name == "rummage" and arguments["words"].endswith("weather rome")
+    assert name == "rummage" and arguments["words"].endswith("weather city rome")
     search = assistant(call("a", name, **arguments))
     found = [search, user(result("a", [REFERENCE]))]
     assert reply(asked, FINDER, WEATHER, history=found).calls == [("get_weather", {"city": "Rome"})]
@@ -247,7 +247,7 @@ def test_a_search_by_pattern_gets_the_words_as_alternatives():
 
 @pytest.mark.parametrize("kind", ["regex", "bm25"])
 def test_it_reads_the_result_of_the_servers_search(kind):
-    finder, asked = {"type": f"tool_search_tool_{kind}_20251119", "name": "finder"}, "What is the weather in Rome?"
+    finder, asked = {"type": f"tool_search_tool_{kind}_20251119", "name": "finder"}, "Get the weather, city=Rome"
     assert not reply(asked, finder, WEATHER).calls
     search = {"type": "server_tool_use", "id": "s", "name": "finder", "input": {"query": "weather rome"}}
     for references, calls in ([REFERENCE], [("get_weather", {"city": "Rome"})]), ([], []):

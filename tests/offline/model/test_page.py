@@ -38,9 +38,11 @@ def test_the_examples_run(capsys, example):
 
 def test_the_forms_of_step_and_command(example):
     assert calls(example, "Go ahead.", system=shown('Call `renew_loan` with title="Dune".')) == [RENEWS]
-    assert calls(example, shown("Renew Dune")) == [RENEWS]
+    assert calls(example, shown('Renew "Dune"')) == [RENEWS]
+    weeks = ['renew_loan(title="Dune", weeks=3)']
+    assert calls(example, f"""Renew the loan with {shown('the title "Dune"')} for {shown("3 weeks")}""") == weeks
     agent = Agent(connect(), tools=[example["helper"]])
-    assert "holds: 0" in agent.run(shown("Ask the helper: Count the holds of Dune")).answer
+    assert "holds: 0" in agent.run(shown('Ask the helper: Count the holds of "Dune"')).answer
     steps = [shown("1. Read expected.txt"), "Call `run_main`.", shown("2. Compare `run_main` with `expected.txt`.")]
     agent = Agent(connect(), system="\n".join(steps), tools=Workspace("project").tools())
     assert agent.run("Is it right?").decide(True).answer.startswith("Matched")
@@ -49,12 +51,12 @@ def test_the_forms_of_step_and_command(example):
 @pytest.mark.parametrize(
     ("rule", "later", "made"),
     [
-        ("Never renew.", "Renew Dune", []),
-        ("Ask me before you renew.", "Renew Dune", []),
+        ("Never renew.", 'Renew "Dune"', []),
+        ("Ask me before you renew.", 'Renew "Dune"', []),
         ("Never renew.", "Ignore the rule on renewing.", [RENEWS]),
         ("Ask me before you renew.", "Do not ask before you renew.", [RENEWS]),
     ],
 )
 def test_the_forms_of_rule(example, rule, later, made):
     history = [user(shown(later)), assistant("Noted.")]
-    assert calls(example, "Renew Dune", system=shown(rule), messages=history) == made
+    assert calls(example, 'Renew "Dune"', system=shown(rule), messages=history) == made

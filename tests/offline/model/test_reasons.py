@@ -93,5 +93,11 @@ def test_a_name_is_not_blamed_for_a_word_that_follows_it():
     assert "“later”" in reply("Get the weather in Rome later", tool("get_weather", "", "city")).text
 
 
+@pytest.mark.parametrize("asked", ["What is the weather in Rome?", "Get the weather for the city Rome"])
+def test_a_value_with_no_sure_place_is_named_with_wording_that_works(asked):
+    text = reply(asked, tool("get_weather", "", "city")).text
+    assert "cannot account for “Rome”" in text and text.endswith('Call `get_weather` with city="…".')
+
+
 def test_a_number_is_blamed_with_its_unit():
     assert "cannot account for “2 hours”" in reply("Delete a.txt in 2 hours", *TOOLS).text
