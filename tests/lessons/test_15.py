@@ -47,7 +47,7 @@ def test_every_design_does_the_jobs_and_only_swapping_loses_the_cache(lesson):
     misses = []
     for api in lesson.mornings.values():
         history = str(api.trace.requests[-1]["messages"])
-        assert all(result in history for result in [IN_STOCK, "on Thursday", "six at four"])
+        assert all(result in history for result in [IN_STOCK, "on Thursday", "An engineer comes"])
         misses.append(sum(not exchange.usage.read for exchange in api.trace.exchanges))
     assert misses == [1, 3, 1]
 
