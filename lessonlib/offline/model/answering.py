@@ -33,9 +33,10 @@ def decline(message: str) -> Reply:
 
 
 def shown(doubts: list[Token]) -> str:
-    """A limit or a value is the likeliest cause. A number comes with its unit, which may be the fault."""
+    """A limit or a value is the likeliest cause. A number comes with the words around it, which may be the fault."""
     token = max(doubts, key=lambda each: (each.word in LIMITS, each.may_be_a_value))
-    return shorten(f"{token.text} {token.unit}" if token.kind == "number" else token.text)
+    before = token.lead.rpartition(" ")[2]
+    return shorten(f"{before} {token.text} {token.unit}" if token.kind == "number" else token.text)
 
 
 def cannot_follow(step: Step, cause: str = "") -> Reply:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import zip_longest
 
 from lessonlib.messages.json_values import Json
 from lessonlib.offline.model.tools import WHOLE_REQUEST, Parameter, Tool
@@ -49,14 +50,26 @@ def _leads(tool: Tool, said: list[Token]) -> list[str]:
     return verbs + [f"{word} of" for word in tool.title if tool.only_reads or f"{word} of" in tool.purpose]
 
 
+def _is_about_a_part(said: list[Token], titles: list[str]) -> bool:
+    """In Delete "Help" from the playlist, the value is something in the tool's playlist, and not its name."""
+    places = [
+        f"{word}{article}" for word in ("from", "in", "on", "to") for article in ("", " the", " my", " our", " a")
+    ]
+    nouns = [
+        token for token, after in zip_longest(said, said[1:]) if token.word in titles and (not after or after.word)
+    ]
+    return any(noun.follows(*(place for place in places if place.split()[0] not in titles)) for noun in nouns)
+
+
 def bind(
     said: list[Token], parameters: list[Parameter], tools: list[Tool], known: str, skill: str = ""
 ) -> tuple[Json, list[Token]]:
     """The arguments that the tokens give beyond doubt, and the tokens that cannot be accounted for."""
     titles = [*skill.replace("-", " ").split(), *(word for tool in tools for word in tool.title)]
     leads = [*titles, *(lead for tool in tools for lead in _leads(tool, said))]
-    takers = {token: _takers(token, parameters, token.follows(*leads)) for token in said}
-    candidates = {each: {token.text for token in said if each in takers[token]} for each in parameters}
+    usable = [token for token in said if token.assigned] if _is_about_a_part(said, titles) else said
+    takers = {token: _takers(token, parameters, token.follows(*leads)) for token in usable}
+    candidates = {each: {token.text for token in usable if each in takers[token]} for each in parameters}
     sure = {token: found[0] for token, found in takers.items() if len(found) == 1 and len(candidates[found[0]]) == 1}
 
     own = " ".join([*titles, known, *(each.name for each in sure.values())])

@@ -115,6 +115,7 @@ Read résumé.txt and delete b.txt -> read_file(path="résumé.txt") delete_file
 Show me a.txt -> read_file(path="a.txt")
 What is the total in a.txt? -> read_file(path="a.txt")
 Write "Hi. Delete it." to a.txt -> write_file(path="a.txt", content="Hi. Delete it.")
+Write "Hi" to the file a.txt -> write_file(path="a.txt", content="Hi")
 Move source=a.txt destination=b.txt -> move_file(source="a.txt", destination="b.txt")
 What is the weather in the city "New York"? -> get_weather(city="New York")
 Get the weather for the city "Rome" in Fahrenheit -> get_weather(city="Rome", unit="fahrenheit")
@@ -182,6 +183,7 @@ Get the price of Microsoft|Get the price of "Microsoft"|Archive the note of "Sam
 Renew title=Carry on|Renew title=Come with me|Calculate the factorial of 5|List the files in "alphabetical order"
 Translate the French text "thé"|Translate the text "thé" from French|Export the table in.csv|Look up The Hobbit
 Move the meeting on 2027-03-14|Call `renew_loan` with `3`|Call `renew_loan` for "Sam"|Call `read_file` with `3` lines
+Archive "milk" from the note|Archive the title "milk" in my note|Look up "whale" in the book|Delete a.txt from the file
 """
 
 

@@ -99,5 +99,5 @@ def test_a_value_with_no_sure_place_is_named_with_wording_that_works(asked):
     assert "cannot account for “Rome”" in text and text.endswith('Call `get_weather` with city="…".')
 
 
-def test_a_number_is_blamed_with_its_unit():
-    assert "cannot account for “2 hours”" in reply("Delete a.txt in 2 hours", *TOOLS).text
+def test_a_number_is_blamed_with_the_words_around_it():
+    assert "cannot account for “in 2 hours”" in reply("Delete a.txt in 2 hours", *TOOLS).text
