@@ -98,13 +98,15 @@ def _identified(cells: list[Json], given: Json, now: Json) -> list[Saved]:
 
 
 def _follow_names(saved: list[Saved], stubs: dict[str, Json], given: Json) -> None:
-    """A renamed exercise takes the first loose answer with its names. If ids are lost, the last such cell counts."""
+    """Renamed exercises take the loose answers with their names, in order. Of cells that lost their ids, the last."""
     settled = {each.place for each in saved if each.place in stubs and _share_a_name(each.cell, stubs[each.place])}
     lost = given.keys() - {each.origin for each in saved}
     for id, stub in stubs.items():
         loose = [each for each in saved if each.place not in settled and _share_a_name(each.cell, stub)]
         found = [each for each in reversed(loose) if each.is_typed and id in lost]
-        found += [each for each in loose if ANSWER_ID.fullmatch(each.place or each.origin)]  # typed or not
+        answers = [each for each in loose if ANSWER_ID.fullmatch(each.place or each.origin)]  # typed or not
+        takers = {other for other in stubs for each in answers if _share_a_name(each.cell, stubs[other])} - settled
+        found += answers if len(answers) == len(takers) else []  # if one came or went, nothing says which
         if found and id not in settled:
             for displaced in (each for each in saved if each.place == id):
                 displaced.place = ""

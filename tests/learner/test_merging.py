@@ -156,6 +156,21 @@ def test_renamed_exercises_whose_answers_share_a_name_keep_their_order(second):
     assert answers == {"answer-first": ANSWER, "answer-second": later}
 
 
+@pytest.mark.parametrize("count", [1, 3])
+def test_answers_that_share_a_name_are_not_paired_by_guess_when_exercises_come_or_go(count):
+    def lesson(*names):
+        exercise = HALVING.replace("halve(", "double(")
+        return "# %%\nfrom lessonlib import check\n\n" + "\n".join(exercise.replace("halve", name) for name in names)
+
+    update(lesson("one", "two"))
+    typed = {f"answer-{name}": f"def double(n): return n  # for {name}" for name in ("one", "two")}
+    with Sheet() as sheet:
+        for cell in sheet.cells:
+            cell["source"] = typed.get(cell["id"], cell["source"])
+    sheet = update(lesson(*["first", "second", "third"][:count]))
+    assert all(sheet.cell(text)["id"] not in ("answer-first", "answer-second") for text in typed.values())
+
+
 def test_an_answer_stays_with_its_function_when_a_cell_is_put_before_it():
     helper = "# %%\n### BEGIN SOLUTION\ntwo = 2\n### END SOLUTION\n\n# %%\ndef double"
     sheet = update(LESSON.replace("# %%\ndef double", helper))
