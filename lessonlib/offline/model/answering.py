@@ -131,6 +131,6 @@ def from_sight(talk: Conversation, question: str) -> Reply | None:
             return Reply(f"{[*FILE.findall(str(call.arguments)), call.name][0]} says: {quoted}", quotes)
     if talk.results:
         return Reply(reports(talk.results), _("Reports each result."))
-    texts = [CATALOG_LINE.sub("", block.text.replace(talk.request, "")) for block in talk.heard]
+    texts = [CATALOG_LINE.sub("", block.text.replace(talk.request, "")) for block in talk.heard if not block.references]
     quoted = _quotation(talk, question, texts, 0.5)
     return Reply(f"I can see this: {quoted}", quotes) if quoted else None

@@ -58,16 +58,14 @@ def _answer(talk: Conversation, job: Job, scores: str) -> Reply:
         return Reply(text, reason=join_sentences(reply.reason, job.skipped, passed_over.reason))
     if greeting := GREETING.fullmatch(talk.request):
         return Reply("Hello! What shall we work on?" if greeting[1] else "You are welcome.", _("A greeting."))
-    if unclear and (talk.loads or unclear[0] in job.commands):
+    may_search = talk.finder and not talk.calls  # then a tool that it lacks may be only out of sight
+    if unclear and (talk.loads or unclear[0] in job.commands) and not may_search:
         return passed_over
     if talk.loads:
         return answering.decline(N_("I have read the skill. It gives me no step to take, such as: 1. Call `tool`."))
     words = list(spellings(talk.request).values())[:6]
     is_statement = not question and (STATEMENT.match(talk.request) or not job.commands)
-    if talk.finder and talk.calls:
-        text = f"I searched for a tool ({', '.join(words)}), and found none that fits."
-        return Reply(text, _("It searches only once."))
-    if talk.finder and not is_statement:
+    if talk.finder and may_search and not is_statement:
         reason = _("No tool in sight fits the request, so it searches for one.")
         slot = talk.finder.required[0]
         return Reply("", reason, [(talk.finder.name, {slot: ("|" if slot == "pattern" else " ").join(words)})])
@@ -78,6 +76,9 @@ def _answer(talk: Conversation, job: Job, scores: str) -> Reply:
         nearest = max(suggested, key=lambda tool: len(asked & terms(f"{tool.name} {tool.purpose}")))
         reason = join_sentences(reason, _(nearest.advice))
     reason = join_sentences(reason, "" if unclear else _(answering.PLAY))
+    if talk.finder and talk.calls:
+        text = f"I searched for a tool ({', '.join(words)}), and found none that fits all of your words."
+        return Reply(text, join_sentences(_("It searches only once."), reason))
     if question:
         return Reply("I cannot see an answer: I found no sentence or tool that fits your words.", reason)
     if is_statement:

@@ -235,6 +235,17 @@ def test_it_searches_once_for_a_tool_that_is_out_of_sight(asked):
     assert not in_vain.calls and "found none" in in_vain.text
 
 
+def test_it_searches_for_a_tool_that_is_called_by_name():
+    ((name, arguments),) = reply('Call `get_weather` with city="Rome".', FINDER, WEATHER).calls
+    assert name == "rummage" and "weather" in arguments["words"]
+
+
+def test_a_found_tool_that_misses_the_words_is_advised_and_not_quoted():
+    found = [assistant(call("a", "rummage", words="weather")), user(result("a", [REFERENCE]))]
+    given = reply("How is the weather abroad?", FINDER, WEATHER, history=found)
+    assert given.text.startswith("I searched") and 'Call `get_weather` with city="…"' in given.reason
+
+
 @pytest.mark.parametrize("asked", ["Hello", "I like tea.", "Never get the weather.", "Read a.txt"])
 def test_it_does_not_search_without_need(asked):
     assert "rummage" not in dict(reply(asked, FINDER, WEATHER, tool("read_file", "", "path")).calls)
