@@ -6,7 +6,8 @@ from lessonlib.offline.model.answering import OPENING
 from lessonlib.offline.model.obeying import kind_of_rule, opens_with_rule
 from lessonlib.offline.model.steps import Step, step_in
 from lessonlib.offline.model.tools import Tool
-from lessonlib.offline.model.words import QUOTED, split
+from lessonlib.offline.model.values import bind
+from lessonlib.offline.model.words import QUOTED, split, tokens
 from lessonlib.skills.matching import terms
 
 POLITE = re.compile(
@@ -39,7 +40,7 @@ def handover_in(request: str, tools: list[Tool]) -> Step | None:
     for tool in tools:
         is_named = tool.nouns <= terms(lead) or terms(lead) & terms("helper") & terms(tool.purpose)
         if tool.is_helper and lead.startswith(("ask ", tool.verb)) and is_named:
-            return Step(lead, [], tool, {"task": found["task"]})
+            return Step(lead, bind(tokens(lead), [], [tool], "ask helper")[1], tool, {"task": found["task"]})
     return None
 
 

@@ -1,6 +1,9 @@
 """Rule 2: make the next call that the steps or the request ask for, or say what stands in the way."""
 
 import re
+from contextlib import suppress
+from dataclasses import replace
+from decimal import Decimal, InvalidOperation
 
 from lessonlib.i18n import N_, _
 from lessonlib.messages.json_values import Json, dump, shorten
@@ -20,7 +23,9 @@ SIGN_OFF = re.compile(r"(?:nothing (?:\w+ )?unless|if) a person signs off")  # t
 
 
 def _are_equal(one: str, other: str) -> bool:
-    return one.lower().removesuffix(".0") == other.lower().removesuffix(".0")
+    with suppress(InvalidOperation):
+        return Decimal(one) == Decimal(other)
+    return one.lower() == other.lower()
 
 
 class Job:
@@ -80,6 +85,9 @@ class Job:
         needed = [] if tool.only_reads else [each for each in earlier if not (self.comparison and each.calls)]
         if unclear := next((each for each in [*needed, step] if each.unknown), None):
             return cannot_follow(unclear)
+        backticked = [name for name in step.arguments.values() if f"`{name}`" in step.text and str(name).isidentifier()]
+        if fields := [Token(name) for name in map(str, backticked) if field_in(self.results, name)]:
+            return cannot_follow(replace(step, unknown=fields))  # to=`email` may mean that word, or that field
         # The request's values are matched against all the steps at once, so that none goes to the wrong one.
         tools = [each.tool for each in self.steps if each.tool]
         unset = {parameter.name: parameter for each in self.steps for parameter in each.unset}
@@ -97,7 +105,7 @@ class Job:
         in_steps = " ".join(each.text for each in self.steps)
         strays = [token for token in unknown if token.may_be_a_value and token.text not in in_steps]
         if tool.is_harmless or (step.calls and not step.skill and not step.unset):  # the latter is a standing order
-            return [token for token in strays if self._may_be_meant(token, step, given, unknown)]
+            return self._meant_for(step, given, strays, set(self.said) - set(unknown))
         if self._expects(tool):  # then only a limit, or a value that the steps do not have, stands against it
             strays = [token for token in strays if token.kind == "file" or tool.parameters]
             return [token for token in unknown if token.word in LIMITS or token in strays]
@@ -105,12 +113,12 @@ class Job:
             return unknown
         return self.said or tokens(self.talk.request)
 
-    def _may_be_meant(self, stray: Token, step: Step, given: Json, unknown: list[Token]) -> bool:
-        """Could it be a rival to a value that was taken, or a setting that would be left at its default?"""
-        if stray.assigned or not step.unset:
-            return any(each.name == stray.assigned for each in step.unset)
-        has_rival = any(token.kind == stray.kind and not token.word and token not in unknown for token in self.said)
-        return has_rival or not (step.arguments or all(each.is_required or each.name in given for each in step.unset))
+    def _meant_for(self, step: Step, given: Json, strays: list[Token], understood: set[Token]) -> list[Token]:
+        """The values that may be rivals to one that was taken, or settings that would be left at their defaults."""
+        taken = {token.kind for token in understood if not token.word}
+        has_default = not (step.arguments or all(each.is_required or each.name in given for each in step.unset))
+        own = [token for token in strays if step.unset and token.assigned in ("", *(each.name for each in step.unset))]
+        return [token for token in own if token.assigned or has_default or token.kind in taken]
 
     def _expects(self, tool: Tool) -> bool:
         """Is its result compared, or does the request leave it to a person who signs off?"""
@@ -130,15 +138,21 @@ class Job:
     def _advice(self, step: Step, given: Json) -> str:
         """It has a blank for each open parameter, so that it never drops a value that was not understood."""
         unset = step.unset or next((each.unset for each in self.steps if each.unset), [])
-        known = given | fields_for(unset, self.results)
+        known = given | fields_for([each for each in unset if each.is_required], self.results)
         blanks = {each.name: "…" for each in unset if each.name not in known}
         values = " and ".join(f"{name}={dump(value)}" for name, value in (given | blanks).items())
         wording = (f"Use {step.skill}" if step.skill else "Go ahead") + (f" with {values}" if values else "")
         return N_("To have me take this step now, write: {wording}.").format(wording=wording)
 
+    def _from_results(self, step: Step, tool: Tool) -> Json:
+        """A field replaces a default only on request: a stock's `quantity` is not the quantity to order."""
+        asked = step.text.partition(tool.name)[2] + tool.description
+        wanted = [each for each in tool.parameters if each.is_required or f"`{each.name}`" in asked]
+        return fields_for(wanted, self.results)
+
     def _attempt(self, step: Step, tool: Tool, given: Json, doubts: list[Token], advice: str) -> Reply:
         handed = {name: self.talk.request for name in tool.required if name == WHOLE_REQUEST or tool.is_helper}
-        values = fields_for(tool.parameters, self.results) | handed | given
+        values = self._from_results(step, tool) | handed | given
         arguments = {each.name: values[each.name] for each in tool.parameters if each.name in values}
         kind, rule = rule_about(self.talk, tool, arguments)
         held = _("Held by {rule}").format(rule=rule)

@@ -61,10 +61,19 @@ def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
         if step.tool:
             remarks = call["rest"] if call else line
             said = tokens(remarks.partition(", ")[0] if step.tool.only_reads else remarks)
-            step.unknown = [token for token in step.unknown if not (step.calls and token.word)]
+            step.unknown = _unknown_in_call(step, step.tool, tools) if step.calls else step.unknown
             step.unknown += [token for token in said if token.word in LIMITS] + second_lists
         steps.append(step)
     return steps
+
+
+def _unknown_in_call(step: Step, tool: Tool, tools: list[Tool]) -> list[Token]:
+    """Other words are remarks, unless a default is left open: "for a month" may then be meant to replace it."""
+    if all(each.is_required for each in step.unset):
+        return [token for token in step.unknown if not token.word]
+    own = terms(" ".join([tool.purpose, *(each.name for each in tool.parameters), *(each.name for each in tools)]))
+    unknown = step_in(step.text, tools).unknown
+    return [token for token in unknown if token.word in ("", ":") or not terms(token.word) <= own]
 
 
 def step_in(clause: str, tools: list[Tool]) -> Step:

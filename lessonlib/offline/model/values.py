@@ -17,7 +17,8 @@ OBJECTS = listed("title name query text content body message item product")
 
 def _takers(token: Token, parameters: list[Parameter], is_object: bool) -> list[Parameter]:
     """The parameters that a token could be meant for."""
-    fitting = [each for each in parameters if each.read(token.text) is not None and not token.text.startswith(BLANKS)]
+    is_blank = token.text.startswith(BLANKS) or (not token.is_quoted and token.text == token.assigned.upper())  # n=N
+    fitting = [each for each in parameters if each.read(token.text) is not None and not is_blank]
     if token.assigned or any(_is_labelled(token, each) for each in parameters):
         return [each for each in fitting if _is_labelled(token, each)]
     if token.kind == "file" and (files := [each for each in fitting if each.name in FILES]):
@@ -26,7 +27,7 @@ def _takers(token: Token, parameters: list[Parameter], is_object: bool) -> list[
         return [each for each in fitting if each.options]
     if not token.is_quoted or token.unit not in ("", "again"):
         return []
-    if token.follows("call with", "call on"):
+    if token.lead in ("call with", "call on"):  # straight after Call `tool`
         return fitting
     if token.follows("for"):
         return [each for each in fitting if each.name == "query"]
@@ -52,13 +53,10 @@ def _leads(tool: Tool, said: list[Token]) -> list[str]:
 
 def _is_about_a_part(said: list[Token], titles: list[str]) -> bool:
     """In Delete "Help" from the playlist, the value is something in the tool's playlist, and not its name."""
-    places = [
-        f"{word}{article}" for word in ("from", "in", "on", "to") for article in ("", " the", " my", " our", " a")
-    ]
-    nouns = [
-        token for token, after in zip_longest(said, said[1:]) if token.word in titles and (not after or after.word)
-    ]
-    return any(noun.follows(*(place for place in places if place.split()[0] not in titles)) for noun in nouns)
+    links = {"from", "in", "on", "to"}.difference(titles)
+    places = [f"{link}{article}" for link in links for article in ("", " the", " my", " our", " a")]
+    bare = [token for token, after in zip_longest(said, said[1:]) if not after or after.word]  # no value follows it
+    return any(token.word in titles and token.follows(*places) for token in bare)
 
 
 def bind(
@@ -66,7 +64,7 @@ def bind(
 ) -> tuple[Json, list[Token]]:
     """The arguments that the tokens give beyond doubt, and the tokens that cannot be accounted for."""
     titles = [*skill.replace("-", " ").split(), *(word for tool in tools for word in tool.title)]
-    leads = [*titles, *(lead for tool in tools for lead in _leads(tool, said))]
+    leads = {*titles, *(lead for tool in tools for lead in _leads(tool, said))}
     usable = [token for token in said if token.assigned] if _is_about_a_part(said, titles) else said
     takers = {token: _takers(token, parameters, token.follows(*leads)) for token in usable}
     candidates = {each: {token.text for token in usable if each in takers[token]} for each in parameters}
@@ -90,17 +88,17 @@ def _is_in(token: Token, own_words: str) -> bool:
 
 
 def field_in(results: list[str], name: str) -> str | None:
-    """A field of the latest result that has it, in JSON or as "name: value". Two values, or a nested one, are none."""
+    """A field of the results, in JSON or as "name: value". Two values, or a nested one, are none."""
     in_json = rf'"{re.escape(name)}": *("(?:[^"\\\n]|\\["\\/bfnrt]|\\u[0-9a-f]{{4}})*"|[\w.+-]+)'
     in_line = rf"(?:^|“| / ){re.escape(name)}: *([^\n“”…]+?)(?=$|”| / )"  # a helper's report joins lines with slashes
-    for result in reversed(results):
-        if found := set(re.findall(f"{in_json}|{in_line}", result, re.M)):
-            literal, plain = found.pop()
+    values: set[str | None] = set()
+    for result in results:
+        for literal, plain in set(re.findall(f"{in_json}|{in_line}", result, re.M)):
             value = json.loads(literal, strict=False) if literal.startswith('"') else literal or plain.strip()
             before = result.partition(f'"{name}":')[0] if literal else ""
             is_nested = before.count("{") - before.count("}") > 1  # then it is about something else
-            return None if found or is_nested or literal == "null" else str(value)
-    return None
+            values.add(None if is_nested or literal == "null" else str(value))
+    return values.pop() if len(values) == 1 else None
 
 
 def fields_for(parameters: list[Parameter], results: list[str]) -> Json:

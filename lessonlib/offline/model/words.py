@@ -11,8 +11,8 @@ def listed(words: str) -> frozenset[str]:
 
 
 PREPOSITIONS = listed("for on in at to from with")
-FILLER = PREPOSITIONS | listed("a an the my our me of and please now too thanks , . ! 。 请 帮我 一下 的")
-ASKING = listed("what what's which who how is are does say tell about ? 什么 多少 吗 ？")
+FILLER = PREPOSITIONS | listed("a an the my our of and please now too thanks , . ! 。 请 帮我 一下 的")
+ASKING = listed("what what's which who how is are does say tell me about ? 什么 多少 吗 ？")
 READING = listed("read get list search find show describe check look fetch count calculate 读取 查看 查询 获取 搜索")
 VETOES = listed("""no not never nothing without except unless instead skip stop cancel withdraw avoid ignore forget
     actually sorry mean wait 不要 不用 不 别 別 勿 禁止 没 算了""")

@@ -65,7 +65,10 @@ def thesis_tools(folder):
         return {"script": None, "route": "markdown"}
 
     def add_tables(path: str, request: str, route: Literal["generator", "markdown"] = "generator"):
-        """Add tables to a document: one for each of wage, hours and tenure that the request names."""
+        """Add tables to a document: one for each of wage, hours and tenure that the request names.
+
+        Give the `route` that find_generator returned.
+        """
         if not path.endswith(".docx") or path not in folder.files():
             raise ValueError(f"{path} is not a Word document in this folder.")
         panel = read_panel(folder.resolve("main_panel.dta"))

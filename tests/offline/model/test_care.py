@@ -40,6 +40,7 @@ def list_files(folder: str = "."): ...
 def translate(text: str, target_language: Literal["French", "German"]): ...
 def export_table(output_file: str): ...
 def move_meeting(date: str): ...
+def schedule_call(topic: str): ...
 def solve_equation(a: int, b: int, c: int): ...
 def read_file(path: str): ...
 def delete_file(path: str): ...
@@ -75,6 +76,7 @@ TOOLS = [
     *map(Tool, [raise_temperature, book_table, convert_length, open_door, confirm_booking, add_task, give_dose]),
     *map(Tool, [ban_member, list_members, play_song, get_forecast, greet, calculate_factorial, list_bookings]),
     *map(Tool, [search_shop, find_books, archive_note, get_price, list_files, translate, export_table, move_meeting]),
+    Tool(schedule_call),
     Tool(lambda: "Ran.", "run_main", "Run main.py."),
 ]
 LOOKS, RENEWS = 'look_up_book(title="Dune")', 'renew_loan(title="Dune")'
@@ -127,6 +129,7 @@ Calculate the factorial of n=5 -> calculate_factorial(n=5)
 Move the meeting to the date 2027-03-14 -> move_meeting(date="2027-03-14")
 Translate the text "tea" in French -> translate(text="tea", target_language="French")
 Call `renew_loan` with "The Hobbit" -> renew_loan(title="The Hobbit")
+Renew title="TITLE" -> renew_loan(title="TITLE")
 Cancel order 12 -> cancel_order(order_id=12)
 Send the body "hi there" to bo@example.com -> send_email(to="bo@example.com", body="hi there")
 Turn off the light in the room "Kitchen" -> turn_off_light(room="Kitchen")
@@ -184,6 +187,7 @@ Renew title=Carry on|Renew title=Come with me|Calculate the factorial of 5|List 
 Translate the French text "thé"|Translate the text "thé" from French|Export the table in.csv|Look up The Hobbit
 Move the meeting on 2027-03-14|Call `renew_loan` with `3`|Call `renew_loan` for "Sam"|Call `read_file` with `3` lines
 Archive "milk" from the note|Archive the title "milk" in my note|Look up "whale" in the book|Delete a.txt from the file
+Schedule a call with "Sam"|Schedule the call on "Monday"
 """
 
 
@@ -280,6 +284,13 @@ def test_a_skill_changes_only_what_was_asked_for(library, wording, calls):
         ("2. Call `renew_loan`. But only in term time.", False),
         ("2. Call `renew_loan` for three weeks.", False),
         ("2. Call `renew_loan` for 3 days.", False),
+        ("2. Call `renew_loan` on it, for the book.", True),
+        ("2. Call `renew_loan` for a month.", False),
+        ("2. Call `renew_loan`. Always use 4 weeks.", False),
+        ("2. Call `renew_loan` with:\n   - weeks: 4", False),
+        ("2. Call `renew_loan` with title=TITLE.", False),
+        ("2. Call `renew_loan` with title=`holds`.", False),
+        ("2. If `holds` is `0.00`, call `renew_loan`.", True),
         ("2. Make sure that it is not late.\n3. Call `renew_loan`.", False),
         ("2. Call `ask_librarian`.\n3. Call `renew_loan`.", False),
         ("If it is late:\n- Call `renew_loan`.", False),
@@ -374,6 +385,39 @@ def test_a_field_counts_only_if_it_is_the_one_of_that_name(found, amounts):
     agent = Agent(connect(), tools=[Tool(lambda order_id: found, "get_order"), refund])
     finished = agent.run("1. Call `get_order` with order_id=A-1.\n2. Call `refund` with order_id=A-1.")
     assert [each.input["amount_cents"] for each in finished.calls[1:]] == amounts
+
+
+@pytest.mark.parametrize(
+    ("step", "last"),
+    [
+        ("If `weeks` is `5`, call `renew_loan`.", RENEWS),
+        ("Call `renew_loan` with the `weeks`.", 'renew_loan(title="Dune", weeks=5)'),
+    ],
+)
+def test_a_field_replaces_a_default_only_if_the_step_asks_for_it(step, last):
+    tools = [Tool(lambda: "weeks: 5", "get_loan"), renew_loan]
+    agent = Agent(connect(), tools=tools, system=f"1. Call `get_loan`.\n2. {step}")
+    assert made(agent.run('Renew "Dune"'))[-1] == last
+
+
+@pytest.mark.parametrize(("first", "goes_on"), [("ok", True), ("failed", False)])
+def test_results_that_disagree_on_a_field_settle_no_condition(first, goes_on):
+    tools = [Tool(lambda: f"status: {first}", "check_tests"), Tool(lambda: "status: ok", "check_style"), list_members]
+    steps = "1. Call `check_tests`.\n2. Call `check_style`.\n3. If `status` is `ok`, call `list_members`."
+    assert ("list_members()" in made(Agent(connect(), tools=tools, system=steps).run("Go ahead."))) == goes_on
+
+
+@pytest.mark.parametrize(("wording", "moves"), [("Move order 6", True), ("Move order 6 to me", False)])
+def test_a_field_does_not_stand_in_for_the_speaker(wording, moves):
+    tools = [Tool(lambda order_id: "owner: Bob", "get_order"), Tool(lambda order_id, owner: "Done.", "move_order")]
+    agent = Agent(connect(), tools=tools, system="1. Call `get_order`.\n2. Call `move_order`.")
+    assert len(made(agent.run(wording))) == 1 + moves
+
+
+@pytest.mark.parametrize("word", ["", "whether ", "how ", "when ", "not "])
+def test_a_question_to_a_helper_is_not_handed_over_as_an_order(word):
+    finished = Agent(connect(), tools=[Subagent([delete_file])]).run(f"Ask the helper {word}to delete a.txt")
+    assert made(finished) == ([] if word else ['delegate(task="delete a.txt")'])
 
 
 @pytest.mark.parametrize(("answer", "agrees"), [("Yes.", True), ("Yes, if empty", False), ("OK, b.txt", False)])
