@@ -85,8 +85,8 @@ class Job:
         needed = [] if tool.only_reads else [each for each in earlier if not (self.comparison and each.calls)]
         if unclear := next((each for each in [*needed, step] if each.unknown), None):
             return cannot_follow(unclear)
-        backticked = [name for name in step.arguments.values() if f"`{name}`" in step.text and str(name).isidentifier()]
-        if fields := [Token(name) for name in map(str, backticked) if field_in(self.results, name)]:
+        unquoted = [value for value in map(str, step.arguments.values()) if f'"{value}"' not in step.text]
+        if fields := [Token(name) for name in unquoted if name.isidentifier() and field_in(self.results, name)]:
             return cannot_follow(replace(step, unknown=fields))  # to=`email` may mean that word, or that field
         # The request's values are matched against all the steps at once, so that none goes to the wrong one.
         tools = [each.tool for each in self.steps if each.tool]

@@ -76,7 +76,8 @@ def bind(
         if WHOLE_REQUEST in tool.required or not any(each.name in unset for each in tool.parameters):
             own += f" {tool.purpose}"
     allowed = {*FILLER, *titles, *known.split()}
-    unknown = [token for token in said if not (token in sure or token.word in allowed or _is_in(token, own))]
+    plain = {token for token in said if token.word in allowed and not token.may_be_a_value}  # "an A" is no filler
+    unknown = [token for token in said if not (token in sure or token in plain or _is_in(token, own))]
     return {each.name: each.read(token.text) for token, each in sure.items()}, unknown
 
 

@@ -25,8 +25,9 @@ LETTER = rf"""[^\s{HAN}.,;:!?'’"`“”()=]"""
 WORD = re.compile(rf"\.{{0,2}}{LETTER}+(?:(?!,\w+ ?=)[.,:?'’]{{1,3}}{LETTER}+)*|{CHINESE}|\S")
 BACKTICKED = re.compile(r"`([^`\n]+)`")
 QUOTED = re.compile(r"""`[^`\n]+`|"[^"\n]+"|“[^“”\n]+”|(?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w))+['’](?!\w)""")
-# Without quotes, only punctuation or the next name=value shows where a value ends: title=Carry on is no value.
-VALUE_END = r"(?= ?$| ?[,.;?!，。](?:\s|$)|(?:,| |, | and )`?\w+`? ?=)"
+# Without quotes, punctuation, the next name=value or a last digit must end a value: title=Carry on is none.
+LINK = "|".join(sorted({*PREPOSITIONS, "and"}))
+VALUE_END = rf"(?= ?$| ?[,.;?!，。](?:\s|$)|(?:,|,? (?:and |with )?)`?\w+`? ?=|(?<=\d) (?:{LINK}) )"
 ASSIGNED = rf"`?\b([A-Za-z_]\w{{0,63}})`? ?= ?(?={QUOTED.pattern}|(?>{WORD.pattern}){VALUE_END})"
 TOKEN = re.compile(rf"(?:{ASSIGNED})?(?:({QUOTED.pattern})|({WORD.pattern}))")
 SENTENCE_END = re.compile(r"\n|(?<=\S[.!?])(?<!^\d\.)\s+|(?<=[.!?][\"”])\s+(?=[A-Z])|(?<=[。！？])", re.M)
@@ -57,7 +58,8 @@ class Token:
     @property
     def may_be_a_value(self) -> bool:
         """A capital in mid-sentence may open a name."""
-        return not self.word or bool(self.lead and self.text[0].isupper() and not re.match(r"I\b", self.text))
+        opens_sentence = not self.lead or self.follows(".", "!", "?")
+        return not self.word or (self.text[0].isupper() and not opens_sentence and not re.match(r"I\b", self.text))
 
 
 def tokens(text: str) -> list[Token]:

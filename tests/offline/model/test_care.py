@@ -130,6 +130,8 @@ Move the meeting to the date 2027-03-14 -> move_meeting(date="2027-03-14")
 Translate the text "tea" in French -> translate(text="tea", target_language="French")
 Call `renew_loan` with "The Hobbit" -> renew_loan(title="The Hobbit")
 Renew title="TITLE" -> renew_loan(title="TITLE")
+Renew weeks=3 for the title "Dune" -> renew_loan(title="Dune", weeks=3)
+Renew title=Dune with weeks=3 -> renew_loan(title="Dune", weeks=3)
 Cancel order 12 -> cancel_order(order_id=12)
 Send the body "hi there" to bo@example.com -> send_email(to="bo@example.com", body="hi there")
 Turn off the light in the room "Kitchen" -> turn_off_light(room="Kitchen")
@@ -187,7 +189,7 @@ Renew title=Carry on|Renew title=Come with me|Calculate the factorial of 5|List 
 Translate the French text "thé"|Translate the text "thé" from French|Export the table in.csv|Look up The Hobbit
 Move the meeting on 2027-03-14|Call `renew_loan` with `3`|Call `renew_loan` for "Sam"|Call `read_file` with `3` lines
 Archive "milk" from the note|Archive the title "milk" in my note|Look up "whale" in the book|Delete a.txt from the file
-Schedule a call with "Sam"|Schedule the call on "Monday"
+Schedule a call with "Sam"|Schedule the call on "Monday"|Renew "Dune" for an A
 """
 
 
@@ -289,6 +291,7 @@ def test_a_skill_changes_only_what_was_asked_for(library, wording, calls):
         ("2. Call `renew_loan`. Always use 4 weeks.", False),
         ("2. Call `renew_loan` with:\n   - weeks: 4", False),
         ("2. Call `renew_loan` with title=TITLE.", False),
+        ("2. Call `renew_loan` with title=holds.", False),
         ("2. Call `renew_loan` with title=`holds`.", False),
         ("2. If `holds` is `0.00`, call `renew_loan`.", True),
         ("2. Make sure that it is not late.\n3. Call `renew_loan`.", False),
