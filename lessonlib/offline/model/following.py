@@ -102,9 +102,12 @@ class Job:
 
     def _doubts(self, step: Step, tool: Tool, given: Json, unknown: list[Token]) -> list[Token]:
         """The words of the request that stand against a step."""
+        is_standing_order = step.calls and not step.skill
+        if not step.unset and (tool.is_harmless or is_standing_order):
+            return []
         in_steps = " ".join(each.text for each in self.steps)
         strays = [token for token in unknown if token.may_be_a_value and token.text not in in_steps]
-        if tool.is_harmless or (step.calls and not step.skill and not step.unset):  # the latter is a standing order
+        if tool.is_harmless:
             return self._meant_for(step, given, strays, set(self.said) - set(unknown))
         if self._expects(tool):  # then only a limit, or a value that the steps do not have, stands against it
             strays = [token for token in strays if token.kind == "file" or tool.parameters]
@@ -117,8 +120,9 @@ class Job:
         """The values that may be rivals to one that was taken, or settings that would be left at their defaults."""
         taken = {token.kind for token in understood if not token.word}
         has_default = not (step.arguments or all(each.is_required or each.name in given for each in step.unset))
-        own = [token for token in strays if step.unset and token.assigned in ("", *(each.name for each in step.unset))]
-        return [token for token in own if token.assigned or has_default or token.kind in taken]
+        names = {each.name for each in step.unset}
+        unnamed = {token for token in strays if not token.assigned and (has_default or token.kind in taken)}
+        return [token for token in strays if token.assigned in names or token in unnamed]
 
     def _expects(self, tool: Tool) -> bool:
         """Is its result compared, or does the request leave it to a person who signs off?"""

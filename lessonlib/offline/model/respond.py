@@ -58,17 +58,17 @@ def _answer(talk: Conversation, job: Job, scores: str) -> Reply:
         return Reply(text, reason=join_sentences(reply.reason, job.skipped, passed_over.reason))
     if greeting := GREETING.fullmatch(talk.request):
         return Reply("Hello! What shall we work on?" if greeting[1] else "You are welcome.", _("A greeting."))
-    may_search = talk.finder and not talk.calls  # then a tool that it lacks may be only out of sight
-    if unclear and (talk.loads or unclear[0] in job.commands) and not may_search:
+    finder = None if talk.calls else talk.finder  # until it has searched, a tool that it lacks may be out of sight
+    if unclear and (talk.loads or unclear[0] in job.commands) and not finder:
         return passed_over
     if talk.loads:
         return answering.decline(N_("I have read the skill. It gives me no step to take, such as: 1. Call `tool`."))
     words = list(spellings(talk.request).values())[:6]
     is_statement = not question and (STATEMENT.match(talk.request) or not job.commands)
-    if talk.finder and may_search and not is_statement:
+    if finder and not is_statement:
         reason = _("No tool in sight fits the request, so it searches for one.")
-        slot = talk.finder.required[0]
-        return Reply("", reason, [(talk.finder.name, {slot: ("|" if slot == "pattern" else " ").join(words)})])
+        slot = finder.required[0]
+        return Reply("", reason, [(finder.name, {slot: ("|" if slot == "pattern" else " ").join(words)})])
     reason = join_sentences(_("It finds no call to make."), scores if talk.catalog else "", passed_over.reason)
     asked = terms(talk.request)
     suggested = [tool for tool in talk.ordinary_tools if tool.is_harmless or not question]

@@ -61,7 +61,8 @@ def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
         if step.tool:
             remarks = call["rest"] if call else line
             said = tokens(remarks.partition(", ")[0] if step.tool.only_reads else remarks)
-            step.unknown = _unknown_in_call(step, step.tool, tools) if step.calls else step.unknown
+            if step.calls:
+                step.unknown = _unknown_in_call(step, step.tool, tools)
             step.unknown += [token for token in said if token.word in LIMITS] + second_lists
         steps.append(step)
     return steps
