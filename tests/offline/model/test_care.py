@@ -2,6 +2,7 @@
 
 import enum
 import json
+import re
 from typing import Literal
 
 import anthropic
@@ -203,6 +204,15 @@ def test_a_doubtful_request_gets_no_call(line):
     assert {wording: calls for wording in line.split("|") if (calls := made(run(wording)))} == {}
 
 
+def test_a_doubt_still_stops_the_call_when_its_value_is_well_written():
+    """A bare name is declined by itself, which would hide whether the rest of the request is heeded."""
+    wordings = re.split(r"[|\n]", DOUBTFUL)
+    quoted = [re.sub(r"(?<= )(Dune|Emma)\b(?!:)", r'"\1"', wording) for wording in wordings]
+    labelled = {re.sub(r"\bin (Rome|Paris)\b", r'in the city "\1"', wording) for wording in quoted} - {*wordings}
+    followed = {wording for wording in labelled if made(run(wording))}
+    assert followed == {'Renew "Dune"', 'Get the weather in the city "Rome"'}
+
+
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(st.sampled_from([*sorted(LIMITS), "zebra", "7", "b.csv", "Zed"]), st.integers(0, 5))
 def test_a_stray_word_anywhere_in_a_command_stops_it(word, place):
@@ -252,6 +262,8 @@ def test_any_text_gets_a_reason_and_no_value_is_made_up(system, request):
         ("Use renew-loan with title=Dune, Part Two", []),
         ("Cancel my library loan of Dune.", []),
         ("When is my loan of Dune due?", []),
+        ('Cancel my library loan of "Dune".', [LOOKS]),
+        ('When is my loan of "Dune" due?', []),
         ("Hi, I'm Sam. Please renew my loan.", []),
         ('I am "Sam". Renew my loan.', []),
         ("Renew my loan of Gone with the wind", []),
