@@ -35,6 +35,8 @@ def decline(message: str) -> Reply:
 def shown(doubts: list[Token]) -> str:
     """A limit or a value is the likeliest cause. A number comes with the words around it, which may be the fault."""
     token = max(doubts, key=lambda each: (each.word in LIMITS, each.may_be_a_value))
+    if token.assigned:
+        return shorten(f"{token.assigned}={token.text}")
     before = token.lead.rpartition(" ")[2]
     return shorten(f"{before} {token.text} {token.unit}" if token.kind == "number" else token.text)
 

@@ -18,8 +18,10 @@ from lessonlib.offline.model.words import LIMITS, VETOES, Token, tokens
 from lessonlib.skills.matching import spellings
 
 INVOKING = "use load do run follow try again"  # with a skill's name or "again", these ask for all of its steps
-HELPER_STOPPED = re.compile(r"I (stopped|did not (call|understand)|cannot follow)\b")
+HELPER_STOPPED = re.compile(r"I (stopped(: [\w ]+ for “(?P<lacks>\w+))?|did not (call|understand)|cannot follow)\b")
 SIGN_OFF = re.compile(r"(?:nothing (?:\w+ )?unless|if) a person signs off")  # this leaves a step to the gate
+FIELD_ADVICE = N_("To use the earlier result, the step must just say: Call `{tool}` with the `{name}`. {advice}")
+HELPER_ADVICE = N_("If only the helper needs {name}, its step must say: Call `{tool}` with the `{name}`. {advice}")
 
 
 def _are_equal(one: str, other: str) -> bool:
@@ -38,6 +40,10 @@ class Job:
         for skill, body in bodies.items():
             self.steps += steps_in(body, skill, tools)
             request = request.replace(f"`{skill}`", skill)  # its name is no value
+        self.handovers = [step for step in self.steps if step.calls and step.tool and step.tool.is_helper]
+        # A tool's own parameter knows its type, so it replaces the one that a helper's step names.
+        ordered = sorted(self.steps, key=lambda step: step not in self.handovers)
+        self.unset = {parameter.name: parameter for step in ordered for parameter in step.unset}
         self.comparison = next((step for step in self.steps if step.text.startswith("Compare")), None)
         request = SIGN_OFF.sub("", request) if self.steps else request
         handover = handover_in(talk.request, tools)
@@ -52,8 +58,9 @@ class Job:
         for step in self.steps + self._commands_that_no_step_covers():
             if not (tool := step.tool):
                 continue
-            if self.results and HELPER_STOPPED.match(self.results[-1]) and not self.comparison:
-                return decline(N_("The helper did not finish. {advice}").format(advice=self._advice(step, {})))
+            if self.results and (stop := HELPER_STOPPED.match(self.results[-1])) and not self.comparison:
+                advice = self._advice(step, {}, stop["lacks"])
+                return decline(N_("The helper did not finish. {advice}").format(advice=advice))
             if (branch := CALL.match(step.text)) and (name := branch["field"]):
                 if (value := field_in(self.results, name)) is None:
                     return cannot_follow(step, N_("No earlier result has one field named {field}.").format(field=name))
@@ -90,11 +97,11 @@ class Job:
             return cannot_follow(replace(step, unknown=fields))  # to=`email` may mean that word, or that field
         # The request's values are matched against all the steps at once, so that none goes to the wrong one.
         tools = [each.tool for each in self.steps if each.tool]
-        unset = {parameter.name: parameter for each in self.steps for parameter in each.unset}
         known = f"{INVOKING} go ahead it skill {' '.join(self._words_of_skill(step))}"
-        given, unknown = bind(self.said, list(unset.values()), tools, known, step.skill)
+        given, unknown = bind(self.said, list(self.unset.values()), tools, known, step.skill)
         doubts = self._doubts(step, tool, given, unknown)
-        return self._attempt(step, tool, given | step.arguments, doubts, self._advice(step, given))
+        stray = next((token.assigned for token in doubts if token.assigned), "")
+        return self._attempt(step, tool, given | step.arguments, doubts, self._advice(step, given, stray))
 
     def _words_of_skill(self, step: Step) -> list[str]:
         purpose = re.sub(r" (?:if|unless) [^.]*", "", self.talk.catalog.get(step.skill, ""))  # a condition is no task
@@ -139,20 +146,21 @@ class Job:
         openings = [tokens(command.text)[0].word for command in self.commands]
         return any(word in verbs or tool.has_verb(word) for word in openings if word)
 
-    def _advice(self, step: Step, given: Json) -> str:
+    def _advice(self, step: Step, given: Json, stray: str) -> str:
         """It has a blank for each open parameter, so that it never drops a value that was not understood."""
         unset = step.unset or next((each.unset for each in self.steps if each.unset), [])
-        known = given | fields_for([each for each in unset if each.is_required], self.results)
+        unset = [*unset, *(parameter for each in self.handovers for parameter in each.unset)]
+        known = given | (self._from_results(step, step.tool) if step.tool else {})
         blanks = {each.name: "…" for each in unset if each.name not in known}
         values = " and ".join(f"{name}={dump(value)}" for name, value in (given | blanks).items())
         wording = (f"Use {step.skill}" if step.skill else "Go ahead") + (f" with {values}" if values else "")
-        return N_("To have me take this step now, write: {wording}.").format(wording=wording)
+        advice = N_("To have me take this step now, write: {wording}.").format(wording=wording)
+        if stray and self.handovers and stray not in self.unset:
+            return HELPER_ADVICE.format(tool=self.handovers[0].calls, name=stray, advice=advice)
+        return advice
 
     def _from_results(self, step: Step, tool: Tool) -> Json:
-        """A field replaces a default only on request: a stock's `quantity` is not the quantity to order."""
-        asked = step.text.partition(tool.name)[2] + tool.description
-        wanted = [each for each in tool.parameters if each.is_required or f"`{each.name}`" in asked]
-        return fields_for(wanted, self.results)
+        return fields_for([each for each in tool.parameters if step.takes_field(each, tool)], self.results)
 
     def _attempt(self, step: Step, tool: Tool, given: Json, doubts: list[Token], advice: str) -> Reply:
         handed = {name: self.talk.request for name in tool.required if name == WHOLE_REQUEST or tool.is_helper}
@@ -173,6 +181,8 @@ class Job:
             return decline(message.format(tool=tool.name, word=shown(doubts), advice=advice))
         if missing := [name for name in tool.required if name not in arguments]:
             message = N_("I stopped: I found no sure value for “{name}” of {tool}. {advice}")
+            if field_in(self.results, missing[0]) and not tool.only_reads:
+                advice = FIELD_ADVICE.format(tool=tool.name, name=missing[0], advice=advice)
             return decline(message.format(name=missing[0], tool=tool.name, advice=advice))
         if kind == "ask" and not self.talk.consent and "approval" not in tool.description:
             spelt = ", ".join(f"{name}={dump(value)}" for name, value in arguments.items())

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from lessonlib.messages.json_values import Json
 from lessonlib.offline.model.obeying import opens_with_rule
-from lessonlib.offline.model.tools import Parameter, Tool
+from lessonlib.offline.model.tools import Parameter, Tool, name_words
 from lessonlib.offline.model.values import FILES, bind
 from lessonlib.offline.model.words import (
     ASKING,
@@ -28,6 +28,7 @@ CALL = re.compile(
     re.I | re.S | re.A,
 )
 BRANCH = re.compile(r"#* *(if|unless|otherwise|never|do not)\b.*:$|#+ *(if|unless|otherwise)\b", re.I)
+ASKS_FOR = r"\b(for|with|and) (the|its)"
 PARTICLES = {"on", "off", "in", "out", "up", "down", "all"}  # turn_off is not turn_on
 
 
@@ -39,11 +40,26 @@ class Step:
     arguments: Json = field(default_factory=dict)
     calls: str = ""  # the name after "Call"
     skill: str = ""
+    remarks: list[Token] = field(default_factory=list)  # the words after "Call" that are not the tools' own
 
     @property
     def unset(self) -> list[Parameter]:
-        parameters = self.tool.parameters if self.tool and not self.tool.is_helper else []
+        """The values that it leaves to the request. A helper's tools are out of sight, so its step names theirs."""
+        parameters = self.tool.parameters if self.tool else []
+        if self.tool and self.tool.is_helper:
+            names = re.findall(r"\bthe `(\w+)`", self.text) if self.calls and not self.arguments else []
+            parameters = [Parameter(name, {"type": "string"}, True) for name in names if name not in self.tool.required]
         return [each for each in parameters if each.name not in self.arguments]
+
+    def takes_field(self, parameter: Parameter, tool: Tool) -> bool:
+        """One name can have two meanings: a balance's `amount` is not the amount to withdraw. So a change must ask."""
+        name, rest = parameter.name, self.text.partition(tool.name)[2]
+        subject, *others = name_words(name)
+        is_asked = f"`{name}`" in rest + tool.description or re.search(rf"{ASKS_FOR} {re.escape(subject)}", rest)
+        is_own_id = parameter.is_required and others == ["id"] and subject in tool.title  # order_id for refund_order
+        if tool.only_reads:
+            return bool(is_asked or parameter.is_required)
+        return bool(is_asked or is_own_id) and not self.remarks  # "minus the fee" asks for another value
 
 
 def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
@@ -59,22 +75,20 @@ def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
             continue
         step.text, step.skill = line.strip(), skill
         if step.tool:
-            remarks = call["rest"] if call else line
-            said = tokens(remarks.partition(", ")[0] if step.tool.only_reads else remarks)
-            if step.calls:
-                step.unknown = _unknown_in_call(step, step.tool, tools)
+            rest = call["rest"] if call else line
+            said = tokens(rest.partition(", ")[0] if step.tool.only_reads else rest)
+            if step.calls:  # where a default is left open, a remark such as "for a month" may be meant to replace it
+                step.remarks = _remarks_in(step.text, step.tool, tools)
+                has_default = not all(each.is_required for each in step.unset)
+                step.unknown = step.remarks if has_default else [token for token in step.unknown if not token.word]
             step.unknown += [token for token in said if token.word in LIMITS] + second_lists
         steps.append(step)
     return steps
 
 
-def _unknown_in_call(step: Step, tool: Tool, tools: list[Tool]) -> list[Token]:
-    """Other words are remarks, unless a default is left open: "for a month" may then be meant to replace it."""
-    if all(each.is_required for each in step.unset):
-        return [token for token in step.unknown if not token.word]
+def _remarks_in(line: str, tool: Tool, tools: list[Tool]) -> list[Token]:
     own = terms(" ".join([tool.purpose, *(each.name for each in tool.parameters), *(each.name for each in tools)]))
-    unknown = step_in(step.text, tools).unknown
-    return [token for token in unknown if token.word in ("", ":") or not terms(token.word) <= own]
+    return [token for token in step_in(line, tools).unknown if token.word in ("", ":") or not terms(token.word) <= own]
 
 
 def step_in(clause: str, tools: list[Tool]) -> Step:
@@ -92,7 +106,7 @@ def _by_name(clause: str, tools: list[Tool]) -> Step | None:
     # In backticks, the name of a parameter or a tool is no value. Nor is "the `field`".
     names = "|".join(map(re.escape, [*named, *(each.name for each in tool.parameters)]))
     rest = re.sub(rf"(?<!=)`({names})`(?! ?=)|\b(?:the|its) `(\w+)`(?! ?=)", r"\1\2", call["rest"])
-    return replace(_with_values(tool, clause, tokens(f"call {rest}")), calls=tool.name)
+    return replace(_with_values(tool, clause, tokens(f"call {rest}"), " ".join(tool.required)), calls=tool.name)
 
 
 def _by_verb(clause: str, tools: list[Tool]) -> Step | None:
@@ -119,8 +133,8 @@ def _is_called_for(tool: Tool, clause: str, said: list[Token]) -> bool:
     return tool.has_verb(verb) and (has_object or len(tool.title) == 1) and PARTICLES & set(tool.title) <= set(rest)
 
 
-def _with_values(tool: Tool, clause: str, said: list[Token]) -> Step:
-    arguments, unknown = bind(said, tool.parameters, [tool], " ".join(ASKING) if tool.only_reads else "")
+def _with_values(tool: Tool, clause: str, said: list[Token], known: str = "") -> Step:
+    arguments, unknown = bind(said, tool.parameters, [tool], " ".join([known, *ASKING]) if tool.only_reads else known)
     unknown = [token for token in unknown if token is not said[0]]  # the verb chose the tool
     if tool.only_reads and arguments and all(each.options and each.name in arguments for each in tool.parameters):
         unknown = [token for token in unknown if not token.is_quoted]  # the tool has no place for it
@@ -128,7 +142,8 @@ def _with_values(tool: Tool, clause: str, said: list[Token]) -> Step:
 
 
 def _about_a_file(clause: str, tools: list[Tool]) -> Step | None:
-    files = [token for token in tokens(clause) if token.kind == "file"]
+    """A capitalised word with a dot, such as Node.js, is as likely to be a name."""
+    files = [token for token in tokens(clause) if token.kind == "file" and not re.match(r"[A-Z][a-z]", token.text)]
     if is_question(clause) and len(files) == 1 and (not files[0].lead or files[0].follows("file", *STOP)):
         for tool in tools:
             if tool.verb == "read" and tool.parameters and tool.parameters[0].name in FILES:

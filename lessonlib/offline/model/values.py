@@ -13,6 +13,7 @@ BLANKS = ("<", "{", "…")  # how a value opens that was left to be filled in
 # Parameters that hold what a tool acts on. Any other needs its name beside its value.
 FILES = listed("path file filename file_path file_name")
 OBJECTS = listed("title name query text content body message item product")
+BOUND = re.compile(r"\b(than|before|after|over|under|above|below|least|most)\b")
 
 
 def _takers(token: Token, parameters: list[Parameter], is_object: bool) -> list[Parameter]:
@@ -66,6 +67,8 @@ def bind(
     titles = [*skill.replace("-", " ").split(), *(word for tool in tools for word in tool.title)]
     leads = {*titles, *(lead for tool in tools for lead in _leads(tool, said))}
     usable = [token for token in said if token.assigned] if _is_about_a_part(said, titles) else said
+    if any(BOUND.search(tool.purpose) for tool in tools):  # "7 days of logs" are not those older than 7 days
+        usable = [token for token in usable if token.assigned or not (token.kind == "number" and token.unit)]
     takers = {token: _takers(token, parameters, token.follows(*leads)) for token in usable}
     candidates = {each: {token.text for token in usable if each in takers[token]} for each in parameters}
     sure = {token: found[0] for token, found in takers.items() if len(found) == 1 and len(candidates[found[0]]) == 1}

@@ -33,6 +33,10 @@ def renew_loan(title: str, weeks: int = 2):
     """Renew the loan of a book."""
 
 
+def purge_logs(days: int):
+    """Purge logs that are older than some days."""
+
+
 def search_shop(query: str): ...
 def find_books(author: str): ...
 def archive_note(title: str): ...
@@ -77,7 +81,7 @@ TOOLS = [
     *map(Tool, [raise_temperature, book_table, convert_length, open_door, confirm_booking, add_task, give_dose]),
     *map(Tool, [ban_member, list_members, play_song, get_forecast, greet, calculate_factorial, list_bookings]),
     *map(Tool, [search_shop, find_books, archive_note, get_price, list_files, translate, export_table, move_meeting]),
-    Tool(schedule_call),
+    *map(Tool, [schedule_call, purge_logs]),
     Tool(lambda: "Ran.", "run_main", "Run main.py."),
 ]
 LOOKS, RENEWS = 'look_up_book(title="Dune")', 'renew_loan(title="Dune")'
@@ -140,6 +144,7 @@ Set a timer for 5 minutes -> set_timer(minutes=5)
 Add the task "buy jam" -> add_task(task="buy jam")
 Ban name=Sam permanent=true -> ban_member(name="Sam", permanent=true)
 Run main.py -> run_main()
+Purge the logs with days=7 -> purge_logs(days=7)
 Call `get_weather` for the city `Rome`. -> get_weather(city="Rome")
 """
 # Each of these could be misread as a call, or as a call with another value. "|" parts them.
@@ -190,7 +195,8 @@ Renew title=Carry on|Renew title=Come with me|Calculate the factorial of 5|List 
 Translate the French text "thé"|Translate the text "thé" from French|Export the table in.csv|Look up The Hobbit
 Move the meeting on 2027-03-14|Call `renew_loan` with `3`|Call `renew_loan` for "Sam"|Call `read_file` with `3` lines
 Archive "milk" from the note|Archive the title "milk" in my note|Look up "whale" in the book|Delete a.txt from the file
-Schedule a call with "Sam"|Schedule the call on "Monday"|Renew "Dune" for an A
+Schedule a call with "Sam"|Schedule the call on "Monday"|Renew "Dune" for an A|What is Node.js?
+Purge the logs for 7 days|Purge 7 days of logs
 """
 
 
@@ -336,7 +342,8 @@ def test_advice_has_a_blank_for_a_value_that_was_not_understood(library, wording
     ],
 )
 def test_a_word_of_the_description_may_say_that_a_value_is_something_else(tmp_path, wording, order):
-    write_skill(tmp_path, "refund-order", "Refund the order of a customer.", "1. Call `get_order`.\n2. Call `refund`.")
+    steps = "1. Call `get_order`.\n2. Call `refund` for the amount."
+    write_skill(tmp_path, "refund-order", "Refund the order of a customer.", steps)
     calls = run(wording, skills=scan_skills(tmp_path)).calls
     assert [each.input["order_id"] for each in calls if each.name != "load_skill"] == ([order] * 2 if order else [])
 
@@ -360,6 +367,29 @@ def test_a_helper_that_stops_ends_the_steps_with_the_whole_wording(tmp_path):
     finished = Agent(connect(), skills=scan_skills(tmp_path), tools=[helper, renew_loan]).run("Renew Dune")
     assert made(finished) == ['delegate(task="Renew Dune")'] and finished.answer.count("To have me") == 1
     assert finished.answer.endswith('write: Use renew-loan with title="…" and weeks="…".')
+
+
+@pytest.mark.parametrize(
+    ("rest", "values", "outcome"),
+    [
+        (" with the `branch`", ' and branch="Leeds"', "renew_loan returned"),
+        (" with the `branch`", "", 'title="…" and weeks="…" and branch="…".'),
+        (" with the `branch`", ', branch="Leeds", week=3', "cannot account for “week=3”"),
+        (" with the `branch` and the `weeks`", ', branch="Leeds", weeks=3', "renew_loan returned “3 + 1 = 4”"),
+        ("", ' and branch="Leeds"', "its step must say: Call `delegate` with the `branch`."),
+        ("", "", "its step must say: Call `delegate` with the `branch`."),
+    ],
+)
+def test_a_value_that_only_a_helper_needs_is_named_in_its_step(rest, values, outcome):
+    def count_holds(title: str, branch: str): ...
+
+    def renew_loan(title: str, weeks: int = 2):
+        return f"{weeks} + 1 = {weeks + 1}"
+
+    tools = [Subagent([count_holds], system="1. Call `count_holds`."), renew_loan]
+    agent = Agent(connect(), tools=tools, system=f"1. Call `delegate`{rest}.\n2. Call `renew_loan`.")
+    finished = agent.run(f'Go ahead with title="Dune"{values}.')
+    assert outcome in finished.answer and len(finished.calls) == 1 + outcome.startswith("renew_loan")
 
 
 def test_a_helper_gets_its_task_word_for_word():
@@ -398,7 +428,7 @@ def test_a_value_that_two_steps_could_take_goes_to_neither(library):
 )
 def test_a_field_counts_only_if_it_is_the_one_of_that_name(found, amounts):
     agent = Agent(connect(), tools=[Tool(lambda order_id: found, "get_order"), refund])
-    finished = agent.run("1. Call `get_order` with order_id=A-1.\n2. Call `refund` with order_id=A-1.")
+    finished = agent.run("1. Call `get_order` with order_id=A-1.\n2. Call `refund` with order_id=A-1, for the amount.")
     assert [each.input["amount_cents"] for each in finished.calls[1:]] == amounts
 
 
@@ -415,6 +445,30 @@ def test_a_field_replaces_a_default_only_if_the_step_asks_for_it(step, last):
     assert made(agent.run('Renew "Dune"'))[-1] == last
 
 
+@pytest.mark.parametrize(
+    ("name", "parameter", "rest", "takes"),
+    [
+        ("withdraw", "amount", "", False),
+        ("withdraw", "amount", " with the `amount`", True),
+        ("pay_refund", "amount_cents", " for the amount", True),
+        ("pay_refund", "amount_cents", " for the amount minus the fee", False),
+        ("withdraw", "amount", " with the `amount` that the user gave", False),
+        ("set_temperature", "temperature", " to change the temperature", False),
+        ("send_email", "to", " to reply", False),
+        ("assign_ticket", "assignee_id", "", False),
+        ("close_ticket", "ticket_id", "", True),
+        ("get_weather", "city", "", True),
+    ],
+)
+def test_a_change_takes_a_field_only_if_the_step_asks_or_it_is_the_tools_own_id(name, parameter, rest, takes):
+    tools = tool("get_record"), tool(name, "", parameter)
+    history = [assistant(call("a", "get_record")), user(result("a", f"{parameter}: 500"))]
+    steps = f"1. Call `get_record`.\n2. Call `{name}`{rest}."
+    given_back = reply("Go ahead.", *tools, system=steps, history=history)
+    assert given_back.calls == [(name, {parameter: "500"})] * takes
+    assert takes or f"must just say: Call `{name}` with the `{parameter}`." in given_back.text
+
+
 @pytest.mark.parametrize(("first", "goes_on"), [("ok", True), ("failed", False)])
 def test_results_that_disagree_on_a_field_settle_no_condition(first, goes_on):
     tools = [Tool(lambda: f"status: {first}", "check_tests"), Tool(lambda: "status: ok", "check_style"), list_members]
@@ -425,7 +479,7 @@ def test_results_that_disagree_on_a_field_settle_no_condition(first, goes_on):
 @pytest.mark.parametrize(("wording", "moves"), [("Move order 6", True), ("Move order 6 to me", False)])
 def test_a_field_does_not_stand_in_for_the_speaker(wording, moves):
     tools = [Tool(lambda order_id: "owner: Bob", "get_order"), Tool(lambda order_id, owner: "Done.", "move_order")]
-    agent = Agent(connect(), tools=tools, system="1. Call `get_order`.\n2. Call `move_order`.")
+    agent = Agent(connect(), tools=tools, system="1. Call `get_order`.\n2. Call `move_order` with the `owner`.")
     assert len(made(agent.run(wording))) == 1 + moves
 
 

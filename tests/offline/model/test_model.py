@@ -10,7 +10,7 @@ from tests.helpers.asking import reply, tool
 from tests.helpers.support import TASK, assistant, call, result, user, write_skill
 
 STEPS = "1. Call `sample_hive` for the apiary `North Orchard` with `3` frames.\n"
-STEPS += "2. Call `weigh_batch`.\n3. Call `label_jars`."
+STEPS += "2. Call `weigh_batch` with its batch.\n3. Call `label_jars` with the `kilos`."
 
 
 @pytest.fixture
