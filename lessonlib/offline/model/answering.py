@@ -17,7 +17,10 @@ EXIT_STATUS = re.compile(r"\Aexit status -?\d+\n?")
 ADVICE = re.compile(r" To have me .*")  # a helper's advice fits the helper, and would mislead the user
 VAGUE = COMMON | terms("long many")
 PLAY = N_("To be the model yourself, use play(agent, text).")
-STEP_FORM = N_('These would work: Call `tool` with name="value". If `field` is `value`, call `tool`.')
+STEP_FORM = N_(
+    "A report needs no step. Keep to one numbered list, in these forms: "
+    'Call `tool` with name="value". If `field` is `value`, call `tool`.'
+)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ FORMS = {
     "ask": re.compile(rf"\b(?:ask|permission|consent)\b.{{0,40}}?\b(?:before|first)\b(.*)|{ASK_IN_CHINESE}", re.I),
     "never": re.compile(rf"{NEVER}(?:call )?(`?[\w-]+(?:.{{0,60}} or [\w-]+)?)", re.I),
 }
+STEPS_DATA = re.compile(rf'{BACKTICKED.pattern}|="[^"\n]+"')  # a value in a step is no rule
 EXCEPTION = re.compile(r"\b(if|unless|except|only|when|(never|not) ignore)\b", re.I)  # then it lifts nothing
 
 
@@ -41,7 +42,7 @@ def rule_about(talk: Conversation, tool: Tool, arguments: Json) -> tuple[str, st
     kind, rule, files = "", "", FILE.findall(str(arguments))
     for block in talk.heard:
         text = TAG.sub("", CATALOG_LINE.sub(lambda line: "" if line[1] in talk.catalog else line[0], block.text))
-        data = QUOTED if users_words(block) else BACKTICKED
+        data = QUOTED if users_words(block) else STEPS_DATA
         for sentence in split(text, data):
             found = kind_of_rule(data.sub(lambda quote: "…" if " " in quote[0] else quote[0], sentence), tool)
             named = [name.rpartition("/")[2] for name in FILE.findall(sentence)] if found else []

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from lessonlib.messages.json_values import Json
 from lessonlib.offline.model.obeying import opens_with_rule
 from lessonlib.offline.model.tools import Parameter, Tool, name_words
-from lessonlib.offline.model.values import FILES, bind
+from lessonlib.offline.model.values import FILES, bind, fields_for
 from lessonlib.offline.model.words import (
     ASKING,
     FILLER,
@@ -28,7 +28,7 @@ CALL = re.compile(
     re.I | re.S | re.A,
 )
 BRANCH = re.compile(r"#* *(if|unless|otherwise|never|do not)\b.*:$|#+ *(if|unless|otherwise)\b", re.I)
-ASKS_FOR = r"\b(for|with|and) (the|its)"
+ASKS_FOR = r"(?:,|\bfor|\bwith|\band) (?:the|its)"
 PARTICLES = {"on", "off", "in", "out", "up", "down", "all"}  # turn_off is not turn_on
 
 
@@ -40,26 +40,42 @@ class Step:
     arguments: Json = field(default_factory=dict)
     calls: str = ""  # the name after "Call"
     skill: str = ""
-    remarks: list[Token] = field(default_factory=list)  # the words after "Call" that are not the tools' own
+    remarks: list[Token] = field(default_factory=list)  # its words that are not the tools' own
+
+    @property
+    def is_harmless(self) -> bool:
+        """A helper that is handed bare values cannot weigh the request, so its step is treated as a change."""
+        return bool(self.tool and self.tool.is_harmless and not self.handed)
+
+    @property
+    def needs_no_request(self) -> bool:
+        """It has all its values, and is harmless or a standing order."""
+        return not self.unset and (self.is_harmless or bool(self.calls and not self.skill))
+
+    @property
+    def handed(self) -> list[Parameter]:
+        """The values that a helper's step names. They make up its task, in place of the whole request."""
+        if not (self.calls and self.tool and self.tool.is_helper) or self.arguments:
+            return []
+        names = re.findall(rf"{ASKS_FOR} `(?!task`)(\w+)`", self.text)
+        return [Parameter(name, {"type": "string"}, True) for name in names]
 
     @property
     def unset(self) -> list[Parameter]:
-        """The values that it leaves to the request. A helper's tools are out of sight, so its step names theirs."""
-        parameters = self.tool.parameters if self.tool else []
-        if self.tool and self.tool.is_helper:
-            names = re.findall(r"\bthe `(\w+)`", self.text) if self.calls and not self.arguments else []
-            parameters = [Parameter(name, {"type": "string"}, True) for name in names if name not in self.tool.required]
+        parameters = self.tool.parameters if self.tool and not self.tool.is_helper else self.handed
         return [each for each in parameters if each.name not in self.arguments]
 
-    def takes_field(self, parameter: Parameter, tool: Tool) -> bool:
+    def asks_for(self, parameter: Parameter) -> bool:
+        """Does it say "with the `amount`", or "for the amount"? The tool's description may ask too, in backticks."""
+        rest, description = (self.text.partition(self.tool.name)[2], self.tool.description) if self.tool else ("", "")
+        in_words = re.search(rf"{ASKS_FOR} {re.escape(name_words(parameter.name)[0])}(?![a-z])", rest)
+        return bool(in_words) or f"`{parameter.name}`" in rest + description
+
+    def fields(self, results: list[str]) -> Json:
         """One name can have two meanings: a balance's `amount` is not the amount to withdraw. So a change must ask."""
-        name, rest = parameter.name, self.text.partition(tool.name)[2]
-        subject, *others = name_words(name)
-        is_asked = f"`{name}`" in rest + tool.description or re.search(rf"{ASKS_FOR} {re.escape(subject)}", rest)
-        is_own_id = parameter.is_required and others == ["id"] and subject in tool.title  # order_id for refund_order
-        if tool.only_reads:
-            return bool(is_asked or parameter.is_required)
-        return bool(is_asked or is_own_id) and not self.remarks  # "minus the fee" asks for another value
+        if self.tool and self.tool.only_reads:
+            return fields_for([each for each in self.unset if each.is_required or self.asks_for(each)], results)
+        return {} if self.remarks else fields_for(list(filter(self.asks_for, self.unset)), results)  # "minus the fee"
 
 
 def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
@@ -70,25 +86,29 @@ def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
         call = CALL.match(line)
         if not (number or call or BRANCH.match(line)) or (opens_with_rule(line) and ":" not in line):
             continue
-        step = step_in(split(line, QUOTED)[0], tools)
+        first, *later = split(line, QUOTED)
+        step = step_in(first, tools)
         if call and not (number or step.calls):  # such as "Call the office"
             continue
         step.text, step.skill = line.strip(), skill
         if step.tool:
+            _sort_words(step, step.tool, tokens(" ".join(later)), tools)
             rest = call["rest"] if call else line
             said = tokens(rest.partition(", ")[0] if step.tool.only_reads else rest)
-            if step.calls:  # where a default is left open, a remark such as "for a month" may be meant to replace it
-                step.remarks = _remarks_in(step.text, step.tool, tools)
-                has_default = not all(each.is_required for each in step.unset)
-                step.unknown = step.remarks if has_default else [token for token in step.unknown if not token.word]
             step.unknown += [token for token in said if token.word in LIMITS] + second_lists
         steps.append(step)
     return steps
 
 
-def _remarks_in(line: str, tool: Tool, tools: list[Tool]) -> list[Token]:
-    own = terms(" ".join([tool.purpose, *(each.name for each in tool.parameters), *(each.name for each in tools)]))
-    return [token for token in step_in(line, tools).unknown if token.word in ("", ":") or not terms(token.word) <= own]
+def _sort_words(step: Step, tool: Tool, later: list[Token], tools: list[Tool]) -> None:
+    """Remarks do no harm, unless a default is left open: "for a month" may then be meant to replace it."""
+    names = [each.name for each in tool.parameters + step.handed] + [each.name for each in tools]
+    own = terms(" ".join([tool.purpose, *names]))
+    step.remarks = [token for token in step.unknown + later if token.word in ("", ":") or not terms(token.word) <= own]
+    step.unknown = [token for token in step.unknown if not (step.calls and token.word)]
+    step.unknown += [token for token in later if token.assigned]
+    if not all(each.is_required for each in step.unset):
+        step.unknown += step.remarks
 
 
 def step_in(clause: str, tools: list[Tool]) -> Step:

@@ -11,7 +11,7 @@ from lessonlib.offline.model.words import READING, split
 from lessonlib.skills.matching import stem, terms
 
 WHOLE_REQUEST = "request"  # a parameter of this name is given the user's own words
-TYPES: dict[str, list[type]] = {"integer": [int], "number": [int, float], "boolean": [bool], "array": [list]}
+TYPES = {int: "integer number", float: "number", bool: "boolean", list: "array", dict: "object"}  # that each fits
 
 
 def name_words(name: str) -> list[str]:
@@ -35,7 +35,14 @@ class Parameter:
         self.name, self.schema, self.is_required, self.type = name, schema, is_required, schema["type"]
         self.options = [schema["const"]] if "const" in schema else as_list(schema.get("enum"))
         spaced = " ".join(name_words(name))
-        self.labels = [name.lower(), spaced, re.sub(r" (id|name|number)$", "", spaced)]  # "order" will do for order_id
+        self.labels = [name.lower(), spaced, spaced.removesuffix(" name")]
+
+    @property
+    def blank(self) -> str:
+        """What stands for its value in advice. It shows the form, and is never taken for a value itself."""
+        if self.options or self.type == "boolean":
+            return f"<{' or '.join(map(str, self.options[:6] or ['true', 'false']))}>"
+        return {"string": '"…"', "array": "`[…]`", "object": "`{…}`"}.get(self.type, "<number>")
 
     def read(self, text: str) -> Any:
         """The text as a value of this parameter, or None if it is not one."""
@@ -47,7 +54,7 @@ class Parameter:
                 return text if re.search(str(self.schema.get("pattern", "")), text) else None
             value = json.loads(text.lower() if self.type == "boolean" else text)
             json.dumps(value, allow_nan=False)  # raises for a number that no request can carry
-            return value if type(value) in TYPES.get(self.type, []) else None
+            return value if self.type in TYPES.get(type(value), "").split() else None
         return None
 
 
@@ -80,6 +87,6 @@ class Tool:
 
     @property
     def advice(self) -> str:
-        values = ", ".join(f'{each.name}="{"[…]" if each.type == "array" else "…"}"' for each in self.parameters)
+        values = ", ".join(f"{each.name}={each.blank}" for each in self.parameters)
         wording = f"Call `{self.name}` with {values}" if values else f"Call `{self.name}`"
         return N_("To have me call {tool} now, write: {wording}.").format(tool=self.name, wording=wording)

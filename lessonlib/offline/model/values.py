@@ -9,7 +9,7 @@ from lessonlib.offline.model.tools import WHOLE_REQUEST, Parameter, Tool
 from lessonlib.offline.model.words import FILLER, LIMITS, Token, listed
 from lessonlib.skills.matching import STOP, terms
 
-BLANKS = ("<", "{", "…")  # how a value opens that was left to be filled in
+BLANK = re.compile(r'[<…]|\{(?!")')  # how a value opens that was left to be filled in
 # Parameters that hold what a tool acts on. Any other needs its name beside its value.
 FILES = listed("path file filename file_path file_name")
 OBJECTS = listed("title name query text content body message item product")
@@ -18,8 +18,9 @@ BOUND = re.compile(r"\b(than|before|after|over|under|above|below|least|most)\b")
 
 def _takers(token: Token, parameters: list[Parameter], is_object: bool) -> list[Parameter]:
     """The parameters that a token could be meant for."""
-    is_blank = token.text.startswith(BLANKS) or (not token.is_quoted and token.text == token.assigned.upper())  # n=N
-    fitting = [each for each in parameters if each.read(token.text) is not None and not is_blank]
+    is_blank = BLANK.match(token.text) or (not token.is_quoted and token.text == token.assigned.upper())  # n=N
+    is_cut = token.text.endswith("\\")  # at a quote that was escaped
+    fitting = [each for each in parameters if each.read(token.text) is not None and not (is_blank or is_cut)]
     if token.assigned or any(_is_labelled(token, each) for each in parameters):
         return [each for each in fitting if _is_labelled(token, each)]
     if token.kind == "file" and (files := [each for each in fitting if each.name in FILES]):
@@ -42,7 +43,10 @@ def _is_labelled(token: Token, parameter: Parameter) -> bool:
         return token.assigned == parameter.name
     if token.unit and (token.kind == "number" or parameter.options):
         return parameter.name in (token.unit, f"{token.unit}s") and not token.follows("to", "from", "in")
-    labels = [*parameter.labels, *(f"{label} is" for label in parameter.labels)]
+    labels = list(parameter.labels)
+    if any(map(str.isdigit, token.text)):  # "order A-1" gives an order_id, and the patient "Ida" no patient_id
+        labels.append(re.sub(r" (id|number)$", "", labels[1]))
+    labels += [f"{label} is" for label in labels]
     return token.follows(*labels) and bool(parameter.options or not token.word)
 
 
@@ -79,6 +83,8 @@ def bind(
         if WHOLE_REQUEST in tool.required or not any(each.name in unset for each in tool.parameters):
             own += f" {tool.purpose}"
     allowed = {*FILLER, *titles, *known.split()}
+    if any("from" in tool.purpose.split() for tool in tools):
+        allowed.add("from")
     plain = {token for token in said if token.word in allowed and not token.may_be_a_value}  # "an A" is no filler
     unknown = [token for token in said if not (token in sure or token in plain or _is_in(token, own))]
     return {each.name: each.read(token.text) for token, each in sure.items()}, unknown

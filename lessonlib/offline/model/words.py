@@ -11,7 +11,8 @@ def listed(words: str) -> frozenset[str]:
 
 
 PREPOSITIONS = listed("for on in at to from with")
-FILLER = PREPOSITIONS | listed("a an the my our of and please now too thanks , . ! 。 请 帮我 一下 的")
+# "From" is left out, since it can turn a value into a starting point: from the language "en".
+FILLER = listed("for on in at to with a an the my our of and please now too thanks , . ! 。 请 帮我 一下 的")
 ASKING = listed("what what's which who how is are does say tell me about ? 什么 多少 吗 ？")
 READING = listed("read get list search find show describe check look fetch count calculate 读取 查看 查询 获取 搜索")
 VETOES = listed("""no not never nothing without except unless instead skip stop cancel withdraw avoid ignore forget
@@ -22,7 +23,7 @@ LIMITS = VETOES | listed("""if when only until after before otherwise over under
 HAN = "\u3000-\u9fff\uff00-\uffef"
 CHINESE = "|".join(re.findall(f"[{HAN}]{{2,}}", " ".join([*SYNONYMS, *FILLER, *ASKING, *LIMITS])))
 LETTER = rf"""[^\s{HAN}.,;:!?'’"`“”()=]"""
-WORD = re.compile(rf"\.{{0,2}}{LETTER}+(?:(?!,\w+ ?=)[.,:?'’]{{1,3}}{LETTER}+)*|{CHINESE}|\S")
+WORD = re.compile(rf"from now\b|\.{{0,2}}{LETTER}+(?:(?!,\w+ ?=)[.,:?'’]{{1,3}}{LETTER}+)*|{CHINESE}|\S")
 BACKTICKED = re.compile(r"`([^`\n]+)`")
 QUOTED = re.compile(r"""`[^`\n]+`|"[^"\n]+"|“[^“”\n]+”|(?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w))+['’](?!\w)""")
 # Without quotes, punctuation, the next name=value or a last digit must end a value: title=Carry on is none.

@@ -196,7 +196,8 @@ Translate the French text "thé"|Translate the text "thé" from French|Export th
 Move the meeting on 2027-03-14|Call `renew_loan` with `3`|Call `renew_loan` for "Sam"|Call `read_file` with `3` lines
 Archive "milk" from the note|Archive the title "milk" in my note|Look up "whale" in the book|Delete a.txt from the file
 Schedule a call with "Sam"|Schedule the call on "Monday"|Renew "Dune" for an A|What is Node.js?
-Purge the logs for 7 days|Purge 7 days of logs
+Purge the logs for 7 days|Purge 7 days of logs|Renew "Dune" 3 weeks from now|Refund the order "Ann" with amount_cents=4
+Translate the text "thé" from the target language "French"|Renew title="The \\"It\\" Girl"
 """
 
 
@@ -307,6 +308,8 @@ def test_a_skill_changes_only_what_was_asked_for(library, wording, calls):
         ("2. Call `renew_loan` on it, for the book.", True),
         ("2. Call `renew_loan` for a month.", False),
         ("2. Call `renew_loan`. Always use 4 weeks.", False),
+        ("2. Call `renew_loan`. Use weeks=4.", False),
+        ("2. Renew the loan. Use weeks=4.", False),
         ("2. Call `renew_loan` with:\n   - weeks: 4", False),
         ("2. Call `renew_loan` with title=TITLE.", False),
         ("2. Call `renew_loan` with title=holds.", False),
@@ -326,8 +329,8 @@ def test_a_step_is_followed_in_full_or_named(library, second, renews):
 
 @pytest.mark.parametrize("wording", ['Renew "Dune" for 1,500 weeks', 'Renew "Dune" for 2 days'])
 def test_advice_has_a_blank_for_a_value_that_was_not_understood(library, wording):
-    assert library(wording).answer.endswith('now, write: Use renew-loan with title="Dune" and weeks="…".')
-    assert run(wording).answer.endswith('now, write: Call `renew_loan` with title="…", weeks="…".')
+    assert library(wording).answer.endswith('now, write: Use renew-loan with title="Dune" and weeks=<number>.')
+    assert run(wording).answer.endswith('now, write: Call `renew_loan` with title="…", weeks=<number>.')
 
 
 @pytest.mark.parametrize(
@@ -366,30 +369,53 @@ def test_a_helper_that_stops_ends_the_steps_with_the_whole_wording(tmp_path):
     helper = Subagent([look_up_book], system="1. Call `look_up_book`.")
     finished = Agent(connect(), skills=scan_skills(tmp_path), tools=[helper, renew_loan]).run("Renew Dune")
     assert made(finished) == ['delegate(task="Renew Dune")'] and finished.answer.count("To have me") == 1
-    assert finished.answer.endswith('write: Use renew-loan with title="…" and weeks="…".')
+    assert finished.answer.endswith('write: Use renew-loan with title="…" and weeks=<number>.')
+
+
+BOTH = " with the `title` and the `branch`"
 
 
 @pytest.mark.parametrize(
-    ("rest", "values", "outcome"),
+    ("rest", "wording", "tools_called", "said"),
     [
-        (" with the `branch`", ' and branch="Leeds"', "renew_loan returned"),
-        (" with the `branch`", "", 'title="…" and weeks="…" and branch="…".'),
-        (" with the `branch`", ', branch="Leeds", week=3', "cannot account for “week=3”"),
-        (" with the `branch` and the `weeks`", ', branch="Leeds", weeks=3', "renew_loan returned “3 + 1 = 4”"),
-        ("", ' and branch="Leeds"', "its step must say: Call `delegate` with the `branch`."),
-        ("", "", "its step must say: Call `delegate` with the `branch`."),
+        (BOTH, 'Use renew-loan with title="Dune", branch="Leeds" and weeks=3', 2, "Dune for 3 + 1 = 4"),
+        (BOTH, """Renew title='The "It" Girl' with branch=Leeds""", 2, 'The "It" Girl for'),
+        (BOTH, 'Renew title="Dune"', 0, 'title="Dune" and branch="…" and weeks=<number>.'),
+        (BOTH, 'Renew title="Dune", branch="Leeds", week=3', 0, "cannot account for “week=3”"),
+        (BOTH, 'Drop the loan with title="Dune", branch="Leeds"', 0, "cannot account for “Drop”"),
+        (BOTH, 'The loan with title="Dune", branch="Leeds"', 0, "the request does not ask for it"),
+        (" with the `title`", 'Renew title="Dune"', 1, "that it needs: Call `delegate` with the `branch`."),
+        ("", 'Use renew-loan with title="Dune", branch="Leeds"', 1, "that it needs: Call `delegate` with the `title`."),
     ],
 )
-def test_a_value_that_only_a_helper_needs_is_named_in_its_step(rest, values, outcome):
-    def count_holds(title: str, branch: str): ...
+def test_a_helper_is_handed_the_values_that_its_step_names(tmp_path, rest, wording, tools_called, said):
+    def reserve_copy(title: str, branch: str): ...
 
     def renew_loan(title: str, weeks: int = 2):
-        return f"{weeks} + 1 = {weeks + 1}"
+        return f"{title} for {weeks} + 1 = {weeks + 1}"
 
-    tools = [Subagent([count_holds], system="1. Call `count_holds`."), renew_loan]
-    agent = Agent(connect(), tools=tools, system=f"1. Call `delegate`{rest}.\n2. Call `renew_loan`.")
-    finished = agent.run(f'Go ahead with title="Dune"{values}.')
-    assert outcome in finished.answer and len(finished.calls) == 1 + outcome.startswith("renew_loan")
+    write_skill(tmp_path, "renew-loan", "Renew a loan.", f"1. Call `delegate`{rest}.\n2. Call `renew_loan`.")
+    tools = [Subagent([reserve_copy], system="1. Call `reserve_copy`."), renew_loan]
+    finished = Agent(connect(), tools=tools, skills=scan_skills(tmp_path)).run(wording)
+    assert said in finished.answer and len(made(finished)) == tools_called
+
+
+def test_a_helper_can_be_handed_an_earlier_results_field():
+    steps = "1. Call `get_order`.\n2. Call `delegate` with the `amount_cents`."
+    finished = Agent(connect(), tools=[get_order, Subagent([])], system=steps).run("Go ahead with order A-1.")
+    assert finished.calls[-1].input == {"task": 'Go ahead with amount_cents="950".'}
+
+
+def test_a_helper_that_stops_halfway_ends_the_steps():
+    helper = Subagent([list_members, delete_file], system="1. Call `list_members`.\n2. Call `delete_file`.")
+    steps = "1. Call `delegate`.\n2. Call `run_main`."
+    finished = Agent(connect(), tools=[helper, TOOLS[-1]], system=steps).run("Go ahead.")
+    assert len(finished.calls) == 1 and "The helper did not finish" in finished.answer
+
+
+def test_a_value_in_a_step_is_no_rule(library):
+    steps = f'{STEPS}\n3. If `holds` is not `0`, call `send_email` with body="Do not renew it".'
+    assert made(library('Renew title="Dune"', steps)) == [LOOKS, RENEWS]
 
 
 def test_a_helper_gets_its_task_word_for_word():
@@ -456,17 +482,18 @@ def test_a_field_replaces_a_default_only_if_the_step_asks_for_it(step, last):
         ("set_temperature", "temperature", " to change the temperature", False),
         ("send_email", "to", " to reply", False),
         ("assign_ticket", "assignee_id", "", False),
-        ("close_ticket", "ticket_id", "", True),
+        ("close_ticket", "ticket_id", "", False),
+        ("send_email", "to", " for the total", False),
         ("get_weather", "city", "", True),
     ],
 )
-def test_a_change_takes_a_field_only_if_the_step_asks_or_it_is_the_tools_own_id(name, parameter, rest, takes):
+def test_a_change_takes_a_field_only_if_the_step_asks_for_it(name, parameter, rest, takes):
     tools = tool("get_record"), tool(name, "", parameter)
     history = [assistant(call("a", "get_record")), user(result("a", f"{parameter}: 500"))]
     steps = f"1. Call `get_record`.\n2. Call `{name}`{rest}."
     given_back = reply("Go ahead.", *tools, system=steps, history=history)
     assert given_back.calls == [(name, {parameter: "500"})] * takes
-    assert takes or f"must just say: Call `{name}` with the `{parameter}`." in given_back.text
+    assert takes or f"the step must say “with the `{parameter}`”" in given_back.text
 
 
 @pytest.mark.parametrize(("first", "goes_on"), [("ok", True), ("failed", False)])

@@ -6,6 +6,7 @@ import pytest
 
 from lessonlib import Agent, Workspace, connect, i18n
 from tests.helpers.asking import reply, tool
+from tests.helpers.support import assistant, call, result, user
 
 TOOLS = tool("read_file", "Read a file.", "path"), tool("delete_file", "Delete a file.", "path")
 SCHEMA = {"type": "object", "properties": {"answer": {"type": "string"}}, "required": ["answer"]}
@@ -83,10 +84,36 @@ def test_no_wording_for_a_change_is_offered_to_someone_who_wants_none(request_te
     assert not given.calls and "Call `delete_file`" not in given.text + given.reason
 
 
-def test_the_wording_for_a_list_is_followed():
-    mean = tool("get_mean") | {"input_schema": {"properties": {"numbers": {"type": "array"}}, "required": ["numbers"]}}
-    wording = reply("Get the mean of 1, 2", mean).text.partition(" now, write: ")[2]
-    assert reply(wording.replace("…", "1, 2"), mean).calls == [("get_mean", {"numbers": [1, 2]})]
+@pytest.mark.parametrize(
+    ("schema", "blank", "filled", "value"),
+    [
+        ({"type": "array"}, "…", '"sun", "sea"', ["sun", "sea"]),
+        ({"type": "object"}, "…", '"sun": 1', {"sun": 1}),
+        ({"type": "boolean"}, "<true or false>", "false", False),
+        ({"type": "integer"}, "<number>", "3", 3),
+        ({"enum": ["low", "high"]}, "<low or high>", "high", "high"),
+    ],
+)
+def test_a_blank_shows_the_form_of_its_value_and_is_no_value(schema, blank, filled, value):
+    getter = tool("get_mean") | {"input_schema": {"properties": {"of": schema}, "required": ["of"]}}
+    wording = reply("Get the mean of something", getter).text.partition(" now, write: ")[2]
+    assert not reply(wording, getter).calls
+    assert reply(wording.replace(blank, filled), getter).calls == [("get_mean", {"of": value})]
+
+
+def test_advice_warns_that_a_change_would_be_made_again():
+    system, history = (
+        "1. Call `book_seat`.\n2. Call `delete_file`.",
+        [assistant(call("a", "book_seat")), user(result("a", "Ok"))],
+    )
+    text = reply("Go ahead.", tool("book_seat"), *TOOLS, system=system, history=history).text
+    assert text.endswith('take all the steps again, write: Go ahead with path="…".')
+
+
+def test_a_step_after_a_comparison_is_not_dropped_in_silence():
+    system = "1. Read expected.txt\n2. Call `run_main`.\n3. Compare `run_main` with `expected.txt`.\n4. If so, tidy up."
+    answer = Agent(connect(), system=system, tools=Workspace("project").tools()).run("Go.").decide(True).answer
+    assert answer.startswith("Matched") and "I cannot follow the step “If so, tidy up.”" in answer
 
 
 def test_a_name_is_not_blamed_for_a_word_that_follows_it():
