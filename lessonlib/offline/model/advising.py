@@ -7,7 +7,9 @@ from lessonlib.messages.json_values import Json, dump
 from lessonlib.offline.model.steps import Step
 
 FIELD_ADVICE = N_("To use the earlier result, the step must say “with the `{name}`”, and have no remark. {advice}")
-HELPER_ADVICE = N_("A helper's step must name each value that it needs: Call `{tool}` with the `{name}`. {advice}")
+HELPER_ADVICE = N_(
+    "A helper's step must name each value that it needs, as in: Call `{tool}` with the `{name}`. {advice}"
+)
 
 
 def spelt(value: object) -> str:
@@ -25,7 +27,7 @@ def assignments(values: dict[str, str]) -> str:
 def advice_for(step: Step, steps: list[Step], given: Json, results: list[str], strays: list[str]) -> str:
     """It has a blank for each open parameter, so that it never drops a value that was not understood."""
     earlier = steps[: steps.index(step)] if step in steps else steps
-    values = {name: spelt(value) for name, value in given.items()}
+    values = {name: spelt(value) for name, value in (step.fields(results) | given).items()}
     for each in steps:
         is_ahead = each is not step and each not in earlier  # then the result that it asks for is still to come
         filled = each.fields(results)

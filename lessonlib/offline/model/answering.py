@@ -18,8 +18,8 @@ ADVICE = re.compile(r" To have me .*")  # a helper's advice fits the helper, and
 VAGUE = COMMON | terms("long many")
 PLAY = N_("To be the model yourself, use play(agent, text).")
 STEP_FORM = N_(
-    "A report needs no step. Keep to one numbered list, in these forms: "
-    'Call `tool` with name="value". If `field` is `value`, call `tool`.'
+    'Keep to one numbered list of these: Call `tool` with name="value". Call `tool` with the `name`. '
+    "If `field` is `value`, call `tool`."
 )
 
 
@@ -50,6 +50,12 @@ def cannot_follow(step: Step, cause: str = "") -> Reply:
     elif not cause:
         cause = N_("I cannot account for “{word}”. {form}").format(word=shown(step.unknown), form=STEP_FORM)
     return decline(N_("I cannot follow the step “{step}” {cause}").format(step=shorten(step.text, 160), cause=cause))
+
+
+def pass_over(step: Step) -> Reply:
+    """For a last step such as "Tell the user", which holds nothing up."""
+    message = N_("I made no call for “{step}”, which names no tool.").format(step=shorten(step.text))
+    return Reply(str(message), _(message))
 
 
 def opening(talk: Conversation) -> str:

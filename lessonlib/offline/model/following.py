@@ -1,32 +1,22 @@
 """Rule 2: make the next call that the steps or the request ask for, or say what stands in the way."""
 
 import re
-from contextlib import suppress
 from dataclasses import replace
-from decimal import Decimal, InvalidOperation
 
 from lessonlib.i18n import N_, _
 from lessonlib.messages.json_values import Json, dump, shorten
 from lessonlib.offline.model.advising import FIELD_ADVICE, advice_after_helper, advice_for, assignments, spelt
-from lessonlib.offline.model.answering import Reply, cannot_follow, decline, shown
-from lessonlib.offline.model.commands import commands_in, handover_in
-from lessonlib.offline.model.conversation import MAY_I, Conversation
+from lessonlib.offline.model.answering import Reply, cannot_follow, decline, gist, shown
+from lessonlib.offline.model.conversation import CATALOG_LINE, MAY_I, Conversation
 from lessonlib.offline.model.obeying import rule_about
+from lessonlib.offline.model.request import Request
 from lessonlib.offline.model.steps import CALL, Step, steps_in
 from lessonlib.offline.model.tools import WHOLE_REQUEST, Tool
-from lessonlib.offline.model.values import bind, field_in, fields_for
-from lessonlib.offline.model.words import LIMITS, VETOES, Token, tokens
-from lessonlib.skills.matching import spellings
+from lessonlib.offline.model.values import are_equal, field_in, fields_for
+from lessonlib.offline.model.words import VETOES, Token
 
-INVOKING = "use load do run follow try again"  # with a skill's name or "again", these ask for all of its steps
 HELPER_STOPPED = re.compile(r"\b(I (stopped|did (not|nothing)|cannot follow)|May I call)\b")
-SIGN_OFF = re.compile(r"(?:nothing (?:\w+ )?unless|if) a person signs off")  # this leaves a step to the gate
-
-
-def _are_equal(one: str, other: str) -> bool:
-    with suppress(InvalidOperation):
-        return Decimal(one) == Decimal(other)
-    return one.lower() == other.lower()
+ERROR = re.compile(r'\W*error"?: *(?!null|none|false|0\b|"")\S', re.I)  # a result that is not marked as one
 
 
 def _unaccounted(doubts: list[Token]) -> str:
@@ -39,15 +29,11 @@ class Job:
     def __init__(self, talk: Conversation, bodies: dict[str, str]) -> None:
         self.talk, tools = talk, list(talk.tools.values())
         self.steps = [step for text in talk.standing for step in steps_in(text, "", tools)]
-        request = talk.request
-        for skill, body in bodies.items():
-            self.steps += steps_in(body, skill, tools)
-            request = request.replace(f"`{skill}`", skill)  # its name is no value
-        self.comparison = next((step for step in self.steps if step.text.startswith("Compare")), None)
-        request = SIGN_OFF.sub("", request) if self.steps else request
-        handover = handover_in(talk.request, tools)
-        self.commands = [handover] if handover else commands_in(request, talk.ordinary_tools)
-        self.said = [token for command in self.commands for token in tokens(command.text)]
+        self.prose = "\n".join([*(talk.standing if self.steps else []), *bodies.values()])
+        self.steps += [step for skill, body in bodies.items() for step in steps_in(body, skill, tools)]
+        self.comparison = next((step for step in self.steps if step.is_comparison), None)
+        self.request = Request(talk, self.steps, list(bodies))
+        self.commands = self.request.commands
         self.results: list[str] = []  # of the steps done so far
         self.skipped = ""  # why the last conditional step was not taken
 
@@ -58,13 +44,16 @@ class Job:
             if not (tool := step.tool):
                 continue
             if follows_helper and HELPER_STOPPED.search(self.results[-1]) and not self.comparison:
-                advice = advice_after_helper(step, self.steps, self._bound(step)[0], self.results)
+                advice = advice_after_helper(step, self.steps, self.request.values_for(step)[0], self.results)
                 return decline(N_("The helper did not finish. {advice}").format(advice=advice))
             if (branch := CALL.match(step.text)) and (name := branch["field"]):
                 if (value := field_in(self.results, name)) is None:
                     cause = N_("The earlier results have no field named {field}, or more than one.")
                     return cannot_follow(step, cause.format(field=name))
-                if _are_equal(value, branch["value"]) == bool(branch["negated"]):
+                if (is_equal := are_equal(value, branch["value"])) is None:
+                    cause = N_("I cannot tell, because {field} is {value}.")
+                    return cannot_follow(step, cause.format(field=name, value=shorten(value)))
+                if is_equal == bool(branch["negated"]):
                     why = _("Skips “{step}”, because {field} is {value}.")
                     self.skipped = why.format(step=shorten(step.text), field=name, value=shorten(value))
                     continue
@@ -100,64 +89,32 @@ class Job:
         unquoted = [value for value in map(str, step.arguments.values()) if f'"{value}"' not in step.text]
         if fields := [Token(name) for name in unquoted if name.isidentifier() and field_in(self.results, name)]:
             return cannot_follow(replace(step, unknown=fields))  # to=`email` may mean that word, or that field
-        given, unknown = self._bound(step)
-        doubts = self._doubts(step, tool, given, unknown)
-        objection = _unaccounted(doubts)
-        if not (objection or self._may_take(step, tool)):
-            objection = N_("the request does not ask for it")
+        given, unknown = self.request.values_for(step)
+        doubts = self.request.doubts(step, tool, unknown)
+        objection = _unaccounted(doubts) or ("" if step.is_harmless else self._objection(step, tool, given, earlier))
         advice = advice_for(step, self.steps, given, self.results, [token.assigned for token in doubts])
         return self._attempt(step, tool, given | step.arguments, objection, advice)
 
-    def _bound(self, step: Step) -> tuple[Json, list[Token]]:
-        """The request's values are matched against all the steps at once, so that none goes to the wrong one."""
-        tools = [each.tool for each in self.steps if each.tool]
-        known = f"{INVOKING} go ahead it skill {' '.join(self._words_of_skill(step))}"
-        ordered = sorted(self.steps, key=lambda each: not each.handed)  # so that a real parameter's type wins
-        unset = {parameter.name: parameter for each in ordered for parameter in each.unset}
-        return bind(self.said, list(unset.values()), tools, known, step.skill)
+    def _objection(self, step: Step, tool: Tool, given: Json, earlier: list[Step]) -> str:
+        """What else may stand against a change."""
+        if not self.request.asks_for(step, tool):
+            return N_("the request does not ask for it")
+        if (error := next(filter(ERROR.match, self.results), "")) and "`error`" not in step.text:
+            return N_("an earlier result is {result}").format(result=gist(error))
+        passed = {parameter.name for each in earlier for parameter in each.unset if parameter.type != "string"}
+        for name in passed.intersection(given).intersection(each.name for each in step.unset):
+            if (result := field_in(self.results, name)) and are_equal(result, dump(given[name])) is False:
+                return N_("an earlier step turned {name} into {value}").format(name=name, value=shorten(result))
+        return ""
 
-    def _words_of_skill(self, step: Step) -> list[str]:
-        purpose = re.sub(r" (?:if|unless) [^.]*", "", self.talk.catalog.get(step.skill, ""))  # a condition is no task
-        return list(spellings(f"{purpose} {step.skill}").values())
-
-    def _doubts(self, step: Step, tool: Tool, given: Json, unknown: list[Token]) -> list[Token]:
-        """The words of the request that stand against a step."""
-        if step.needs_no_request:
-            return []
-        in_steps = " ".join(each.text for each in self.steps)
-        strays = [token for token in unknown if token.may_be_a_value and token.text not in in_steps]
-        if step.is_harmless:
-            return self._meant_for(step, given, strays, set(self.said) - set(unknown))
-        if self._expects(tool):  # then only a limit, or a value that the steps do not have, stands against it
-            strays = [token for token in strays if token.kind == "file" or tool.parameters]
-            return [token for token in unknown if token.word in LIMITS or token in strays]
-        return unknown
-
-    def _meant_for(self, step: Step, given: Json, strays: list[Token], understood: set[Token]) -> list[Token]:
-        """The values that may be rivals to one that was taken, or settings that would be left at their defaults."""
-        taken = {token.kind for token in understood if not token.word}
-        has_default = not (step.arguments or all(each.is_required or each.name in given for each in step.unset))
-        names = {each.name for each in step.unset}
-        unnamed = {token for token in strays if not token.assigned and (has_default or token.kind in taken)}
-        return [token for token in strays if token.assigned in names or token in unnamed]
-
-    def _expects(self, tool: Tool) -> bool:
-        """Is its result compared, or does the request leave it to a person who signs off?"""
-        is_compared = self.comparison and tool.name in self.comparison.text
-        is_signed_off = SIGN_OFF.search(self.talk.request) and any(tool.has_verb(token.word) for token in self.said)
-        return bool(is_compared or is_signed_off)
-
-    def _may_take(self, step: Step, tool: Tool) -> bool:
-        """For a change, a clause must open with the tool's verb or the skill's, or call the skill by name."""
-        if step.is_harmless or step.needs_no_request or self._expects(tool):
-            return True
-        first = "".join(self._words_of_skill(step)[:1]) or "go"
-        verbs = [first, first.removesuffix("s")]
-        if "again" in self.talk.request or (step.skill and step.skill in self.talk.request):
-            verbs += INVOKING.split()
-        openings = [tokens(command.text)[0].word for command in self.commands]
-        tools = [each.tool for each in self.steps if each.tool and not each.tool.only_reads] if step.handed else [tool]
-        return any(word in verbs or any(each.has_verb(word) for each in tools) for word in openings if word)
+    def _setting_in_prose(self, step: Step, values: Json) -> str:
+        """Prose is not read, so a default must not overrule what it may say: "Always print on A2 paper."."""
+        prose = CATALOG_LINE.sub("", self.prose)
+        for each in self.steps:
+            prose = prose.replace(each.text, "") if each.tool else prose
+        left = [each.name for each in step.unset if not (each.is_required or each.name in values)]
+        name = next((name for name in left if re.search(rf"\b{re.escape(name)}\b", prose, re.I)), "")
+        return name and N_("my instructions speak of “{name}” in words that I cannot follow").format(name=name)
 
     def _attempt(self, step: Step, tool: Tool, given: Json, objection: str, advice: str) -> Reply:
         whole = {name: self.talk.request for name in tool.required if name == WHOLE_REQUEST or tool.is_helper}
@@ -172,10 +129,10 @@ class Job:
         if self.talk.consent is False:
             return Reply(f"I did not call {tool.name}, because you said no.", _("The user declined."))
         titles = {word for each in self.steps + self.commands if each.tool for word in each.tool.title}  # cancel_order
-        if veto := next((token for token in self.said if token.word in VETOES - titles), None):
+        if veto := next((token for token in self.request.said if token.word in VETOES - titles), None):
             message = N_("I did not call {tool}, because the request says “{word}”.")
             return decline(message.format(tool=tool.name, word=veto.text))
-        if objection:
+        if objection := objection or self._setting_in_prose(step, values):
             message = N_("I did not call {tool}, because {objection}. {advice}")
             return decline(message.format(tool=tool.name, objection=objection, advice=advice))
         if missing := [each for each in step.unset if each.is_required and each.name not in values]:

@@ -8,6 +8,7 @@ from lessonlib.messages.harness_text import ASKS_FOR_SUMMARY
 from lessonlib.messages.json_values import Json, as_dict
 from lessonlib.offline.model import answering, forcing
 from lessonlib.offline.model.answering import Reply as Reply
+from lessonlib.offline.model.commands import handover_in
 from lessonlib.offline.model.conversation import MAY_I, Conversation
 from lessonlib.offline.model.following import Job
 from lessonlib.offline.model.words import is_question
@@ -32,7 +33,8 @@ def respond(body: Json) -> Reply:
 def _decide(talk: Conversation) -> Reply:
     if ASKS_FOR_SUMMARY.match(talk.request.removeprefix("Please ")):
         return answering.summary(talk)
-    scores = [] if talk.request.lstrip("1. ").startswith("Call `") else score(talk.catalog, talk.request)
+    is_direct = talk.request.lstrip("1. ").startswith("Call `") or handover_in(talk.request, talk.ordinary_tools)
+    scores = [] if is_direct else score(talk.catalog, talk.request)
     chosen, held = [entry.name for entry in choose(scores)], [body.name for body in talk.bodies]
     loaded = [value for call in talk.loads for value in call.arguments.values()]
     if (wanted := [name for name in chosen if name not in held + loaded]) and talk.loader:
@@ -53,6 +55,8 @@ def _answer(talk: Conversation, job: Job, scores: str) -> Reply:
     question = " ".join(command.text for command in job.commands if is_question(command.text))
     unclear = [step for step in job.steps + [each for each in job.commands if each.calls] if step.unknown]
     passed_over = answering.cannot_follow(unclear[0]) if unclear else Reply()
+    if talk.results and unclear and unclear == job.steps[-1:] and not (unclear[0].tool or "`" in unclear[0].text):
+        passed_over = answering.pass_over(unclear[0])
     if reply := answering.from_sight(talk, question):
         text = f"{reply.text} {passed_over.text}" if talk.results else reply.text
         return Reply(text, reason=join_sentences(reply.reason, job.skipped, passed_over.reason))

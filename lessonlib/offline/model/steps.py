@@ -9,6 +9,7 @@ from lessonlib.offline.model.tools import Parameter, Tool, name_words
 from lessonlib.offline.model.values import FILES, bind, fields_for
 from lessonlib.offline.model.words import (
     ASKING,
+    BACKTICKED,
     FILLER,
     LIMITS,
     PREPOSITIONS,
@@ -41,6 +42,11 @@ class Step:
     calls: str = ""  # the name after "Call"
     skill: str = ""
     remarks: list[Token] = field(default_factory=list)  # its words that are not the tools' own
+    handed: list[Parameter] = field(default_factory=list)  # named for a helper, in place of the whole request
+
+    @property
+    def is_comparison(self) -> bool:
+        return self.text.startswith("Compare")
 
     @property
     def is_harmless(self) -> bool:
@@ -51,14 +57,6 @@ class Step:
     def needs_no_request(self) -> bool:
         """It has all its values, and is harmless or a standing order."""
         return not self.unset and (self.is_harmless or bool(self.calls and not self.skill))
-
-    @property
-    def handed(self) -> list[Parameter]:
-        """The values that a helper's step names. They make up its task, in place of the whole request."""
-        if not (self.calls and self.tool and self.tool.is_helper) or self.arguments:
-            return []
-        names = re.findall(rf"{ASKS_FOR} `(?!task`)(\w+)`", self.text)
-        return [Parameter(name, {"type": "string"}, True) for name in names]
 
     @property
     def unset(self) -> list[Parameter]:
@@ -123,10 +121,14 @@ def _by_name(clause: str, tools: list[Tool]) -> Step | None:
         return None
     if not (tool := named.get(call["tool"])):
         return Step(clause, tokens(call["tool"]), calls=call["tool"])
+    listed = BACKTICKED.findall(call["rest"].partition(" with ")[2]) if tool.is_helper else []
+    handed = [name for name in listed if name.isidentifier() and name not in [*named, *tool.required]]
     # In backticks, the name of a parameter or a tool is no value. Nor is "the `field`".
-    names = "|".join(map(re.escape, [*named, *(each.name for each in tool.parameters)]))
+    names = "|".join(map(re.escape, [*named, *handed, *(each.name for each in tool.parameters)]))
     rest = re.sub(rf"(?<!=)`({names})`(?! ?=)|\b(?:the|its) `(\w+)`(?! ?=)", r"\1\2", call["rest"])
-    return replace(_with_values(tool, clause, tokens(f"call {rest}"), " ".join(tool.required)), calls=tool.name)
+    step = _with_values(tool, clause, tokens(f"call {rest}"), " ".join(tool.required))
+    texts = [] if step.arguments else [Parameter(name, {"type": "string"}, True) for name in handed]
+    return replace(step, calls=tool.name, handed=texts)
 
 
 def _by_verb(clause: str, tools: list[Tool]) -> Step | None:
@@ -137,7 +139,10 @@ def _by_verb(clause: str, tools: list[Tool]) -> Step | None:
         return None
     misfits = {tool: (len(step.unknown), -len(tool.nouns & terms(clause))) for tool, step in steps.items()}
     least = min(misfits.values())
-    best, *equals = [step for tool, step in steps.items() if misfits[tool] == least]
+    chosen, *equals = [tool for tool in steps if misfits[tool] == least]
+    best = steps[chosen]
+    if not chosen.only_reads and len(chosen.title) > 1 and said[1].word in PREPOSITIONS - set(chosen.title):
+        best.unknown.append(said[1])  # "Delete in a.txt" does not say what
     if is_question(clause) and not all(token.may_be_a_value for token in best.unknown):
         return None
     if equals and said[0].word != "search":  # any search will do
@@ -149,8 +154,8 @@ def _is_called_for(tool: Tool, clause: str, said: list[Token]) -> bool:
     verb, *rest = [token.word for token in said]
     if tool.only_reads:
         return tool.has_verb(verb) or (verb in READING | ASKING and bool(tool.nouns & terms(clause)))
-    has_object = not FILLER.issuperset(rest) and rest[0] not in PREPOSITIONS - set(tool.title)  # not "delete from …"
-    return tool.has_verb(verb) and (has_object or len(tool.title) == 1) and PARTICLES & set(tool.title) <= set(rest)
+    has_object = not FILLER.issuperset(rest) or len(tool.title) == 1
+    return tool.has_verb(verb) and has_object and PARTICLES & set(tool.title) <= set(rest)
 
 
 def _with_values(tool: Tool, clause: str, said: list[Token], known: str = "") -> Step:

@@ -2,29 +2,33 @@
 
 import json
 import re
+from decimal import Decimal
 from itertools import zip_longest
 
 from lessonlib.messages.json_values import Json
 from lessonlib.offline.model.tools import WHOLE_REQUEST, Parameter, Tool
-from lessonlib.offline.model.words import FILLER, LIMITS, Token, listed
+from lessonlib.offline.model.words import FILLER, KINDS, LIMITS, Token, listed
 from lessonlib.skills.matching import STOP, terms
 
 BLANK = re.compile(r'[<…]|\{(?!")')  # how a value opens that was left to be filled in
 # Parameters that hold what a tool acts on. Any other needs its name beside its value.
 FILES = listed("path file filename file_path file_name")
 OBJECTS = listed("title name query text content body message item product")
+BOOLEANS = listed("true false")
 BOUND = re.compile(r"\b(than|before|after|over|under|above|below|least|most)\b")
 
 
 def _takers(token: Token, parameters: list[Parameter], is_object: bool) -> list[Parameter]:
     """The parameters that a token could be meant for."""
-    is_blank = BLANK.match(token.text) or (not token.is_quoted and token.text == token.assigned.upper())  # n=N
+    is_blank = BLANK.match(token.text) or (
+        not token.is_quoted and token.text in (token.assigned.upper(), "None", "null")
+    )
     is_cut = token.text.endswith("\\")  # at a quote that was escaped
     fitting = [each for each in parameters if each.read(token.text) is not None and not (is_blank or is_cut)]
     if token.assigned or any(_is_labelled(token, each) for each in parameters):
         return [each for each in fitting if _is_labelled(token, each)]
     if token.kind == "file" and (files := [each for each in fitting if each.name in FILES]):
-        return [] if token.follows("from") else files
+        return [] if token.follows("from", "file in", "files in") else files
     if token.follows("in"):
         return [each for each in fitting if each.options]
     if not token.is_quoted or token.unit not in ("", "again"):
@@ -100,7 +104,7 @@ def _is_in(token: Token, own_words: str) -> bool:
 def field_in(results: list[str], name: str) -> str | None:
     """A field of the results, in JSON or as "name: value". Two values, or a nested one, are none."""
     in_json = rf'"{re.escape(name)}": *("(?:[^"\\\n]|\\["\\/bfnrt]|\\u[0-9a-f]{{4}})*"|[\w.+-]+)'
-    in_line = rf"(?:^|“| / ){re.escape(name)}: *([^\n“”…]+?)(?=$|”| / )"  # a helper's report joins lines with slashes
+    in_line = rf"(?:^|“| / ){re.escape(name)}: *([^\n“”…]+?)(?=$(?!\n[ \t])|”| / )"  # a report joins lines with /
     values: set[str | None] = set()
     for result in results:
         for literal, plain in set(re.findall(f"{in_json}|{in_line}", result, re.M)):
@@ -109,6 +113,18 @@ def field_in(results: list[str], name: str) -> str | None:
             is_nested = before.count("{") - before.count("}") > 1  # then it is about something else
             values.add(None if is_nested or literal == "null" else str(value))
     return values.pop() if len(values) == 1 else None
+
+
+def are_equal(found: str, expected: str) -> bool | None:
+    """None if they are written too differently to tell, as "0 days" and 0 are, or "yes" and true."""
+    found, expected = found.lower(), expected.lower()
+    are_numbers = [bool(re.fullmatch(KINDS["number"], text)) for text in (found, expected)]
+    if all(are_numbers):
+        return Decimal(found) == Decimal(expected)
+    if found == expected:
+        return True
+    is_part = expected in re.findall(r"\w+", found)
+    return None if any(are_numbers) or is_part or (found in BOOLEANS) != (expected in BOOLEANS) else False
 
 
 def fields_for(parameters: list[Parameter], results: list[str]) -> Json:

@@ -196,7 +196,8 @@ Translate the French text "thé"|Translate the text "thé" from French|Export th
 Move the meeting on 2027-03-14|Call `renew_loan` with `3`|Call `renew_loan` for "Sam"|Call `read_file` with `3` lines
 Archive "milk" from the note|Archive the title "milk" in my note|Look up "whale" in the book|Delete a.txt from the file
 Schedule a call with "Sam"|Schedule the call on "Monday"|Renew "Dune" for an A|What is Node.js?
-Purge the logs for 7 days|Purge 7 days of logs|Renew "Dune" 3 weeks from now|Refund the order "Ann" with amount_cents=4
+Purge the logs for 7 days|Purge 7 days of logs|Delete the files in list.txt|Renew title=None
+Renew "Dune" 3 weeks from now|Refund the order "Ann" with amount_cents=4
 Translate the text "thé" from the target language "French"|Renew title="The \\"It\\" Girl"
 """
 
@@ -283,7 +284,7 @@ def test_any_text_gets_a_reason_and_no_value_is_made_up(system, request):
         ('Go ahead with the loan of "Dune"', [LOOKS]),
         ('Start a library loan of "Dune"', [LOOKS]),
         ('Renew my loan of "Dune" for three weeks', [LOOKS]),
-        ('Renew my loan of "Dune" for 3 days', [LOOKS]),
+        ('Renew my loan of "Dune" for 3 days', []),
         ('Look up the library loan of "Dune" again', [LOOKS]),
         ('Return my loan of "Dune" if a person signs off', [LOOKS]),
     ],
@@ -380,12 +381,15 @@ BOTH = " with the `title` and the `branch`"
     [
         (BOTH, 'Use renew-loan with title="Dune", branch="Leeds" and weeks=3', 2, "Dune for 3 + 1 = 4"),
         (BOTH, """Renew title='The "It" Girl' with branch=Leeds""", 2, 'The "It" Girl for'),
+        (" with the `title`, `branch` and `weeks`", 'Renew title="Dune", branch="Leeds", weeks=3', 1, "“weeks=3”"),
+        (" with `title`, `branch`", 'Renew title="Dune", branch="Leeds"', 2, "Dune for 2"),
+        (BOTH, 'Ask the helper: Reserve a copy of the loan title="Dune"', 1, "delegate returned"),
         (BOTH, 'Renew title="Dune"', 0, 'title="Dune" and branch="…" and weeks=<number>.'),
         (BOTH, 'Renew title="Dune", branch="Leeds", week=3', 0, "cannot account for “week=3”"),
         (BOTH, 'Drop the loan with title="Dune", branch="Leeds"', 0, "cannot account for “Drop”"),
         (BOTH, 'The loan with title="Dune", branch="Leeds"', 0, "the request does not ask for it"),
-        (" with the `title`", 'Renew title="Dune"', 1, "that it needs: Call `delegate` with the `branch`."),
-        ("", 'Use renew-loan with title="Dune", branch="Leeds"', 1, "that it needs: Call `delegate` with the `title`."),
+        (" with the `title`", 'Renew title="Dune"', 1, "as in: Call `delegate` with the `branch`."),
+        ("", 'Use renew-loan with title="Dune", branch="Leeds"', 1, "as in: Call `delegate` with the `title`."),
     ],
 )
 def test_a_helper_is_handed_the_values_that_its_step_names(tmp_path, rest, wording, tools_called, said):
@@ -411,6 +415,13 @@ def test_a_helper_that_stops_halfway_ends_the_steps():
     steps = "1. Call `delegate`.\n2. Call `run_main`."
     finished = Agent(connect(), tools=[helper, TOOLS[-1]], system=steps).run("Go ahead.")
     assert len(finished.calls) == 1 and "The helper did not finish" in finished.answer
+
+
+@pytest.mark.parametrize(("last", "goes_on"), [("Report the names.", True), ("If so, call `delete_file`.", False)])
+def test_a_helpers_last_step_holds_nothing_up_if_it_names_no_tool(last, goes_on):
+    helper = Subagent([list_members, delete_file], system=f"1. Call `list_members`.\n2. {last}")
+    finished = Agent(connect(), tools=[helper, TOOLS[-1]], system="1. Call `delegate`.\n2. Call `run_main`.").run("Go.")
+    assert ("run_main()" in made(finished)) == goes_on and last in finished.answer
 
 
 def test_a_value_in_a_step_is_no_rule(library):
@@ -489,11 +500,71 @@ def test_a_field_replaces_a_default_only_if_the_step_asks_for_it(step, last):
 )
 def test_a_change_takes_a_field_only_if_the_step_asks_for_it(name, parameter, rest, takes):
     tools = tool("get_record"), tool(name, "", parameter)
-    history = [assistant(call("a", "get_record")), user(result("a", f"{parameter}: 500"))]
-    steps = f"1. Call `get_record`.\n2. Call `{name}`{rest}."
-    given_back = reply("Go ahead.", *tools, system=steps, history=history)
+    given_back = after(f"{parameter}: 500", f"Call `{name}`{rest}.", *tools)
     assert given_back.calls == [(name, {parameter: "500"})] * takes
     assert takes or f"the step must say “with the `{parameter}`”" in given_back.text
+
+
+def after(found, steps, *tools, request="Go ahead."):
+    """The reply once the first step, `get_record`, has returned that result."""
+    history = [assistant(call("a", "get_record")), user(result("a", found))]
+    return reply(request, *tools, system=f"1. Call `get_record`.\n2. {steps}", history=history)
+
+
+@pytest.mark.parametrize(
+    ("found", "expected", "differs"),
+    [
+        *[(found, "0", None) for found in ("$0.00", "0 days", "none")],
+        ("spam (0.98)", "spam", None),
+        ("yes", "true", None),
+        ("0.0", "0", False),
+        ("True", "true", False),
+        ("12", "0", True),
+        ("unpaid", "paid", True),
+        ("false", "true", True),
+    ],
+)
+def test_a_condition_is_settled_only_between_values_of_one_kind(found, expected, differs):
+    step = f"If `state` is not `{expected}`, call `ring_bell`."
+    given_back = after(f"state: {found}", step, tool("get_record"), tool("ring_bell"))
+    assert bool(given_back.calls) == bool(differs) and ("I cannot tell" in given_back.text) == (differs is None)
+
+
+@pytest.mark.parametrize(
+    ("found", "goes_on"), [('{"error": "not found"}', False), ("Error: no such van", False), ('{"error": null}', True)]
+)
+def test_no_change_follows_a_result_that_calls_itself_an_error(found, goes_on):
+    assert bool(after(found, "Call `ring_bell`.", tool("get_record"), tool("ring_bell")).calls) == goes_on
+
+
+def test_a_field_that_runs_over_two_lines_is_not_cut():
+    step, tools = "Call `ship` with the `address`.", (tool("get_record"), tool("ship", "", "address"))
+    assert after("address: 4 Mill Lane\nbottles: 6", step, *tools).calls == [("ship", {"address": "4 Mill Lane"})]
+    assert not after("address: 4 Mill Lane\n  Leeds\nbottles: 6", step, *tools).calls
+
+
+@pytest.mark.parametrize(("rate", "paid"), [(1, [200]), (0.5, [])])
+def test_a_number_that_a_step_has_changed_is_in_doubt(rate, paid):
+    def convert(amount: float):
+        return {"amount": amount * rate}
+
+    def pay(amount: float): ...
+
+    agent = Agent(connect(), tools=[convert, pay], system="1. Call `convert`.\n2. Call `pay` with the `amount`.")
+    assert [each.input["amount"] for each in agent.run("Pay amount=200").calls[1:]] == paid
+
+
+@pytest.mark.parametrize("steps", [STEPS, "Renew it with `renew_loan`."])
+def test_a_default_does_not_overrule_prose_about_it(library, steps):
+    body = f"Loans are always renewed for four weeks.\n\n{steps}"
+    assert "speak of “weeks”" in library('Renew the loan of "Dune"', body).answer
+    assert made(library('Renew the loan of "Dune" for 4 weeks', body))[-1] == 'renew_loan(title="Dune", weeks=4)'
+
+
+def test_a_request_for_a_change_asks_for_the_steps_before_it_and_not_those_after():
+    system = "1. Call `open_door`.\n2. Call `archive_note`."
+    assert len(made(run('Archive title="Tea" with name="Den"', system=system))) == 2
+    assert len(made(run('Open name="Den" with title="Tea"', system=system))) == 1
 
 
 @pytest.mark.parametrize(("first", "goes_on"), [("ok", True), ("failed", False)])

@@ -41,7 +41,7 @@ def test_the_forms_of_step_and_command(example):
     assert calls(example, shown('Renew "Dune"')) == [RENEWS]
     weeks = ['renew_loan(title="Dune", weeks=3)']
     assert calls(example, f"""Renew the loan with {shown('the title "Dune"')} for {shown("3 weeks")}""") == weeks
-    asks = ["Call `get_loan`.", shown("Call `renew_loan` with the `weeks`.")]
+    asks = ["Call `get_loan`.", shown("Call `renew_loan` with the `title` and `weeks`.")]
     agent = Agent(
         connect(), system="\n".join(asks), tools=[Tool(lambda: "weeks: 5", "get_loan"), example["renew_loan"]]
     )
