@@ -7,24 +7,23 @@ from lessonlib.messages.json_values import Json, dump
 from lessonlib.offline.model.steps import Step
 
 FIELD_ADVICE = N_("To use the earlier result, the step must say “with the `{name}`”, and have no remark. {advice}")
-HELPER_ADVICE = N_(
-    "A helper's step must name each value that it needs, as in: Call `{tool}` with the `{name}`. {advice}"
-)
+HELPER_ADVICE = N_("If the helper needs {name}, list all that it needs: Call `{tool}` with the `{name}`. {advice}")
 
 
 def spelt(value: object) -> str:
-    """As it must stand after "name=" to be read back."""
+    """As it must stand after "name=" to be read back. One that no quotes could hold becomes a blank."""
     text = value if isinstance(value, str) else dump(value)
     if isinstance(value, int | float):
         return text
-    return f"`{text}`" if '"' in text else f'"{text}"'
+    return next((f"{quote}{text}{quote}" for quote in '"`' if quote not in text and "\n" not in text), '"…"')
 
 
-def assignments(values: dict[str, str]) -> str:
-    return " and ".join(f"{name}={value}" for name, value in values.items())
+def request_with(values: dict[str, str], skill: str = "") -> str:
+    assignments = " and ".join(f"{name}={value}" for name, value in values.items())
+    return (f"Use {skill}" if skill else "Go ahead") + (f" with {assignments}" if values else "")
 
 
-def advice_for(step: Step, steps: list[Step], given: Json, results: list[str], strays: list[str]) -> str:
+def advice_for(step: Step, steps: list[Step], given: Json, results: list[str]) -> str:
     """It has a blank for each open parameter, so that it never drops a value that was not understood."""
     earlier = steps[: steps.index(step)] if step in steps else steps
     values = {name: spelt(value) for name, value in (step.fields(results) | given).items()}
@@ -33,20 +32,23 @@ def advice_for(step: Step, steps: list[Step], given: Json, results: list[str], s
         filled = each.fields(results)
         unfilled = [one for one in each.unset if not (one.name in filled or (is_ahead and each.asks_for(one)))]
         values |= {one.name: one.blank for one in unfilled if one.name not in values}
-    wording = (f"Use {step.skill}" if step.skill else "Go ahead") + (f" with {assignments(values)}" if values else "")
-    advice = N_("To have me take this step now, write: {wording}.").format(wording=wording)
+    wording = request_with(values, step.skill)
     if any(each.tool and not each.is_harmless for each in earlier):
-        advice = N_("To have me take all the steps again, write: {wording}.").format(wording=wording)
+        return N_("To have me take all the steps again, write: {wording}.").format(wording=wording)
+    return N_("To have me take this step now, write: {wording}.").format(wording=wording)
+
+
+def with_helpers_needs(advice: str, steps: list[Step], names: list[str]) -> str:
+    """Adds how to hand a helper the first of these values, if there is a helper."""
     helper = next((each.calls for each in steps if each.tool and each.tool.is_helper), "")
-    if helper and (stray := next(filter(None, strays), "")):
-        return HELPER_ADVICE.format(tool=helper, name=stray, advice=advice)
-    return advice
+    return HELPER_ADVICE.format(tool=helper, name=names[0], advice=advice) if helper and names else advice
 
 
 def advice_after_helper(step: Step, steps: list[Step], given: Json, results: list[str]) -> str:
-    """The request is at fault only if it gave no value that a step has a place for. Otherwise the helper's step is."""
-    lacking = re.findall(r"no sure value for “(\w+)", results[-1])
+    """The request is at fault only if it left out a value that a step has a place for. Otherwise the step is."""
     not_given = {parameter.name for each in steps for parameter in each.unset}.difference(given)
-    strays = [name for name in lacking if name not in not_given]
-    is_bare = not any(each.handed for each in steps)
-    return advice_for(step, steps, given, results, strays if lacking or not is_bare else list(given))
+    lacking = re.findall(r"no sure value for “(\w+)", results[-1])
+    if not (lacking or any(each.handed for each in steps)):  # the whole request may have held too much for it
+        lacking = list(given)
+    advice = advice_for(step, steps, given, results)
+    return with_helpers_needs(advice, steps, [name for name in lacking if name not in not_given])

@@ -53,6 +53,9 @@ class Conversation:
         self.standing = [SUMMARY_TAG.sub("", SKILL_TAG.sub("", text)) for text in texts]
         self.catalog = _catalog([*self.standing, self.loader.description if self.loader else ""])
 
+    def without_catalog(self, text: str) -> str:
+        return CATALOG_LINE.sub(lambda line: "" if line[1] in self.catalog else line[0], text)
+
     def _read_turns(self) -> None:
         last, was_asked = "reply", False
         for position, (block, call) in enumerate(with_calls(self.blocks)):

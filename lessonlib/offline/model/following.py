@@ -5,15 +5,15 @@ from dataclasses import replace
 
 from lessonlib.i18n import N_, _
 from lessonlib.messages.json_values import Json, dump, shorten
-from lessonlib.offline.model.advising import FIELD_ADVICE, advice_after_helper, advice_for, assignments, spelt
+from lessonlib.offline.model import advising
 from lessonlib.offline.model.answering import Reply, cannot_follow, decline, gist, shown
-from lessonlib.offline.model.conversation import CATALOG_LINE, MAY_I, Conversation
-from lessonlib.offline.model.obeying import rule_about
+from lessonlib.offline.model.conversation import MAY_I, Conversation
+from lessonlib.offline.model.obeying import opens_with_rule, rule_about
 from lessonlib.offline.model.request import Request
 from lessonlib.offline.model.steps import CALL, Step, steps_in
 from lessonlib.offline.model.tools import WHOLE_REQUEST, Tool
 from lessonlib.offline.model.values import are_equal, field_in, fields_for
-from lessonlib.offline.model.words import VETOES, Token
+from lessonlib.offline.model.words import QUOTED, VETOES, Token, split
 
 HELPER_STOPPED = re.compile(r"\b(I (stopped|did (not|nothing)|cannot follow)|May I call)\b")
 ERROR = re.compile(r'\W*error"?: *(?!null|none|false|0\b|"")\S', re.I)  # a result that is not marked as one
@@ -44,7 +44,7 @@ class Job:
             if not (tool := step.tool):
                 continue
             if follows_helper and HELPER_STOPPED.search(self.results[-1]) and not self.comparison:
-                advice = advice_after_helper(step, self.steps, self.request.values_for(step)[0], self.results)
+                advice = advising.advice_after_helper(step, self.steps, self.request.values_for(step)[0], self.results)
                 return decline(N_("The helper did not finish. {advice}").format(advice=advice))
             if (branch := CALL.match(step.text)) and (name := branch["field"]):
                 if (value := field_in(self.results, name)) is None:
@@ -92,7 +92,10 @@ class Job:
         given, unknown = self.request.values_for(step)
         doubts = self.request.doubts(step, tool, unknown)
         objection = _unaccounted(doubts) or ("" if step.is_harmless else self._objection(step, tool, given, earlier))
-        advice = advice_for(step, self.steps, given, self.results, [token.assigned for token in doubts])
+        places = {name for each in self.steps for name in [*each.arguments, *(one.name for one in each.unset)]}
+        strays = [token.assigned for token in doubts if token.assigned and token.assigned not in places]
+        advice = advising.advice_for(step, self.steps, given, self.results)
+        advice = advising.with_helpers_needs(advice, self.steps, strays)
         return self._attempt(step, tool, given | step.arguments, objection, advice)
 
     def _objection(self, step: Step, tool: Tool, given: Json, earlier: list[Step]) -> str:
@@ -109,7 +112,7 @@ class Job:
 
     def _setting_in_prose(self, step: Step, values: Json) -> str:
         """Prose is not read, so a default must not overrule what it may say: "Always print on A2 paper."."""
-        prose = CATALOG_LINE.sub("", self.prose)
+        prose = self.talk.without_catalog(self.prose)
         for each in self.steps:
             prose = prose.replace(each.text, "") if each.tool else prose
         left = [each.name for each in step.unset if not (each.is_required or each.name in values)]
@@ -119,8 +122,10 @@ class Job:
     def _attempt(self, step: Step, tool: Tool, given: Json, objection: str, advice: str) -> Reply:
         whole = {name: self.talk.request for name in tool.required if name == WHOLE_REQUEST or tool.is_helper}
         values = step.fields(self.results) | whole | given
-        if handed := [each.name for each in step.handed]:
-            values["task"] = f"Go ahead with {assignments({name: spelt(values.get(name)) for name in handed})}."
+        if step.handed:
+            handed = {each.name: advising.spelt(values.get(each.name)) for each in step.handed}
+            rules = filter(opens_with_rule, split(self.talk.request, QUOTED))
+            values["task"] = " ".join([f"{advising.request_with(handed)}.", *rules])
         arguments = {each.name: values[each.name] for each in tool.parameters if each.name in values}
         kind, rule = rule_about(self.talk, tool, arguments)
         held = _("Held by {rule}").format(rule=rule)
@@ -137,7 +142,7 @@ class Job:
             return decline(message.format(tool=tool.name, objection=objection, advice=advice))
         if missing := [each for each in step.unset if each.is_required and each.name not in values]:
             if fields_for(missing[:1], self.results):
-                advice = FIELD_ADVICE.format(name=missing[0].name, advice=advice)
+                advice = advising.FIELD_ADVICE.format(name=missing[0].name, advice=advice)
             message = N_("I stopped: I found no sure value for “{name}” of {tool}. {advice}")
             return decline(message.format(name=missing[0].name, tool=tool.name, advice=advice))
         if kind == "ask" and not self.talk.consent and "approval" not in tool.description:

@@ -4,7 +4,7 @@ import re
 
 from lessonlib.messages.harness_text import users_words
 from lessonlib.messages.json_values import Json, shorten
-from lessonlib.offline.model.conversation import CATALOG_LINE, TAG, Conversation
+from lessonlib.offline.model.conversation import TAG, Conversation
 from lessonlib.offline.model.tools import Tool
 from lessonlib.offline.model.words import BACKTICKED, QUOTED, WORD, split
 from lessonlib.skills.matching import FILE, stem, terms
@@ -41,7 +41,7 @@ def rule_about(talk: Conversation, tool: Tool, arguments: Json) -> tuple[str, st
     """The kind and the text of the rule that holds. A later sentence outranks an earlier one, whoever wrote it."""
     kind, rule, files = "", "", FILE.findall(str(arguments))
     for block in talk.heard:
-        text = TAG.sub("", CATALOG_LINE.sub(lambda line: "" if line[1] in talk.catalog else line[0], block.text))
+        text = TAG.sub("", talk.without_catalog(block.text))
         data = QUOTED if users_words(block) else STEPS_DATA
         for sentence in split(text, data):
             found = kind_of_rule(data.sub(lambda quote: "…" if " " in quote[0] else quote[0], sentence), tool)

@@ -384,12 +384,13 @@ BOTH = " with the `title` and the `branch`"
         (" with the `title`, `branch` and `weeks`", 'Renew title="Dune", branch="Leeds", weeks=3', 1, "“weeks=3”"),
         (" with `title`, `branch`", 'Renew title="Dune", branch="Leeds"', 2, "Dune for 2"),
         (BOTH, 'Ask the helper: Reserve a copy of the loan title="Dune"', 1, "delegate returned"),
+        (BOTH, 'Renew title="Dune", branch="Leeds", weeks=two', 0, "“weeks=two”. To have me"),
         (BOTH, 'Renew title="Dune"', 0, 'title="Dune" and branch="…" and weeks=<number>.'),
         (BOTH, 'Renew title="Dune", branch="Leeds", week=3', 0, "cannot account for “week=3”"),
         (BOTH, 'Drop the loan with title="Dune", branch="Leeds"', 0, "cannot account for “Drop”"),
         (BOTH, 'The loan with title="Dune", branch="Leeds"', 0, "the request does not ask for it"),
-        (" with the `title`", 'Renew title="Dune"', 1, "as in: Call `delegate` with the `branch`."),
-        ("", 'Use renew-loan with title="Dune", branch="Leeds"', 1, "as in: Call `delegate` with the `title`."),
+        (" with the `title`", 'Renew title="Dune"', 1, "it needs: Call `delegate` with the `branch`."),
+        ("", 'Use renew-loan with title="Dune", branch="Leeds"', 1, "it needs: Call `delegate` with the `title`."),
     ],
 )
 def test_a_helper_is_handed_the_values_that_its_step_names(tmp_path, rest, wording, tools_called, said):
@@ -408,6 +409,19 @@ def test_a_helper_can_be_handed_an_earlier_results_field():
     steps = "1. Call `get_order`.\n2. Call `delegate` with the `amount_cents`."
     finished = Agent(connect(), tools=[get_order, Subagent([])], system=steps).run("Go ahead with order A-1.")
     assert finished.calls[-1].input == {"task": 'Go ahead with amount_cents="950".'}
+
+
+@pytest.mark.parametrize(
+    ("found", "wording", "task"),
+    [
+        ("note: Tea", "Go ahead. Never delete.", 'Go ahead with note="Tea". Never delete.'),
+        ('note: "a" b` and path=`c', "Go ahead.", 'Go ahead with note="…".'),
+    ],
+)
+def test_a_helpers_task_keeps_the_requests_rules_and_no_value_spills_over(found, wording, task):
+    tools = tool("get_record"), tool("delegate", "", "task"), tool("delete_file", "", "path")
+    given_back = after(found, "Call `delegate` with the `note`.", *tools, request=wording)
+    assert given_back.calls == [("delegate", {"task": task})]
 
 
 def test_a_helper_that_stops_halfway_ends_the_steps():
@@ -554,9 +568,8 @@ def test_a_number_that_a_step_has_changed_is_in_doubt(rate, paid):
     assert [each.input["amount"] for each in agent.run("Pay amount=200").calls[1:]] == paid
 
 
-@pytest.mark.parametrize("steps", [STEPS, "Renew it with `renew_loan`."])
-def test_a_default_does_not_overrule_prose_about_it(library, steps):
-    body = f"Loans are always renewed for four weeks.\n\n{steps}"
+@pytest.mark.parametrize("body", [f"- weeks: four\n\n{STEPS}", "Loans are always renewed for four weeks."])
+def test_a_default_does_not_overrule_prose_about_it(library, body):
     assert "speak of “weeks”" in library('Renew the loan of "Dune"', body).answer
     assert made(library('Renew the loan of "Dune" for 4 weeks', body))[-1] == 'renew_loan(title="Dune", weeks=4)'
 
