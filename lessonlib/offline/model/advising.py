@@ -23,15 +23,16 @@ def request_with(values: dict[str, str], skill: str = "") -> str:
     return (f"Use {skill}" if skill else "Go ahead") + (f" with {assignments}" if values else "")
 
 
-def advice_for(step: Step, steps: list[Step], given: Json, results: list[str]) -> str:
-    """It has a blank for each open parameter, so that it never drops a value that was not understood."""
+def advice_for(step: Step, steps: list[Step], given: Json, results: list[str], has_doubts: bool = False) -> str:
+    """It has a blank for each open parameter. A word in doubt may alter a number or a field, so these get one too."""
     earlier = steps[: steps.index(step)] if step in steps else steps
-    values = {name: spelt(value) for name, value in (step.fields(results) | given).items()}
+    values = {name: spelt(value) for name, value in given.items() if isinstance(value, str) or not has_doubts}
     for each in steps:
         is_ahead = each is not step and each not in earlier  # then the result that it asks for is still to come
-        filled = each.fields(results)
-        unfilled = [one for one in each.unset if not (one.name in filled or (is_ahead and each.asks_for(one)))]
-        values |= {one.name: one.blank for one in unfilled if one.name not in values}
+        filled = {} if has_doubts and each is step else each.fields(results)
+        for one in each.unset:
+            if one.name in given or not (one.name in filled or (is_ahead and each.asks_for(one))):
+                values.setdefault(one.name, one.blank)
     wording = request_with(values, step.skill)
     if any(each.tool and not each.is_harmless for each in earlier):
         return N_("To have me take all the steps again, write: {wording}.").format(wording=wording)

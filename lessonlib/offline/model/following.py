@@ -48,7 +48,7 @@ class Job:
                 return decline(N_("The helper did not finish. {advice}").format(advice=advice))
             if (branch := CALL.match(step.text)) and (name := branch["field"]):
                 if (value := field_in(self.results, name)) is None:
-                    cause = N_("The earlier results have no field named {field}, or more than one.")
+                    cause = N_("The earlier results give {field} no value, or more than one.")
                     return cannot_follow(step, cause.format(field=name))
                 if (is_equal := are_equal(value, branch["value"])) is None:
                     cause = N_("I cannot tell, because {field} is {value}.")
@@ -90,11 +90,11 @@ class Job:
         if fields := [Token(name) for name in unquoted if name.isidentifier() and field_in(self.results, name)]:
             return cannot_follow(replace(step, unknown=fields))  # to=`email` may mean that word, or that field
         given, unknown = self.request.values_for(step)
-        doubts = self.request.doubts(step, tool, unknown)
+        doubts = self.request.doubts(step, tool, given, unknown)
         objection = _unaccounted(doubts) or ("" if step.is_harmless else self._objection(step, tool, given, earlier))
         places = {name for each in self.steps for name in [*each.arguments, *(one.name for one in each.unset)]}
         strays = [token.assigned for token in doubts if token.assigned and token.assigned not in places]
-        advice = advising.advice_for(step, self.steps, given, self.results)
+        advice = advising.advice_for(step, self.steps, given, self.results, bool(doubts))
         advice = advising.with_helpers_needs(advice, self.steps, strays)
         return self._attempt(step, tool, given | step.arguments, objection, advice)
 

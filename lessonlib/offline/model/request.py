@@ -9,7 +9,7 @@ from lessonlib.offline.model.steps import Step
 from lessonlib.offline.model.tools import Tool
 from lessonlib.offline.model.values import bind
 from lessonlib.offline.model.words import LIMITS, Token, tokens
-from lessonlib.skills.matching import spellings
+from lessonlib.skills.matching import spellings, terms
 
 INVOKING = "use load do run follow try again"  # with a skill's name or "again", these ask for all of its steps
 SIGN_OFF = re.compile(r"(?:nothing (?:\w+ )?unless|if) a person signs off")  # this leaves a step to the gate
@@ -33,13 +33,15 @@ class Request:
         unset = {parameter.name: parameter for each in ordered for parameter in each.unset}
         return bind(self.said, list(unset.values()), tools, known, step.skill)
 
-    def doubts(self, step: Step, tool: Tool, unknown: list[Token]) -> list[Token]:
-        """Any unknown word stands against a change, and only what may be a value against a reading."""
+    def doubts(self, step: Step, tool: Tool, given: Json, unknown: list[Token]) -> list[Token]:
+        """Any unknown word stands against a change, and only what may be a value or a setting against a reading."""
         if step.needs_no_request:
             return []
         in_steps = " ".join(each.text for each in self.steps)
         strays = [token for token in unknown if token.may_be_a_value and token.text not in in_steps]
         if step.is_harmless:
+            if not all(each.is_required or each.name in given for each in step.unset):  # as in "direct trains"
+                strays += [token for token in unknown if token.word in LIMITS or terms(token.word)]
             return [token for token in strays if token.assigned in ("", *(each.name for each in step.unset))]
         if self._expects(tool):  # then only a limit, or a value that the steps do not have, stands against it
             strays = [token for token in strays if token.kind == "file" or tool.parameters]

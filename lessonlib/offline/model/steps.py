@@ -82,7 +82,8 @@ def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
     second_lists = [Token(f"1. {line}") for number, line in lines if number == "1"][1:]  # which one is meant?
     for number, line in lines:
         call = CALL.match(line)
-        if not (number or call or BRANCH.match(line)) or (opens_with_rule(line) and ":" not in line):
+        is_branch = BRANCH.match(line) or (steps and line.startswith("#"))  # a heading between steps may be a condition
+        if not (number or call or is_branch) or (opens_with_rule(line) and ":" not in line):
             continue
         first, *later = split(line, QUOTED)
         step = step_in(first, tools)
@@ -95,6 +96,8 @@ def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
             said = tokens(rest.partition(", ")[0] if step.tool.only_reads else rest)
             step.unknown += [token for token in said if token.word in LIMITS] + second_lists
         steps.append(step)
+    while steps and steps[-1].text.startswith("#"):
+        steps.pop()
     return steps
 
 
@@ -141,7 +144,7 @@ def _by_verb(clause: str, tools: list[Tool]) -> Step | None:
     least = min(misfits.values())
     chosen, *equals = [tool for tool in steps if misfits[tool] == least]
     best = steps[chosen]
-    if not chosen.only_reads and len(chosen.title) > 1 and said[1].word in PREPOSITIONS - set(chosen.title):
+    if not chosen.only_reads and len(chosen.title) > 1 and said[1].word in PREPOSITIONS - {"with", *chosen.title}:
         best.unknown.append(said[1])  # "Delete in a.txt" does not say what
     if is_question(clause) and not all(token.may_be_a_value for token in best.unknown):
         return None

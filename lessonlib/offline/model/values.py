@@ -60,8 +60,10 @@ def _leads(tool: Tool, said: list[Token]) -> list[str]:
     return verbs + [f"{word} of" for word in tool.title if tool.only_reads or f"{word} of" in tool.purpose]
 
 
-def _is_about_a_part(said: list[Token], titles: list[str]) -> bool:
-    """In Delete "Help" from the playlist, the value is something in the tool's playlist, and not its name."""
+def _is_about_a_part(said: list[Token], titles: list[str], parameters: list[Parameter]) -> bool:
+    """As in Delete "Help" from the playlist, and Delete the title of the note "Plan"."""
+    if any(token.follows(f"the {each.name} of") for token in said for each in parameters if each.name not in titles):
+        return True
     links = {"from", "in", "on", "to"}.difference(titles)
     places = [f"{link}{article}" for link in links for article in ("", " the", " my", " our", " a")]
     bare = [token for token, after in zip_longest(said, said[1:]) if not after or after.word]  # no value follows it
@@ -74,7 +76,7 @@ def bind(
     """The arguments that the tokens give beyond doubt, and the tokens that cannot be accounted for."""
     titles = [*skill.replace("-", " ").split(), *(word for tool in tools for word in tool.title)]
     leads = {*titles, *(lead for tool in tools for lead in _leads(tool, said))}
-    usable = [token for token in said if token.assigned] if _is_about_a_part(said, titles) else said
+    usable = [token for token in said if token.assigned] if _is_about_a_part(said, titles, parameters) else said
     if any(BOUND.search(tool.purpose) for tool in tools):  # "7 days of logs" are not those older than 7 days
         usable = [token for token in usable if token.assigned or not (token.kind == "number" and token.unit)]
     takers = {token: _takers(token, parameters, token.follows(*leads)) for token in usable}
@@ -85,7 +87,7 @@ def bind(
     unset = {each.name for each in parameters if each not in sure.values()}
     for tool in tools:  # while a parameter is unset, a word of the description may be asking for a setting
         if WHOLE_REQUEST in tool.required or not any(each.name in unset for each in tool.parameters):
-            own += f" {tool.purpose}"
+            own += " " + re.sub(r"\w+ or \w+", "", tool.purpose)  # "up or down" is a choice, so "down" says something
     allowed = {*FILLER, *titles, *known.split()}
     if any("from" in tool.purpose.split() for tool in tools):
         allowed.add("from")

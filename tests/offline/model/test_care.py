@@ -37,6 +37,10 @@ def purge_logs(days: int):
     """Purge logs that are older than some days."""
 
 
+def adjust_stock(change: int):
+    """Adjust the stock up or down."""
+
+
 def search_shop(query: str): ...
 def find_books(author: str): ...
 def archive_note(title: str): ...
@@ -81,7 +85,7 @@ TOOLS = [
     *map(Tool, [raise_temperature, book_table, convert_length, open_door, confirm_booking, add_task, give_dose]),
     *map(Tool, [ban_member, list_members, play_song, get_forecast, greet, calculate_factorial, list_bookings]),
     *map(Tool, [search_shop, find_books, archive_note, get_price, list_files, translate, export_table, move_meeting]),
-    *map(Tool, [schedule_call, purge_logs]),
+    *map(Tool, [schedule_call, purge_logs, adjust_stock]),
     Tool(lambda: "Ran.", "run_main", "Run main.py."),
 ]
 LOOKS, RENEWS = 'look_up_book(title="Dune")', 'renew_loan(title="Dune")'
@@ -144,6 +148,7 @@ Set a timer for 5 minutes -> set_timer(minutes=5)
 Add the task "buy jam" -> add_task(task="buy jam")
 Ban name=Sam permanent=true -> ban_member(name="Sam", permanent=true)
 Run main.py -> run_main()
+Adjust with change=-5 -> adjust_stock(change=-5)
 Purge the logs with days=7 -> purge_logs(days=7)
 Call `get_weather` for the city `Rome`. -> get_weather(city="Rome")
 """
@@ -197,6 +202,7 @@ Move the meeting on 2027-03-14|Call `renew_loan` with `3`|Call `renew_loan` for 
 Archive "milk" from the note|Archive the title "milk" in my note|Look up "whale" in the book|Delete a.txt from the file
 Schedule a call with "Sam"|Schedule the call on "Monday"|Renew "Dune" for an A|What is Node.js?
 Purge the logs for 7 days|Purge 7 days of logs|Delete the files in list.txt|Renew title=None
+Archive the title of the note "Plan"|Adjust the stock down with change=5
 Renew "Dune" 3 weeks from now|Refund the order "Ann" with amount_cents=4
 Translate the text "thé" from the target language "French"|Renew title="The \\"It\\" Girl"
 """
@@ -319,6 +325,8 @@ def test_a_skill_changes_only_what_was_asked_for(library, wording, calls):
         ("2. Make sure that it is not late.\n3. Call `renew_loan`.", False),
         ("2. Call `ask_librarian`.\n3. Call `renew_loan`.", False),
         ("If it is late:\n- Call `renew_loan`.", False),
+        ("## When nobody waits\n2. Call `renew_loan`.", False),
+        ("2. Call `renew_loan`.\n## Notes", True),
         ("## To renew\n1. Call `renew_loan`.", False),
     ],
 )
@@ -328,7 +336,9 @@ def test_a_step_is_followed_in_full_or_named(library, second, renews):
     assert renews or "`holds` is not `0`" in second or "I cannot follow the step" in finished.answer
 
 
-@pytest.mark.parametrize("wording", ['Renew "Dune" for 1,500 weeks', 'Renew "Dune" for 2 days'])
+@pytest.mark.parametrize(
+    "wording", ['Renew "Dune" for 1,500 weeks', 'Renew "Dune" for 1 500 weeks', 'Renew "Dune" for 2 days']
+)
 def test_advice_has_a_blank_for_a_value_that_was_not_understood(library, wording):
     assert library(wording).answer.endswith('now, write: Use renew-loan with title="Dune" and weeks=<number>.')
     assert run(wording).answer.endswith('now, write: Call `renew_loan` with title="…", weeks=<number>.')
@@ -359,6 +369,7 @@ def test_a_word_of_the_description_may_say_that_a_value_is_something_else(tmp_pa
         ('What do I have in the folder "notes"?', ['list_files(folder="notes")']),
         ("What do I have in Documents?", []),
         ('What do I have in "notes"?', []),
+        ("What do I have upstairs?", []),
     ],
 )
 def test_a_step_does_not_use_a_default_where_the_request_may_give_a_value(wording, calls):
@@ -549,6 +560,12 @@ def test_a_condition_is_settled_only_between_values_of_one_kind(found, expected,
 )
 def test_no_change_follows_a_result_that_calls_itself_an_error(found, goes_on):
     assert bool(after(found, "Call `ring_bell`.", tool("get_record"), tool("ring_bell")).calls) == goes_on
+
+
+def test_advice_leaves_a_field_open_if_the_request_may_have_altered_it():
+    tools = tool("get_record"), tool("refund", "", "amount")
+    text = after("amount: 120", "Call `refund` with the `amount`.", *tools, request="Refund half").text
+    assert text.endswith('write: Go ahead with amount="…".')
 
 
 def test_a_field_that_runs_over_two_lines_is_not_cut():
