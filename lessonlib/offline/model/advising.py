@@ -28,11 +28,9 @@ def advice_for(step: Step, steps: list[Step], given: Json, results: list[str], h
     earlier = steps[: steps.index(step)] if step in steps else steps
     values = {name: spelt(value) for name, value in given.items() if isinstance(value, str) or not has_doubts}
     for each in steps:
-        is_ahead = each is not step and each not in earlier  # then the result that it asks for is still to come
         filled = {} if has_doubts and each is step else each.fields(results)
-        for one in each.unset:
-            if one.name in given or not (one.name in filled or (is_ahead and each.asks_for(one))):
-                values.setdefault(one.name, one.blank)
+        blanks = {one.name: one.blank for one in each.unset if one.name in given or one.name not in filled}
+        values |= {name: blank for name, blank in blanks.items() if name not in values}
     wording = request_with(values, step.skill)
     if any(each.tool and not each.is_harmless for each in earlier):
         return N_("To have me take all the steps again, write: {wording}.").format(wording=wording)

@@ -78,7 +78,8 @@ class Step:
 
 def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
     """The numbered lines, and those that open with "Call". These may hold remarks, but no limit such as "only"."""
-    steps, lines = [], LINE.findall(procedure)
+    steps: list[Step] = []
+    lines = LINE.findall(procedure)
     second_lists = [Token(f"1. {line}") for number, line in lines if number == "1"][1:]  # which one is meant?
     for number, line in lines:
         call = CALL.match(line)

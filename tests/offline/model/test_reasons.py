@@ -101,6 +101,12 @@ def test_a_blank_shows_the_form_of_its_value_and_is_no_value(schema, blank, fill
     assert reply(wording.replace(blank, filled), getter).calls == [("get_mean", {"of": value})]
 
 
+def test_advice_has_a_blank_for_what_a_later_step_names():
+    system = "1. Call `read_file`.\n2. Call `send_file` with the `address`."
+    text = reply("Go ahead.", *TOOLS, tool("send_file", "", "address"), system=system).text
+    assert text.endswith('write: Go ahead with path="…" and address="…".')
+
+
 def test_advice_warns_that_a_change_would_be_made_again():
     system, history = (
         "1. Call `book_seat`.\n2. Call `delete_file`.",
