@@ -4,9 +4,10 @@ import re
 
 from lessonlib.i18n import N_
 from lessonlib.messages.json_values import Json, dump
+from lessonlib.offline.model.conversation import Call
 from lessonlib.offline.model.steps import Step
 
-FIELD_ADVICE = N_("To use the earlier result, the step must say “with the `{name}`”, and have no remark. {advice}")
+FIELD_ADVICE = N_("To use a result, the step must say “with the `{name}` from `{tool}`” and no more. {advice}")
 HELPER_ADVICE = N_("If the helper needs {name}, list all that it needs: Call `{tool}` with the `{name}`. {advice}")
 
 
@@ -23,7 +24,7 @@ def request_with(values: dict[str, str], skill: str = "") -> str:
     return (f"Use {skill}" if skill else "Go ahead") + (f" with {assignments}" if values else "")
 
 
-def advice_for(step: Step, steps: list[Step], given: Json, results: list[str], has_doubts: bool = False) -> str:
+def advice_for(step: Step, steps: list[Step], given: Json, results: list[Call], has_doubts: bool = False) -> str:
     """It has a blank for each open parameter. A word in doubt may alter a number or a field, so these get one too."""
     earlier = steps[: steps.index(step)] if step in steps else steps
     values = {name: spelt(value) for name, value in given.items() if isinstance(value, str) or not has_doubts}
@@ -43,10 +44,10 @@ def with_helpers_needs(advice: str, steps: list[Step], names: list[str]) -> str:
     return HELPER_ADVICE.format(tool=helper, name=names[0], advice=advice) if helper and names else advice
 
 
-def advice_after_helper(step: Step, steps: list[Step], given: Json, results: list[str]) -> str:
+def advice_after_helper(step: Step, steps: list[Step], given: Json, results: list[Call]) -> str:
     """The request is at fault only if it left out a value that a step has a place for. Otherwise the step is."""
     not_given = {parameter.name for each in steps for parameter in each.unset}.difference(given)
-    lacking = re.findall(r"no sure value for “(\w+)", results[-1])
+    lacking = re.findall(r"no sure value for “(\w+)", results[-1].result)
     if not (lacking or any(each.handed for each in steps)):  # the whole request may have held too much for it
         lacking = list(given)
     advice = advice_for(step, steps, given, results)

@@ -7,7 +7,7 @@ from lessonlib.i18n import N_, _
 from lessonlib.messages.json_values import Json, dump, shorten
 from lessonlib.offline.model import advising
 from lessonlib.offline.model.answering import Reply, cannot_follow, decline, gist, shown
-from lessonlib.offline.model.conversation import MAY_I, Conversation
+from lessonlib.offline.model.conversation import MAY_I, Call, Conversation, texts_of
 from lessonlib.offline.model.obeying import opens_with_rule, rule_about
 from lessonlib.offline.model.request import Request
 from lessonlib.offline.model.steps import CALL, Step, steps_in
@@ -16,7 +16,7 @@ from lessonlib.offline.model.values import are_equal, field_in, fields_for
 from lessonlib.offline.model.words import QUOTED, VETOES, Token, split
 
 HELPER_STOPPED = re.compile(r"\b(I (stopped|did (not|nothing)|cannot follow)|May I call)\b")
-ERROR = re.compile(r'\W*error"?: *(?!null|none|false|0\b|"")\S', re.I)  # a result that is not marked as one
+ERROR = re.compile(r'\W*error"?: *(?!null|none|false|0\b|"")\S|\W*(ok|success)"?: *false', re.I)  # though unmarked
 
 
 def _unaccounted(doubts: list[Token]) -> str:
@@ -34,7 +34,7 @@ class Job:
         self.comparison = next((step for step in self.steps if step.is_comparison), None)
         self.request = Request(talk, self.steps, list(bodies))
         self.commands = self.request.commands
-        self.results: list[str] = []  # of the steps done so far
+        self.results: list[Call] = []  # of the steps done so far
         self.skipped = ""  # why the last conditional step was not taken
 
     def next_reply(self) -> Reply | None:
@@ -43,11 +43,11 @@ class Job:
         for step in self.steps + self._commands_that_no_step_covers():
             if not (tool := step.tool):
                 continue
-            if follows_helper and HELPER_STOPPED.search(self.results[-1]) and not self.comparison:
+            if follows_helper and HELPER_STOPPED.search(self.results[-1].result) and not self.comparison:
                 advice = advising.advice_after_helper(step, self.steps, self.request.values_for(step)[0], self.results)
                 return decline(N_("The helper did not finish. {advice}").format(advice=advice))
             if (branch := CALL.match(step.text)) and (name := branch["field"]):
-                if (value := field_in(self.results, name)) is None:
+                if (value := field_in(texts_of(self.results), name)) is None:
                     cause = N_("The earlier results give {field} no value, or more than one.")
                     return cannot_follow(step, cause.format(field=name))
                 if (is_equal := are_equal(value, branch["value"])) is None:
@@ -61,7 +61,7 @@ class Job:
                 return self._take_step(step, tool) if step in self.steps else self._carry_out_command(step, tool)
             calls_made.remove(call)
             if step.calls or step in self.steps:
-                self.results.append(call.result)
+                self.results.append(call)
                 follows_helper = tool.is_helper
         return self._unclear_after(self.comparison) if self.comparison else None
 
@@ -87,7 +87,9 @@ class Job:
         if unclear := next((each for each in [*needed, step] if each.unknown), None):
             return cannot_follow(unclear)
         unquoted = [value for value in map(str, step.arguments.values()) if f'"{value}"' not in step.text]
-        if fields := [Token(name) for name in unquoted if name.isidentifier() and field_in(self.results, name)]:
+        if fields := [
+            Token(name) for name in unquoted if name.isidentifier() and field_in(texts_of(self.results), name)
+        ]:
             return cannot_follow(replace(step, unknown=fields))  # to=`email` may mean that word, or that field
         given, unknown = self.request.values_for(step)
         doubts = self.request.doubts(step, tool, given, unknown)
@@ -102,11 +104,11 @@ class Job:
         """What else may stand against a change."""
         if not self.request.asks_for(step, tool):
             return N_("the request does not ask for it")
-        if (error := next(filter(ERROR.match, self.results), "")) and "`error`" not in step.text:
+        if (error := next(filter(ERROR.match, texts_of(self.results)), "")) and "`error`" not in step.text:
             return N_("an earlier result is {result}").format(result=gist(error))
         passed = {parameter.name for each in earlier for parameter in each.unset if parameter.type != "string"}
         for name in passed.intersection(given).intersection(each.name for each in step.unset):
-            if (result := field_in(self.results, name)) and are_equal(result, dump(given[name])) is False:
+            if (result := field_in(texts_of(self.results), name)) and are_equal(result, dump(given[name])) is False:
                 return N_("an earlier step turned {name} into {value}").format(name=name, value=shorten(result))
         return ""
 
@@ -141,8 +143,8 @@ class Job:
             message = N_("I did not call {tool}, because {objection}. {advice}")
             return decline(message.format(tool=tool.name, objection=objection, advice=advice))
         if missing := [each for each in step.unset if each.is_required and each.name not in values]:
-            if fields_for(missing[:1], self.results):
-                advice = advising.FIELD_ADVICE.format(name=missing[0].name, advice=advice)
+            if holders := [call.name for call in self.results if fields_for(missing[:1], [call.result])]:
+                advice = advising.FIELD_ADVICE.format(name=missing[0].name, tool=holders[-1], advice=advice)
             message = N_("I stopped: I found no sure value for “{name}” of {tool}. {advice}")
             return decline(message.format(name=missing[0].name, tool=tool.name, advice=advice))
         if kind == "ask" and not self.talk.consent and "approval" not in tool.description:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from lessonlib.messages.json_values import Json
+from lessonlib.offline.model.conversation import Call, texts_of
 from lessonlib.offline.model.obeying import opens_with_rule
 from lessonlib.offline.model.tools import Parameter, Tool, name_words
 from lessonlib.offline.model.values import FILES, bind, fields_for
@@ -29,7 +30,8 @@ CALL = re.compile(
     re.I | re.S | re.A,
 )
 BRANCH = re.compile(r"#* *(if|unless|otherwise|never|do not)\b.*:$|#+ *(if|unless|otherwise)\b", re.I)
-ASKS_FOR = r"(?:,|\bfor|\bwith|\band) (?:the|its)"
+ASKED_FOR = re.compile(r"(?:,|\bfor|\bwith|\band) (?:the|its) ([a-z]+)")
+PLACE = re.compile(r"\b(?:from|in|of) the (\w+)")  # "in the case" names the result of get_case
 PARTICLES = {"on", "off", "in", "out", "up", "down", "all"}  # turn_off is not turn_on
 
 
@@ -63,17 +65,22 @@ class Step:
         parameters = self.tool.parameters if self.tool and not self.tool.is_helper else self.handed
         return [each for each in parameters if each.name not in self.arguments]
 
-    def asks_for(self, parameter: Parameter) -> bool:
-        """Does it say "with the `amount`", or "for the amount"? The tool's description may ask too, in backticks."""
-        rest, description = (self.text.partition(self.tool.name)[2], self.tool.description) if self.tool else ("", "")
-        in_words = re.search(rf"{ASKS_FOR} {re.escape(name_words(parameter.name)[0])}(?![a-z])", rest)
-        return bool(in_words) or f"`{parameter.name}`" in rest + description
-
-    def fields(self, results: list[str]) -> Json:
-        """One name can have two meanings: a balance's `amount` is not the amount to withdraw. So a change must ask."""
-        if self.tool and self.tool.only_reads:
-            return fields_for([each for each in self.unset if each.is_required or self.asks_for(each)], results)
-        return {} if self.remarks else fields_for(list(filter(self.asks_for, self.unset)), results)  # "minus the fee"
+    def fields(self, results: list[Call]) -> Json:
+        """One name can have two meanings: a balance's `amount` is not the amount to withdraw. So a change takes only
+        what its step or description asks for, and from an older result than the last only if it names that one."""
+        if not self.tool:
+            return {}
+        rest = self.text.partition(self.tool.name)[2]
+        text, words, places = f"{rest} {self.tool.description}", ASKED_FOR.findall(rest), PLACE.findall(rest)
+        asked = [each for each in self.unset if f"`{each.name}`" in text or name_words(each.name)[0] in words]
+        named = [call for call in results if call.name in text or set(places) & set(name_words(call.name))]
+        if self.tool.only_reads:
+            asked += [each for each in self.unset if each.is_required]
+        elif self.remarks:  # such as "minus the fee"
+            return {}
+        elif not named:
+            asked = [each for each in asked if fields_for([each], texts_of(results[-1:]))]
+        return fields_for(asked, texts_of(named or results))
 
 
 def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:

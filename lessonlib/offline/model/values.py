@@ -14,6 +14,7 @@ BLANK = re.compile(r'[<…]|\{(?!")')  # how a value opens that was left to be f
 # Parameters that hold what a tool acts on. Any other needs its name beside its value.
 FILES = listed("path file filename file_path file_name")
 OBJECTS = listed("title name query text content body message item product")
+ABSENT = re.compile(r"\W*(none|null|unknown|n/a)?\W*", re.I)  # how a result says that it has no value
 BOOLEANS = listed("true false")
 BOUND = re.compile(r"\b(than|before|after|over|under|above|below|least|most)\b")
 
@@ -130,5 +131,6 @@ def are_equal(found: str, expected: str) -> bool | None:
 
 
 def fields_for(parameters: list[Parameter], results: list[str]) -> Json:
-    values = {each.name: each.read(text) for each in parameters if (text := field_in(results, each.name))}
+    texts = {each: field_in(results, each.name) or "" for each in parameters}
+    values = {each.name: each.read(text) for each, text in texts.items() if each.options or not ABSENT.fullmatch(text)}
     return {name: value for name, value in values.items() if value is not None}

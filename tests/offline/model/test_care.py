@@ -527,7 +527,7 @@ def test_a_change_takes_a_field_only_if_the_step_asks_for_it(name, parameter, re
     tools = tool("get_record"), tool(name, "", parameter)
     given_back = after(f"{parameter}: 500", f"Call `{name}`{rest}.", *tools)
     assert given_back.calls == [(name, {parameter: "500"})] * takes
-    assert takes or f"the step must say “with the `{parameter}`”" in given_back.text
+    assert takes or f"the step must say “with the `{parameter}` from `get_record`”" in given_back.text
 
 
 def after(found, steps, *tools, request="Go ahead."):
@@ -556,7 +556,8 @@ def test_a_condition_is_settled_only_between_values_of_one_kind(found, expected,
 
 
 @pytest.mark.parametrize(
-    ("found", "goes_on"), [('{"error": "not found"}', False), ("Error: no such van", False), ('{"error": null}', True)]
+    ("found", "goes_on"),
+    [('{"error": "not found"}', False), ("Error: no such van", False), ("ok: false", False), ('{"error": null}', True)],
 )
 def test_no_change_follows_a_result_that_calls_itself_an_error(found, goes_on):
     assert bool(after(found, "Call `ring_bell`.", tool("get_record"), tool("ring_bell")).calls) == goes_on
@@ -566,6 +567,24 @@ def test_advice_leaves_a_field_open_if_the_request_may_have_altered_it():
     tools = tool("get_record"), tool("refund", "", "amount")
     text = after("amount: 120", "Call `refund` with the `amount`.", *tools, request="Refund half").text
     assert text.endswith('write: Go ahead with amount="…".')
+
+
+@pytest.mark.parametrize(
+    ("found", "source", "rooms"),
+    [
+        ("room: 101", "", ["101"]),
+        ("room: 305", " from `find_room`", ["305"]),
+        *[(found, " from `find_room`", []) for found in ("room: none", "room: (N/A)")],
+        ("room: 305", " from `get_booking`", ["101"]),
+        ("room: 305", " in the booking", ["101"]),
+        *[(found, "", []) for found in ("No rooms free.", "room: 305")],
+    ],
+)
+def test_a_change_takes_a_field_from_the_last_result_or_the_one_that_it_names(found, source, rooms):
+    tools = [Tool(lambda: "room: 101", "get_booking"), Tool(lambda: found, "find_room"), Tool(lambda room: "", "move")]
+    system = f"1. Call `get_booking`.\n2. Call `find_room`.\n3. Call `move` with the `room`{source}."
+    calls = Agent(connect(), tools=tools, system=system).run("Go ahead.").calls
+    assert [each.input["room"] for each in calls[2:]] == rooms
 
 
 def test_a_field_that_runs_over_two_lines_is_not_cut():
