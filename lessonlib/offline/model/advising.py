@@ -30,7 +30,7 @@ def advice_for(step: Step, steps: list[Step], given: Json, results: list[Call], 
     values = {name: spelt(value) for name, value in given.items() if isinstance(value, str) or not has_doubts}
     for each in steps:
         filled = {} if has_doubts and each is step else each.fields(results)
-        blanks = {one.name: one.blank for one in each.unset if one.name in given or one.name not in filled}
+        blanks = {one.name: one.blank for one in each.left_to_request if one.name in given or one.name not in filled}
         values |= {name: blank for name, blank in blanks.items() if name not in values}
     wording = request_with(values, step.skill)
     if any(each.tool and not each.is_harmless for each in earlier):

@@ -16,7 +16,8 @@ from lessonlib.offline.model.values import are_equal, field_in, fields_for
 from lessonlib.offline.model.words import QUOTED, VETOES, Token, split
 
 HELPER_STOPPED = re.compile(r"\b(I (stopped|did (not|nothing)|cannot follow)|May I call)\b")
-ERROR = re.compile(r'\W*error"?: *(?!null|none|false|0\b|"")\S|\W*(ok|success)"?: *false', re.I)  # though unmarked
+# How a result opens that reports an error without being marked as one. "0 failed" and "error: null" report none.
+ERROR = re.compile(r'\W*(ok|success)"?: *false|.{0,30}(?<!0 )\b(error|failed)\b(?!"?: *(null|none|false|0\b|""))', re.I)
 
 
 def _unaccounted(doubts: list[Token]) -> str:
@@ -93,23 +94,29 @@ class Job:
             return cannot_follow(replace(step, unknown=fields))  # to=`email` may mean that word, or that field
         given, unknown = self.request.values_for(step)
         doubts = self.request.doubts(step, tool, given, unknown)
-        objection = _unaccounted(doubts) or ("" if step.is_harmless else self._objection(step, tool, given, earlier))
+        own = {each.name: given[each.name] for each in step.left_to_request if each.name in given}
+        objection = _unaccounted(doubts) or ("" if step.is_harmless else self._objection(step, tool, own))
         places = {name for each in self.steps for name in [*each.arguments, *(one.name for one in each.unset)]}
         strays = [token.assigned for token in doubts if token.assigned and token.assigned not in places]
         advice = advising.advice_for(step, self.steps, given, self.results, bool(doubts))
         advice = advising.with_helpers_needs(advice, self.steps, strays)
-        return self._attempt(step, tool, given | step.arguments, objection, advice)
+        return self._attempt(step, tool, own | step.arguments, objection, advice)
 
-    def _objection(self, step: Step, tool: Tool, given: Json, earlier: list[Step]) -> str:
+    def _objection(self, step: Step, tool: Tool, given: Json) -> str:
         """What else may stand against a change."""
         if not self.request.asks_for(step, tool):
             return N_("the request does not ask for it")
-        if (error := next(filter(ERROR.match, texts_of(self.results)), "")) and "`error`" not in step.text:
-            return N_("an earlier result is {result}").format(result=gist(error))
-        passed = {parameter.name for each in earlier for parameter in each.unset if parameter.type != "string"}
-        for name in passed.intersection(given).intersection(each.name for each in step.unset):
-            if (result := field_in(texts_of(self.results), name)) and are_equal(result, dump(given[name])) is False:
-                return N_("an earlier step turned {name} into {value}").format(name=name, value=shorten(result))
+        expects_errors = self.comparison or any(re.search("`(error|failed)`", each.text) for each in self.steps)
+        for call in self.results:
+            if ERROR.match(call.result) and not expects_errors:
+                return N_("an earlier result is {result}").format(result=gist(call.result))
+            for name in given.keys() & call.arguments.keys():
+                is_tidied = (
+                    isinstance(given[name], str) and self.talk.tools[call.name].only_reads
+                )  # "Ida" to "Ida Berg"
+                value = field_in([call.result], name)
+                if value and not is_tidied and are_equal(value, str(given[name])) is False:
+                    return N_("an earlier step turned {name} into {value}").format(name=name, value=shorten(value))
         return ""
 
     def _setting_in_prose(self, step: Step, values: Json) -> str:

@@ -30,7 +30,7 @@ class Request:
         tools = [each.tool for each in self.steps if each.tool]
         known = f"{INVOKING} go ahead it skill {' '.join(self._words_of_skill(step))}"
         ordered = sorted(self.steps, key=lambda each: not each.handed)  # so that a real parameter's type wins
-        unset = {parameter.name: parameter for each in ordered for parameter in each.unset}
+        unset = {parameter.name: parameter for each in ordered for parameter in each.left_to_request}
         return bind(self.said, list(unset.values()), tools, known, step.skill)
 
     def doubts(self, step: Step, tool: Tool, given: Json, unknown: list[Token]) -> list[Token]:

@@ -65,6 +65,11 @@ class Step:
         parameters = self.tool.parameters if self.tool and not self.tool.is_helper else self.handed
         return [each for each in parameters if each.name not in self.arguments]
 
+    @property
+    def left_to_request(self) -> list[Parameter]:
+        """Not one whose source it names, as in: with the `path` from `export_video`."""
+        return [each for each in self.unset if f"`{each.name}` from `" not in self.text]
+
     def fields(self, results: list[Call]) -> Json:
         """One name can have two meanings: a balance's `amount` is not the amount to withdraw. So a change takes only
         what its step or description asks for, and from an older result than the last only if it names that one."""
@@ -72,10 +77,11 @@ class Step:
             return {}
         rest = self.text.partition(self.tool.name)[2]
         text, words, places = f"{rest} {self.tool.description}", ASKED_FOR.findall(rest), PLACE.findall(rest)
-        asked = [each for each in self.unset if f"`{each.name}`" in text or name_words(each.name)[0] in words]
         named = [call for call in results if call.name in text or set(places) & set(name_words(call.name))]
+        unset = self.unset if named else self.left_to_request  # its source may have been skipped
+        asked = [each for each in unset if f"`{each.name}`" in text or name_words(each.name)[0] in words]
         if self.tool.only_reads:
-            asked += [each for each in self.unset if each.is_required]
+            asked += [each for each in unset if each.is_required]
         elif self.remarks:  # such as "minus the fee"
             return {}
         elif not named:

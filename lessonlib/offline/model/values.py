@@ -14,18 +14,18 @@ BLANK = re.compile(r'[<…]|\{(?!")')  # how a value opens that was left to be f
 # Parameters that hold what a tool acts on. Any other needs its name beside its value.
 FILES = listed("path file filename file_path file_name")
 OBJECTS = listed("title name query text content body message item product")
-ABSENT = re.compile(r"\W*(none|null|unknown|n/a)?\W*", re.I)  # how a result says that it has no value
+ABSENT = listed("none null unknown n/a") | {""}  # how a result says that it has no value
 BOOLEANS = listed("true false")
 BOUND = re.compile(r"\b(than|before|after|over|under|above|below|least|most)\b")
 
 
 def _takers(token: Token, parameters: list[Parameter], is_object: bool) -> list[Parameter]:
     """The parameters that a token could be meant for."""
-    is_blank = BLANK.match(token.text) or (
-        not token.is_quoted and token.text in (token.assigned.upper(), "None", "null")
-    )
+    is_no_value = not token.is_quoted and token.text in (token.assigned.upper(), "None", "null")  # such as n=N
     is_cut = token.text.endswith("\\")  # at a quote that was escaped
-    fitting = [each for each in parameters if each.read(token.text) is not None and not (is_blank or is_cut)]
+    if BLANK.match(token.text) or is_no_value or is_cut:
+        return []
+    fitting = [each for each in parameters if each.read(token.text) is not None]
     if token.assigned or any(_is_labelled(token, each) for each in parameters):
         return [each for each in fitting if _is_labelled(token, each)]
     if token.kind == "file" and (files := [each for each in fitting if each.name in FILES]):
@@ -131,6 +131,7 @@ def are_equal(found: str, expected: str) -> bool | None:
 
 
 def fields_for(parameters: list[Parameter], results: list[str]) -> Json:
-    texts = {each: field_in(results, each.name) or "" for each in parameters}
-    values = {each.name: each.read(text) for each, text in texts.items() if each.options or not ABSENT.fullmatch(text)}
+    texts = {each: text for each in parameters if (text := field_in(results, each.name))}
+    present = [each for each, text in texts.items() if each.options or text.lower().strip("()<>-?. ") not in ABSENT]
+    values = {each.name: each.read(texts[each]) for each in present}
     return {name: value for name, value in values.items() if value is not None}

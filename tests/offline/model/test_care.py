@@ -557,7 +557,10 @@ def test_a_condition_is_settled_only_between_values_of_one_kind(found, expected,
 
 @pytest.mark.parametrize(
     ("found", "goes_on"),
-    [('{"error": "not found"}', False), ("Error: no such van", False), ("ok: false", False), ('{"error": null}', True)],
+    [
+        *[(found, False) for found in ('{"error": "not found"}', "ok: false", "status: failed", "Backup failed: full")],
+        *[(found, True) for found in ('{"error": null}', "3 passed, 0 failed", "failed: 0")],
+    ],
 )
 def test_no_change_follows_a_result_that_calls_itself_an_error(found, goes_on):
     assert bool(after(found, "Call `ring_bell`.", tool("get_record"), tool("ring_bell")).calls) == goes_on
@@ -573,6 +576,7 @@ def test_advice_leaves_a_field_open_if_the_request_may_have_altered_it():
     ("found", "source", "rooms"),
     [
         ("room: 101", "", ["101"]),
+        ("room: 101", " from `move`", []),
         ("room: 305", " from `find_room`", ["305"]),
         *[(found, " from `find_room`", []) for found in ("room: none", "room: (N/A)")],
         ("room: 305", " from `get_booking`", ["101"]),
@@ -585,6 +589,28 @@ def test_a_change_takes_a_field_from_the_last_result_or_the_one_that_it_names(fo
     system = f"1. Call `get_booking`.\n2. Call `find_room`.\n3. Call `move` with the `room`{source}."
     calls = Agent(connect(), tools=tools, system=system).run("Go ahead.").calls
     assert [each.input["room"] for each in calls[2:]] == rooms
+
+
+@pytest.mark.parametrize(("source", "sent"), [(" from `export`", ["out.webm"]), ("", [])])
+def test_the_requests_value_does_not_stand_in_for_what_a_step_made_of_it(source, sent):
+    tools = [Tool(lambda path: "path: out.webm", "export"), Tool(lambda path: "Done.", "upload")]
+    agent = Agent(connect(), tools=tools, system=f"1. Call `export`.\n2. Call `upload` with the `path`{source}.")
+    assert [each.input["path"] for each in agent.run("Go ahead with raw.mov").calls] == ["raw.mov", *sent]
+
+
+def test_a_value_in_the_request_is_not_dropped_for_a_named_field():
+    step, tools = (
+        "Call `refund` with the `amount` from `get_record`.",
+        (tool("get_record"), tool("refund", "", "amount")),
+    )
+    assert "cannot account for “amount=20”" in after("amount: 120", step, *tools, request="Refund amount=20").text
+
+
+def test_a_program_that_should_print_an_error_is_still_checked():
+    project = Workspace("project")
+    project.write("expected.txt", "error: no input\n")
+    finished = Agent(connect(), skills=scan_skills(), tools=project.tools()).run("Verify the program's output.")
+    assert finished.decide(True).answer.startswith("Differed")
 
 
 def test_a_field_that_runs_over_two_lines_is_not_cut():
