@@ -40,7 +40,11 @@ class Request:
         in_steps = " ".join(each.text for each in self.steps)
         strays = [token for token in unknown if token.may_be_a_value and token.text not in in_steps]
         if step.is_harmless:
-            if not all(each.is_required or each.name in given for each in step.unset):  # as in "direct trains"
+            left = [each for each in step.unset if each.name not in given]
+            if not left:  # then only a rival matters
+                taken = {token.kind for token in set(self.said).difference(unknown) if not token.word}
+                strays = [token for token in strays if token.assigned or token.kind in taken]
+            elif not all(each.is_required for each in left):  # any word may be a setting, as in "direct trains"
                 strays += [token for token in unknown if token.word in LIMITS or terms(token.word)]
             return [token for token in strays if token.assigned in ("", *(each.name for each in step.unset))]
         if self._expects(tool):  # then only a limit, or a value that the steps do not have, stands against it

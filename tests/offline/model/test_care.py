@@ -290,7 +290,7 @@ def test_any_text_gets_a_reason_and_no_value_is_made_up(system, request):
         ('Go ahead with the loan of "Dune"', [LOOKS]),
         ('Start a library loan of "Dune"', [LOOKS]),
         ('Renew my loan of "Dune" for three weeks', [LOOKS]),
-        ('Renew my loan of "Dune" for 3 days', []),
+        ('Renew my loan of "Dune" for 3 days', [LOOKS]),
         ('Look up the library loan of "Dune" again', [LOOKS]),
         ('Return my loan of "Dune" if a person signs off', [LOOKS]),
     ],
@@ -374,6 +374,11 @@ def test_a_word_of_the_description_may_say_that_a_value_is_something_else(tmp_pa
 )
 def test_a_step_does_not_use_a_default_where_the_request_may_give_a_value(wording, calls):
     assert made(run(wording, system="1. Call `list_files`.")) == calls
+
+
+@pytest.mark.parametrize(("more", "reads"), [("on page 3", True), ("for Alice", True), ("or b.txt", False)])
+def test_only_a_rival_value_stops_a_reading_that_has_all_it_needs(more, reads):
+    assert made(run(f"Fix a.txt {more}", system="1. Call `read_file`.")) == ['read_file(path="a.txt")'] * reads
 
 
 def test_a_helper_that_stops_ends_the_steps_with_the_whole_wording(tmp_path):
@@ -611,6 +616,12 @@ def test_a_program_that_should_print_an_error_is_still_checked():
     project.write("expected.txt", "error: no input\n")
     finished = Agent(connect(), skills=scan_skills(), tools=project.tools()).run("Verify the program's output.")
     assert finished.decide(True).answer.startswith("Differed")
+
+
+def test_a_field_does_not_stand_in_for_a_value_that_was_not_understood():
+    tools = tool("get_record"), tool("get_rate", "", "currency")
+    assert after("currency: USD", "Call `get_rate`.", *tools).calls == [("get_rate", {"currency": "USD"})]
+    assert not after("currency: USD", "Call `get_rate`.", *tools, request="Go ahead for JPY.").calls
 
 
 def test_a_field_that_runs_over_two_lines_is_not_cut():
