@@ -1,7 +1,9 @@
 """Rule 2: make the next call that the steps or the request ask for, or say what stands in the way."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from lessonlib.i18n import N_, _
 from lessonlib.messages.json_values import Json, dump, shorten
@@ -15,7 +17,7 @@ from lessonlib.offline.model.tools import WHOLE_REQUEST, Tool
 from lessonlib.offline.model.values import are_equal, field_in, fields_for
 from lessonlib.offline.model.words import QUOTED, VETOES, Token, split
 
-HELPER_STOPPED = re.compile(r"\b(I (stopped|did (not|nothing)|cannot follow)|May I call)\b")
+HELPER_STOPPED = re.compile(rf"\b(I (stopped|did (not|nothing)|cannot follow)|{MAY_I.strip()})\b")
 # How a result opens that reports an error without being marked as one. "0 failed" and "error: null" report none.
 ERROR = re.compile(r'\W*(ok|success)"?: *false|.{0,30}(?<!0 )\b(error|failed)\b(?!"?: *(null|none|false|0\b|""))', re.I)
 
@@ -40,11 +42,11 @@ class Job:
 
     def next_reply(self) -> Reply | None:
         """None when there is nothing left to call."""
-        calls_made, follows_helper = list(self.talk.results), False
+        calls_made = list(self.talk.results)
         for step in self.steps + self._commands_that_no_step_covers():
             if not (tool := step.tool):
                 continue
-            if follows_helper and HELPER_STOPPED.search(self.results[-1].result) and not self.comparison:
+            if self._helper_has_stopped() and not self.comparison:
                 advice = advising.advice_after_helper(step, self.steps, self.request.values_for(step)[0], self.results)
                 return decline(N_("The helper did not finish. {advice}").format(advice=advice))
             if (branch := CALL.match(step.text)) and (name := branch["field"]):
@@ -63,8 +65,11 @@ class Job:
             calls_made.remove(call)
             if step.calls or step in self.steps:
                 self.results.append(call)
-                follows_helper = tool.is_helper
         return self._unclear_after(self.comparison) if self.comparison else None
+
+    def _helper_has_stopped(self) -> bool:
+        last = self.results[-1] if self.results else None
+        return bool(last and self.talk.tools[last.name].is_helper and HELPER_STOPPED.search(last.result))
 
     def _unclear_after(self, comparison: Step) -> Reply | None:
         later = [step for step in self.steps[self.steps.index(comparison) + 1 :] if step.skill == comparison.skill]
@@ -80,7 +85,7 @@ class Job:
         """An unknown word in any clause stops a change. A reading heeds others only if they may add to its values."""
         others = [other for other in self.commands if other is not command and (command.unset or not tool.only_reads)]
         doubts = [token for each in (command, *others) for token in each.unknown]
-        return self._attempt(command, tool, command.arguments, _unaccounted(doubts), tool.advice)
+        return self._attempt(command, tool, command.arguments, _unaccounted(doubts), lambda: tool.advice)
 
     def _take_step(self, step: Step, tool: Tool) -> Reply:
         earlier = [each for each in self.steps[: self.steps.index(step)] if each.skill == step.skill]
@@ -88,19 +93,15 @@ class Job:
         if unclear := next((each for each in [*needed, step] if each.unknown), None):
             return cannot_follow(unclear)
         unquoted = [value for value in map(str, step.arguments.values()) if f'"{value}"' not in step.text]
-        if fields := [
-            Token(name) for name in unquoted if name.isidentifier() and field_in(texts_of(self.results), name)
-        ]:
+        texts = texts_of(self.results)
+        if fields := [Token(name) for name in unquoted if name.isidentifier() and field_in(texts, name)]:
             return cannot_follow(replace(step, unknown=fields))  # to=`email` may mean that word, or that field
         given, unknown = self.request.values_for(step)
         doubts = self.request.doubts(step, tool, given, unknown)
         own = {each.name: given[each.name] for each in step.left_to_request if each.name in given}
         objection = _unaccounted(doubts) or ("" if step.is_harmless else self._objection(step, tool, own))
-        places = {name for each in self.steps for name in [*each.arguments, *(one.name for one in each.unset)]}
-        strays = [token.assigned for token in doubts if token.assigned and token.assigned not in places]
-        advice = advising.advice_for(step, self.steps, given, self.results, bool(doubts))
-        advice = advising.with_helpers_needs(advice, self.steps, strays)
-        return self._attempt(step, tool, own | step.arguments, objection, advice)
+        advise = partial(advising.advice_on_step, step, self.steps, given, self.results, doubts)
+        return self._attempt(step, tool, own | step.arguments, objection, advise)
 
     def _objection(self, step: Step, tool: Tool, given: Json) -> str:
         """What else may stand against a change."""
@@ -111,9 +112,8 @@ class Job:
             if ERROR.match(call.result) and not expects_errors:
                 return N_("an earlier result is {result}").format(result=gist(call.result))
             for name in given.keys() & call.arguments.keys():
-                is_tidied = (
-                    isinstance(given[name], str) and self.talk.tools[call.name].only_reads
-                )  # "Ida" to "Ida Berg"
+                # A look-up may only tidy a text, as from "Ida" to "Ida Berg".
+                is_tidied = isinstance(given[name], str) and self.talk.tools[call.name].only_reads
                 value = field_in([call.result], name)
                 if value and not is_tidied and are_equal(value, str(given[name])) is False:
                     return N_("an earlier step turned {name} into {value}").format(name=name, value=shorten(value))
@@ -121,14 +121,17 @@ class Job:
 
     def _setting_in_prose(self, step: Step, values: Json) -> str:
         """Prose is not read, so a default must not overrule what it may say: "Always print on A2 paper."."""
+        if not (left := [each.name for each in step.unset if not (each.is_required or each.name in values)]):
+            return ""
         prose = self.talk.without_catalog(self.prose)
         for each in self.steps:
             prose = prose.replace(each.text, "") if each.tool else prose
-        left = [each.name for each in step.unset if not (each.is_required or each.name in values)]
-        name = next((name for name in left if re.search(rf"\b{re.escape(name)}\b", prose, re.I)), "")
-        return name and N_("my instructions speak of “{name}” in words that I cannot follow").format(name=name)
+        for name in left:
+            if re.search(rf"\b{re.escape(name)}\b", prose, re.I):
+                return N_("my instructions speak of “{name}” in words that I cannot follow").format(name=name)
+        return ""
 
-    def _attempt(self, step: Step, tool: Tool, given: Json, objection: str, advice: str) -> Reply:
+    def _attempt(self, step: Step, tool: Tool, given: Json, objection: str, advise: Callable[[], str]) -> Reply:
         whole = {name: self.talk.request for name in tool.required if name == WHOLE_REQUEST or tool.is_helper}
         values = step.fields(self.results) | whole | given
         if step.handed:
@@ -148,8 +151,9 @@ class Job:
             return decline(message.format(tool=tool.name, word=veto.text))
         if objection := objection or self._setting_in_prose(step, values):
             message = N_("I did not call {tool}, because {objection}. {advice}")
-            return decline(message.format(tool=tool.name, objection=objection, advice=advice))
+            return decline(message.format(tool=tool.name, objection=objection, advice=advise()))
         if missing := [each for each in step.unset if each.is_required and each.name not in values]:
+            advice = advise()
             if holders := [call.name for call in self.results if fields_for(missing[:1], [call.result])]:
                 advice = advising.FIELD_ADVICE.format(name=missing[0].name, tool=holders[-1], advice=advice)
             message = N_("I stopped: I found no sure value for “{name}” of {tool}. {advice}")

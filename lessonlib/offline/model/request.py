@@ -54,7 +54,7 @@ class Request:
 
     def asks_for(self, step: Step, tool: Tool) -> bool:
         """A clause must call the skill by name, or open with its verb or that of this change or a later one."""
-        if step.is_harmless or step.needs_no_request or self._expects(tool):
+        if step.needs_no_request or self._expects(tool):
             return True
         first = "".join(self._words_of_skill(step)[:1]) or "go"
         verbs = [first, first.removesuffix("s")]

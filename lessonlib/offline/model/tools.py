@@ -11,7 +11,13 @@ from lessonlib.offline.model.words import READING, split
 from lessonlib.skills.matching import stem, terms
 
 WHOLE_REQUEST = "request"  # a parameter of this name is given the user's own words
-TYPES = {int: "integer number", float: "number", bool: "boolean", list: "array", dict: "object"}  # that each fits
+TYPES: dict[str, list[type]] = {
+    "integer": [int],
+    "number": [int, float],
+    "boolean": [bool],
+    "array": [list],
+    "object": [dict],
+}
 
 
 def name_words(name: str) -> list[str]:
@@ -36,6 +42,7 @@ class Parameter:
         self.options = [schema["const"]] if "const" in schema else as_list(schema.get("enum"))
         spaced = " ".join(name_words(name))
         self.labels = [name.lower(), spaced, spaced.removesuffix(" name")]
+        self.id_label = re.sub(r" (id|number)$", "", spaced)  # "order" for order_id
 
     @property
     def blank(self) -> str:
@@ -54,7 +61,7 @@ class Parameter:
                 return text if re.search(str(self.schema.get("pattern", "")), text) else None
             value = json.loads(text.lower() if self.type == "boolean" else text)
             json.dumps(value, allow_nan=False)  # raises for a number that no request can carry
-            return value if self.type in TYPES.get(type(value), "").split() else None
+            return value if type(value) in TYPES.get(self.type, []) else None
         return None
 
 

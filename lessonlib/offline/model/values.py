@@ -48,9 +48,8 @@ def _is_labelled(token: Token, parameter: Parameter) -> bool:
         return token.assigned == parameter.name
     if token.unit and (token.kind == "number" or parameter.options):
         return parameter.name in (token.unit, f"{token.unit}s") and not token.follows("to", "from", "in")
-    labels = list(parameter.labels)
-    if any(map(str.isdigit, token.text)):  # "order A-1" gives an order_id, and the patient "Ida" no patient_id
-        labels.append(re.sub(r" (id|number)$", "", labels[1]))
+    has_digit = any(map(str.isdigit, token.text))  # "order A-1" gives an order_id, and the patient "Ida" no patient_id
+    labels = [*parameter.labels, parameter.id_label] if has_digit else [*parameter.labels]
     labels += [f"{label} is" for label in labels]
     return token.follows(*labels) and bool(parameter.options or not token.word)
 

@@ -12,7 +12,7 @@ def listed(words: str) -> frozenset[str]:
 
 PREPOSITIONS = listed("for on in at to from with")
 # "From" is left out, since it can turn a value into a starting point: from the language "en".
-FILLER = listed("for on in at to with a an the my our of and please now too thanks , . ! 。 请 帮我 一下 的")
+FILLER = (PREPOSITIONS - {"from"}) | listed("a an the my our of and please now too thanks , . ! 。 请 帮我 一下 的")
 ASKING = listed("what what's which who how is are does say tell me about ? 什么 多少 吗 ？")
 READING = listed("read get list search find show describe check look fetch count calculate 读取 查看 查询 获取 搜索")
 VETOES = listed("""no not never nothing without except unless instead skip stop cancel withdraw avoid ignore forget

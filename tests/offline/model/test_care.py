@@ -101,6 +101,12 @@ def made(finished):
     return [str(each) for each in finished.calls if each.name != "load_skill"]
 
 
+def after(found, steps, *tools, request="Go ahead."):
+    """The reply once the first step, `get_record`, has returned that result."""
+    history = [assistant(call("a", "get_record")), user(result("a", found))]
+    return reply(request, *tools, system=f"1. Call `get_record`.\n2. {steps}", history=history)
+
+
 @pytest.fixture
 def library(tmp_path):
     def ask(request, steps=STEPS):
@@ -535,12 +541,6 @@ def test_a_change_takes_a_field_only_if_the_step_asks_for_it(name, parameter, re
     assert takes or f"the step must say “with the `{parameter}` from `get_record`”" in given_back.text
 
 
-def after(found, steps, *tools, request="Go ahead."):
-    """The reply once the first step, `get_record`, has returned that result."""
-    history = [assistant(call("a", "get_record")), user(result("a", found))]
-    return reply(request, *tools, system=f"1. Call `get_record`.\n2. {steps}", history=history)
-
-
 @pytest.mark.parametrize(
     ("found", "expected", "differs"),
     [
@@ -604,10 +604,8 @@ def test_the_requests_value_does_not_stand_in_for_what_a_step_made_of_it(source,
 
 
 def test_a_value_in_the_request_is_not_dropped_for_a_named_field():
-    step, tools = (
-        "Call `refund` with the `amount` from `get_record`.",
-        (tool("get_record"), tool("refund", "", "amount")),
-    )
+    step = "Call `refund` with the `amount` from `get_record`."
+    tools = tool("get_record"), tool("refund", "", "amount")
     assert "cannot account for “amount=20”" in after("amount: 120", step, *tools, request="Refund amount=20").text
 
 
