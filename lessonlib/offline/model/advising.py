@@ -1,14 +1,21 @@
 """Wording that would make the model take a procedure's steps."""
 
 import re
+from itertools import takewhile
 
 from lessonlib.i18n import N_
-from lessonlib.messages.json_values import Json, dump
+from lessonlib.messages.json_values import dump
 from lessonlib.offline.model.conversation import Call
+from lessonlib.offline.model.request import Request
 from lessonlib.offline.model.steps import Step
-from lessonlib.offline.model.words import Token
+from lessonlib.offline.model.tools import Parameter, Tool
+from lessonlib.offline.model.values import fields_for
 
-FIELD_ADVICE = N_("To use a result, the step must say “with the `{name}` from `{tool}`” and no more. {advice}")
+FIELD_ADVICE = N_("To use a result, the step must say “with the `{name}` from `{tool}`”. {advice}")
+RIVAL = N_(
+    "{tool} turned {name} into {value}. To use that, the step must say “with the `{name}` from `{tool}`”. "
+    "To use the request's, give that result's field another name."
+)
 HELPER_ADVICE = N_("If the helper needs {name}, list all that it needs: Call `{tool}` with the `{name}`. {advice}")
 
 
@@ -25,38 +32,38 @@ def request_with(values: dict[str, str], skill: str = "") -> str:
     return (f"Use {skill}" if skill else "Go ahead") + (f" with {assignments}" if values else "")
 
 
-def _wording_for(step: Step, steps: list[Step], given: Json, results: list[Call], has_doubts: bool) -> str:
-    """It has a blank for each open parameter. A word in doubt may alter a number or a field, so these get one too."""
-    earlier = steps[: steps.index(step)] if step in steps else steps
-    values = {name: spelt(value) for name, value in given.items() if isinstance(value, str) or not has_doubts}
-    for each in steps:
-        filled = {} if has_doubts and each is step else each.fields(results)
-        blanks = {one.name: one.blank for one in each.left_to_request if one.name in given or one.name not in filled}
-        values |= {name: blank for name, blank in blanks.items() if name not in values}
+def _advice(step: Step, request: Request, lacking: list[str]) -> str:
+    """A word in doubt may alter any value, so then all are blanks. A helper may be lacking some values."""
+    given = {} if request.unknown else request.values
+    values = {each.name: spelt(given[each.name]) if each.name in given else each.blank for each in request.parameters}
     wording = request_with(values, step.skill)
-    if any(each.tool and not each.is_harmless for each in earlier):
-        return N_("To have me take all the steps again, write: {wording}.").format(wording=wording)
-    return N_("To have me take this step now, write: {wording}.").format(wording=wording)
+    if any(each.is_change for each in takewhile(lambda each: each is not step, request.steps)):
+        advice = N_("To have me take all the steps again, write: {wording}.").format(wording=wording)
+    else:
+        advice = N_("To have me take this step now, write: {wording}.").format(wording=wording)
+    helper = next((each.calls for each in request.steps if each.tool and each.tool.is_helper), "")
+    return HELPER_ADVICE.format(tool=helper, name=lacking[0], advice=advice) if helper and lacking else advice
 
 
-def _with_helpers_needs(advice: str, steps: list[Step], names: list[str]) -> str:
-    """Adds how to hand a helper the first of these values, if there is a helper."""
-    helper = next((each.calls for each in steps if each.tool and each.tool.is_helper), "")
-    return HELPER_ADVICE.format(tool=helper, name=names[0], advice=advice) if helper and names else advice
-
-
-def advice_on_step(step: Step, steps: list[Step], given: Json, results: list[Call], doubts: list[Token]) -> str:
+def advice_on_step(step: Step, request: Request) -> str:
     """A name=value for which no step has a place may be meant for a helper."""
-    places = {name for each in steps for name in [*each.arguments, *(one.name for one in each.unset)]}
-    strays = [token.assigned for token in doubts if token.assigned and token.assigned not in places]
-    return _with_helpers_needs(_wording_for(step, steps, given, results, bool(doubts)), steps, strays)
+    places = {name for each in request.steps for name in [*each.arguments, *(one.name for one in each.unset)]}
+    return _advice(step, request, [each.assigned for each in request.unknown if each.assigned not in {"", *places}])
 
 
-def advice_after_helper(step: Step, steps: list[Step], given: Json, results: list[Call]) -> str:
+def advice_after_helper(step: Step, request: Request, report: str) -> str:
     """The request is at fault only if it left out a value that a step has a place for. Otherwise the step is."""
-    not_given = {parameter.name for each in steps for parameter in each.unset}.difference(given)
-    lacking = re.findall(r"no sure value for “(\w+)", results[-1].result)
-    if not (lacking or any(each.handed for each in steps)):  # the whole request may have held too much for it
-        lacking = list(given)
-    advice = _wording_for(step, steps, given, results, has_doubts=False)
-    return _with_helpers_needs(advice, steps, [name for name in lacking if name not in not_given])
+    lacking = re.findall(r"no sure value for “(\w+)", report)
+    if not (lacking or any(each.handed for each in request.steps)):  # the whole request may have held too much for it
+        lacking = list(request.values)
+    not_given = {each.name for each in request.parameters}.difference(request.values)
+    return _advice(step, request, [name for name in lacking if name not in not_given])
+
+
+def no_value_for(parameter: Parameter, tool: Tool, results: list[Call], advice: str) -> str:
+    if holders := [call.name for call in results if fields_for([parameter], [call.result])]:
+        advice = FIELD_ADVICE.format(name=parameter.name, tool=holders[-1], advice=advice)
+    if not parameter.is_required:
+        advice = N_("My instructions mention it, so its default may be wrong. {advice}").format(advice=advice)
+    message = N_("I stopped: I found no sure value for “{name}” of {tool}. {advice}")
+    return message.format(name=parameter.name, tool=tool.name, advice=advice)

@@ -19,7 +19,7 @@ VAGUE = COMMON | terms("long many")
 PLAY = N_("To be the model yourself, use play(agent, text).")
 STEP_FORM = N_(
     'Keep to one numbered list of these: Call `tool` with name="value". Call `tool` with the `name`. '
-    "If `field` is `value`, call `tool`."
+    "Call `tool` with the `name` from `other_tool`. If `field` is `value`, call `tool`."
 )
 
 
@@ -36,12 +36,13 @@ def decline(message: str) -> Reply:
 
 
 def shown(doubts: list[Token]) -> str:
-    """A limit or a value is the likeliest cause. A number comes with the words around it, which may be the fault."""
-    token = max(doubts, key=lambda each: (each.word in LIMITS, each.may_be_a_value))
+    """A limit or a loose value is the likeliest cause. A number comes with its neighbours, which may be the fault."""
+    loose = [each for each in doubts if each.assigned or not (each.is_quoted or each.kind == "file")]
+    token = max(loose or doubts, key=lambda each: (each.word in LIMITS, each.may_be_a_value))
     if token.assigned:
         return shorten(f"{token.assigned}={token.text}")
-    before = token.lead.rpartition(" ")[2]
-    return shorten(f"{before} {token.text} {token.unit}" if token.kind == "number" else token.text)
+    phrase = [*token.before[-1:], token, token.unit] if token.kind == "number" else [token]
+    return shorten(" ".join(each.text for each in phrase if each))
 
 
 def cannot_follow(step: Step, cause: str = "") -> Reply:

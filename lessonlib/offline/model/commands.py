@@ -40,7 +40,9 @@ def handover_in(request: str, tools: list[Tool]) -> Step | None:
     for tool in tools:
         is_named = tool.nouns <= terms(lead) or terms(lead) & terms("helper") & terms(tool.purpose)
         if tool.is_helper and lead.startswith(("ask ", tool.verb)) and is_named:
-            return Step(lead, bind(tokens(lead), [], [tool], "ask helper")[1], tool, {"task": found["task"]})
+            return Step(
+                lead, bind([tokens(lead)], [], [tool], ["ask", "helper", "to"], False)[1], tool, {"task": found["task"]}
+            )
     return None
 
 

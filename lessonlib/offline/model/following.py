@@ -13,8 +13,8 @@ from lessonlib.offline.model.conversation import MAY_I, Call, Conversation, text
 from lessonlib.offline.model.obeying import opens_with_rule, rule_about
 from lessonlib.offline.model.request import Request
 from lessonlib.offline.model.steps import CALL, Step, steps_in
-from lessonlib.offline.model.tools import WHOLE_REQUEST, Tool
-from lessonlib.offline.model.values import are_equal, field_in, fields_for
+from lessonlib.offline.model.tools import WHOLE_REQUEST, Parameter, Tool
+from lessonlib.offline.model.values import are_equal, field_in
 from lessonlib.offline.model.words import QUOTED, VETOES, Token, split
 
 HELPER_STOPPED = re.compile(rf"\b(I (stopped|did (not|nothing)|cannot follow)|{MAY_I.strip()})\b")
@@ -32,7 +32,7 @@ class Job:
     def __init__(self, talk: Conversation, bodies: dict[str, str]) -> None:
         self.talk, tools = talk, list(talk.tools.values())
         self.steps = [step for text in talk.standing for step in steps_in(text, "", tools)]
-        self.prose = "\n".join([*(talk.standing if self.steps else []), *bodies.values()])
+        self.instructions = talk.without_catalog("\n".join([*(talk.standing if self.steps else []), *bodies.values()]))
         self.steps += [step for skill, body in bodies.items() for step in steps_in(body, skill, tools)]
         self.comparison = next((step for step in self.steps if step.is_comparison), None)
         self.request = Request(talk, self.steps, list(bodies))
@@ -47,7 +47,7 @@ class Job:
             if not (tool := step.tool):
                 continue
             if self._helper_has_stopped() and not self.comparison:
-                advice = advising.advice_after_helper(step, self.steps, self.request.values_for(step)[0], self.results)
+                advice = advising.advice_after_helper(step, self.request, self.results[-1].result)
                 return decline(N_("The helper did not finish. {advice}").format(advice=advice))
             if (branch := CALL.match(step.text)) and (name := branch["field"]):
                 if (value := field_in(texts_of(self.results), name)) is None:
@@ -63,8 +63,7 @@ class Job:
             if not (call := next((call for call in calls_made if call.name == tool.name), None)):
                 return self._take_step(step, tool) if step in self.steps else self._carry_out_command(step, tool)
             calls_made.remove(call)
-            if step.calls or step in self.steps:
-                self.results.append(call)
+            self.results.append(call)
         return self._unclear_after(self.comparison) if self.comparison else None
 
     def _helper_has_stopped(self) -> bool:
@@ -89,47 +88,40 @@ class Job:
 
     def _take_step(self, step: Step, tool: Tool) -> Reply:
         earlier = [each for each in self.steps[: self.steps.index(step)] if each.skill == step.skill]
-        needed = [] if tool.only_reads else [each for each in earlier if not (self.comparison and each.calls)]
+        needed = [each for each in earlier if not (self.comparison and each.calls)]  # the verdict names what is absent
         if unclear := next((each for each in [*needed, step] if each.unknown), None):
             return cannot_follow(unclear)
         unquoted = [value for value in map(str, step.arguments.values()) if f'"{value}"' not in step.text]
         texts = texts_of(self.results)
         if fields := [Token(name) for name in unquoted if name.isidentifier() and field_in(texts, name)]:
             return cannot_follow(replace(step, unknown=fields))  # to=`email` may mean that word, or that field
-        given, unknown = self.request.values_for(step)
-        doubts = self.request.doubts(step, tool, given, unknown)
-        own = {each.name: given[each.name] for each in step.left_to_request if each.name in given}
-        objection = _unaccounted(doubts) or ("" if step.is_harmless else self._objection(step, tool, own))
-        advise = partial(advising.advice_on_step, step, self.steps, given, self.results, doubts)
-        return self._attempt(step, tool, own | step.arguments, objection, advise)
+        values = self.request.values
+        given = {each.name: values[each.name] for each in step.left_to_request if each.name in values}
+        if step.is_change and (cause := self._rival_in_results(given)):
+            return cannot_follow(step, cause)
+        objection = _unaccounted(self.request.doubts(step)) or (self._objection_to(step) if step.is_change else "")
+        advise = partial(advising.advice_on_step, step, self.request)
+        return self._attempt(step, tool, given | step.arguments, objection, advise)
 
-    def _objection(self, step: Step, tool: Tool, given: Json) -> str:
-        """What else may stand against a change."""
-        if not self.request.asks_for(step, tool):
+    def _rival_in_results(self, given: Json) -> str:
+        """A call that was given one amount and returned another leaves two that a later step could mean."""
+        for call in self.results:
+            for name in sorted(given.keys() & call.arguments.keys()):
+                if (value := field_in([call.result], name)) and are_equal(value, str(given[name])) is False:
+                    return advising.RIVAL.format(tool=call.name, name=name, value=shorten(value))
+        return ""
+
+    def _objection_to(self, change: Step) -> str:
+        if not self.request.asks_for(change):
             return N_("the request does not ask for it")
         expects_errors = self.comparison or any(re.search("`(error|failed)`", each.text) for each in self.steps)
-        for call in self.results:
-            if ERROR.match(call.result) and not expects_errors:
-                return N_("an earlier result is {result}").format(result=gist(call.result))
-            for name in given.keys() & call.arguments.keys():
-                # A look-up may only tidy a text, as from "Ida" to "Ida Berg".
-                is_tidied = isinstance(given[name], str) and self.talk.tools[call.name].only_reads
-                value = field_in([call.result], name)
-                if value and not is_tidied and are_equal(value, str(given[name])) is False:
-                    return N_("an earlier step turned {name} into {value}").format(name=name, value=shorten(value))
-        return ""
+        errors = [call.result for call in self.results if ERROR.match(call.result) and not expects_errors]
+        return N_("an earlier result is {result}").format(result=gist(errors[0])) if errors else ""
 
-    def _setting_in_prose(self, step: Step, values: Json) -> str:
+    def _is_needed(self, parameter: Parameter, step: Step) -> bool:
         """Prose is not read, so a default must not overrule what it may say: "Always print on A2 paper."."""
-        if not (left := [each.name for each in step.unset if not (each.is_required or each.name in values)]):
-            return ""
-        prose = self.talk.without_catalog(self.prose)
-        for each in self.steps:
-            prose = prose.replace(each.text, "") if each.tool else prose
-        for name in left:
-            if re.search(rf"\b{re.escape(name)}\b", prose, re.I):
-                return N_("my instructions speak of “{name}” in words that I cannot follow").format(name=name)
-        return ""
+        is_mentioned = re.search(rf"\b{re.escape(parameter.name)}\b", self.instructions, re.I)
+        return bool(parameter.is_required or parameter.name in step.sources or is_mentioned)
 
     def _attempt(self, step: Step, tool: Tool, given: Json, objection: str, advise: Callable[[], str]) -> Reply:
         whole = {name: self.talk.request for name in tool.required if name == WHOLE_REQUEST or tool.is_helper}
@@ -149,15 +141,11 @@ class Job:
         if veto := next((token for token in self.request.said if token.word in VETOES - titles), None):
             message = N_("I did not call {tool}, because the request says “{word}”.")
             return decline(message.format(tool=tool.name, word=veto.text))
-        if objection := objection or self._setting_in_prose(step, values):
+        if objection:
             message = N_("I did not call {tool}, because {objection}. {advice}")
             return decline(message.format(tool=tool.name, objection=objection, advice=advise()))
-        if missing := [each for each in step.unset if each.is_required and each.name not in values]:
-            advice = advise()
-            if holders := [call.name for call in self.results if fields_for(missing[:1], [call.result])]:
-                advice = advising.FIELD_ADVICE.format(name=missing[0].name, tool=holders[-1], advice=advice)
-            message = N_("I stopped: I found no sure value for “{name}” of {tool}. {advice}")
-            return decline(message.format(name=missing[0].name, tool=tool.name, advice=advice))
+        if missing := [each for each in step.unset if each.name not in values and self._is_needed(each, step)]:
+            return decline(advising.no_value_for(missing[0], tool, self.results, advise()))
         if kind == "ask" and not self.talk.consent and "approval" not in tool.description:
             written = ", ".join(f"{name}={dump(value)}" for name, value in arguments.items())
             return Reply(f"{MAY_I}{tool.name}({written})? Say yes, and I will go on.", held)

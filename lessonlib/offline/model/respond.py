@@ -68,7 +68,7 @@ def _answer(talk: Conversation, job: Job, scores: str) -> Reply:
     if talk.loads:
         return answering.decline(N_("I have read the skill. It gives me no step to take, such as: 1. Call `tool`."))
     words = list(spellings(talk.request).values())[:6]
-    is_statement = not question and (STATEMENT.match(talk.request) or not job.commands)
+    is_statement = not question and (STATEMENT.match(talk.request) or not (job.commands and words))
     if finder and not is_statement:
         reason = _("No tool in sight fits the request, so it searches for one.")
         slot = finder.required[0]

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field, replace
 
 from lessonlib.messages.json_values import Json
-from lessonlib.offline.model.conversation import Call, texts_of
+from lessonlib.offline.model.conversation import Call
 from lessonlib.offline.model.obeying import opens_with_rule
-from lessonlib.offline.model.tools import Parameter, Tool, name_words
+from lessonlib.offline.model.tools import WHOLE_REQUEST, Parameter, Tool
 from lessonlib.offline.model.values import FILES, bind, fields_for
 from lessonlib.offline.model.words import (
     ASKING,
@@ -30,20 +30,21 @@ CALL = re.compile(
     re.I | re.S | re.A,
 )
 BRANCH = re.compile(r"#* *(if|unless|otherwise|never|do not)\b.*:$|#+ *(if|unless|otherwise)\b", re.I)
-ASKED_FOR = re.compile(r"(?:,|\bfor|\bwith|\band) (?:the|its) ([a-z]+)")
-PLACE = re.compile(r"\b(?:from|in|of) the (\w+)")  # "in the case" names the result of get_case
+SOURCE = re.compile(r"`(\w+)` from `([\w-]+)`")  # a field, and the tool whose result holds it
 PARTICLES = {"on", "off", "in", "out", "up", "down", "all"}  # turn_off is not turn_on
 
 
 @dataclass(eq=False)
 class Step:
+    """A value stands in the step, or comes from the result that the step names, or else from the request."""
+
     text: str
     unknown: list[Token]  # the words and values that it cannot account for
     tool: Tool | None = None
     arguments: Json = field(default_factory=dict)
+    sources: dict[str, str] = field(default_factory=dict)
     calls: str = ""  # the name after "Call"
     skill: str = ""
-    remarks: list[Token] = field(default_factory=list)  # its words that are not the tools' own
     handed: list[Parameter] = field(default_factory=list)  # named for a helper, in place of the whole request
 
     @property
@@ -51,14 +52,9 @@ class Step:
         return self.text.startswith("Compare")
 
     @property
-    def is_harmless(self) -> bool:
-        """A helper that is handed bare values cannot weigh the request, so its step is treated as a change."""
-        return bool(self.tool and self.tool.is_harmless and not self.handed)
-
-    @property
-    def needs_no_request(self) -> bool:
-        """It has all its values, and is harmless or a standing order."""
-        return not self.unset and (self.is_harmless or bool(self.calls and not self.skill))
+    def is_change(self) -> bool:
+        """A helper that is handed bare values cannot weigh the request, so its step counts as one."""
+        return bool(self.tool and (self.handed or not self.tool.is_harmless))
 
     @property
     def unset(self) -> list[Parameter]:
@@ -67,30 +63,24 @@ class Step:
 
     @property
     def left_to_request(self) -> list[Parameter]:
-        """Not one whose source it names, as in: with the `path` from `export_video`."""
-        return [each for each in self.unset if f"`{each.name}` from `" not in self.text]
+        return [each for each in self.unset if each.name not in self.sources]
+
+    @property
+    def needs_request(self) -> bool:
+        """A change must be asked for, unless it is a standing order with all its values."""
+        return bool(self.unset or self.skill or not self.calls) if self.is_change else bool(self.left_to_request)
 
     def fields(self, results: list[Call]) -> Json:
-        """One name can have two meanings: a balance's `amount` is not the amount to withdraw. So a change takes only
-        what its step or description asks for, and from an older result than the last only if it names that one."""
-        if not self.tool:
-            return {}
-        rest = self.text.partition(self.tool.name)[2]
-        text, words, places = f"{rest} {self.tool.description}", ASKED_FOR.findall(rest), PLACE.findall(rest)
-        named = [call for call in results if call.name in text or set(places) & set(name_words(call.name))]
-        unset = self.unset if named else self.left_to_request  # its source may have been skipped
-        asked = [each for each in unset if f"`{each.name}`" in text or name_words(each.name)[0] in words]
-        if self.tool.only_reads:
-            asked += [each for each in unset if each.is_required]
-        elif self.remarks:  # such as "minus the fee"
-            return {}
-        elif not named:
-            asked = [each for each in asked if fields_for([each], texts_of(results[-1:]))]
-        return fields_for(asked, texts_of(named or results))
+        """A tool's description may name a source too."""
+        sources = dict(SOURCE.findall(self.tool.description if self.tool else "")) | self.sources
+        values: Json = {}
+        for each in self.unset:
+            values |= fields_for([each], [call.result for call in results if call.name == sources.get(each.name)])
+        return values
 
 
 def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
-    """The numbered lines, and those that open with "Call". These may hold remarks, but no limit such as "only"."""
+    """The numbered lines, and those that open with "Call"."""
     steps: list[Step] = []
     lines = LINE.findall(procedure)
     second_lists = [Token(f"1. {line}") for number, line in lines if number == "1"][1:]  # which one is meant?
@@ -100,30 +90,27 @@ def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
         if not (number or call or is_branch) or (opens_with_rule(line) and ":" not in line):
             continue
         first, *later = split(line, QUOTED)
-        step = step_in(first, tools)
+        step = replace(step_in(first, tools), text=line.strip(), skill=skill)
         if call and not (number or step.calls):  # such as "Call the office"
             continue
-        step.text, step.skill = line.strip(), skill
         if step.tool:
-            _sort_words(step, step.tool, tokens(" ".join(later)), tools)
             rest = call["rest"] if call else line
             said = tokens(rest.partition(", ")[0] if step.tool.only_reads else rest)
-            step.unknown += [token for token in said if token.word in LIMITS] + second_lists
+            limits = [token for token in said if token.word in LIMITS]
+            step.unknown = _beyond_remarks(step, step.tool, tokens(" ".join(later))) + limits + second_lists
         steps.append(step)
     while steps and steps[-1].text.startswith("#"):
         steps.pop()
     return steps
 
 
-def _sort_words(step: Step, tool: Tool, later: list[Token], tools: list[Tool]) -> None:
-    """Remarks do no harm, unless a default is left open: "for a month" may then be meant to replace it."""
-    names = [each.name for each in tool.parameters + step.handed] + [each.name for each in tools]
-    own = terms(" ".join([tool.purpose, *names]))
-    step.remarks = [token for token in step.unknown + later if token.word in ("", ":") or not terms(token.word) <= own]
-    step.unknown = [token for token in step.unknown if not (step.calls and token.word)]
-    step.unknown += [token for token in later if token.assigned]
-    if not all(each.is_required for each in step.unset):
-        step.unknown += step.remarks
+def _beyond_remarks(step: Step, tool: Tool, later: list[Token]) -> list[Token]:
+    """A remark such as "minus the fee" could alter a change's value or a default. Elsewhere it does no harm."""
+    unknown = [token for token in step.unknown if not (step.calls and token.word)]
+    if (step.is_change and step.unset) or not all(each.is_required for each in step.left_to_request):
+        own = terms(" ".join([tool.name, tool.purpose, *(each.name for each in tool.parameters + step.handed)]))
+        unknown += [each for each in step.unknown + later if each.word in ("", ":", "from") or terms(each.word) - own]
+    return unknown + [token for token in later if token.assigned]
 
 
 def step_in(clause: str, tools: list[Tool]) -> Step:
@@ -140,29 +127,32 @@ def _by_name(clause: str, tools: list[Tool]) -> Step | None:
         return Step(clause, tokens(call["tool"]), calls=call["tool"])
     listed = BACKTICKED.findall(call["rest"].partition(" with ")[2]) if tool.is_helper else []
     handed = [name for name in listed if name.isidentifier() and name not in [*named, *tool.required]]
-    # In backticks, the name of a parameter or a tool is no value. Nor is "the `field`".
-    names = "|".join(map(re.escape, [*named, *handed, *(each.name for each in tool.parameters)]))
-    rest = re.sub(rf"(?<!=)`({names})`(?! ?=)|\b(?:the|its) `(\w+)`(?! ?=)", r"\1\2", call["rest"])
-    step = _with_values(tool, clause, tokens(f"call {rest}"), " ".join(tool.required))
+    names = [*handed, *(each.name for each in tool.parameters)]
+    sources = {name: source for name, source in SOURCE.findall(call["rest"]) if name in names and source in named}
+    # In backticks, a parameter's name is no value. Nor is "the `field`".
+    rest = SOURCE.sub(lambda found: f"`{found[1]}`" if found[1] in sources else found[0], call["rest"])
+    rest = re.sub(rf"(?<!=)`({'|'.join(map(re.escape, names))})`(?! ?=)|\bthe `(\w+)`(?! ?=)", r"\1\2", rest)
+    step = _with_values(tool, clause, tokens(f"call {rest}"))
+    step.unknown = [token for token in step.unknown if token.text not in sources or token.assigned]
     texts = [] if step.arguments else [Parameter(name, {"type": "string"}, True) for name in handed]
-    return replace(step, calls=tool.name, handed=texts)
+    return replace(step, sources=sources, calls=tool.name, handed=texts)
 
 
 def _by_verb(clause: str, tools: list[Tool]) -> Step | None:
-    """The tool that leaves fewest words unknown, and then the one that shares most. A tie is a doubt."""
+    """The tool that leaves fewest words unknown, then the one that shares most, then the one with that verb."""
     said = tokens(clause)
     steps = {tool: _with_values(tool, clause, said) for tool in tools if _is_called_for(tool, clause, said)}
     if not steps:
         return None
-    misfits = {tool: (len(step.unknown), -len(tool.nouns & terms(clause))) for tool, step in steps.items()}
+    misfits = {
+        step: (len(step.unknown), -len(tool.nouns & terms(clause)), not tool.has_verb(said[0].word))
+        for tool, step in steps.items()
+    }
     least = min(misfits.values())
-    chosen, *equals = [tool for tool in steps if misfits[tool] == least]
-    best = steps[chosen]
-    if not chosen.only_reads and len(chosen.title) > 1 and said[1].word in PREPOSITIONS - {"with", *chosen.title}:
-        best.unknown.append(said[1])  # "Delete in a.txt" does not say what
+    best, *equals = [step for step, misfit in misfits.items() if misfit == least]
     if is_question(clause) and not all(token.may_be_a_value for token in best.unknown):
         return None
-    if equals and said[0].word != "search":  # any search will do
+    if equals and said[0].word != "search":  # a tie is a doubt, but any search will do
         best.unknown.append(said[0])
     return best
 
@@ -175,9 +165,10 @@ def _is_called_for(tool: Tool, clause: str, said: list[Token]) -> bool:
     return tool.has_verb(verb) and has_object and PARTICLES & set(tool.title) <= set(rest)
 
 
-def _with_values(tool: Tool, clause: str, said: list[Token], known: str = "") -> Step:
-    arguments, unknown = bind(said, tool.parameters, [tool], " ".join([known, *ASKING]) if tool.only_reads else known)
-    unknown = [token for token in unknown if token is not said[0]]  # the verb chose the tool
+def _with_values(tool: Tool, clause: str, said: list[Token]) -> Step:
+    known = [*ASKING, *PREPOSITIONS] if tool.only_reads else [*PREPOSITIONS] if WHOLE_REQUEST in tool.required else []
+    words = [token for token in said if not (tool.only_reads and token.word in ("?", "？"))]
+    arguments, unknown = bind([words], tool.parameters, [tool], [said[0].word, *known], takes_any_file=bool(known))
     if tool.only_reads and arguments and all(each.options and each.name in arguments for each in tool.parameters):
         unknown = [token for token in unknown if not token.is_quoted]  # the tool has no place for it
     return Step(clause, unknown, tool, arguments)
@@ -186,7 +177,7 @@ def _with_values(tool: Tool, clause: str, said: list[Token], known: str = "") ->
 def _about_a_file(clause: str, tools: list[Tool]) -> Step | None:
     """A capitalised word with a dot, such as Node.js, is as likely to be a name."""
     files = [token for token in tokens(clause) if token.kind == "file" and not re.match(r"[A-Z][a-z]", token.text)]
-    if is_question(clause) and len(files) == 1 and (not files[0].lead or files[0].follows("file", *STOP)):
+    if is_question(clause) and len(files) == 1 and (not files[0].before or files[0].follows("file", *STOP)):
         for tool in tools:
             if tool.verb == "read" and tool.parameters and tool.parameters[0].name in FILES:
                 return Step(clause, [], tool, {tool.parameters[0].name: files[0].text})

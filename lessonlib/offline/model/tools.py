@@ -8,7 +8,7 @@ from typing import Any
 from lessonlib.i18n import N_
 from lessonlib.messages.json_values import Json, as_dict, as_list
 from lessonlib.offline.model.words import READING, split
-from lessonlib.skills.matching import stem, terms
+from lessonlib.skills.matching import STOP, stem, terms
 
 WHOLE_REQUEST = "request"  # a parameter of this name is given the user's own words
 TYPES: dict[str, list[type]] = {
@@ -41,7 +41,7 @@ class Parameter:
         self.name, self.schema, self.is_required, self.type = name, schema, is_required, schema["type"]
         self.options = [schema["const"]] if "const" in schema else as_list(schema.get("enum"))
         spaced = " ".join(name_words(name))
-        self.labels = [name.lower(), spaced, spaced.removesuffix(" name")]
+        self.labels = sorted({name.lower(), spaced, spaced.removesuffix(" name")} - STOP)
         self.id_label = re.sub(r" (id|number)$", "", spaced)  # "order" for order_id
 
     @property
@@ -85,6 +85,12 @@ class Tool:
         opening, second, *_rest = [*(self.title if self.verb in READING else self.purpose.lower().split()), "", ""]
         self.only_reads = opening.removesuffix("s") in READING and second not in ("and", "or", "in", "out")
         self.is_harmless = self.only_reads or self.is_helper or self.verb == "backup"  # a step may call it unasked
+
+    @property
+    def own_words(self) -> str:
+        """A word of its description may ask for a setting, so it counts only if the call has none to lose."""
+        has_no_setting = not self.parameters or (self.only_reads and len(self.required) == len(self.parameters))
+        return " ".join([*self.title, self.purpose if has_no_setting or WHOLE_REQUEST in self.required else ""])
 
     def has_verb(self, word: str) -> bool:
         """A synonym will do, but "check" never means confirm, nor "show" open."""

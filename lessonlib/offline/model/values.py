@@ -3,104 +3,102 @@
 import json
 import re
 from decimal import Decimal
-from itertools import zip_longest
+from itertools import chain, takewhile
 
 from lessonlib.messages.json_values import Json
-from lessonlib.offline.model.tools import WHOLE_REQUEST, Parameter, Tool
+from lessonlib.offline.model.tools import Parameter, Tool
 from lessonlib.offline.model.words import FILLER, KINDS, LIMITS, Token, listed
 from lessonlib.skills.matching import STOP, terms
 
 BLANK = re.compile(r'[<…]|\{(?!")')  # how a value opens that was left to be filled in
 # Parameters that hold what a tool acts on. Any other needs its name beside its value.
 FILES = listed("path file filename file_path file_name")
-OBJECTS = listed("title name query text content body message item product")
+OBJECTS = FILES | listed("title name query text content body message item product")
 ABSENT = listed("none null unknown n/a") | {""}  # how a result says that it has no value
 BOOLEANS = listed("true false")
-BOUND = re.compile(r"\b(than|before|after|over|under|above|below|least|most)\b")
-
-
-def _takers(token: Token, parameters: list[Parameter], is_object: bool) -> list[Parameter]:
-    """The parameters that a token could be meant for."""
-    is_no_value = not token.is_quoted and token.text in (token.assigned.upper(), "None", "null")  # such as n=N
-    is_cut = token.text.endswith("\\")  # at a quote that was escaped
-    if BLANK.match(token.text) or is_no_value or is_cut:
-        return []
-    fitting = [each for each in parameters if each.read(token.text) is not None]
-    if token.assigned or any(_is_labelled(token, each) for each in parameters):
-        return [each for each in fitting if _is_labelled(token, each)]
-    if token.kind == "file" and (files := [each for each in fitting if each.name in FILES]):
-        return [] if token.follows("from", "file in", "files in") else files
-    if token.follows("in"):
-        return [each for each in fitting if each.options]
-    if not token.is_quoted or token.unit not in ("", "again"):
-        return []
-    if token.lead in ("call with", "call on"):  # straight after Call `tool`
-        return fitting
-    if token.follows("for"):
-        return [each for each in fitting if each.name == "query"]
-    texts = [each for each in fitting if each.name not in FILES] or fitting
-    return texts if is_object and all(each.name in OBJECTS | FILES for each in texts) else []
-
-
-def _is_labelled(token: Token, parameter: Parameter) -> bool:
-    """As in weeks=3, "for 3 weeks" and "the case is R-1". In "to 21 degrees", a target may stand for an amount."""
-    if token.assigned:
-        return token.assigned == parameter.name
-    if token.unit and (token.kind == "number" or parameter.options):
-        return parameter.name in (token.unit, f"{token.unit}s") and not token.follows("to", "from", "in")
-    has_digit = any(map(str.isdigit, token.text))  # "order A-1" gives an order_id, and the patient "Ida" no patient_id
-    labels = [*parameter.labels, parameter.id_label] if has_digit else [*parameter.labels]
-    labels += [f"{label} is" for label in labels]
-    return token.follows(*labels) and bool(parameter.options or not token.word)
-
-
-def _leads(tool: Tool, said: list[Token]) -> list[str]:
-    """What may stand before its object. "The note of" may lead to an owner, so a change must describe itself so."""
-    verbs = [token.word for token in said if tool.has_verb(token.word)]
-    return verbs + [f"{word} of" for word in tool.title if tool.only_reads or f"{word} of" in tool.purpose]
-
-
-def _is_about_a_part(said: list[Token], titles: list[str], parameters: list[Parameter]) -> bool:
-    """As in Delete "Help" from the playlist, and Delete the title of the note "Plan"."""
-    if any(token.follows(f"the {each.name} of") for token in said for each in parameters if each.name not in titles):
-        return True
-    links = {"from", "in", "on", "to"}.difference(titles)
-    places = [f"{link}{article}" for link in links for article in ("", " the", " my", " our", " a")]
-    bare = [token for token, after in zip_longest(said, said[1:]) if not after or after.word]  # no value follows it
-    return any(token.word in titles and token.follows(*places) for token in bare)
 
 
 def bind(
-    said: list[Token], parameters: list[Parameter], tools: list[Tool], known: str, skill: str = ""
+    clauses: list[list[Token]], parameters: list[Parameter], tools: list[Tool], known: list[str], takes_any_file: bool
 ) -> tuple[Json, list[Token]]:
-    """The arguments that the tokens give beyond doubt, and the tokens that cannot be accounted for."""
-    titles = [*skill.replace("-", " ").split(), *(word for tool in tools for word in tool.title)]
-    leads = {*titles, *(lead for tool in tools for lead in _leads(tool, said))}
-    usable = [token for token in said if token.assigned] if _is_about_a_part(said, titles, parameters) else said
-    if any(BOUND.search(tool.purpose) for tool in tools):  # "7 days of logs" are not those older than 7 days
-        usable = [token for token in usable if token.assigned or not (token.kind == "number" and token.unit)]
-    takers = {token: _takers(token, parameters, token.follows(*leads)) for token in usable}
-    candidates = {each: {token.text for token in usable if each in takers[token]} for each in parameters}
-    sure = {token: found[0] for token, found in takers.items() if len(found) == 1 and len(candidates[found[0]]) == 1}
+    """The arguments that the clauses give beyond doubt, and the tokens that cannot be accounted for."""
+    takers = {token: [each for each in parameters if _naming(token, each)] for token in chain(*clauses)}
+    texts = {each: {token.text for token, found in takers.items() if each in found} for each in parameters}
+    sure = {token: found[0] for token, found in takers.items() if len(found) == 1 and len(texts[found[0]]) == 1}
+    used = {each for token, parameter in sure.items() for each in _naming(token, parameter)}
+    unknown = [token for clause in clauses for token in _unknown_in(clause, tools, known) if token not in used]
 
-    own = " ".join([*titles, known, *(each.name for each in sure.values())])
-    unset = {each.name for each in parameters if each not in sure.values()}
-    for tool in tools:  # while a parameter is unset, a word of the description may be asking for a setting
-        if WHOLE_REQUEST in tool.required or not any(each.name in unset for each in tool.parameters):
-            own += " " + re.sub(r"\w+ or \w+", "", tool.purpose)  # "up or down" is a choice, so "down" says something
-    allowed = {*FILLER, *titles, *known.split()}
-    if any("from" in tool.purpose.split() for tool in tools):
-        allowed.add("from")
-    plain = {token for token in said if token.word in allowed and not token.may_be_a_value}  # "an A" is no filler
-    unknown = [token for token in said if not (token in sure or token in plain or _is_in(token, own))]
+    if thing := (takes_any_file and _only_file(unknown)) or _object_in(unknown, tools):
+        fitting = [each for each in parameters if each not in sure.values() and _fits(thing, each)]
+        if thing.kind == "file":
+            fitting = [each for each in fitting if each.name in FILES]
+        if len(fitting) == 1 and fitting[0].name in (
+            ["query"] if thing.is_quoted and thing.follows("for") else OBJECTS
+        ):
+            sure[thing] = fitting[0]
+            unknown = [token for token in unknown if token.text != thing.text]
     return {each.name: each.read(token.text) for token, each in sure.items()}, unknown
 
 
-def _is_in(token: Token, own_words: str) -> bool:
-    if token.kind == "file":
-        return token.text in re.findall(r"[\w./-]*\w", own_words)
-    is_plain = token.word.replace("-", "").replace("_", "").isalpha() and token.word not in LIMITS | STOP
-    return is_plain and bool(terms(token.word)) and terms(token.word) <= terms(own_words)
+def _fits(token: Token, parameter: Parameter) -> bool:
+    is_no_value = not token.is_quoted and token.text in (token.assigned.upper(), "None", "null")  # such as n=N
+    is_cut = token.text.endswith("\\")  # at a quote that was escaped
+    return not (BLANK.match(token.text) or is_no_value or is_cut) and parameter.read(token.text) is not None
+
+
+def _naming(token: Token, parameter: Parameter) -> list[Token]:
+    """A value and the words that give it to this parameter: weeks=3, the title "Dune", for 3 weeks, or in prod."""
+    if (token.word and not parameter.options) or not _fits(token, parameter):
+        return []
+    if token.assigned:
+        return [token] if token.assigned == parameter.name else []
+    if unit := token.unit:  # it must add to another value: "Purge logs for 7 days" may mean the latest or the older
+        is_amount = token.kind == "number" and (token.is_quoted or token.follows("… for"))
+        return [token, unit] if is_amount and parameter.name in (unit.word, f"{unit.word}s") else []
+    has_digit = any(map(str.isdigit, token.text))  # "order A-1" gives an order_id, and the patient "Ida" no patient_id
+    names = [*parameter.labels, parameter.id_label] if has_digit else parameter.labels
+    labels = [*names, *(f"the {name} is" for name in names)]
+    labels += ["in"] if parameter.options else []
+    labels += (
+        ["call with", "call on"] if token.is_quoted and len(token.before) == 2 else []
+    )  # straight after Call `tool`
+    return next(([token, *token.before[-len(label.split()) :]] for label in labels if token.follows(label)), [])
+
+
+def _unknown_in(clause: list[Token], tools: list[Tool], known: list[str]) -> list[Token]:
+    """A tool's own words count only before the first value: in Delete "Help" from the list, "Help" is no list."""
+    names = [*known, *(word for tool in tools for word in tool.title)]
+    own = " ".join([*known, *(tool.own_words for tool in tools)])
+    opening = set(takewhile(lambda token: token.word, clause))
+
+    def is_known(token: Token) -> bool:
+        if token.kind == "file":
+            return token.text in re.findall(r"[\w./-]*\w", own)
+        if token.word in FILLER or (token in opening and token.word in names):
+            return not token.may_be_a_value  # "an A" is no filler
+        is_plain = re.fullmatch(r"[^\W\d]+(-[^\W\d]+)*", token.word) and token.word not in LIMITS
+        return bool(token in opening and is_plain and terms(token.word) and terms(token.word) <= terms(own))
+
+    return [token for token in clause if not is_known(token)]
+
+
+def _object_in(unknown: list[Token], tools: list[Tool]) -> Token | None:
+    """A file or quoted text behind the verb or its noun, if all else is accounted for."""
+    if len(unknown) != 1 or (token := unknown[0]).assigned or not (token.is_quoted or token.kind == "file"):
+        return None
+    leads = [word.word for word in token.before for tool in tools if tool.has_verb(word.word)]
+    for tool in tools:  # "the note of" may lead to an owner, so a change must describe itself in that way
+        leads += tool.title + [f"{word} of" for word in tool.title if tool.only_reads or f"{word} of" in tool.purpose]
+    return token if token.follows(*leads, *(f"{lead} for" for lead in leads if token.is_quoted)) else None
+
+
+def _only_file(unknown: list[Token]) -> Token | None:
+    """An unknown word in front may be part of its name, as in: Trim the video summer trip.mov."""
+    files = [token for token in unknown if token.kind == "file"]
+    if len({token.text for token in files}) != 1 or (file := files[0]).assigned:
+        return None
+    is_whole = file.is_quoted or len(file.before) < 2 or file.before[-1] not in unknown or file.follows("file", *STOP)
+    return file if is_whole else None
 
 
 def field_in(results: list[str], name: str) -> str | None:

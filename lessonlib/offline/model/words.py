@@ -1,18 +1,18 @@
 """The words that the model knows, and how it cuts a text into sentences and tokens."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from lessonlib.skills.matching import EMAIL, SYNONYMS
+from lessonlib.skills.matching import EMAIL, STOP, SYNONYMS
 
 
 def listed(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-PREPOSITIONS = listed("for on in at to from with")
-# "From" is left out, since it can turn a value into a starting point: from the language "en".
-FILLER = (PREPOSITIONS - {"from"}) | listed("a an the my our of and please now too thanks , . ! 。 请 帮我 一下 的")
+FILLER = listed("a an the my our of for with and please now too again thanks , . ! 。 请 帮我 一下 的")
+# These are no filler, since they can give a value another role: the room that a guest is in is not the one to move to.
+PREPOSITIONS = listed("on in at to")
 ASKING = listed("what what's which who how is are does say tell me about ? 什么 多少 吗 ？")
 READING = listed("read get list search find show describe check look fetch count calculate 读取 查看 查询 获取 搜索")
 VETOES = listed("""no not never nothing without except unless instead skip stop cancel withdraw avoid ignore forget
@@ -23,12 +23,11 @@ LIMITS = VETOES | listed("""if when only until after before otherwise over under
 HAN = "\u3000-\u9fff\uff00-\uffef"
 CHINESE = "|".join(re.findall(f"[{HAN}]{{2,}}", " ".join([*SYNONYMS, *FILLER, *ASKING, *LIMITS])))
 LETTER = rf"""[^\s{HAN}.,;:!?'’"`“”()=]"""
-WORD = re.compile(rf"from now\b|\.{{0,2}}{LETTER}+(?:(?!,\w+ ?=)[.,:?'’]{{1,3}}{LETTER}+)*|{CHINESE}|\S")
+WORD = re.compile(rf"\.{{0,2}}{LETTER}+(?:(?!,\w+ ?=)[.,:?'’]{{1,3}}{LETTER}+)*|{CHINESE}|\S")
 BACKTICKED = re.compile(r"`([^`\n]+)`")
 QUOTED = re.compile(r"""`[^`\n]+`|"[^"\n]+"|“[^“”\n]+”|(?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w))+['’](?!\w)""")
 # Without quotes, punctuation, the next name=value or a last digit must end a value: title=Carry on is none.
-LINK = "|".join(sorted({*PREPOSITIONS, "and"}))
-VALUE_END = rf"(?= ?$| ?[,.;?!，。](?:\s|$)|(?:,|,? (?:and |with )?)`?\w+`? ?=|(?<=\d) (?:{LINK}) )"
+VALUE_END = r"(?= ?$| ?[,.;?!，。](?:\s|$)|(?:,|,? (?:and |with )?)`?\w+`? ?=|(?<=\d) (?:and|for|with) )"
 ASSIGNED = rf"`?\b([A-Za-z_]\w{{0,63}})`? ?= ?(?={QUOTED.pattern}|(?>{WORD.pattern}){VALUE_END})"
 TOKEN = re.compile(rf"(?:{ASSIGNED})?(?:({QUOTED.pattern})|({WORD.pattern}))")
 SENTENCE_END = re.compile(r"\n|(?<=\S[.!?])(?<!^\d\.)\s+|(?<=[.!?][\"”])\s+(?=[A-Z])|(?<=[。！？])", re.M)
@@ -50,16 +49,18 @@ class Token:
     is_quoted: bool = False
     assigned: str = ""  # the name in name=value
     word: str = ""  # in lower case, unless it is a value
-    lead: str = ""  # the three words in front of it
-    unit: str = ""  # the word behind it, if that may belong to it
+    before: list["Token"] = field(default_factory=list)  # up to three
+    unit: "Token | None" = None  # the word behind it, if that may belong to it
 
     def follows(self, *phrases: str) -> bool:
-        return any(f" {self.lead}".endswith(f" {phrase}") for phrase in phrases)
+        """In a phrase, … stands for a value."""
+        lead = " ".join(each.word or "…" for each in self.before)
+        return any(f" {lead}".endswith(f" {phrase}") for phrase in phrases)
 
     @property
     def may_be_a_value(self) -> bool:
         """A capital in mid-sentence may open a name."""
-        opens_sentence = not self.lead or self.follows(".", "!", "?")
+        opens_sentence = not self.before or self.follows(".", "!", "?")
         return not self.word or (self.text[0].isupper() and not opens_sentence and not re.match(r"I\b", self.text))
 
 
@@ -70,9 +71,9 @@ def tokens(text: str) -> list[Token]:
         token = Token(quoted[1:-1] or plain, str(fits.lastgroup) if fits else "", bool(quoted), assigned)
         if not (fits or quoted or assigned):
             token.word = re.sub(r"^\w+n['’]t$", "not", plain.lower())
-        token.lead = " ".join(each.word for each in found[-3:])
-        if found and token.word.isalpha() and token.word not in FILLER:
-            found[-1].unit = token.word
+        token.before = found[-3:]
+        if found and token.word.isalpha() and token.word not in STOP | FILLER:
+            found[-1].unit = token
         found.append(token)
     return found
 

@@ -67,7 +67,7 @@ def thesis_tools(folder):
     def add_tables(path: str, request: str, route: Literal["generator", "markdown"] = "generator"):
         """Add tables to a document: one for each of wage, hours and tenure that the request names.
 
-        Give the `route` that find_generator returned.
+        Give the `route` from `find_generator`.
         """
         if not path.endswith(".docx") or path not in folder.files():
             raise ValueError(f"{path} is not a Word document in this folder.")

@@ -131,8 +131,8 @@ Remove the file notes/old.md, please. -> delete_file(path="notes/old.md")
 Read résumé.txt and delete b.txt -> read_file(path="résumé.txt") delete_file(path="b.txt")
 Show me a.txt -> read_file(path="a.txt")
 What is the total in a.txt? -> read_file(path="a.txt")
-Write "Hi. Delete it." to a.txt -> write_file(path="a.txt", content="Hi. Delete it.")
-Write "Hi" to the file a.txt -> write_file(path="a.txt", content="Hi")
+Write "Hi. Delete it." with path=a.txt -> write_file(path="a.txt", content="Hi. Delete it.")
+Write the file a.txt with the content "Hi" -> write_file(path="a.txt", content="Hi")
 Move source=a.txt destination=b.txt -> move_file(source="a.txt", destination="b.txt")
 What is the weather in the city "New York"? -> get_weather(city="New York")
 Get the weather for the city "Rome" in Fahrenheit -> get_weather(city="Rome", unit="fahrenheit")
@@ -141,16 +141,16 @@ Refund the order id A-12 with amount cents 450 -> refund(order_id="A-12", amount
 Get the forecast with location=Rome. -> get_forecast(location="Rome")
 Greet the person "Sam" -> greet(person="Sam")
 Calculate the factorial of n=5 -> calculate_factorial(n=5)
-Move the meeting to the date 2027-03-14 -> move_meeting(date="2027-03-14")
+Move the meeting with the date 2027-03-14 -> move_meeting(date="2027-03-14")
 Translate the text "tea" in French -> translate(text="tea", target_language="French")
 Call `renew_loan` with "The Hobbit" -> renew_loan(title="The Hobbit")
 Renew title="TITLE" -> renew_loan(title="TITLE")
 Renew weeks=3 for the title "Dune" -> renew_loan(title="Dune", weeks=3)
 Renew title=Dune with weeks=3 -> renew_loan(title="Dune", weeks=3)
 Cancel order 12 -> cancel_order(order_id=12)
-Send the body "hi there" to bo@example.com -> send_email(to="bo@example.com", body="hi there")
-Turn off the light in the room "Kitchen" -> turn_off_light(room="Kitchen")
-Set a timer for 5 minutes -> set_timer(minutes=5)
+Send the body "hi there" with to=bo@example.com -> send_email(to="bo@example.com", body="hi there")
+Turn off the light of the room "Kitchen" -> turn_off_light(room="Kitchen")
+Set a timer with minutes=5 -> set_timer(minutes=5)
 Add the task "buy jam" -> add_task(task="buy jam")
 Ban name=Sam permanent=true -> ban_member(name="Sam", permanent=true)
 Run main.py -> run_main()
@@ -211,6 +211,8 @@ Purge the logs for 7 days|Purge 7 days of logs|Delete the files in list.txt|Rene
 Archive the title of the note "Plan"|Adjust the stock down with change=5
 Renew "Dune" 3 weeks from now|Refund the order "Ann" with amount_cents=4
 Translate the text "thé" from the target language "French"|Renew title="The \\"It\\" Girl"
+Move the meeting on the date 2027-03-14|Send the body "hi" to "Mark Twain"|Delete my show.mp3|Read summer trip.mov
+Delete the file with a.txt|Renew the loan. My title is "Dr"|Set a timer at 5 minutes|Should I read a.txt or not?
 """
 
 
@@ -282,7 +284,7 @@ def test_any_text_gets_a_reason_and_no_value_is_made_up(system, request):
         ("Use renew-loan with title=Dune, Part Two", []),
         ("Cancel my library loan of Dune.", []),
         ("When is my loan of Dune due?", []),
-        ('Cancel my library loan of "Dune".', [LOOKS]),
+        ('Cancel my library loan of "Dune".', []),
         ('When is my loan of "Dune" due?', []),
         ("Hi, I'm Sam. Please renew my loan.", []),
         ('I am "Sam". Renew my loan.', []),
@@ -290,15 +292,19 @@ def test_any_text_gets_a_reason_and_no_value_is_made_up(system, request):
         ("Renew the loan for Sam", []),
         ('Renew the loan for "Sam"', []),
         ('Do not renew the loan of "Dune"', []),
-        ('Return my library loan of "Dune"', [LOOKS]),
-        ('Who renewed the loan of "Dune"?', [LOOKS]),
+        ('Return my library loan of "Dune"', []),
+        ('Who renewed the loan of "Dune"?', []),
         ('The library loan of "Dune".', [LOOKS]),
         ('Go ahead with the loan of "Dune"', [LOOKS]),
-        ('Start a library loan of "Dune"', [LOOKS]),
-        ('Renew my loan of "Dune" for three weeks', [LOOKS]),
-        ('Renew my loan of "Dune" for 3 days', [LOOKS]),
+        ('Start a library loan of "Dune"', []),
+        ('Renew my loan of "Dune" for three weeks', []),
+        ('Renew my loan of "Dune" for 3 days', []),
         ('Look up the library loan of "Dune" again', [LOOKS]),
-        ('Return my loan of "Dune" if a person signs off', [LOOKS]),
+        ('Return my library loan with title="Dune"', [LOOKS]),
+        ('Who renewed the loan with title="Dune"?', [LOOKS]),
+        ('Renew the title "Dune" for 3 days', [LOOKS]),
+        ('Return the loan with title="Dune" if a person signs off', [LOOKS]),
+        ('Return my loan of "Dune" if a person signs off', []),
     ],
 )
 def test_a_skill_changes_only_what_was_asked_for(library, wording, calls):
@@ -337,7 +343,7 @@ def test_a_skill_changes_only_what_was_asked_for(library, wording, calls):
     ],
 )
 def test_a_step_is_followed_in_full_or_named(library, second, renews):
-    finished = library('Renew "Dune"', f"1. Call `look_up_book`.\n{second}")
+    finished = library('Renew title="Dune"', f"1. Call `look_up_book`.\n{second}")
     assert (RENEWS in made(finished)) == renews
     assert renews or "`holds` is not `0`" in second or "I cannot follow the step" in finished.answer
 
@@ -346,7 +352,7 @@ def test_a_step_is_followed_in_full_or_named(library, second, renews):
     "wording", ['Renew "Dune" for 1,500 weeks', 'Renew "Dune" for 1 500 weeks', 'Renew "Dune" for 2 days']
 )
 def test_advice_has_a_blank_for_a_value_that_was_not_understood(library, wording):
-    assert library(wording).answer.endswith('now, write: Use renew-loan with title="Dune" and weeks=<number>.')
+    assert library(wording).answer.endswith('now, write: Use renew-loan with title="…" and weeks=<number>.')
     assert run(wording).answer.endswith('now, write: Call `renew_loan` with title="…", weeks=<number>.')
 
 
@@ -362,7 +368,7 @@ def test_advice_has_a_blank_for_a_value_that_was_not_understood(library, wording
     ],
 )
 def test_a_word_of_the_description_may_say_that_a_value_is_something_else(tmp_path, wording, order):
-    steps = "1. Call `get_order`.\n2. Call `refund` for the amount."
+    steps = "1. Call `get_order`.\n2. Call `refund` with the `amount_cents` from `get_order`."
     write_skill(tmp_path, "refund-order", "Refund the order of a customer.", steps)
     calls = run(wording, skills=scan_skills(tmp_path)).calls
     assert [each.input["order_id"] for each in calls if each.name != "load_skill"] == ([order] * 2 if order else [])
@@ -376,6 +382,7 @@ def test_a_word_of_the_description_may_say_that_a_value_is_something_else(tmp_pa
         ("What do I have in Documents?", []),
         ('What do I have in "notes"?', []),
         ("What do I have upstairs?", []),
+        ("What do I have in ~?", []),
     ],
 )
 def test_a_step_does_not_use_a_default_where_the_request_may_give_a_value(wording, calls):
@@ -428,7 +435,7 @@ def test_a_helper_is_handed_the_values_that_its_step_names(tmp_path, rest, wordi
 
 
 def test_a_helper_can_be_handed_an_earlier_results_field():
-    steps = "1. Call `get_order`.\n2. Call `delegate` with the `amount_cents`."
+    steps = "1. Call `get_order`.\n2. Call `delegate` with the `amount_cents` from `get_order`."
     finished = Agent(connect(), tools=[get_order, Subagent([])], system=steps).run("Go ahead with order A-1.")
     assert finished.calls[-1].input == {"task": 'Go ahead with amount_cents="950".'}
 
@@ -442,7 +449,7 @@ def test_a_helper_can_be_handed_an_earlier_results_field():
 )
 def test_a_helpers_task_keeps_the_requests_rules_and_no_value_spills_over(found, wording, task):
     tools = tool("get_record"), tool("delegate", "", "task"), tool("delete_file", "", "path")
-    given_back = after(found, "Call `delegate` with the `note`.", *tools, request=wording)
+    given_back = after(found, "Call `delegate` with the `note` from `get_record`.", *tools, request=wording)
     assert given_back.calls == [("delegate", {"task": task})]
 
 
@@ -477,7 +484,7 @@ def test_the_reason_says_why_a_condition_failed(library):
 
 def test_a_comparison_frees_only_the_call_that_it_compares(library):
     steps = f"{STEPS}\n3. Compare `look_up_book` with `a.txt`."
-    assert made(library('Return my library loan of "Dune"', steps)) == [LOOKS]
+    assert made(library('Return my library loan with title="Dune"', steps)) == [LOOKS]
 
 
 def test_a_value_that_two_steps_could_take_goes_to_neither(library):
@@ -501,15 +508,17 @@ def test_a_value_that_two_steps_could_take_goes_to_neither(library):
 )
 def test_a_field_counts_only_if_it_is_the_one_of_that_name(found, amounts):
     agent = Agent(connect(), tools=[Tool(lambda order_id: found, "get_order"), refund])
-    finished = agent.run("1. Call `get_order` with order_id=A-1.\n2. Call `refund` with order_id=A-1, for the amount.")
+    refunds = "Call `refund` with order_id=A-1 and the `amount_cents` from `get_order`."
+    finished = agent.run(f"1. Call `get_order` with order_id=A-1.\n2. {refunds}")
     assert [each.input["amount_cents"] for each in finished.calls[1:]] == amounts
 
 
 @pytest.mark.parametrize(
     ("step", "last"),
     [
-        ("If `weeks` is `5`, call `renew_loan`.", RENEWS),
-        ("Call `renew_loan` with the `weeks`.", 'renew_loan(title="Dune", weeks=5)'),
+        ("Call `renew_loan`.", RENEWS),
+        ("Call `renew_loan` with the `weeks`.", "get_loan()"),
+        ("Call `renew_loan` with the `weeks` from `get_loan`.", 'renew_loan(title="Dune", weeks=5)'),
     ],
 )
 def test_a_field_replaces_a_default_only_if_the_step_asks_for_it(step, last):
@@ -518,27 +527,35 @@ def test_a_field_replaces_a_default_only_if_the_step_asks_for_it(step, last):
     assert made(agent.run('Renew "Dune"'))[-1] == last
 
 
+@pytest.mark.parametrize("name", ["withdraw", "get_fee"])
+@pytest.mark.parametrize("rest", ["", " with the `amount`", " for the amount"])
+def test_a_field_is_not_taken_until_the_step_names_its_source(name, rest):
+    tools = tool("get_record"), tool(name, "", "amount")
+    text = after("amount: 500", f"Call `{name}`{rest}.", *tools).text
+    advised = re.search("the step must say “(.*?)”", text)[1]
+    assert after("amount: 500", f"Call `{name}` {advised}.", *tools).calls == [(name, {"amount": "500"})]
+
+
 @pytest.mark.parametrize(
-    ("name", "parameter", "rest", "takes"),
-    [
-        ("withdraw", "amount", "", False),
-        ("withdraw", "amount", " with the `amount`", True),
-        ("pay_refund", "amount_cents", " for the amount", True),
-        ("pay_refund", "amount_cents", " for the amount minus the fee", False),
-        ("withdraw", "amount", " with the `amount` that the user gave", False),
-        ("set_temperature", "temperature", " to change the temperature", False),
-        ("send_email", "to", " to reply", False),
-        ("assign_ticket", "assignee_id", "", False),
-        ("close_ticket", "ticket_id", "", False),
-        ("send_email", "to", " for the total", False),
-        ("get_weather", "city", "", True),
-    ],
+    "rest", ["the `amount` from `get_record` minus the fee", "double the `amount`", "the `total` from `get_record`"]
 )
-def test_a_change_takes_a_field_only_if_the_step_asks_for_it(name, parameter, rest, takes):
-    tools = tool("get_record"), tool(name, "", parameter)
-    given_back = after(f"{parameter}: 500", f"Call `{name}`{rest}.", *tools)
-    assert given_back.calls == [(name, {parameter: "500"})] * takes
-    assert takes or f"the step must say “with the `{parameter}` from `get_record`”" in given_back.text
+def test_a_remark_that_could_alter_a_value_stops_a_change(rest):
+    tools = tool("get_record"), tool("pay", "", "amount")
+    given_back = after("amount: 5\ntotal: 6", f"Call `pay` with {rest}.", *tools, request="Pay amount=5")
+    assert "I cannot follow the step" in given_back.text
+
+
+def test_a_reading_under_a_condition_that_cannot_be_read_is_not_made():
+    step = "If it is late:\n   - Call `get_fee`."
+    assert "I cannot follow the step “If it" in after("late: no", step, tool("get_record"), tool("get_fee")).text
+
+
+@pytest.mark.parametrize("wording", ["Export the video to final.webm", "Export the video summer trip.mov"])
+def test_a_file_in_prose_is_not_given_to_steps_that_change_something(wording):
+    tools = tool("read_metadata", "", "path"), tool("export_video", "Export a video to a file.", "path")
+    system = "1. Call `read_metadata`.\n2. Call `export_video`."
+    assert not reply(wording, *tools, system=system).calls
+    assert reply("Export the video a.mov", *tools, system=system).calls == [("read_metadata", {"path": "a.mov"})]
 
 
 @pytest.mark.parametrize(
@@ -571,25 +588,23 @@ def test_no_change_follows_a_result_that_calls_itself_an_error(found, goes_on):
     assert bool(after(found, "Call `ring_bell`.", tool("get_record"), tool("ring_bell")).calls) == goes_on
 
 
-def test_advice_leaves_a_field_open_if_the_request_may_have_altered_it():
+def test_a_field_is_not_used_if_the_request_may_have_altered_it():
     tools = tool("get_record"), tool("refund", "", "amount")
-    text = after("amount: 120", "Call `refund` with the `amount`.", *tools, request="Refund half").text
-    assert text.endswith('write: Go ahead with amount="…".')
+    step = "Call `refund` with the `amount` from `get_record`."
+    assert "cannot account for “half”" in after("amount: 120", step, *tools, request="Refund half").text
 
 
 @pytest.mark.parametrize(
     ("found", "source", "rooms"),
     [
-        ("room: 101", "", ["101"]),
         ("room: 101", " from `move`", []),
         ("room: 305", " from `find_room`", ["305"]),
         *[(found, " from `find_room`", []) for found in ("room: none", "room: (N/A)")],
         ("room: 305", " from `get_booking`", ["101"]),
-        ("room: 305", " in the booking", ["101"]),
-        *[(found, "", []) for found in ("No rooms free.", "room: 305")],
+        *[(found, "", []) for found in ("No rooms free.", "room: 101", "room: 305")],
     ],
 )
-def test_a_change_takes_a_field_from_the_last_result_or_the_one_that_it_names(found, source, rooms):
+def test_a_change_takes_a_field_from_the_result_that_it_names(found, source, rooms):
     tools = [Tool(lambda: "room: 101", "get_booking"), Tool(lambda: found, "find_room"), Tool(lambda room: "", "move")]
     system = f"1. Call `get_booking`.\n2. Call `find_room`.\n3. Call `move` with the `room`{source}."
     calls = Agent(connect(), tools=tools, system=system).run("Go ahead.").calls
@@ -600,7 +615,7 @@ def test_a_change_takes_a_field_from_the_last_result_or_the_one_that_it_names(fo
 def test_the_requests_value_does_not_stand_in_for_what_a_step_made_of_it(source, sent):
     tools = [Tool(lambda path: "path: out.webm", "export"), Tool(lambda path: "Done.", "upload")]
     agent = Agent(connect(), tools=tools, system=f"1. Call `export`.\n2. Call `upload` with the `path`{source}.")
-    assert [each.input["path"] for each in agent.run("Go ahead with raw.mov").calls] == ["raw.mov", *sent]
+    assert [each.input["path"] for each in agent.run("Go ahead with path=raw.mov").calls] == ["raw.mov", *sent]
 
 
 def test_a_value_in_the_request_is_not_dropped_for_a_named_field():
@@ -616,14 +631,8 @@ def test_a_program_that_should_print_an_error_is_still_checked():
     assert finished.decide(True).answer.startswith("Differed")
 
 
-def test_a_field_does_not_stand_in_for_a_value_that_was_not_understood():
-    tools = tool("get_record"), tool("get_rate", "", "currency")
-    assert after("currency: USD", "Call `get_rate`.", *tools).calls == [("get_rate", {"currency": "USD"})]
-    assert not after("currency: USD", "Call `get_rate`.", *tools, request="Go ahead for JPY.").calls
-
-
 def test_a_field_that_runs_over_two_lines_is_not_cut():
-    step, tools = "Call `ship` with the `address`.", (tool("get_record"), tool("ship", "", "address"))
+    step, tools = "Call `ship` with the `address` from `get_record`.", (tool("get_record"), tool("ship", "", "address"))
     assert after("address: 4 Mill Lane\nbottles: 6", step, *tools).calls == [("ship", {"address": "4 Mill Lane"})]
     assert not after("address: 4 Mill Lane\n  Leeds\nbottles: 6", step, *tools).calls
 
@@ -641,7 +650,7 @@ def test_a_number_that_a_step_has_changed_is_in_doubt(rate, paid):
 
 @pytest.mark.parametrize("body", [f"- weeks: four\n\n{STEPS}", "Loans are always renewed for four weeks."])
 def test_a_default_does_not_overrule_prose_about_it(library, body):
-    assert "speak of “weeks”" in library('Renew the loan of "Dune"', body).answer
+    assert "“weeks” of renew_loan. My instructions mention it" in library('Renew the loan of "Dune"', body).answer
     assert made(library('Renew the loan of "Dune" for 4 weeks', body))[-1] == 'renew_loan(title="Dune", weeks=4)'
 
 
@@ -661,7 +670,8 @@ def test_results_that_disagree_on_a_field_settle_no_condition(first, goes_on):
 @pytest.mark.parametrize(("wording", "moves"), [("Move order 6", True), ("Move order 6 to me", False)])
 def test_a_field_does_not_stand_in_for_the_speaker(wording, moves):
     tools = [Tool(lambda order_id: "owner: Bob", "get_order"), Tool(lambda order_id, owner: "Done.", "move_order")]
-    agent = Agent(connect(), tools=tools, system="1. Call `get_order`.\n2. Call `move_order` with the `owner`.")
+    system = "1. Call `get_order`.\n2. Call `move_order` with the `owner` from `get_order`."
+    agent = Agent(connect(), tools=tools, system=system)
     assert len(made(agent.run(wording))) == 1 + moves
 
 

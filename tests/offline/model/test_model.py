@@ -10,7 +10,8 @@ from tests.helpers.asking import reply, tool
 from tests.helpers.support import TASK, assistant, call, result, user, write_skill
 
 STEPS = "1. Call `sample_hive` for the apiary `North Orchard` with `3` frames.\n"
-STEPS += "2. Call `weigh_batch` with its batch.\n3. Call `label_jars` with the `kilos`."
+STEPS += "2. Call `weigh_batch` with the `batch` from `sample_hive`.\n"
+STEPS += "3. Call `label_jars` with the `kilos` from `weigh_batch`."
 
 
 @pytest.fixture

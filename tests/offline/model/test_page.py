@@ -39,13 +39,12 @@ def test_the_examples_run(capsys, example):
 def test_the_forms_of_step_and_command(example):
     assert calls(example, "Go ahead.", system=shown('Call `renew_loan` with title="Dune".')) == [RENEWS]
     assert calls(example, shown('Renew "Dune"')) == [RENEWS]
-    weeks = ['renew_loan(title="Dune", weeks=3)']
-    assert calls(example, f"""Renew the loan with {shown('the title "Dune"')} for {shown("3 weeks")}""") == weeks
-    asks = ["Call `get_loan`.", shown("Call `renew_loan` with the `title` and `weeks`.")]
-    agent = Agent(
-        connect(), system="\n".join(asks), tools=[Tool(lambda: "weeks: 5", "get_loan"), example["renew_loan"]]
-    )
-    assert [agent.run(f'Renew "Dune"{more}').calls[-1].input["weeks"] for more in ("", " for 3 weeks")] == [5, 3]
+    steps = ["Call `get_loan`.", shown("Call `renew_loan` with the `weeks` from `get_loan`.")]
+    tools = [Tool(lambda: shown("weeks: 5"), "get_loan"), example["renew_loan"]]
+    agent = Agent(connect(), system="\n".join(steps), tools=tools)
+    assert agent.run('Renew "Dune"').calls[-1].input == {"title": "Dune", "weeks": 5}
+    assert calls(example, 'Renew title="Dune"', system=shown("Call `renew_loan`.")) == [RENEWS]
+    assert calls(example, 'Renew title="Dune"', system="Call `renew_loan` with the `weeks`.") == []
     agent = Agent(connect(), tools=[example["helper"]])
     assert "holds: 0" in agent.run(shown('Ask the helper: Count the holds of "Dune"')).answer
     steps = [shown("1. Read expected.txt"), "Call `run_main`.", shown("2. Compare `run_main` with `expected.txt`.")]

@@ -1,6 +1,7 @@
 """A reason is true and useful, and it is translated. What travels never is."""
 
 import gettext
+import re
 
 import pytest
 
@@ -134,3 +135,28 @@ def test_a_value_with_no_sure_place_is_named_with_wording_that_works(asked):
 
 def test_a_number_is_blamed_with_the_words_around_it():
     assert "cannot account for “in 2 hours”" in reply("Delete a.txt in 2 hours", *TOOLS).text
+
+
+@pytest.mark.parametrize("asked", ["List files", "List the hidden files"])
+def test_of_two_readers_with_one_noun_the_verb_chooses(asked):
+    given = reply(asked, *TOOLS, tool("list_files"))
+    assert "list_files" in given.reason and "read_file" not in given.reason
+
+
+def test_a_request_with_no_word_to_match_is_only_noted():
+    assert reply("Thanks, that's all", *TOOLS).text == "Noted. I did nothing."
+
+
+def test_a_value_that_a_step_has_turned_gets_advice_on_the_step():
+    tools, history = (
+        (tool("copy", "", "path"), *TOOLS),
+        [assistant(call("a", "copy", path="a")), user(result("a", "path: b"))],
+    )
+
+    def then(rest):
+        return reply(
+            "Go ahead with path=a", *tools, system=f"1. Call `copy`.\n2. Call `delete_file` {rest}.", history=history
+        )
+
+    assert "Go ahead" not in (text := then("with the `path`").text)
+    assert then(re.search("must say “(.*?)”", text)[1]).calls == [("delete_file", {"path": "b"})]
