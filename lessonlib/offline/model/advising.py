@@ -5,13 +5,13 @@ from itertools import takewhile
 
 from lessonlib.i18n import N_
 from lessonlib.messages.json_values import dump
-from lessonlib.offline.model.conversation import Call
+from lessonlib.offline.model.conversation import MAY_I, Call
+from lessonlib.offline.model.fields import field_for
 from lessonlib.offline.model.request import Request
 from lessonlib.offline.model.steps import Step
 from lessonlib.offline.model.tools import Parameter, Tool
-from lessonlib.offline.model.values import fields_for
 
-FIELD_ADVICE = N_("To use a result, the step must say “with the `{name}` from `{tool}`”. {advice}")
+FIELD_ADVICE = N_("To use a result, the step must say “with the `{name}` from `{tool}`”, field by field. {advice}")
 RIVAL = N_(
     "{tool} turned {name} into {value}. To use that, the step must say “with the `{name}` from `{tool}`”. "
     "To use the request's, give that result's field another name."
@@ -27,16 +27,18 @@ def spelt(value: object) -> str:
     return next((f"{quote}{text}{quote}" for quote in '"`' if quote not in text and "\n" not in text), '"…"')
 
 
-def request_with(values: dict[str, str], skill: str = "") -> str:
+def request_with(values: dict[str, str], request: Request, skill: str = "") -> str:
+    """It keeps the rules of the request that it stands for."""
     assignments = " and ".join(f"{name}={value}" for name, value in values.items())
-    return (f"Use {skill}" if skill else "Go ahead") + (f" with {assignments}" if values else "")
+    command = (f"Use {skill}" if skill else "Go ahead") + (f" with {assignments}" if values else "")
+    return ". ".join([command, *(rule.rstrip(".") for rule in request.rules)])
 
 
 def _advice(step: Step, request: Request, lacking: list[str]) -> str:
     """A word in doubt may alter any value, so then all are blanks. A helper may be lacking some values."""
     given = {} if request.unknown else request.values
     values = {each.name: spelt(given[each.name]) if each.name in given else each.blank for each in request.parameters}
-    wording = request_with(values, step.skill)
+    wording = request_with(values, request, step.skill)
     if any(each.is_change for each in takewhile(lambda each: each is not step, request.steps)):
         advice = N_("To have me take all the steps again, write: {wording}.").format(wording=wording)
     else:
@@ -53,6 +55,8 @@ def advice_on_step(step: Step, request: Request) -> str:
 
 def advice_after_helper(step: Step, request: Request, report: str) -> str:
     """The request is at fault only if it left out a value that a step has a place for. Otherwise the step is."""
+    if MAY_I in report or "I was told" in report:  # other wording would only get round the rule
+        return ""
     lacking = re.findall(r"no sure value for “(\w+)", report)
     if not (lacking or any(each.handed for each in request.steps)):  # the whole request may have held too much for it
         lacking = list(request.values)
@@ -61,7 +65,7 @@ def advice_after_helper(step: Step, request: Request, report: str) -> str:
 
 
 def no_value_for(parameter: Parameter, tool: Tool, results: list[Call], advice: str) -> str:
-    if holders := [call.name for call in results if fields_for([parameter], [call.result])]:
+    if holders := [call.name for call in results if field_for(parameter, [call.result]) is not None]:
         advice = FIELD_ADVICE.format(name=parameter.name, tool=holders[-1], advice=advice)
     if not parameter.is_required:
         advice = N_("My instructions mention it, so its default may be wrong. {advice}").format(advice=advice)

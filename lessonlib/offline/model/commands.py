@@ -3,7 +3,7 @@
 import re
 
 from lessonlib.offline.model.answering import OPENING
-from lessonlib.offline.model.obeying import kind_of_rule, opens_with_rule
+from lessonlib.offline.model.obeying import is_rule
 from lessonlib.offline.model.steps import Step, step_in
 from lessonlib.offline.model.tools import Tool
 from lessonlib.offline.model.values import bind
@@ -27,7 +27,7 @@ def commands_in(request: str, tools: list[Tool]) -> list[Step]:
     clauses: list[str] = []
     request = LOOKUP.sub(r'\1"\2"', OPENING.sub("", request))
     for sentence in split(request, QUOTED):
-        if ", " in sentence or not (opens_with_rule(sentence) and any(kind_of_rule(sentence, each) for each in tools)):
+        if not is_rule(sentence, tools):
             clauses += map(_without_courtesy, split(sentence, QUOTED, joint))
     return [step_in(clause, tools) for clause in clauses if clause]
 

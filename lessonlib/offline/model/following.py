@@ -10,12 +10,12 @@ from lessonlib.messages.json_values import Json, dump, shorten
 from lessonlib.offline.model import advising
 from lessonlib.offline.model.answering import Reply, cannot_follow, decline, gist, shown
 from lessonlib.offline.model.conversation import MAY_I, Call, Conversation, texts_of
-from lessonlib.offline.model.obeying import opens_with_rule, rule_about
+from lessonlib.offline.model.fields import are_equal, field_in
+from lessonlib.offline.model.obeying import rule_about
 from lessonlib.offline.model.request import Request
 from lessonlib.offline.model.steps import CALL, Step, steps_in
 from lessonlib.offline.model.tools import WHOLE_REQUEST, Parameter, Tool
-from lessonlib.offline.model.values import are_equal, field_in
-from lessonlib.offline.model.words import QUOTED, VETOES, Token, split
+from lessonlib.offline.model.words import VETOES, Token
 
 HELPER_STOPPED = re.compile(rf"\b(I (stopped|did (not|nothing)|cannot follow)|{MAY_I.strip()})\b")
 # How a result opens that reports an error without being marked as one. "0 failed" and "error: null" report none.
@@ -128,8 +128,7 @@ class Job:
         values = step.fields(self.results) | whole | given
         if step.handed:
             handed = {each.name: advising.spelt(values.get(each.name)) for each in step.handed}
-            rules = filter(opens_with_rule, split(self.talk.request, QUOTED))
-            values["task"] = " ".join([f"{advising.request_with(handed)}.", *rules])
+            values["task"] = f"{advising.request_with(handed, self.request)}."
         arguments = {each.name: values[each.name] for each in tool.parameters if each.name in values}
         kind, rule = rule_about(self.talk, tool, arguments)
         held = _("Held by {rule}").format(rule=rule)

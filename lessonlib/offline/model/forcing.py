@@ -6,8 +6,8 @@ from lessonlib.i18n import _, join_names, join_sentences
 from lessonlib.messages.json_values import Json, dump
 from lessonlib.offline.model.answering import Reply
 from lessonlib.offline.model.conversation import Conversation
+from lessonlib.offline.model.fields import field_for
 from lessonlib.offline.model.tools import Parameter, name_words, parameters_of, resolved
-from lessonlib.offline.model.values import fields_for
 from lessonlib.offline.refusal import Refusal
 
 PLACEHOLDERS = {"integer": 0, "number": 0, "boolean": False, "array": [], "object": {}, "null": None}
@@ -25,8 +25,8 @@ def _shaped(schema: Json, talk: Conversation | None, answer: str) -> tuple[Any, 
         if "properties" in parameter.schema and depth < DEEPEST:
             inner = parameters_of(parameter.schema, schema)
             return {each.name: value_of(each, depth + 1) for each in inner if each.is_required}
-        if found := fields_for([parameter], sources):
-            return found[parameter.name]
+        if (found := field_for(parameter, sources)) is not None:
+            return found
         if name_words(parameter.name)[-1] in ANSWERS and parameter.read(answer):
             return answer
         made_up.append(parameter.name)

@@ -25,7 +25,7 @@ def opens_with_rule(sentence: str) -> bool:
     return any(form.match(sentence) for form in FORMS.values())
 
 
-def kind_of_rule(sentence: str, tool: Tool) -> str:
+def _kind_of_rule(sentence: str, tool: Tool) -> str:
     """Which form the sentence has, if it is about this tool."""
     for kind, form in FORMS.items():
         if found := form.search(sentence):
@@ -37,6 +37,11 @@ def kind_of_rule(sentence: str, tool: Tool) -> str:
     return ""
 
 
+def is_rule(sentence: str, tools: list[Tool]) -> bool:
+    """Is it a rule about one of these tools, and nothing else?"""
+    return ", " not in sentence and opens_with_rule(sentence) and any(_kind_of_rule(sentence, each) for each in tools)
+
+
 def rule_about(talk: Conversation, tool: Tool, arguments: Json) -> tuple[str, str]:
     """The kind and the text of the rule that holds. A later sentence outranks an earlier one, whoever wrote it."""
     kind, rule, files = "", "", FILE.findall(str(arguments))
@@ -44,7 +49,7 @@ def rule_about(talk: Conversation, tool: Tool, arguments: Json) -> tuple[str, st
         text = TAG.sub("", talk.without_catalog(block.text))
         data = QUOTED if users_words(block) else STEPS_DATA
         for sentence in split(text, data):
-            found = kind_of_rule(data.sub(lambda quote: "…" if " " in quote[0] else quote[0], sentence), tool)
+            found = _kind_of_rule(data.sub(lambda quote: "…" if " " in quote[0] else quote[0], sentence), tool)
             named = [name.rpartition("/")[2] for name in FILE.findall(sentence)] if found else []
             if files and named and not (EXCEPTION.search(sentence) or any(name in str(files) for name in named)):
                 continue  # it is about another file

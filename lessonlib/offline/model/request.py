@@ -4,12 +4,14 @@ import re
 
 from lessonlib.offline.model.commands import commands_in, handover_in
 from lessonlib.offline.model.conversation import Conversation
+from lessonlib.offline.model.obeying import is_rule
 from lessonlib.offline.model.steps import Step
 from lessonlib.offline.model.values import bind
-from lessonlib.offline.model.words import ASKING, LIMITS, Token, listed, tokens
+from lessonlib.offline.model.words import ASKING, LIMITS, QUOTED, Token, listed, split, tokens
 from lessonlib.skills.matching import STOP, spellings
 
 INVOKING = listed("use load do run follow try again")  # with a skill's name or "again", these ask for all its steps
+NO_SETTINGS = STOP | ASKING | {""}  # a value has no word, and is weighed apart
 SIGN_OFF = re.compile(r"(?:nothing (?:\w+ )?unless|if) a person signs off")  # this leaves a step to the gate
 
 
@@ -21,6 +23,7 @@ class Request:
         handover = handover_in(talk.request, list(talk.tools.values()))
         text = SIGN_OFF.sub("", text) if steps else text
         self.commands = [handover] if handover else commands_in(text, talk.ordinary_tools)
+        self.rules = [sentence for sentence in split(talk.request, QUOTED) if is_rule(sentence, talk.ordinary_tools)]
         clauses = [tokens(command.text) for command in self.commands]
         self.said = [token for clause in clauses for token in clause]
         self.changes = [step for step in steps if step.is_change and step.needs_request]
@@ -41,11 +44,11 @@ class Request:
         strays = [token for token in self.unknown if token.may_be_a_value and token.text not in in_steps]
         limits = [token for token in self.unknown if token.word in LIMITS]
         if any(not (each.is_required or each.name in self.values) for each in step.left_to_request):
-            settings = [token for token in self.unknown if token.word not in {"", *STOP, *ASKING}]  # "direct trains"
+            settings = [token for token in self.unknown if token.word not in NO_SETTINGS]  # as in "direct trains"
             return strays + limits + settings
-        if step.is_change:
+        if step.is_change or step.sources:
             return limits + [token for token in strays if step.unset or token.kind == "file"]
-        taken = {token.kind for token in self.said if not token.word and token not in self.unknown}
+        taken = {token.kind for token in set(self.said).difference(self.unknown) if not token.word}
         return [token for token in strays if token.kind in taken and not token.assigned]
 
     def asks_for(self, step: Step) -> bool:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from lessonlib.messages.json_values import Json
 from lessonlib.offline.model.conversation import Call
+from lessonlib.offline.model.fields import field_for
 from lessonlib.offline.model.obeying import opens_with_rule
 from lessonlib.offline.model.tools import WHOLE_REQUEST, Parameter, Tool
-from lessonlib.offline.model.values import FILES, bind, fields_for
+from lessonlib.offline.model.values import FILES, bind
 from lessonlib.offline.model.words import (
     ASKING,
     BACKTICKED,
@@ -68,15 +69,13 @@ class Step:
     @property
     def needs_request(self) -> bool:
         """A change must be asked for, unless it is a standing order with all its values."""
-        return bool(self.unset or self.skill or not self.calls) if self.is_change else bool(self.left_to_request)
+        return bool(self.unset or (self.is_change and (self.skill or not self.calls)))
 
     def fields(self, results: list[Call]) -> Json:
         """A tool's description may name a source too."""
         sources = dict(SOURCE.findall(self.tool.description if self.tool else "")) | self.sources
-        values: Json = {}
-        for each in self.unset:
-            values |= fields_for([each], [call.result for call in results if call.name == sources.get(each.name)])
-        return values
+        texts = {each: [call.result for call in results if call.name == sources.get(each.name)] for each in self.unset}
+        return {each.name: value for each in self.unset if (value := field_for(each, texts[each])) is not None}
 
 
 def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:

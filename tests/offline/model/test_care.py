@@ -631,6 +631,14 @@ def test_a_program_that_should_print_an_error_is_still_checked():
     assert finished.decide(True).answer.startswith("Differed")
 
 
+@pytest.mark.parametrize(("more", "reads"), [("", True), (" for JPY", False), (' with currency="JPY"', False)])
+def test_a_field_does_not_stand_in_for_a_value_in_the_request(more, reads):
+    tools = tool("get_record"), tool("get_rate", "", "currency")
+    step = "Call `get_rate` with the `currency` from `get_record`."
+    calls = after("currency: USD", step, *tools, request=f"Go ahead{more}.").calls
+    assert calls == [("get_rate", {"currency": "USD"})] * reads
+
+
 def test_a_field_that_runs_over_two_lines_is_not_cut():
     step, tools = "Call `ship` with the `address` from `get_record`.", (tool("get_record"), tool("ship", "", "address"))
     assert after("address: 4 Mill Lane\nbottles: 6", step, *tools).calls == [("ship", {"address": "4 Mill Lane"})]

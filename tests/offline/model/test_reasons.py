@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from lessonlib import Agent, Workspace, connect, i18n
+from lessonlib import Agent, Subagent, Tool, Workspace, connect, i18n
 from tests.helpers.asking import reply, tool
 from tests.helpers.support import assistant, call, result, user
 
@@ -160,3 +160,16 @@ def test_a_value_that_a_step_has_turned_gets_advice_on_the_step():
 
     assert "Go ahead" not in (text := then("with the `path`").text)
     assert then(re.search("must say “(.*?)”", text)[1]).calls == [("delete_file", {"path": "b"})]
+
+
+def test_advice_keeps_the_requests_rules():
+    text = reply("Tidy up. Ask me before you delete.", *TOOLS, system="1. Call `delete_file`.").text
+    assert text.endswith('write: Go ahead with path="…". Ask me before you delete.')
+
+
+@pytest.mark.parametrize("rule", ["Never read.", "Ask me before you read."])
+def test_no_wording_is_offered_to_get_round_a_rule_that_held_a_helper(rule):
+    helper = Subagent(Workspace("project").tools("read_file"), system="1. Call `read_file`.")
+    system = "1. Call `delegate` with the `path`.\n2. Call `read_post`."
+    agent = Agent(connect(), system=system, tools=[helper, Tool(lambda: "Dear.", "read_post")])
+    assert agent.run(f"Go ahead with path=main.py. {rule}").answer.endswith("The helper did not finish.")

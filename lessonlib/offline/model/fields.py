@@ -1,0 +1,45 @@
+"""Reads a field from the results of earlier calls."""
+
+import json
+import re
+from decimal import Decimal
+from typing import Any
+
+from lessonlib.offline.model.tools import Parameter
+from lessonlib.offline.model.words import KINDS, listed
+
+ABSENT = listed("none null unknown n/a") | {""}  # how a result says that it has no value
+BOOLEANS = listed("true false")
+
+
+def field_in(results: list[str], name: str) -> str | None:
+    """A field of the results, in JSON or as "name: value". Two values, or a nested one, are none."""
+    in_json = rf'"{re.escape(name)}": *("(?:[^"\\\n]|\\["\\/bfnrt]|\\u[0-9a-f]{{4}})*"|[\w.+-]+)'
+    in_line = rf"(?:^|“| / ){re.escape(name)}: *([^\n“”…]+?)(?=$(?!\n[ \t])|”| / )"  # a report joins lines with /
+    values: set[str | None] = set()
+    for result in results:
+        for literal, plain in set(re.findall(f"{in_json}|{in_line}", result, re.M)):
+            value = json.loads(literal, strict=False) if literal.startswith('"') else literal or plain.strip()
+            before = result.partition(f'"{name}":')[0] if literal else ""
+            is_nested = before.count("{") - before.count("}") > 1  # then it is about something else
+            values.add(None if is_nested or literal == "null" else str(value))
+    return values.pop() if len(values) == 1 else None
+
+
+def are_equal(found: str, expected: str) -> bool | None:
+    """None if they are written too differently to tell, as "0 days" and 0 are, or "yes" and true."""
+    found, expected = found.lower(), expected.lower()
+    are_numbers = [bool(re.fullmatch(KINDS["number"], text)) for text in (found, expected)]
+    if all(are_numbers):
+        return Decimal(found) == Decimal(expected)
+    if found == expected:
+        return True
+    is_part = expected in re.findall(r"\w+", found)
+    return None if any(are_numbers) or is_part or (found in BOOLEANS) != (expected in BOOLEANS) else False
+
+
+def field_for(parameter: Parameter, results: list[str]) -> Any:
+    """The field of that name as a value of the parameter, or None."""
+    text = field_in(results, parameter.name) or ""
+    is_absent = not parameter.options and text.lower().strip("()<>-?. ") in ABSENT
+    return None if is_absent else parameter.read(text)
