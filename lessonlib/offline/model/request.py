@@ -7,11 +7,10 @@ from lessonlib.offline.model.conversation import Conversation
 from lessonlib.offline.model.obeying import is_rule
 from lessonlib.offline.model.steps import Step
 from lessonlib.offline.model.values import bind
-from lessonlib.offline.model.words import ASKING, LIMITS, QUOTED, Token, listed, split, tokens
-from lessonlib.skills.matching import STOP, spellings
+from lessonlib.offline.model.words import ASKING, LIMITS, PREPOSITIONS, QUOTED, Token, listed, split, tokens
+from lessonlib.skills.matching import spellings
 
 INVOKING = listed("use load do run follow try again")  # with a skill's name or "again", these ask for all its steps
-NO_SETTINGS = STOP | ASKING | {""}  # a value has no word, and is weighed apart
 SIGN_OFF = re.compile(r"(?:nothing (?:\w+ )?unless|if) a person signs off")  # this leaves a step to the gate
 
 
@@ -32,21 +31,21 @@ class Request:
         self.parameters = list({each.name: each for step in ordered for each in step.left_to_request}.values())
         known = [*INVOKING, "go", "ahead", "it", "skill", *(word for each in skills for word in self._words_of(each))]
         tools = [step.tool for step in steps if step.tool]
+        if not self.changes:  # then the steps may share the file of a question, or of another tool's command
+            known += [*ASKING, *PREPOSITIONS]
+            tools += [command.tool for command in self.commands if command.tool and not command.unknown]
         self.values, self.unknown = bind(clauses, self.parameters, tools, known, takes_any_file=not self.changes)
 
     def doubts(self, step: Step) -> list[Token]:
-        """Any unknown word stands against a change, and only what may be a value or a setting against a reading."""
+        """Any unknown word stands against a change or a setting, and only a rival value against other readings."""
         if not step.needs_request:
             return []
-        if step.is_change and not self._expects(step):
+        if step.has_settings or (step.is_change and not self._expects(step)):
             return self.unknown
         in_steps = " ".join(each.text for each in self.steps)
         strays = [token for token in self.unknown if token.may_be_a_value and token.text not in in_steps]
-        limits = [token for token in self.unknown if token.word in LIMITS]
-        if any(not (each.is_required or each.name in self.values) for each in step.left_to_request):
-            settings = [token for token in self.unknown if token.word not in NO_SETTINGS]  # as in "direct trains"
-            return strays + limits + settings
         if step.is_change or step.sources:
+            limits = [token for token in self.unknown if token.word in LIMITS]
             return limits + [token for token in strays if step.unset or token.kind == "file"]
         taken = {token.kind for token in set(self.said).difference(self.unknown) if not token.word}
         return [token for token in strays if token.kind in taken and not token.assigned]

@@ -67,6 +67,11 @@ class Step:
         return [each for each in self.unset if each.name not in self.sources]
 
     @property
+    def has_settings(self) -> bool:
+        """Any word may be meant for an optional parameter, as in "direct trains"."""
+        return not all(each.is_required for each in self.left_to_request)
+
+    @property
     def needs_request(self) -> bool:
         """A change must be asked for, unless it is a standing order with all its values."""
         return bool(self.unset or (self.is_change and (self.skill or not self.calls)))
@@ -106,7 +111,7 @@ def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
 def _beyond_remarks(step: Step, tool: Tool, later: list[Token]) -> list[Token]:
     """A remark such as "minus the fee" could alter a change's value or a default. Elsewhere it does no harm."""
     unknown = [token for token in step.unknown if not (step.calls and token.word)]
-    if (step.is_change and step.unset) or not all(each.is_required for each in step.left_to_request):
+    if (step.is_change and step.unset) or step.has_settings:
         own = terms(" ".join([tool.name, tool.purpose, *(each.name for each in tool.parameters + step.handed)]))
         unknown += [each for each in step.unknown + later if each.word in ("", ":", "from") or terms(each.word) - own]
     return unknown + [token for token in later if token.assigned]
@@ -166,8 +171,7 @@ def _is_called_for(tool: Tool, clause: str, said: list[Token]) -> bool:
 
 def _with_values(tool: Tool, clause: str, said: list[Token]) -> Step:
     known = [*ASKING, *PREPOSITIONS] if tool.only_reads else [*PREPOSITIONS] if WHOLE_REQUEST in tool.required else []
-    words = [token for token in said if not (tool.only_reads and token.word in ("?", "？"))]
-    arguments, unknown = bind([words], tool.parameters, [tool], [said[0].word, *known], takes_any_file=bool(known))
+    arguments, unknown = bind([said], tool.parameters, [tool], [said[0].word, *known], takes_any_file=bool(known))
     if tool.only_reads and arguments and all(each.options and each.name in arguments for each in tool.parameters):
         unknown = [token for token in unknown if not token.is_quoted]  # the tool has no place for it
     return Step(clause, unknown, tool, arguments)

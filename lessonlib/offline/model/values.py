@@ -6,9 +6,10 @@ from itertools import chain, takewhile
 from lessonlib.messages.json_values import Json
 from lessonlib.offline.model.tools import Parameter, Tool
 from lessonlib.offline.model.words import FILLER, LIMITS, Token, listed
-from lessonlib.skills.matching import STOP, terms
+from lessonlib.skills.matching import terms
 
 BLANK = re.compile(r'[<…]|\{(?!")')  # how a value opens that was left to be filled in
+BARE = re.compile(r"[\w./~@:+-]*[\w/]")  # a text that needs no quotes, unlike A1,A3
 # Parameters that hold what a tool acts on. Any other needs its name beside its value.
 FILES = listed("path file filename file_path file_name")
 OBJECTS = FILES | listed("title name query text content body message item product")
@@ -23,17 +24,20 @@ def bind(
     sure = {token: found[0] for token, found in takers.items() if len(found) == 1 and len(texts[found[0]]) == 1}
     used = {each for token, parameter in sure.items() for each in _naming(token, parameter)}
     unknown = [token for clause in clauses for token in _unknown_in(clause, tools, known) if token not in used]
-    candidate = (takes_any_file and _only_file(unknown)) or _object_in(unknown, tools)
+    candidate = _object_in(unknown, tools, takes_any_file)
     if candidate and (place := _place_for(candidate, [each for each in parameters if each not in sure.values()])):
         sure[candidate] = place
-        unknown = [token for token in unknown if token.text != candidate.text]
+        unknown.remove(candidate)
     return {each.name: each.read(token.text) for token, each in sure.items()}, unknown
 
 
 def _fits(token: Token, parameter: Parameter) -> bool:
     is_no_value = not token.is_quoted and token.text in (token.assigned.upper(), "None", "null")  # such as n=N
     is_cut = token.text.endswith("\\")  # at a quote that was escaped
-    return not (BLANK.match(token.text) or is_no_value or is_cut) and parameter.read(token.text) is not None
+    needs_quotes = parameter.type == "string" and not (token.is_quoted or BARE.fullmatch(token.text))
+    if BLANK.match(token.text) or is_no_value or is_cut or needs_quotes:
+        return False
+    return parameter.read(token.text) is not None
 
 
 def _naming(token: Token, parameter: Parameter) -> list[Token]:
@@ -63,7 +67,7 @@ def _unknown_in(clause: list[Token], tools: list[Tool], known: list[str]) -> lis
     def is_known(token: Token) -> bool:
         if token.kind == "file":
             return token.text in re.findall(r"[\w./-]*\w", own)
-        if token.word in FILLER or (token in opening and token.word in names):
+        if token.word in FILLER or (token.word in names and (token in opening or token.word in ("?", "？"))):
             return not token.may_be_a_value  # "an A" is no filler
         is_plain = re.fullmatch(r"[^\W\d]+(-[^\W\d]+)*", token.word) and token.word not in LIMITS
         return bool(token in opening and is_plain and terms(token.word) and terms(token.word) <= own_terms)
@@ -71,23 +75,16 @@ def _unknown_in(clause: list[Token], tools: list[Tool], known: list[str]) -> lis
     return [token for token in clause if not is_known(token)]
 
 
-def _object_in(unknown: list[Token], tools: list[Tool]) -> Token | None:
-    """A file or quoted text behind the verb or its noun, if all else is accounted for."""
+def _object_in(unknown: list[Token], tools: list[Tool], takes_any_file: bool) -> Token | None:
+    """A file or quoted text, if all else is accounted for. As a rule, it must follow the verb or its noun."""
     if len(unknown) != 1 or (token := unknown[0]).assigned or not (token.is_quoted or token.kind == "file"):
         return None
+    if takes_any_file and token.kind == "file":
+        return token
     leads = [each.word for each in token.before for tool in tools if tool.has_verb(each.word)]
     for tool in tools:  # "the note of" may lead to an owner, so a change must describe itself in that way
         leads += tool.title + [f"{word} of" for word in tool.title if tool.only_reads or f"{word} of" in tool.purpose]
     return token if token.follows(*leads, *(f"{lead} for" for lead in leads if token.is_quoted)) else None
-
-
-def _only_file(unknown: list[Token]) -> Token | None:
-    """An unknown word in front may be part of its name, as in: Trim the video summer trip.mov."""
-    files = [token for token in unknown if token.kind == "file"]
-    if len({token.text for token in files}) != 1 or (file := files[0]).assigned:
-        return None
-    is_whole = file.is_quoted or len(file.before) < 2 or file.before[-1] not in unknown or file.follows("file", *STOP)
-    return file if is_whole else None
 
 
 def _place_for(candidate: Token, parameters: list[Parameter]) -> Parameter | None:

@@ -212,6 +212,7 @@ Archive the title of the note "Plan"|Adjust the stock down with change=5
 Renew "Dune" 3 weeks from now|Refund the order "Ann" with amount_cents=4
 Translate the text "thé" from the target language "French"|Renew title="The \\"It\\" Girl"
 Move the meeting on the date 2027-03-14|Send the body "hi" to "Mark Twain"|Delete my show.mp3|Read summer trip.mov
+Move source=a.txt destination=..|Get the order with order_id=A1,A3|Get the order with order_id=A1->A3
 Delete the file with a.txt|Renew the loan. My title is "Dr"|Set a timer at 5 minutes|Should I read a.txt or not?
 """
 
@@ -377,12 +378,12 @@ def test_a_word_of_the_description_may_say_that_a_value_is_something_else(tmp_pa
 @pytest.mark.parametrize(
     ("wording", "calls"),
     [
-        ("What do I have?", ["list_files()"]),
-        ('What do I have in the folder "notes"?', ['list_files(folder="notes")']),
-        ("What do I have in Documents?", []),
-        ('What do I have in "notes"?', []),
-        ("What do I have upstairs?", []),
-        ("What do I have in ~?", []),
+        ("What are my files?", ["list_files()"]),
+        ('What is in the folder "notes"?', ['list_files(folder="notes")']),
+        ("What is in Documents?", []),
+        ('What is in "notes"?', []),
+        ("What is upstairs?", []),
+        ("What is in ~?", []),
     ],
 )
 def test_a_step_does_not_use_a_default_where_the_request_may_give_a_value(wording, calls):
@@ -391,7 +392,24 @@ def test_a_step_does_not_use_a_default_where_the_request_may_give_a_value(wordin
 
 @pytest.mark.parametrize(("more", "reads"), [("on page 3", True), ("for Alice", True), ("or b.txt", False)])
 def test_only_a_rival_value_stops_a_reading_that_has_all_it_needs(more, reads):
-    assert made(run(f"Fix a.txt {more}", system="1. Call `read_file`.")) == ['read_file(path="a.txt")'] * reads
+    assert made(run(f"Fix the path a.txt {more}", system="1. Call `read_file`.")) == ['read_file(path="a.txt")'] * reads
+
+
+@pytest.mark.parametrize(
+    ("wording", "reads"),
+    [
+        ("What is in a.txt?", True),
+        ("Delete a.txt", True),
+        ("What is in the makefile? I need it for a.txt", False),
+        ("Read a.txt under /var/log", False),
+    ],
+)
+def test_a_reading_takes_a_bare_file_only_from_a_request_that_is_understood(wording, reads):
+    assert ('read_file(path="a.txt")' in made(run(wording, system="1. Call `read_file`."))) == reads
+
+
+def test_a_setting_is_not_taken_from_prose():
+    assert not made(run('Once I used language="de". Now location="Bern".', system="1. Call `get_forecast`."))
 
 
 def test_a_helper_that_stops_ends_the_steps_with_the_whole_wording(tmp_path):
