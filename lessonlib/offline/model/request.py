@@ -7,7 +7,7 @@ from lessonlib.offline.model.conversation import Conversation
 from lessonlib.offline.model.obeying import is_rule
 from lessonlib.offline.model.steps import Step
 from lessonlib.offline.model.values import bind
-from lessonlib.offline.model.words import ASKING, LIMITS, PREPOSITIONS, QUOTED, Token, listed, split, tokens
+from lessonlib.offline.model.words import ASKING, KINDS, LIMITS, PREPOSITIONS, QUOTED, Token, listed, split, tokens
 from lessonlib.skills.matching import spellings
 
 INVOKING = listed("use load do run follow try again")  # with a skill's name or "again", these ask for all its steps
@@ -37,18 +37,18 @@ class Request:
         self.values, self.unknown = bind(clauses, self.parameters, tools, known, takes_any_file=not self.changes)
 
     def doubts(self, step: Step) -> list[Token]:
-        """Any unknown word stands against a change or a setting, and only a rival value against other readings."""
+        """As a rule, every unknown word. But prose cannot run into an id, so a reading may take one from any text."""
         if not step.needs_request:
             return []
-        if step.has_settings or (step.is_change and not self._expects(step)):
+        takes_ids = all(re.fullmatch(KINDS["id"], str(self.values.get(each.name))) for each in step.left_to_request)
+        if not takes_ids or (step.is_change and not self._expects(step)):
             return self.unknown
         in_steps = " ".join(each.text for each in self.steps)
         strays = [token for token in self.unknown if token.may_be_a_value and token.text not in in_steps]
         if step.is_change or step.sources:
             limits = [token for token in self.unknown if token.word in LIMITS]
             return limits + [token for token in strays if step.unset or token.kind == "file"]
-        taken = {token.kind for token in set(self.said).difference(self.unknown) if not token.word}
-        return [token for token in strays if token.kind in taken and not token.assigned]
+        return [token for token in strays if token.kind == "id"]
 
     def asks_for(self, step: Step) -> bool:
         """A clause must call the skill by name, or open with its verb or that of this change or a later one."""

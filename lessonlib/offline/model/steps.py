@@ -67,11 +67,6 @@ class Step:
         return [each for each in self.unset if each.name not in self.sources]
 
     @property
-    def has_settings(self) -> bool:
-        """Any word may be meant for an optional parameter, as in "direct trains"."""
-        return not all(each.is_required for each in self.left_to_request)
-
-    @property
     def needs_request(self) -> bool:
         """A change must be asked for, unless it is a standing order with all its values."""
         return bool(self.unset or (self.is_change and (self.skill or not self.calls)))
@@ -111,7 +106,7 @@ def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
 def _beyond_remarks(step: Step, tool: Tool, later: list[Token]) -> list[Token]:
     """A remark such as "minus the fee" could alter a change's value or a default. Elsewhere it does no harm."""
     unknown = [token for token in step.unknown if not (step.calls and token.word)]
-    if (step.is_change and step.unset) or step.has_settings:
+    if (step.is_change and step.unset) or not all(each.is_required for each in step.left_to_request):
         own = terms(" ".join([tool.name, tool.purpose, *(each.name for each in tool.parameters + step.handed)]))
         unknown += [each for each in step.unknown + later if each.word in ("", ":", "from") or terms(each.word) - own]
     return unknown + [token for token in later if token.assigned]
@@ -145,11 +140,12 @@ def _by_name(clause: str, tools: list[Tool]) -> Step | None:
 def _by_verb(clause: str, tools: list[Tool]) -> Step | None:
     """The tool that leaves fewest words unknown, then the one that shares most, then the one with that verb."""
     said = tokens(clause)
-    steps = {tool: _with_values(tool, clause, said) for tool in tools if _is_called_for(tool, clause, said)}
+    words = terms(" ".join(token.word for token in said))  # a word inside a value chooses no tool
+    steps = {tool: _with_values(tool, clause, said) for tool in tools if _is_called_for(tool, words, said)}
     if not steps:
         return None
     misfits = {
-        step: (len(step.unknown), -len(tool.nouns & terms(clause)), not tool.has_verb(said[0].word))
+        step: (len(step.unknown), -len(tool.nouns & words), not tool.has_verb(said[0].word))
         for tool, step in steps.items()
     }
     least = min(misfits.values())
@@ -161,10 +157,10 @@ def _by_verb(clause: str, tools: list[Tool]) -> Step | None:
     return best
 
 
-def _is_called_for(tool: Tool, clause: str, said: list[Token]) -> bool:
+def _is_called_for(tool: Tool, words: frozenset[str], said: list[Token]) -> bool:
     verb, *rest = [token.word for token in said]
     if tool.only_reads:
-        return tool.has_verb(verb) or (verb in READING | ASKING and bool(tool.nouns & terms(clause)))
+        return tool.has_verb(verb) or (verb in READING | ASKING and bool(tool.nouns & words))
     has_object = not FILLER.issuperset(rest) or len(tool.title) == 1
     return tool.has_verb(verb) and has_object and PARTICLES & set(tool.title) <= set(rest)
 

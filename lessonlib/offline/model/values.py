@@ -91,5 +91,7 @@ def _place_for(candidate: Token, parameters: list[Parameter]) -> Parameter | Non
     """The only parameter that could take a value with no name beside it, if that one holds an object."""
     suitable = [each for each in parameters if each.name in FILES] if candidate.kind == "file" else parameters
     fitting = [each for each in suitable if _fits(candidate, each)]
-    names = ["query"] if candidate.is_quoted and candidate.follows("for") else OBJECTS
+    names = OBJECTS - {"name"} if candidate.follows("of") else OBJECTS  # the owner of "Rex" is not named Rex
+    if candidate.is_quoted and candidate.follows("for"):
+        names = listed("query")
     return fitting[0] if len(fitting) == 1 and fitting[0].name in names else None

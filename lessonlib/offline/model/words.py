@@ -27,7 +27,7 @@ WORD = re.compile(rf"\.{{0,2}}{LETTER}+(?:(?!,\w+ ?=)[.,:?'’]{{1,3}}{LETTER}+)
 BACKTICKED = re.compile(r"`([^`\n]+)`")
 QUOTED = re.compile(r"""`[^`\n]+`|"[^"\n]+"|“[^“”\n]+”|(?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w))+['’](?!\w)""")
 # Without quotes, punctuation, the next name=value or a last digit must end a value: title=Carry on is none.
-VALUE_END = r"(?= ?$| ?[,.;?!，。](?:\s|$)|(?:,|,? (?:and |with )?)`?\w+`? ?=|(?<=\d) (?:and|for|with) )"
+VALUE_END = r"(?= ?$| ?[,.;?，。](?:\s|$)|(?:,|,? (?:and |with )?)`?\w+`? ?=|(?<=\d) (?:and|for|with) )"
 ASSIGNED = rf"`?\b([A-Za-z_]\w{{0,63}})`? ?= ?(?={QUOTED.pattern}|(?>{WORD.pattern}){VALUE_END})"
 TOKEN = re.compile(rf"(?:{ASSIGNED})?(?:({QUOTED.pattern})|({WORD.pattern}))")
 SENTENCE_END = re.compile(r"\n|(?<=\S[.!?])(?<!^\d\.)\s+|(?<=[.!?][\"”])\s+(?=[A-Z])|(?<=[。！？])", re.M)

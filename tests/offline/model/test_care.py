@@ -89,6 +89,7 @@ TOOLS = [
     Tool(lambda: "Ran.", "run_main", "Run main.py."),
 ]
 LOOKS, RENEWS = 'look_up_book(title="Dune")', 'renew_loan(title="Dune")'
+LOOKS_BY_ID = 'look_up_book(title="B-1")'
 STEPS = "1. Call `look_up_book`.\n2. If `holds` is `0`, call `renew_loan`."
 
 
@@ -213,7 +214,7 @@ Renew "Dune" 3 weeks from now|Refund the order "Ann" with amount_cents=4
 Translate the text "thé" from the target language "French"|Renew title="The \\"It\\" Girl"
 Move the meeting on the date 2027-03-14|Send the body "hi" to "Mark Twain"|Delete my show.mp3|Read summer trip.mov
 Move source=a.txt destination=..|Get the order with order_id=A1,A3|Get the order with order_id=A1->A3
-Delete the file with a.txt|Renew the loan. My title is "Dr"|Set a timer at 5 minutes|Should I read a.txt or not?
+Renew title=Help!|Delete the file with a.txt|Renew the loan. My title is "Dr"|Set a timer at 5 minutes|Should I read a.txt or not?
 """
 
 
@@ -301,11 +302,10 @@ def test_any_text_gets_a_reason_and_no_value_is_made_up(system, request):
         ('Renew my loan of "Dune" for three weeks', []),
         ('Renew my loan of "Dune" for 3 days', []),
         ('Look up the library loan of "Dune" again', [LOOKS]),
-        ('Return my library loan with title="Dune"', [LOOKS]),
-        ('Who renewed the loan with title="Dune"?', [LOOKS]),
-        ('Renew the title "Dune" for 3 days', [LOOKS]),
-        ('Return the loan with title="Dune" if a person signs off', [LOOKS]),
-        ('Return my loan of "Dune" if a person signs off', []),
+        ("Return my library loan with title=B-1", [LOOKS_BY_ID]),
+        ("Who renewed the loan with title=B-1?", [LOOKS_BY_ID]),
+        ("Renew the title B-1 for 3 days", [LOOKS_BY_ID]),
+        ("Return the loan with title=B-1 if a person signs off", [LOOKS_BY_ID]),
     ],
 )
 def test_a_skill_changes_only_what_was_asked_for(library, wording, calls):
@@ -390,9 +390,9 @@ def test_a_step_does_not_use_a_default_where_the_request_may_give_a_value(wordin
     assert made(run(wording, system="1. Call `list_files`.")) == calls
 
 
-@pytest.mark.parametrize(("more", "reads"), [("on page 3", True), ("for Alice", True), ("or b.txt", False)])
-def test_only_a_rival_value_stops_a_reading_that_has_all_it_needs(more, reads):
-    assert made(run(f"Fix the path a.txt {more}", system="1. Call `read_file`.")) == ['read_file(path="a.txt")'] * reads
+@pytest.mark.parametrize(("more", "reads"), [("on page 3", True), ("for Alice", True), ("or A-2", False)])
+def test_only_a_rival_stops_a_reading_that_takes_an_id(more, reads):
+    assert made(run(f"Fix order A-1 {more}", system="1. Call `get_order`.")) == ['get_order(order_id="A-1")'] * reads
 
 
 @pytest.mark.parametrize(
@@ -408,8 +408,28 @@ def test_a_reading_takes_a_bare_file_only_from_a_request_that_is_understood(word
     assert ('read_file(path="a.txt")' in made(run(wording, system="1. Call `read_file`."))) == reads
 
 
-def test_a_setting_is_not_taken_from_prose():
-    assert not made(run('Once I used language="de". Now location="Bern".', system="1. Call `get_forecast`."))
+@pytest.mark.parametrize(
+    "wording",
+    [
+        'Once I used language="de". Now location="Bern".',
+        "Go ahead with location=St. Louis",
+        "Go ahead with location=Rome: Centre",
+        'Yesterday it was location="Rome", today it is home',
+    ],
+)
+def test_a_text_is_not_taken_from_prose(wording):
+    assert not made(run(wording, system="1. Call `get_forecast`."))
+
+
+@pytest.mark.parametrize("file", ["STYLE.md", '"docs/style.md"'])
+def test_a_word_inside_a_value_chooses_no_tool(file):
+    tools = tool("check_style", "", "path"), tool("read_file", "", "path")
+    assert reply(f"Read {file}", *tools).calls == [("read_file", {"path": file.strip('"')})]
+
+
+def test_what_follows_of_is_not_the_things_own_name():
+    owner = tool("get_owner", "", "name")
+    assert reply('Get the owner "Ann"', owner).calls and not reply('Get the owner of "Rex"', owner).calls
 
 
 def test_a_helper_that_stops_ends_the_steps_with_the_whole_wording(tmp_path):
@@ -502,7 +522,7 @@ def test_the_reason_says_why_a_condition_failed(library):
 
 def test_a_comparison_frees_only_the_call_that_it_compares(library):
     steps = f"{STEPS}\n3. Compare `look_up_book` with `a.txt`."
-    assert made(library('Return my library loan with title="Dune"', steps)) == [LOOKS]
+    assert made(library("Return my library loan with title=B-1", steps)) == [LOOKS_BY_ID]
 
 
 def test_a_value_that_two_steps_could_take_goes_to_neither(library):
@@ -693,7 +713,7 @@ def test_results_that_disagree_on_a_field_settle_no_condition(first, goes_on):
     assert ("list_members()" in made(Agent(connect(), tools=tools, system=steps).run("Go ahead."))) == goes_on
 
 
-@pytest.mark.parametrize(("wording", "moves"), [("Move order 6", True), ("Move order 6 to me", False)])
+@pytest.mark.parametrize(("wording", "moves"), [("Move order A6", True), ("Move order A6 to me", False)])
 def test_a_field_does_not_stand_in_for_the_speaker(wording, moves):
     tools = [Tool(lambda order_id: "owner: Bob", "get_order"), Tool(lambda order_id, owner: "Done.", "move_order")]
     system = "1. Call `get_order`.\n2. Call `move_order` with the `owner` from `get_order`."
