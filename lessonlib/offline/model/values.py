@@ -34,7 +34,8 @@ def bind(
 def _fits(token: Token, parameter: Parameter) -> bool:
     is_no_value = not token.is_quoted and token.text in (token.assigned.upper(), "None", "null")  # such as n=N
     is_cut = token.text.endswith("\\")  # at a quote that was escaped
-    needs_quotes = parameter.type == "string" and not (token.is_quoted or BARE.fullmatch(token.text))
+    is_free_text = parameter.type == "string" and not parameter.options
+    needs_quotes = is_free_text and not (token.is_quoted or BARE.fullmatch(token.text))
     if BLANK.match(token.text) or is_no_value or is_cut or needs_quotes:
         return False
     return parameter.read(token.text) is not None

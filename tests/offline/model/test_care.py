@@ -214,7 +214,8 @@ Renew "Dune" 3 weeks from now|Refund the order "Ann" with amount_cents=4
 Translate the text "thé" from the target language "French"|Renew title="The \\"It\\" Girl"
 Move the meeting on the date 2027-03-14|Send the body "hi" to "Mark Twain"|Delete my show.mp3|Read summer trip.mov
 Move source=a.txt destination=..|Get the order with order_id=A1,A3|Get the order with order_id=A1->A3
-Renew title=Help!|Delete the file with a.txt|Renew the loan. My title is "Dr"|Set a timer at 5 minutes|Should I read a.txt or not?
+Renew title=Help!
+Delete the file with a.txt|Renew the loan. My title is "Dr"|Set a timer at 5 minutes|Should I read a.txt or not?
 """
 
 

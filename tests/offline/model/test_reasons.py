@@ -93,6 +93,7 @@ def test_no_wording_for_a_change_is_offered_to_someone_who_wants_none(request_te
         ({"type": "boolean"}, "<true or false>", "false", False),
         ({"type": "integer"}, "<number>", "3", 3),
         ({"enum": ["low", "high"]}, "<low or high>", "high", "high"),
+        ({"enum": ["A-", "B+"]}, "<A- or B+>", "B+", "B+"),
     ],
 )
 def test_a_blank_shows_the_form_of_its_value_and_is_no_value(schema, blank, filled, value):
