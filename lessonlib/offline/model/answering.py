@@ -41,8 +41,8 @@ def shown(doubts: list[Token]) -> str:
     token = max(loose or doubts, key=lambda each: (each.word in LIMITS, each.may_be_a_value))
     if token.assigned:
         return shorten(f"{token.assigned}={token.text}")
-    phrase = [*token.before[-1:], token, token.unit] if token.kind == "number" else [token]
-    return shorten(" ".join(each.text for each in phrase if each))
+    before = token.lead.rpartition(" ")[2]
+    return shorten(f"{before} {token.text} {token.unit}" if token.kind == "number" else token.text)
 
 
 def cannot_follow(step: Step, cause: str = "") -> Reply:

@@ -33,7 +33,7 @@ class Request:
         tools = [step.tool for step in steps if step.tool]
         if not self.changes:  # then the steps may share the file of a question, or of another tool's command
             known += [*ASKING, *PREPOSITIONS]
-            tools += [command.tool for command in self.commands if command.tool and not command.unknown]
+            tools += dict.fromkeys(each.tool for each in self.commands if each.tool and not each.unknown)
         self.values, self.unknown = bind(clauses, self.parameters, tools, known, takes_any_file=not self.changes)
 
     def doubts(self, step: Step) -> list[Token]:
@@ -59,7 +59,7 @@ class Request:
         if "again" in self.talk.request or (step.skill and step.skill in self.talk.request):
             verbs += INVOKING
         tools = [each.tool for each in self.changes[self.changes.index(step) :] if each.tool]
-        openings = [token.word for token in self.said if token.word and not token.before]
+        openings = [token.word for token in self.said if token.word and not token.lead]
         return any(word in verbs or any(tool.has_verb(word) for tool in tools) for word in openings)
 
     def _words_of(self, skill: str) -> list[str]:

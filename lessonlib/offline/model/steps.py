@@ -114,8 +114,9 @@ def _beyond_remarks(step: Step, tool: Tool, later: list[Token]) -> list[Token]:
 
 def step_in(clause: str, tools: list[Tool]) -> Step:
     """It names its tool, opens with the tool's verb, or asks about a file."""
-    found = _by_name(clause, tools) or _by_verb(clause, tools) or _about_a_file(clause, tools)
-    return found or Step(clause, [token for token in tokens(clause) if token.word not in FILLER])
+    said = tokens(clause)
+    found = _by_name(clause, tools) or _by_verb(clause, said, tools) or _about_a_file(clause, said, tools)
+    return found or Step(clause, [token for token in said if token.word not in FILLER])
 
 
 def _by_name(clause: str, tools: list[Tool]) -> Step | None:
@@ -137,9 +138,8 @@ def _by_name(clause: str, tools: list[Tool]) -> Step | None:
     return replace(step, sources=sources, calls=tool.name, handed=texts)
 
 
-def _by_verb(clause: str, tools: list[Tool]) -> Step | None:
+def _by_verb(clause: str, said: list[Token], tools: list[Tool]) -> Step | None:
     """The tool that leaves fewest words unknown, then the one that shares most, then the one with that verb."""
-    said = tokens(clause)
     words = terms(" ".join(token.word for token in said))  # a word inside a value chooses no tool
     steps = {tool: _with_values(tool, clause, said) for tool in tools if _is_called_for(tool, words, said)}
     if not steps:
@@ -173,10 +173,10 @@ def _with_values(tool: Tool, clause: str, said: list[Token]) -> Step:
     return Step(clause, unknown, tool, arguments)
 
 
-def _about_a_file(clause: str, tools: list[Tool]) -> Step | None:
+def _about_a_file(clause: str, said: list[Token], tools: list[Tool]) -> Step | None:
     """A capitalised word with a dot, such as Node.js, is as likely to be a name."""
-    files = [token for token in tokens(clause) if token.kind == "file" and not re.match(r"[A-Z][a-z]", token.text)]
-    if is_question(clause) and len(files) == 1 and (not files[0].before or files[0].follows("file", *STOP)):
+    files = [token for token in said if token.kind == "file" and not re.match(r"[A-Z][a-z]", token.text)]
+    if is_question(clause) and len(files) == 1 and (not files[0].lead or files[0].follows("file", *STOP)):
         for tool in tools:
             if tool.verb == "read" and tool.parameters and tool.parameters[0].name in FILES:
                 return Step(clause, [], tool, {tool.parameters[0].name: files[0].text})

@@ -19,10 +19,11 @@ def bind(
     clauses: list[list[Token]], parameters: list[Parameter], tools: list[Tool], known: list[str], takes_any_file: bool
 ) -> tuple[Json, list[Token]]:
     """The arguments that the clauses give beyond doubt, and the tokens that cannot be accounted for."""
-    takers = {token: [each for each in parameters if _naming(token, each)] for token in chain(*clauses)}
+    said = list(chain(*clauses))
+    takers = {token: found for token in said if (found := [each for each in parameters if _naming(token, each)])}
     texts = {each: {token.text for token, found in takers.items() if each in found} for each in parameters}
     sure = {token: found[0] for token, found in takers.items() if len(found) == 1 and len(texts[found[0]]) == 1}
-    used = {each for token, parameter in sure.items() for each in _naming(token, parameter)}
+    used = {said[n + offset] for n, token in enumerate(said) if token in sure for offset in _naming(token, sure[token])}
     unknown = [token for clause in clauses for token in _unknown_in(clause, tools, known) if token not in used]
     candidate = _object_in(unknown, tools, takes_any_file)
     if candidate and (place := _place_for(candidate, [each for each in parameters if each not in sure.values()])):
@@ -41,22 +42,22 @@ def _fits(token: Token, parameter: Parameter) -> bool:
     return parameter.read(token.text) is not None
 
 
-def _naming(token: Token, parameter: Parameter) -> list[Token]:
-    """A value and the words that give it to this parameter: weeks=3, the title "Dune", for 3 weeks, or in prod."""
+def _naming(token: Token, parameter: Parameter) -> list[int]:
+    """The words that give a value to this parameter, as offsets from it: the title "Dune", for 3 weeks, or in prod."""
     if (token.word and not parameter.options) or not _fits(token, parameter):
         return []
     if token.assigned:
-        return [token] if token.assigned == parameter.name else []
-    if unit := token.unit:  # it must add to another value: "Purge logs for 7 days" may mean the latest or the older
+        return [0] if token.assigned == parameter.name else []
+    if token.unit:  # it must add to another value: "Purge logs for 7 days" may mean the latest or the older
         is_amount = token.kind == "number" and (token.is_quoted or token.follows("… for"))
-        return [token, unit] if is_amount and parameter.name in (unit.word, f"{unit.word}s") else []
+        return [0, 1] if is_amount and parameter.name in (token.unit, f"{token.unit}s") else []
     has_digit = any(map(str.isdigit, token.text))  # "order A-1" gives an order_id, and the patient "Ida" no patient_id
     names = [*parameter.labels, parameter.id_label] if has_digit else parameter.labels
     labels = [*names, *(f"the {name} is" for name in names)]
     labels += ["in"] if parameter.options else []
-    if token.is_quoted and len(token.before) == 2:  # straight after Call `tool`
-        labels += ["call with", "call on"]
-    return next(([token, *token.before[-len(label.split()) :]] for label in labels if token.follows(label)), [])
+    if token.is_quoted and token.lead in ("call with", "call on"):  # straight after Call `tool`
+        labels.append(token.lead)
+    return next(([*range(-len(label.split()), 1)] for label in labels if token.follows(label)), [])
 
 
 def _unknown_in(clause: list[Token], tools: list[Tool], known: list[str]) -> list[Token]:
@@ -82,7 +83,7 @@ def _object_in(unknown: list[Token], tools: list[Tool], takes_any_file: bool) ->
         return None
     if takes_any_file and token.kind == "file":
         return token
-    leads = [each.word for each in token.before for tool in tools if tool.has_verb(each.word)]
+    leads = [word for word in token.lead.split() for tool in tools if tool.has_verb(word)]
     for tool in tools:  # "the note of" may lead to an owner, so a change must describe itself in that way
         leads += tool.title + [f"{word} of" for word in tool.title if tool.only_reads or f"{word} of" in tool.purpose]
     return token if token.follows(*leads, *(f"{lead} for" for lead in leads if token.is_quoted)) else None

@@ -1,7 +1,7 @@
 """The words that the model knows, and how it cuts a text into sentences and tokens."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from lessonlib.skills.matching import EMAIL, STOP, SYNONYMS
 
@@ -49,18 +49,16 @@ class Token:
     is_quoted: bool = False
     assigned: str = ""  # the name in name=value
     word: str = ""  # in lower case, unless it is a value
-    before: list["Token"] = field(default_factory=list)  # up to three
-    unit: "Token | None" = None  # the word behind it, if that may belong to it
+    lead: str = ""  # the three words in front of it, where … stands for a value
+    unit: str = ""  # the word behind it, if that may belong to it
 
     def follows(self, *phrases: str) -> bool:
-        """In a phrase, … stands for a value."""
-        lead = " ".join(each.word or "…" for each in self.before)
-        return any(f" {lead}".endswith(f" {phrase}") for phrase in phrases)
+        return any(f" {self.lead}".endswith(f" {phrase}") for phrase in phrases)
 
     @property
     def may_be_a_value(self) -> bool:
         """A capital in mid-sentence may open a name."""
-        opens_sentence = not self.before or self.follows(".", "!", "?")
+        opens_sentence = not self.lead or self.follows(".", "!", "?")
         return not self.word or (self.text[0].isupper() and not opens_sentence and not re.match(r"I\b", self.text))
 
 
@@ -71,9 +69,9 @@ def tokens(text: str) -> list[Token]:
         token = Token(quoted[1:-1] or plain, str(fits.lastgroup) if fits else "", bool(quoted), assigned)
         if not (fits or quoted or assigned):
             token.word = re.sub(r"^\w+n['’]t$", "not", plain.lower())
-        token.before = found[-3:]
+        token.lead = " ".join(each.word or "…" for each in found[-3:])
         if found and token.word.isalpha() and token.word not in STOP | FILLER:
-            found[-1].unit = token
+            found[-1].unit = token.word
         found.append(token)
     return found
 
