@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from lessonlib.i18n import N_
 from lessonlib.messages.json_values import dump
-from lessonlib.offline.model.conversation import MAY_I, Call
+from lessonlib.offline.model.conversation import MAY_I, WAS_TOLD, Call
 from lessonlib.offline.model.fields import field_for
 from lessonlib.offline.model.request import Request
 from lessonlib.offline.model.steps import Step
@@ -55,7 +55,7 @@ def advice_on_step(step: Step, request: Request) -> str:
 
 def advice_after_helper(step: Step, request: Request, report: str) -> str:
     """The request is at fault only if it left out a value that a step has a place for. Otherwise the step is."""
-    if MAY_I in report or "I was told" in report:  # other wording would only get round the rule
+    if MAY_I in report or WAS_TOLD in report:  # other wording would only get round the rule
         return ""
     lacking = re.findall(r"no sure value for “(\w+)", report)
     if not (lacking or any(each.handed for each in request.steps)):  # the whole request may have held too much for it

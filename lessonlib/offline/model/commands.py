@@ -40,9 +40,8 @@ def handover_in(request: str, tools: list[Tool]) -> Step | None:
     for tool in tools:
         is_named = tool.nouns <= terms(lead) or terms(lead) & terms("helper") & terms(tool.purpose)
         if tool.is_helper and lead.startswith(("ask ", tool.verb)) and is_named:
-            return Step(
-                lead, bind([tokens(lead)], [], [tool], ["ask", "helper", "to"], False)[1], tool, {"task": found["task"]}
-            )
+            _values, unknown = bind([tokens(lead)], [], [tool], ["ask", "helper", "to"], takes_any_file=False)
+            return Step(lead, unknown, tool, {"task": found["task"]})
     return None
 
 

@@ -9,7 +9,7 @@ from lessonlib.i18n import N_, _
 from lessonlib.messages.json_values import Json, dump, shorten
 from lessonlib.offline.model import advising
 from lessonlib.offline.model.answering import Reply, cannot_follow, decline, gist, shown
-from lessonlib.offline.model.conversation import MAY_I, Call, Conversation, texts_of
+from lessonlib.offline.model.conversation import MAY_I, WAS_TOLD, Call, Conversation, texts_of
 from lessonlib.offline.model.fields import are_equal, field_in
 from lessonlib.offline.model.obeying import rule_about
 from lessonlib.offline.model.request import Request
@@ -133,7 +133,7 @@ class Job:
         kind, rule = rule_about(self.talk, tool, arguments)
         held = _("Held by {rule}").format(rule=rule)
         if kind == "never":
-            return Reply(f"I did not call {tool.name}, because I was told: {rule}", held)
+            return Reply(f"I did not call {tool.name}, {WAS_TOLD}: {rule}", held)
         if self.talk.consent is False:
             return Reply(f"I did not call {tool.name}, because you said no.", _("The user declined."))
         titles = {word for each in self.steps + self.commands if each.tool for word in each.tool.title}  # cancel_order

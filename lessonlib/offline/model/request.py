@@ -22,7 +22,6 @@ class Request:
         handover = handover_in(talk.request, list(talk.tools.values()))
         text = SIGN_OFF.sub("", text) if steps else text
         self.commands = [handover] if handover else commands_in(text, talk.ordinary_tools)
-        self.rules = [sentence for sentence in split(talk.request, QUOTED) if is_rule(sentence, talk.ordinary_tools)]
         clauses = [tokens(command.text) for command in self.commands]
         self.said = [token for clause in clauses for token in clause]
         self.changes = [step for step in steps if step.is_change and step.needs_request]
@@ -34,10 +33,15 @@ class Request:
         if not self.changes:  # then the steps may share the file of a question, or of another tool's command
             known += [*ASKING, *PREPOSITIONS]
             tools += dict.fromkeys(each.tool for each in self.commands if each.tool and not each.unknown)
-        self.values, self.unknown = bind(clauses, self.parameters, tools, known, takes_any_file=not self.changes)
+        for_steps = clauses if steps else []  # each command has read its own
+        self.values, self.unknown = bind(for_steps, self.parameters, tools, known, takes_any_file=not self.changes)
+
+    @property
+    def rules(self) -> list[str]:
+        return [each for each in split(self.talk.request, QUOTED) if is_rule(each, self.talk.ordinary_tools)]
 
     def doubts(self, step: Step) -> list[Token]:
-        """As a rule, every unknown word. But prose cannot run into an id, so a reading may take one from any text."""
+        """As a rule, every unknown word. A step that takes only ids, and reads or is expected, allows for prose."""
         if not step.needs_request:
             return []
         takes_ids = all(re.fullmatch(KINDS["id"], str(self.values.get(each.name))) for each in step.left_to_request)

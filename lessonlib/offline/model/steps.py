@@ -166,8 +166,9 @@ def _is_called_for(tool: Tool, words: frozenset[str], said: list[Token]) -> bool
 
 
 def _with_values(tool: Tool, clause: str, said: list[Token]) -> Step:
-    known = [*ASKING, *PREPOSITIONS] if tool.only_reads else [*PREPOSITIONS] if WHOLE_REQUEST in tool.required else []
-    arguments, unknown = bind([said], tool.parameters, [tool], [said[0].word, *known], takes_any_file=bool(known))
+    takes_prose = tool.only_reads or WHOLE_REQUEST in tool.required
+    known = [said[0].word, *(PREPOSITIONS if takes_prose else []), *(ASKING if tool.only_reads else [])]
+    arguments, unknown = bind([said], tool.parameters, [tool], known, takes_any_file=takes_prose)
     if tool.only_reads and arguments and all(each.options and each.name in arguments for each in tool.parameters):
         unknown = [token for token in unknown if not token.is_quoted]  # the tool has no place for it
     return Step(clause, unknown, tool, arguments)
