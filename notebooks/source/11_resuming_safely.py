@@ -16,7 +16,7 @@ from lessonlib import Agent, Tool, Workspace, connect
 from lessonlib import check, predict, show, table
 
 client = connect()  # for a real model, change this line to connect(live=True)
-TASK = "Our code was at fault in case RF-1001. Pay the proposed refund if a person signs off."
+TASK = "Case RF-1001: our code was at fault. Pay the proposed refund if a person signs off."
 
 # %% [markdown]
 # ## The desk again

@@ -17,18 +17,17 @@ POLITE = re.compile(
 )
 # Any word is a fair thing to search for, so here alone one word needs no quotes.
 LOOKUP = re.compile(r"^((?i:(?:please )?(?:look up|search for)) )([A-Z][^\W\d_]+)(?=\.?$)")
+UNCUT = re.compile(rf"{QUOTED.pattern}|= ?[^\W\d]+[.:;]\s")  # no clause is sure to end in city=St. Louis
 HANDOVER = re.compile(r"(?:please )?(?P<lead>[\w -]{1,60}:|ask [\w -]{1,60}? to)\s+(?P<task>.+)", re.I | re.S)
 
 
 def commands_in(request: str, tools: list[Tool]) -> list[Step]:
     """A sentence that is only a rule about a tool is no command."""
     verbs = "|".join(["say", "tell", "call", *(re.escape(tool.verb) for tool in tools)])
-    joint = re.compile(rf",? (?:and )?then |[:;] |,? and (?=(?:{verbs}) )|，?然后")
-    clauses: list[str] = []
+    joint = re.compile(rf"\n|,? (?:and )?then |[:;] |,? and (?=(?:{verbs}) )|，?然后")
     request = LOOKUP.sub(r'\1"\2"', OPENING.sub("", request))
-    for sentence in split(request, QUOTED):
-        if not is_rule(sentence, tools):
-            clauses += map(_without_courtesy, split(sentence, QUOTED, joint))
+    sentences = [each for each in split(request, QUOTED) if not is_rule(each, tools)]
+    clauses = map(_without_courtesy, split("\n".join(sentences), UNCUT, joint))
     return [step_in(clause, tools) for clause in clauses if clause]
 
 

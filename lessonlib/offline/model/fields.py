@@ -9,15 +9,17 @@ from lessonlib.offline.model.tools import Parameter
 from lessonlib.offline.model.words import KINDS, listed
 
 ABSENT = listed("none null unknown n/a") | {""}  # how a result says that it has no value
+SHORTENED = re.compile("“[^“”…]*…[^“”]*”")  # a helper's report that may have lost a digit, or a second value
 BOOLEANS = listed("true false")
 
 
 def field_in(results: list[str], name: str) -> str | None:
     """A field of the results, in JSON or as "name: value". Two values, or a nested one, are none."""
     in_json = rf'"{re.escape(name)}": *("(?:[^"\\\n]|\\["\\/bfnrt]|\\u[0-9a-f]{{4}})*"|[\w.+-]+)'
-    in_line = rf"(?:^|“| / ){re.escape(name)}: *([^\n“”…]+?)(?=$(?!\n[ \t])|”| / )"  # a report joins lines with /
+    # A helper's report quotes a result, and joins its lines with a slash.
+    in_line = rf"(?:^|“| / ){re.escape(name)}: *([^\n“”…]+?)(?=$(?!\n[ \t])|”| / \w+: )"
     values: set[str | None] = set()
-    for result in results:
+    for result in (SHORTENED.sub("", each) for each in results):
         for literal, plain in set(re.findall(f"{in_json}|{in_line}", result, re.M)):
             value = json.loads(literal, strict=False) if literal.startswith('"') else literal or plain.strip()
             before = result.partition(f'"{name}":')[0] if literal else ""
@@ -42,4 +44,6 @@ def field_for(parameter: Parameter, results: list[str]) -> Any:
     """The field of that name as a value of the parameter, or None."""
     text = field_in(results, parameter.name) or ""
     is_absent = not parameter.options and text.lower().strip("()<>-?. ") in ABSENT
-    return None if is_absent else parameter.read(text)
+    is_json = any(f'"{parameter.name}":' in result for result in results)
+    holds_more = not is_json and re.search(r"\w: |\w=| / |^[\"']", text)  # as "owner: Bob, room: 101" does
+    return None if is_absent or holds_more else parameter.read(text)

@@ -32,7 +32,7 @@ class Job:
     def __init__(self, talk: Conversation, bodies: dict[str, str]) -> None:
         self.talk, tools = talk, list(talk.tools.values())
         self.steps = [step for text in talk.standing for step in steps_in(text, "", tools)]
-        self.instructions = talk.without_catalog("\n".join([*(talk.standing if self.steps else []), *bodies.values()]))
+        self.instructions = talk.without_catalog("\n".join([*talk.standing, *bodies.values()]))
         self.steps += [step for skill, body in bodies.items() for step in steps_in(body, skill, tools)]
         self.comparison = next((step for step in self.steps if step.is_comparison), None)
         self.request = Request(talk, self.steps, list(bodies))
@@ -81,9 +81,8 @@ class Job:
         return [each for each in self.commands if each.tool and each.tool.name not in covered]
 
     def _carry_out_command(self, command: Step, tool: Tool) -> Reply:
-        """An unknown word in any clause stops a change. A reading heeds others only if they may add to its values."""
-        others = [other for other in self.commands if other is not command and (command.unset or not tool.only_reads)]
-        doubts = [token for each in (command, *others) for token in each.unknown]
+        heeded = [each for each in self.commands if each is command or not command.overlooks(each)]
+        doubts = [token for each in heeded for token in each.unknown]
         return self._attempt(command, tool, command.arguments, _unaccounted(doubts), lambda: tool.advice)
 
     def _take_step(self, step: Step, tool: Tool) -> Reply:

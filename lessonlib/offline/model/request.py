@@ -22,8 +22,8 @@ class Request:
         handover = handover_in(talk.request, list(talk.tools.values()))
         text = SIGN_OFF.sub("", text) if steps else text
         self.commands = [handover] if handover else commands_in(text, talk.ordinary_tools)
-        clauses = [tokens(command.text) for command in self.commands]
-        self.said = [token for clause in clauses for token in clause]
+        self.clauses = [tokens(command.text) for command in self.commands]
+        self.said = [token for clause in self.clauses for token in clause]
         self.changes = [step for step in steps if step.is_change and step.needs_request]
         # Values are matched against all the steps at once, so that none goes to the wrong one.
         ordered = sorted(steps, key=lambda step: not step.handed)  # so that a real parameter's type wins
@@ -33,7 +33,7 @@ class Request:
         if not self.changes:  # then the steps may share the file of a question, or of another tool's command
             known += [*ASKING, *PREPOSITIONS]
             tools += dict.fromkeys(each.tool for each in self.commands if each.tool and not each.unknown)
-        for_steps = clauses if steps else []  # each command has read its own
+        for_steps = self.clauses if steps else []  # each command has read its own
         self.values, self.unknown = bind(for_steps, self.parameters, tools, known, takes_any_file=not self.changes)
 
     @property
@@ -41,18 +41,18 @@ class Request:
         return [each for each in split(self.talk.request, QUOTED) if is_rule(each, self.talk.ordinary_tools)]
 
     def doubts(self, step: Step) -> list[Token]:
-        """As a rule, every unknown word. A step that takes only ids, and reads or is expected, allows for prose."""
+        """Every unknown word, unless the step's risk is left to a comparison or to a person who signs off."""
         if not step.needs_request:
             return []
         takes_ids = all(re.fullmatch(KINDS["id"], str(self.values.get(each.name))) for each in step.left_to_request)
-        if not takes_ids or (step.is_change and not self._expects(step)):
+        if not (takes_ids and (self._expects(step) if step.is_change else SIGN_OFF.search(self.talk.request))):
             return self.unknown
+        # An id must have a clause to itself, since in "the order after order A-1" it is not the one that is meant.
+        beside_id = {token for clause in self.clauses if any(each.kind == "id" for each in clause) for token in clause}
         in_steps = " ".join(each.text for each in self.steps)
-        strays = [token for token in self.unknown if token.may_be_a_value and token.text not in in_steps]
-        if step.is_change or step.sources:
-            limits = [token for token in self.unknown if token.word in LIMITS]
-            return limits + [token for token in strays if step.unset or token.kind == "file"]
-        return [token for token in strays if token.kind == "id"]
+        strays = {token for token in self.unknown if token.may_be_a_value and token.text not in in_steps}
+        rivals = strays | beside_id if step.unset else {token for token in strays if token.kind == "file"}
+        return [token for token in self.unknown if token.word in LIMITS or token in rivals]
 
     def asks_for(self, step: Step) -> bool:
         """A clause must call the skill by name, or open with its verb or that of this change or a later one."""

@@ -71,6 +71,20 @@ class Step:
         """A change must be asked for, unless it is a standing order with all its values."""
         return bool(self.unset or (self.is_change and (self.skill or not self.calls)))
 
+    @property
+    def is_settled(self) -> bool:
+        """Is it safe from a remark? It must have no value, or be harmless with none unset or unquoted."""
+        is_unquoted = any(token.assigned and not token.is_quoted for token in tokens(self.text))
+        return not (self.unset or (self.arguments and (self.is_change or is_unquoted)))
+
+    def overlooks(self, other: "Step") -> bool:
+        """A reading needs no account of a question, nor a file's of any clause, unless that offers a like value."""
+        if not (self.tool and self.tool.only_reads and self.is_settled):
+            return False
+        kinds = {token.kind for token in tokens(self.text) if not token.word}
+        has_rival = any(token.kind in kinds for token in other.unknown if not token.word)
+        return not has_rival and (is_question(other.text) or FILES.issuperset(self.arguments))
+
     def fields(self, results: list[Call]) -> Json:
         """A tool's description may name a source too."""
         sources = dict(SOURCE.findall(self.tool.description if self.tool else "")) | self.sources
@@ -104,11 +118,13 @@ def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
 
 
 def _beyond_remarks(step: Step, tool: Tool, later: list[Token]) -> list[Token]:
-    """A remark such as "minus the fee" could alter a change's value or a default. Elsewhere it does no harm."""
+    """A remark such as "minus the fee" could alter a value. One in the tool's own words does no harm."""
     unknown = [token for token in step.unknown if not (step.calls and token.word)]
-    if (step.is_change and step.unset) or not all(each.is_required for each in step.left_to_request):
-        own = terms(" ".join([tool.name, tool.purpose, *(each.name for each in tool.parameters + step.handed)]))
-        unknown += [each for each in step.unknown + later if each.word in ("", ":", "from") or terms(each.word) - own]
+    if not step.is_settled:
+        own = " ".join([tool.name, tool.purpose, *(each.name for each in tool.parameters + step.handed)])
+        plain, own_terms = {*FILLER, *PREPOSITIONS, "it", "its", *own.lower().split()}, terms(own)
+        remarks = [token for token in step.unknown + later if token.word not in plain]
+        unknown += [token for token in remarks if not (terms(token.word) and terms(token.word) <= own_terms)]
     return unknown + [token for token in later if token.assigned]
 
 
@@ -144,8 +160,14 @@ def _by_verb(clause: str, said: list[Token], tools: list[Tool]) -> Step | None:
     steps = {tool: _with_values(tool, clause, said) for tool in tools if _is_called_for(tool, words, said)}
     if not steps:
         return None
+    assigned = {token.assigned for token in said}
     misfits = {
-        step: (len(step.unknown), -len(tool.nouns & words), not tool.has_verb(said[0].word))
+        step: (
+            len(step.unknown),
+            -len(tool.nouns & words),
+            not tool.has_verb(said[0].word),
+            assigned.isdisjoint(each.name for each in tool.parameters),  # so that advice is about the right tool
+        )
         for tool, step in steps.items()
     }
     least = min(misfits.values())

@@ -9,7 +9,7 @@ from lessonlib.offline.model.words import FILLER, LIMITS, Token, listed
 from lessonlib.skills.matching import terms
 
 BLANK = re.compile(r'[<…]|\{(?!")')  # how a value opens that was left to be filled in
-BARE = re.compile(r"[\w./~@:+-]*[\w/]")  # a text that needs no quotes, unlike A1,A3
+BARE = re.compile(r"[\w./~@:+-]*[\w/](?<!\.[A-Z])")  # a text that needs no quotes, unlike A1,A3 or D.C.
 # Parameters that hold what a tool acts on. Any other needs its name beside its value.
 FILES = listed("path file filename file_path file_name")
 OBJECTS = FILES | listed("title name query text content body message item product")
@@ -36,7 +36,7 @@ def _fits(token: Token, parameter: Parameter) -> bool:
     is_no_value = not token.is_quoted and token.text in (token.assigned.upper(), "None", "null")  # such as n=N
     is_cut = token.text.endswith("\\")  # at a quote that was escaped
     is_free_text = parameter.type == "string" and not parameter.options
-    needs_quotes = is_free_text and not (token.is_quoted or BARE.fullmatch(token.text))
+    needs_quotes = is_free_text and not token.is_quoted and (token.may_run_on or not BARE.fullmatch(token.text))
     if BLANK.match(token.text) or is_no_value or is_cut or needs_quotes:
         return False
     return parameter.read(token.text) is not None

@@ -26,10 +26,9 @@ LETTER = rf"""[^\s{HAN}.,;:!?'’"`“”()=]"""
 WORD = re.compile(rf"\.{{0,2}}{LETTER}+(?:(?!,\w+ ?=)[.,:?'’]{{1,3}}{LETTER}+)*|{CHINESE}|\S")
 BACKTICKED = re.compile(r"`([^`\n]+)`")
 QUOTED = re.compile(r"""`[^`\n]+`|"[^"\n]+"|“[^“”\n]+”|(?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w))+['’](?!\w)""")
-# Without quotes, punctuation, the next name=value or a last digit must end a value: title=Carry on is none.
-VALUE_END = r"(?= ?$| ?[,.;?，。](?:\s|$)|(?:,|,? (?:and |with )?)`?\w+`? ?=|(?<=\d) (?:and|for|with) )"
-ASSIGNED = rf"`?\b([A-Za-z_]\w{{0,63}})`? ?= ?(?={QUOTED.pattern}|(?>{WORD.pattern}){VALUE_END})"
+ASSIGNED = r"`?\b([A-Za-z_]\w{0,63})`? ?= ?"
 TOKEN = re.compile(rf"(?:{ASSIGNED})?(?:({QUOTED.pattern})|({WORD.pattern}))")
+SURE_END = re.compile(rf" ?[.。]?$|(,|,? (and |with )?){ASSIGNED}")  # the clause's end, or the next name=value
 SENTENCE_END = re.compile(r"\n|(?<=\S[.!?])(?<!^\d\.)\s+|(?<=[.!?][\"”])\s+(?=[A-Z])|(?<=[。！？])", re.M)
 # A token's kind is that of the first pattern that fits all of it.
 KINDS = {
@@ -48,6 +47,7 @@ class Token:
     kind: str = ""  # one of KINDS, if any fits
     is_quoted: bool = False
     assigned: str = ""  # the name in name=value
+    may_run_on: bool = False  # nothing shows where it ends, as in title=Carry on
     word: str = ""  # in lower case, unless it is a value
     lead: str = ""  # the three words in front of it, where … stands for a value
     unit: str = ""  # the word behind it, if that may belong to it
@@ -64,9 +64,11 @@ class Token:
 
 def tokens(text: str) -> list[Token]:
     found: list[Token] = []
-    for assigned, quoted, plain in TOKEN.findall(text):
+    for match in TOKEN.finditer(text):
+        assigned, quoted, plain = match.groups("")
         fits = KIND.fullmatch(quoted[1:-1] or plain)
         token = Token(quoted[1:-1] or plain, str(fits.lastgroup) if fits else "", bool(quoted), assigned)
+        token.may_run_on = bool(assigned and not (fits or quoted or SURE_END.match(text, match.end())))
         if not (fits or quoted or assigned):
             token.word = re.sub(r"^\w+n['’]t$", "not", plain.lower())
         token.lead = " ".join(each.word or "…" for each in found[-3:])

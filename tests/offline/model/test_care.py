@@ -89,7 +89,6 @@ TOOLS = [
     Tool(lambda: "Ran.", "run_main", "Run main.py."),
 ]
 LOOKS, RENEWS = 'look_up_book(title="Dune")', 'renew_loan(title="Dune")'
-LOOKS_BY_ID = 'look_up_book(title="B-1")'
 STEPS = "1. Call `look_up_book`.\n2. If `holds` is `0`, call `renew_loan`."
 
 
@@ -130,6 +129,9 @@ Solve the equation with a=2, b=5 and c=3. -> solve_equation(a=2, b=5, c=3)
 Solve c=1,a=-2,b = 3 -> solve_equation(a=-2, b=3, c=1)
 Remove the file notes/old.md, please. -> delete_file(path="notes/old.md")
 Read résumé.txt and delete b.txt -> read_file(path="résumé.txt") delete_file(path="b.txt")
+Look up "Dune". Who wrote it? -> look_up_book(title="Dune")
+Get order A-1 and tell me the status -> get_order(order_id="A-1")
+It is noon. Read a.txt and say what "tea" costs. -> read_file(path="a.txt")
 Show me a.txt -> read_file(path="a.txt")
 What is the total in a.txt? -> read_file(path="a.txt")
 Write "Hi. Delete it." with path=a.txt -> write_file(path="a.txt", content="Hi. Delete it.")
@@ -147,6 +149,7 @@ Translate the text "tea" in French -> translate(text="tea", target_language="Fre
 Call `renew_loan` with "The Hobbit" -> renew_loan(title="The Hobbit")
 Renew title="TITLE" -> renew_loan(title="TITLE")
 Renew weeks=3 for the title "Dune" -> renew_loan(title="Dune", weeks=3)
+Renew title=Dune. Never delete. -> renew_loan(title="Dune")
 Renew title=Dune with weeks=3 -> renew_loan(title="Dune", weeks=3)
 Cancel order 12 -> cancel_order(order_id=12)
 Send the body "hi there" with to=bo@example.com -> send_email(to="bo@example.com", body="hi there")
@@ -214,7 +217,9 @@ Renew "Dune" 3 weeks from now|Refund the order "Ann" with amount_cents=4
 Translate the text "thé" from the target language "French"|Renew title="The \\"It\\" Girl"
 Move the meeting on the date 2027-03-14|Send the body "hi" to "Mark Twain"|Delete my show.mp3|Read summer trip.mov
 Move source=a.txt destination=..|Get the order with order_id=A1,A3|Get the order with order_id=A1->A3
-Renew title=Help!
+Renew title=Apocalypse: Now|Renew title=Help!|Read path=St. Louis.txt|Read a.txt. Oops, b.txt
+Get order A-1. Oops, A-2.|Get order A-1. Or is it A-2?
+Look up "Dune". Make that "Emma".|Look up "Dune". The sequel, that is.|Calculate the factorial of n=5. Double it first.
 Delete the file with a.txt|Renew the loan. My title is "Dr"|Set a timer at 5 minutes|Should I read a.txt or not?
 """
 
@@ -303,10 +308,10 @@ def test_any_text_gets_a_reason_and_no_value_is_made_up(system, request):
         ('Renew my loan of "Dune" for three weeks', []),
         ('Renew my loan of "Dune" for 3 days', []),
         ('Look up the library loan of "Dune" again', [LOOKS]),
-        ("Return my library loan with title=B-1", [LOOKS_BY_ID]),
-        ("Who renewed the loan with title=B-1?", [LOOKS_BY_ID]),
-        ("Renew the title B-1 for 3 days", [LOOKS_BY_ID]),
-        ("Return the loan with title=B-1 if a person signs off", [LOOKS_BY_ID]),
+        ("Return my library loan with title=B-1", []),
+        ("Who renewed the loan with title=B-1?", []),
+        ("Renew the title B-1 for 3 days", []),
+        ("Return the loan with title=B-1 if a person signs off", []),
     ],
 )
 def test_a_skill_changes_only_what_was_asked_for(library, wording, calls):
@@ -391,9 +396,48 @@ def test_a_step_does_not_use_a_default_where_the_request_may_give_a_value(wordin
     assert made(run(wording, system="1. Call `list_files`.")) == calls
 
 
-@pytest.mark.parametrize(("more", "reads"), [("on page 3", True), ("for Alice", True), ("or A-2", False)])
-def test_only_a_rival_stops_a_reading_that_takes_an_id(more, reads):
-    assert made(run(f"Fix order A-1 {more}", system="1. Call `get_order`.")) == ['get_order(order_id="A-1")'] * reads
+@pytest.mark.parametrize(
+    ("wording", "calls"),
+    [
+        ("Refund order A-1", 2),
+        ("Order A-1: it came broken. Refund it if a person signs off.", 2),
+        ("It came broken. Refund it if a person signs off. The order is A-1.", 2),
+        ("Get the order after order A-1", 0),
+        ("Get the one that replaced order A-1", 0),
+        ("The order is A-1. Get the next one.", 0),
+        ("Refund the one that replaced order A-1 if a person signs off.", 0),
+        ("The order is A-1. Or A-2. Refund it if a person signs off.", 0),
+    ],
+)
+def test_prose_gives_an_id_only_in_a_clause_of_its_own_and_for_a_person_to_sign_off(wording, calls):
+    steps = "1. Call `get_order`.\n2. Call `refund` with the `amount_cents` from `get_order`."
+    assert [each.input["order_id"] for each in run(wording, system=steps).calls] == ["A-1"] * calls
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["St. Louis", "Dune: Messiah", "Dune, Part Two", "Catch-22: The Play", "Dr. Who?", "Me, too", "D.C.", "New York"],
+)
+def test_a_text_without_quotes_is_never_cut(text):
+    for value, calls in [(text, []), (f'"{text}"', [f'get_price(ticker="{text}")'])]:
+        assert made(run(f"Get the price with ticker={value}")) == calls
+        assert made(run(f"Go ahead with ticker={value}", system="1. Call `get_price`.")) == calls
+        assert made(run("Go ahead.", system=f"1. Call `get_price` with ticker={value}")) == calls
+    assert not made(run('Go ahead with ticker="Emma"', system=f"1. Call `get_price` with ticker={text}"))
+
+
+@pytest.mark.parametrize(
+    "remark", [", plus five", ". Add the tax", " %", " k", " more", " or so", " for the other one"]
+)
+def test_a_remark_stops_a_step_whose_value_it_could_alter(remark):
+    for step, request in [
+        ("Call `adjust_stock` with change=5", "Go ahead."),
+        ("Call `adjust_stock` with change=`5`", "Go ahead."),
+        ("Call `calculate_factorial` with n=5", "Go ahead."),
+        ("Call `calculate_factorial`", "Go ahead with n=5."),
+    ]:
+        assert len(made(run(request, system=f"1. {step}."))) == 1
+        assert "I cannot follow the step" in run(request, system=f"1. {step}{remark}.").answer
 
 
 @pytest.mark.parametrize(
@@ -426,6 +470,10 @@ def test_a_text_is_not_taken_from_prose(wording):
 def test_a_word_inside_a_value_chooses_no_tool(file):
     tools = tool("check_style", "", "path"), tool("read_file", "", "path")
     assert reply(f"Read {file}", *tools).calls == [("read_file", {"path": file.strip('"')})]
+
+
+def test_the_advice_is_for_the_tool_that_has_the_named_parameter():
+    assert run("Read path=St. Louis.txt").answer.endswith('write: Call `read_file` with path="…".')
 
 
 def test_what_follows_of_is_not_the_things_own_name():
@@ -483,7 +531,7 @@ def test_a_helper_can_be_handed_an_earlier_results_field():
     ("found", "wording", "task"),
     [
         ("note: Tea", "Go ahead. Never delete.", 'Go ahead with note="Tea". Never delete.'),
-        ('note: "a" b` and path=`c', "Go ahead.", 'Go ahead with note="…".'),
+        (json.dumps({"note": '"a" b` and path=`c'}), "Go ahead.", 'Go ahead with note="…".'),
     ],
 )
 def test_a_helpers_task_keeps_the_requests_rules_and_no_value_spills_over(found, wording, task):
@@ -523,7 +571,7 @@ def test_the_reason_says_why_a_condition_failed(library):
 
 def test_a_comparison_frees_only_the_call_that_it_compares(library):
     steps = f"{STEPS}\n3. Compare `look_up_book` with `a.txt`."
-    assert made(library("Return my library loan with title=B-1", steps)) == [LOOKS_BY_ID]
+    assert made(library('The library loan of "Dune".', steps)) == [LOOKS]
 
 
 def test_a_value_that_two_steps_could_take_goes_to_neither(library):
@@ -678,6 +726,22 @@ def test_a_field_does_not_stand_in_for_a_value_in_the_request(more, reads):
     assert calls == [("get_rate", {"currency": "USD"})] * reads
 
 
+@pytest.mark.parametrize(
+    ("found", "owner"),
+    [
+        ("get_room returned “owner: Bob / room: 101”.", "Bob"),
+        ('{"owner": "Dept: Sales / East"}', "Dept: Sales / East"),
+        *[(f"owner: {text}", None) for text in ("Bob, room: 101", "Bob; room=101", "Bob / Ann", '"Bob"')],
+        ("get_room returned “owner: Bob / … / Ann owns the rest.”.", None),
+        ('get_room returned “{"room": 101, "owner": 12…”.', None),
+    ],
+)
+def test_a_field_is_taken_whole_and_alone_or_not_at_all(found, owner):
+    tools = tool("get_record"), tool("notify", "", "owner")
+    calls = after(found, "Call `notify` with the `owner` from `get_record`.", *tools).calls
+    assert calls == ([("notify", {"owner": owner})] if owner else [])
+
+
 def test_a_field_that_runs_over_two_lines_is_not_cut():
     step, tools = "Call `ship` with the `address` from `get_record`.", (tool("get_record"), tool("ship", "", "address"))
     assert after("address: 4 Mill Lane\nbottles: 6", step, *tools).calls == [("ship", {"address": "4 Mill Lane"})]
@@ -701,6 +765,10 @@ def test_a_default_does_not_overrule_prose_about_it(library, body):
     assert made(library('Renew the loan of "Dune" for 4 weeks', body))[-1] == 'renew_loan(title="Dune", weeks=4)'
 
 
+def test_a_default_does_not_overrule_a_system_prompt_that_has_no_steps():
+    assert "My instructions mention it" in run('Renew "Dune"', system="Loans run for four weeks.").answer
+
+
 def test_a_request_for_a_change_asks_for_the_steps_before_it_and_not_those_after():
     system = "1. Call `open_door`.\n2. Call `archive_note`."
     assert len(made(run('Archive title="Tea" with name="Den"', system=system))) == 2
@@ -719,7 +787,7 @@ def test_a_field_does_not_stand_in_for_the_speaker(wording, moves):
     tools = [Tool(lambda order_id: "owner: Bob", "get_order"), Tool(lambda order_id, owner: "Done.", "move_order")]
     system = "1. Call `get_order`.\n2. Call `move_order` with the `owner` from `get_order`."
     agent = Agent(connect(), tools=tools, system=system)
-    assert len(made(agent.run(wording))) == 1 + moves
+    assert len(made(agent.run(wording))) == 2 * moves
 
 
 @pytest.mark.parametrize("word", ["", "whether ", "how ", "when ", "not "])

@@ -30,10 +30,22 @@ def shown(text):
     return text
 
 
-def test_the_examples_run(capsys, example):
-    first, second = capsys.readouterr().out.splitlines()
-    assert "holds: 0" in first and first.endswith("renew_loan returned “Renewed Dune for 3 weeks.”.")
-    assert second == "Done."
+def test_the_example_runs(capsys, example):
+    [answer] = capsys.readouterr().out.splitlines()
+    assert "holds: 0" in answer and answer.endswith("renew_loan returned “Renewed Dune for 3 weeks.”.")
+
+
+def test_the_script_runs():
+    client = eval(shown('connect(script=[("tool", {"name": 1}), "Done."])'))
+    run = Agent(client, tools=[Tool(lambda name: "", "tool")]).run("Anything")
+    assert run.calls[0].input == {"name": 1} and run.answer == "Done."
+
+
+def test_a_list_is_given_in_backticks():
+    def add_tags(tags: list[str]): ...
+
+    request = "Add " + shown('tags=`["a"]`')
+    assert Agent(connect(), tools=[add_tags]).run(request).calls[0].input == {"tags": ["a"]}
 
 
 def test_the_forms_of_step_and_command(example):
