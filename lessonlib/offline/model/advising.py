@@ -27,18 +27,17 @@ def spelt(value: object) -> str:
     return next((f"{quote}{text}{quote}" for quote in '"`' if quote not in text and "\n" not in text), '"…"')
 
 
-def request_with(values: dict[str, str], request: Request, skill: str = "") -> str:
-    """It keeps the rules of the request that it stands for."""
+def request_with(values: dict[str, str], rules: list[str], skill: str = "") -> str:
     assignments = " and ".join(f"{name}={value}" for name, value in values.items())
     command = (f"Use {skill}" if skill else "Go ahead") + (f" with {assignments}" if values else "")
-    return ". ".join([command, *(rule.rstrip(".") for rule in request.rules)])
+    return ". ".join([command, *(rule.rstrip(".") for rule in rules)])
 
 
 def _advice(step: Step, request: Request, lacking: list[str]) -> str:
     """A word in doubt may alter any value, so then all are blanks. A helper may be lacking some values."""
     given = {} if request.unknown else request.values
     values = {each.name: spelt(given[each.name]) if each.name in given else each.blank for each in request.parameters}
-    wording = request_with(values, request, step.skill)
+    wording = request_with(values, request.rules, step.skill)
     if any(each.is_change for each in takewhile(lambda each: each is not step, request.steps)):
         advice = N_("To have me take all the steps again, write: {wording}.").format(wording=wording)
     else:

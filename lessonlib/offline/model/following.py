@@ -11,7 +11,7 @@ from lessonlib.offline.model import advising
 from lessonlib.offline.model.answering import Reply, cannot_follow, decline, gist, shown
 from lessonlib.offline.model.conversation import MAY_I, WAS_TOLD, Call, Conversation, texts_of
 from lessonlib.offline.model.fields import are_equal, field_in
-from lessonlib.offline.model.obeying import rule_about
+from lessonlib.offline.model.obeying import HANDED_ON, rule_about
 from lessonlib.offline.model.request import Request
 from lessonlib.offline.model.steps import CALL, Step, steps_in
 from lessonlib.offline.model.tools import WHOLE_REQUEST, Parameter, Tool
@@ -127,7 +127,8 @@ class Job:
         values = step.fields(self.results) | whole | given
         if step.handed:
             handed = {each.name: advising.spelt(values.get(each.name)) for each in step.handed}
-            values["task"] = f"{advising.request_with(handed, self.request)}."
+            rules = [HANDED_ON + rule.removeprefix(HANDED_ON) for rule in self.request.rules]
+            values["task"] = f"{advising.request_with(handed, rules)}."
         arguments = {each.name: values[each.name] for each in tool.parameters if each.name in values}
         kind, rule = rule_about(self.talk, tool, arguments)
         held = _("Held by {rule}").format(rule=rule)

@@ -18,6 +18,7 @@ FORMS = {
     "never": re.compile(rf"{NEVER}(?:call )?(`?[\w-]+(?:.{{0,60}} or [\w-]+)?)", re.I),
 }
 STEPS_DATA = re.compile(rf'{BACKTICKED.pattern}|="[^"\n]+"')  # a value in a step is no rule
+HANDED_ON = "Rule: "  # how a helper's task marks a rule, which may be about a tool that the helper lacks
 EXCEPTION = re.compile(r"\b(if|unless|except|only|when|(never|not) ignore)\b", re.I)  # then it lifts nothing
 
 
@@ -39,7 +40,8 @@ def _kind_of_rule(sentence: str, tool: Tool) -> str:
 
 def is_rule(sentence: str, tools: list[Tool]) -> bool:
     """Is it a rule about one of these tools, and nothing else?"""
-    return ", " not in sentence and opens_with_rule(sentence) and any(_kind_of_rule(sentence, each) for each in tools)
+    is_about_a_tool = sentence.startswith(HANDED_ON) or any(_kind_of_rule(sentence, each) for each in tools)
+    return ", " not in sentence and opens_with_rule(sentence.removeprefix(HANDED_ON)) and is_about_a_tool
 
 
 def rule_about(talk: Conversation, tool: Tool, arguments: Json) -> tuple[str, str]:

@@ -49,7 +49,8 @@ class Parameter:
         """What stands for its value in advice. It shows the form, and is never taken for a value itself."""
         if self.options or self.type == "boolean":
             return f"<{' or '.join(map(str, self.options[:6] or ['true', 'false']))}>"
-        return {"string": '"…"', "array": "`[…]`", "object": "`{…}`"}.get(self.type, "<number>")
+        blanks = {"string": '"…"', "array": "`[…]`", "object": "`{…}`", "integer": "<whole number>"}
+        return blanks.get(self.type, "<number>")
 
     def read(self, text: str) -> Any:
         """The text as a value of this parameter, or None if it is not one."""

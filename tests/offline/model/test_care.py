@@ -359,8 +359,8 @@ def test_a_step_is_followed_in_full_or_named(library, second, renews):
     "wording", ['Renew "Dune" for 1,500 weeks', 'Renew "Dune" for 1 500 weeks', 'Renew "Dune" for 2 days']
 )
 def test_advice_has_a_blank_for_a_value_that_was_not_understood(library, wording):
-    assert library(wording).answer.endswith('now, write: Use renew-loan with title="…" and weeks=<number>.')
-    assert run(wording).answer.endswith('now, write: Call `renew_loan` with title="…", weeks=<number>.')
+    assert library(wording).answer.endswith('now, write: Use renew-loan with title="…" and weeks=<whole number>.')
+    assert run(wording).answer.endswith('now, write: Call `renew_loan` with title="…", weeks=<whole number>.')
 
 
 @pytest.mark.parametrize(
@@ -486,7 +486,7 @@ def test_a_helper_that_stops_ends_the_steps_with_the_whole_wording(tmp_path):
     helper = Subagent([look_up_book], system="1. Call `look_up_book`.")
     finished = Agent(connect(), skills=scan_skills(tmp_path), tools=[helper, renew_loan]).run("Renew Dune")
     assert made(finished) == ['delegate(task="Renew Dune")'] and finished.answer.count("To have me") == 1
-    assert finished.answer.endswith('write: Use renew-loan with title="…" and weeks=<number>.')
+    assert finished.answer.endswith('write: Use renew-loan with title="…" and weeks=<whole number>.')
 
 
 BOTH = " with the `title` and the `branch`"
@@ -501,7 +501,7 @@ BOTH = " with the `title` and the `branch`"
         (" with `title`, `branch`", 'Renew title="Dune", branch="Leeds"', 2, "Dune for 2"),
         (BOTH, 'Ask the helper: Reserve a copy of the loan title="Dune"', 1, "delegate returned"),
         (BOTH, 'Renew title="Dune", branch="Leeds", weeks=two', 0, "“weeks=two”. To have me"),
-        (BOTH, 'Renew title="Dune"', 0, 'title="Dune" and branch="…" and weeks=<number>.'),
+        (BOTH, 'Renew title="Dune"', 0, 'title="Dune" and branch="…" and weeks=<whole number>.'),
         (BOTH, 'Renew title="Dune", branch="Leeds", week=3', 0, "cannot account for “week=3”"),
         (BOTH, 'Drop the loan with title="Dune", branch="Leeds"', 0, "cannot account for “Drop”"),
         (BOTH, 'The loan with title="Dune", branch="Leeds"', 0, "the request does not ask for it"),
@@ -530,7 +530,7 @@ def test_a_helper_can_be_handed_an_earlier_results_field():
 @pytest.mark.parametrize(
     ("found", "wording", "task"),
     [
-        ("note: Tea", "Go ahead. Never delete.", 'Go ahead with note="Tea". Never delete.'),
+        ("note: Tea", "Go ahead. Never delete.", 'Go ahead with note="Tea". Rule: Never delete.'),
         (json.dumps({"note": '"a" b` and path=`c'}), "Go ahead.", 'Go ahead with note="…".'),
     ],
 )
@@ -538,6 +538,21 @@ def test_a_helpers_task_keeps_the_requests_rules_and_no_value_spills_over(found,
     tools = tool("get_record"), tool("delegate", "", "task"), tool("delete_file", "", "path")
     given_back = after(found, "Call `delegate` with the `note` from `get_record`.", *tools, request=wording)
     assert given_back.calls == [("delegate", {"task": task})]
+
+
+@pytest.mark.parametrize(
+    ("helpers_tool", "rule", "said"),
+    [
+        (look_up_book, "Ask me before you renew.", 'May I call renew_loan(title="Dune")?'),
+        (look_up_book, "Never renew.", "”. I did not call renew_loan, because I was told"),
+        (renew_loan, "Never renew.", "delegate returned “I did not call renew_loan, because I was told"),
+    ],
+)
+def test_a_rule_stops_a_helper_only_if_it_is_about_the_helpers_tool(helpers_tool, rule, said):
+    helper = Subagent([helpers_tool], system=f"1. Call `{helpers_tool.__name__}`.")
+    steps = "1. Call `delegate` with the `title`.\n2. Call `renew_loan`."
+    finished = Agent(connect(), tools=[helper, renew_loan], system=steps).run(f'Renew "Dune". {rule}')
+    assert said in finished.answer and bool(finished.sent("holds: 0")) == (helpers_tool is look_up_book)
 
 
 def test_a_helper_that_stops_halfway_ends_the_steps():

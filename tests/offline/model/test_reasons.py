@@ -91,7 +91,7 @@ def test_no_wording_for_a_change_is_offered_to_someone_who_wants_none(request_te
         ({"type": "array"}, "…", '"sun", "sea"', ["sun", "sea"]),
         ({"type": "object"}, "…", '"sun": 1', {"sun": 1}),
         ({"type": "boolean"}, "<true or false>", "false", False),
-        ({"type": "integer"}, "<number>", "3", 3),
+        ({"type": "integer"}, "<whole number>", "3", 3),
         ({"enum": ["low", "high"]}, "<low or high>", "high", "high"),
         ({"enum": ["A-", "B+"]}, "<A- or B+>", "B+", "B+"),
     ],
