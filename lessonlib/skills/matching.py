@@ -16,6 +16,7 @@ FILE = re.compile(
     r"(?<![\w./\\~@-])(?:[\w.~-]*/)*(?:[\w-]+(?:\.[\w-]+)*)?\.[A-Za-z][A-Za-z0-9]{1,7}(?![\w/@])", re.ASCII
 )
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII)
+GIVEN_VALUE = re.compile(r'= ?"[^"\n]* [^"\n]*"')  # the words in title="Renew the loan" ask for nothing
 UNSPACED = re.compile("[\u3040-\u9fff\uac00-\ud7af]+")  # Chinese, Japanese and Korean
 STOP_WORDS = """
 a about after again against all also am an and any anything are as at be because been before being both but by can
@@ -119,6 +120,7 @@ class Score:
 
 def score(catalog: dict[str, str], request: str) -> list[Score]:
     """Every skill's score, best first. The catalog maps names to descriptions."""
+    request = GIVEN_VALUE.sub("", request)
     asked = spellings(request)
     sharers = Counter(term for name, description in catalog.items() for term in terms(name) | terms(description))
     scores = []

@@ -7,7 +7,7 @@ from lessonlib.offline.model.obeying import is_rule
 from lessonlib.offline.model.steps import Step, step_in
 from lessonlib.offline.model.tools import Tool
 from lessonlib.offline.model.values import bind
-from lessonlib.offline.model.words import QUOTED, split, tokens
+from lessonlib.offline.model.words import QUOTED, split, tokens, without
 from lessonlib.skills.matching import terms
 
 POLITE = re.compile(
@@ -25,7 +25,7 @@ def commands_in(request: str, tools: list[Tool]) -> list[Step]:
     """A sentence that is only a rule about a tool is no command."""
     verbs = "|".join(["say", "tell", "call", *(re.escape(tool.verb) for tool in tools)])
     joint = re.compile(rf"\n|,? (?:and )?then |[:;] |,? and (?=(?:{verbs}) )|，?然后")
-    request = LOOKUP.sub(r'\1"\2"', OPENING.sub("", request))
+    request = LOOKUP.sub(r'\1"\2"', without(OPENING, request))
     sentences = [each for each in split(request, QUOTED) if not is_rule(each, tools)]
     clauses = map(_without_courtesy, split("\n".join(sentences), UNCUT, joint))
     return [step_in(clause, tools) for clause in clauses if clause]

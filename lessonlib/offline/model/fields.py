@@ -8,19 +8,26 @@ from typing import Any
 from lessonlib.offline.model.tools import Parameter
 from lessonlib.offline.model.words import KINDS, listed
 
-ABSENT = listed("none null unknown n/a") | {""}  # how a result says that it has no value
-SHORTENED = re.compile("“[^“”…]*…[^“”]*”")  # a helper's report that may have lost a digit, or a second value
+ABSENT = re.compile(r"\W*(none|null|nan|unknown|n/a|not .*|无)?\W*", re.I)  # how a result says that it has no value
+MORE_THAN_A_VALUE = re.compile(r"\w: |\w=| [/#] |[\n(：]|^[\"']|\.$")  # on a line, as in "owner: Bob, room: 101"
+REPORT = re.compile("returned “([^“”]*)”")  # how a helper quotes a result, with " / " between its lines
 BOOLEANS = listed("true false")
 
 
+def _as_returned(result: str) -> str:
+    """The results that a helper quotes, unless its report has lost some text or an indent."""
+    if not (quoted := "\n".join(REPORT.findall(result))):
+        return result
+    return "" if re.search(r"…|: / |\\n ", quoted) else re.sub(r" / (?=\w+: )", "\n", quoted)
+
+
 def field_in(results: list[str], name: str) -> str | None:
-    """A field of the results, in JSON or as "name: value". Two values, or a nested one, are none."""
+    """A field of the results, in JSON or from "name: " to the next such line. Two values, or a nested one, are none."""
     in_json = rf'"{re.escape(name)}": *("(?:[^"\\\n]|\\["\\/bfnrt]|\\u[0-9a-f]{{4}})*"|[\w.+-]+)'
-    # A helper's report quotes a result, and joins its lines with a slash.
-    in_line = rf"(?:^|“| / ){re.escape(name)}: *([^\n“”…]+?)(?=$(?!\n[ \t])|”| / \w+: )"
+    in_lines = rf"^{re.escape(name)}: *(.+(?:\n+(?!\w[\w -]*:).+)*)"
     values: set[str | None] = set()
-    for result in (SHORTENED.sub("", each) for each in results):
-        for literal, plain in set(re.findall(f"{in_json}|{in_line}", result, re.M)):
+    for result in map(_as_returned, results):
+        for literal, plain in set(re.findall(f"{in_json}|{in_lines}", result, re.M)):
             value = json.loads(literal, strict=False) if literal.startswith('"') else literal or plain.strip()
             before = result.partition(f'"{name}":')[0] if literal else ""
             is_nested = before.count("{") - before.count("}") > 1  # then it is about something else
@@ -36,14 +43,13 @@ def are_equal(found: str, expected: str) -> bool | None:
         return Decimal(found) == Decimal(expected)
     if found == expected:
         return True
-    is_part = expected in re.findall(r"\w+", found)
+    is_part = re.search(rf"\b{re.escape(expected)}\b", found)
     return None if any(are_numbers) or is_part or (found in BOOLEANS) != (expected in BOOLEANS) else False
 
 
 def field_for(parameter: Parameter, results: list[str]) -> Any:
     """The field of that name as a value of the parameter, or None."""
     text = field_in(results, parameter.name) or ""
-    is_absent = not parameter.options and text.lower().strip("()<>-?. ") in ABSENT
     is_json = any(f'"{parameter.name}":' in result for result in results)
-    holds_more = not is_json and re.search(r"\w: |\w=| / |^[\"']", text)  # as "owner: Bob, room: 101" does
-    return None if is_absent or holds_more else parameter.read(text)
+    is_doubtful = ABSENT.fullmatch(text) or (not is_json and MORE_THAN_A_VALUE.search(text))
+    return None if is_doubtful and not parameter.options else parameter.read(text)

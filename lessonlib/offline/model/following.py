@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from lessonlib.i18n import N_, _
@@ -12,8 +11,9 @@ from lessonlib.offline.model.answering import Reply, cannot_follow, decline, gis
 from lessonlib.offline.model.conversation import MAY_I, WAS_TOLD, Call, Conversation, texts_of
 from lessonlib.offline.model.fields import are_equal, field_in
 from lessonlib.offline.model.obeying import HANDED_ON, rule_about
+from lessonlib.offline.model.procedures import steps_in
 from lessonlib.offline.model.request import Request
-from lessonlib.offline.model.steps import CALL, Step, steps_in
+from lessonlib.offline.model.steps import CALL, Step
 from lessonlib.offline.model.tools import WHOLE_REQUEST, Parameter, Tool
 from lessonlib.offline.model.words import VETOES, Token
 
@@ -90,22 +90,19 @@ class Job:
         needed = [each for each in earlier if not (self.comparison and each.calls)]  # the verdict names what is absent
         if unclear := next((each for each in [*needed, step] if each.unknown), None):
             return cannot_follow(unclear)
-        unquoted = [value for value in map(str, step.arguments.values()) if f'"{value}"' not in step.text]
-        texts = texts_of(self.results)
-        if fields := [Token(name) for name in unquoted if name.isidentifier() and field_in(texts, name)]:
-            return cannot_follow(replace(step, unknown=fields))  # to=`email` may mean that word, or that field
         values = self.request.values
         given = {each.name: values[each.name] for each in step.left_to_request if each.name in values}
-        if step.is_change and (cause := self._rival_in_results(given)):
+        if cause := self._rival_in_results(step, given):
             return cannot_follow(step, cause)
         objection = _unaccounted(self.request.doubts(step)) or (self._objection_to(step) if step.is_change else "")
         advise = partial(advising.advice_on_step, step, self.request)
         return self._attempt(step, tool, given | step.arguments, objection, advise)
 
-    def _rival_in_results(self, given: Json) -> str:
-        """A call that was given one amount and returned another leaves two that a later step could mean."""
+    def _rival_in_results(self, step: Step, given: Json) -> str:
+        """A result may hold another value: one for what that call was given, or one beside a field that is used."""
         for call in self.results:
-            for name in sorted(given.keys() & call.arguments.keys()):
+            is_source = call.name in step.sources.values()
+            for name in (each for each in given if is_source or (step.is_change and each in call.arguments)):
                 if (value := field_in([call.result], name)) and are_equal(value, str(given[name])) is False:
                     return advising.RIVAL.format(tool=call.name, name=name, value=shorten(value))
         return ""

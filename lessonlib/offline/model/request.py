@@ -6,8 +6,19 @@ from lessonlib.offline.model.commands import commands_in, handover_in
 from lessonlib.offline.model.conversation import Conversation
 from lessonlib.offline.model.obeying import is_rule
 from lessonlib.offline.model.steps import Step
-from lessonlib.offline.model.values import bind
-from lessonlib.offline.model.words import ASKING, KINDS, LIMITS, PREPOSITIONS, QUOTED, Token, listed, split, tokens
+from lessonlib.offline.model.values import FILES, bind
+from lessonlib.offline.model.words import (
+    ASKING,
+    KINDS,
+    LIMITS,
+    PREPOSITIONS,
+    QUOTED,
+    Token,
+    listed,
+    split,
+    tokens,
+    without,
+)
 from lessonlib.skills.matching import spellings
 
 INVOKING = listed("use load do run follow try again")  # with a skill's name or "again", these ask for all its steps
@@ -16,11 +27,11 @@ SIGN_OFF = re.compile(r"(?:nothing (?:\w+ )?unless|if) a person signs off")  # t
 
 class Request:
     def __init__(self, talk: Conversation, steps: list[Step], skills: list[str]) -> None:
-        self.talk, self.steps, text = talk, steps, talk.request
-        for skill in skills:
-            text = text.replace(f"`{skill}`", skill)  # its name is no value
+        self.talk, self.steps = talk, steps
+        names = {f"`{skill}`": skill for skill in skills}  # these are no values
+        text = QUOTED.sub(lambda quote: names.get(quote[0], quote[0]), talk.request)
         handover = handover_in(talk.request, list(talk.tools.values()))
-        text = SIGN_OFF.sub("", text) if steps else text
+        text = without(SIGN_OFF, text) if steps else text
         self.commands = [handover] if handover else commands_in(text, talk.ordinary_tools)
         self.clauses = [tokens(command.text) for command in self.commands]
         self.said = [token for clause in self.clauses for token in clause]
@@ -32,7 +43,8 @@ class Request:
         tools = [step.tool for step in steps if step.tool]
         if not self.changes:  # then the steps may share the file of a question, or of another tool's command
             known += [*ASKING, *PREPOSITIONS]
-            tools += dict.fromkeys(each.tool for each in self.commands if each.tool and not each.unknown)
+            on_files = [each for each in self.commands if FILES.issuperset(each.arguments) and not each.unknown]
+            tools += dict.fromkeys(each.tool for each in on_files if each.tool)
         for_steps = self.clauses if steps else []  # each command has read its own
         self.values, self.unknown = bind(for_steps, self.parameters, tools, known, takes_any_file=not self.changes)
 
@@ -42,8 +54,8 @@ class Request:
 
     def doubts(self, step: Step) -> list[Token]:
         """Every unknown word, unless the step's risk is left to a comparison or to a person who signs off."""
-        if not step.needs_request:
-            return []
+        if not step.needs_request:  # only another value for one of its own stands against it
+            return [each for each in self.unknown if str(step.arguments.get(each.assigned, each.text)) != each.text]
         takes_ids = all(re.fullmatch(KINDS["id"], str(self.values.get(each.name))) for each in step.left_to_request)
         if not (takes_ids and (self._expects(step) if step.is_change else SIGN_OFF.search(self.talk.request))):
             return self.unknown

@@ -1,4 +1,4 @@
-"""Reads the lines of a procedure as steps: the tool that each asks for, and its values."""
+"""Reads one clause as a step: the tool that it asks for, and its values."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -6,32 +6,28 @@ from dataclasses import dataclass, field, replace
 from lessonlib.messages.json_values import Json
 from lessonlib.offline.model.conversation import Call
 from lessonlib.offline.model.fields import field_for
-from lessonlib.offline.model.obeying import opens_with_rule
 from lessonlib.offline.model.tools import WHOLE_REQUEST, Parameter, Tool
 from lessonlib.offline.model.values import FILES, bind
 from lessonlib.offline.model.words import (
     ASKING,
     BACKTICKED,
     FILLER,
-    LIMITS,
+    PLACES,
     PREPOSITIONS,
-    QUOTED,
     READING,
     Token,
     is_question,
-    split,
     tokens,
 )
 from lessonlib.skills.matching import STOP, terms
 
-LINE = re.compile(r"^[ \t]*(?:(\d+)[.)、] *|[-*] +)?(\S.*(?:\n[ \t]+(?![-*\d])\S.*)*)", re.M)
 CALL = re.compile(
     r"(?:If `(?P<field>[^`]+)` is (?P<negated>not )?`(?P<value>[^`]*)`,? )?(?:(?:first|then|finally),? )?"
     r"(?:call |调用 ?)(?P<tick>`)?(?P<tool>[\w-]+)(?(tick)`)(?P<rest>.*)",
     re.I | re.S | re.A,
 )
-BRANCH = re.compile(r"#* *(if|unless|otherwise|never|do not)\b.*:$|#+ *(if|unless|otherwise)\b", re.I)
 SOURCE = re.compile(r"`(\w+)` from `([\w-]+)`")  # a field, and the tool whose result holds it
+TEXT_FILES = (".txt", ".md", ".py", ".csv", ".json", ".yaml", ".toml", ".sql")  # json.loads and Node.js are no files
 PARTICLES = {"on", "off", "in", "out", "up", "down", "all"}  # turn_off is not turn_on
 
 
@@ -72,17 +68,17 @@ class Step:
         return bool(self.unset or (self.is_change and (self.skill or not self.calls)))
 
     @property
-    def is_settled(self) -> bool:
-        """Is it safe from a remark? It must have no value, or be harmless with none unset or unquoted."""
-        is_unquoted = any(token.assigned and not token.is_quoted for token in tokens(self.text))
-        return not (self.unset or (self.arguments and (self.is_change or is_unquoted)))
+    def reads_a_file(self) -> bool:
+        return bool(self.tool and self.tool.only_reads and not self.unset and FILES & self.arguments.keys())
 
     def overlooks(self, other: "Step") -> bool:
-        """A reading needs no account of a question, nor a file's of any clause, unless that offers a like value."""
-        if not (self.tool and self.tool.only_reads and self.is_settled):
+        """A reading needs no account of a question, nor a file's of any clause, unless that may alter a value."""
+        values = [token for token in tokens(self.text) if not token.word]
+        is_unquoted = any(token.assigned and not token.is_quoted for token in values)
+        if self.unset or is_unquoted or not (self.tool and self.tool.only_reads):
             return False
-        kinds = {token.kind for token in tokens(self.text) if not token.word}
-        has_rival = any(token.kind in kinds for token in other.unknown if not token.word)
+        kinds = {token.kind for token in values}
+        has_rival = any(token.word in PLACES if token.word else token.kind in kinds for token in other.unknown)
         return not has_rival and (is_question(other.text) or FILES.issuperset(self.arguments))
 
     def fields(self, results: list[Call]) -> Json:
@@ -90,42 +86,6 @@ class Step:
         sources = dict(SOURCE.findall(self.tool.description if self.tool else "")) | self.sources
         texts = {each: [call.result for call in results if call.name == sources.get(each.name)] for each in self.unset}
         return {each.name: value for each in self.unset if (value := field_for(each, texts[each])) is not None}
-
-
-def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
-    """The numbered lines, and those that open with "Call"."""
-    steps: list[Step] = []
-    lines = LINE.findall(procedure)
-    second_lists = [Token(f"1. {line}") for number, line in lines if number == "1"][1:]  # which one is meant?
-    for number, line in lines:
-        call = CALL.match(line)
-        is_branch = BRANCH.match(line) or (steps and line.startswith("#"))  # a heading between steps may be a condition
-        if not (number or call or is_branch) or (opens_with_rule(line) and ":" not in line):
-            continue
-        first, *later = split(line, QUOTED)
-        step = replace(step_in(first, tools), text=line.strip(), skill=skill)
-        if call and not (number or step.calls):  # such as "Call the office"
-            continue
-        if step.tool:
-            rest = call["rest"] if call else line
-            said = tokens(rest.partition(", ")[0] if step.tool.only_reads else rest)
-            limits = [token for token in said if token.word in LIMITS]
-            step.unknown = _beyond_remarks(step, step.tool, tokens(" ".join(later))) + limits + second_lists
-        steps.append(step)
-    while steps and steps[-1].text.startswith("#"):
-        steps.pop()
-    return steps
-
-
-def _beyond_remarks(step: Step, tool: Tool, later: list[Token]) -> list[Token]:
-    """A remark such as "minus the fee" could alter a value. One in the tool's own words does no harm."""
-    unknown = [token for token in step.unknown if not (step.calls and token.word)]
-    if not step.is_settled:
-        own = " ".join([tool.name, tool.purpose, *(each.name for each in tool.parameters + step.handed)])
-        plain, own_terms = {*FILLER, *PREPOSITIONS, "it", "its", *own.lower().split()}, terms(own)
-        remarks = [token for token in step.unknown + later if token.word not in plain]
-        unknown += [token for token in remarks if not (terms(token.word) and terms(token.word) <= own_terms)]
-    return unknown + [token for token in later if token.assigned]
 
 
 def step_in(clause: str, tools: list[Tool]) -> Step:
@@ -197,10 +157,11 @@ def _with_values(tool: Tool, clause: str, said: list[Token]) -> Step:
 
 
 def _about_a_file(clause: str, said: list[Token], tools: list[Tool]) -> Step | None:
-    """A capitalised word with a dot, such as Node.js, is as likely to be a name."""
-    files = [token for token in said if token.kind == "file" and not re.match(r"[A-Z][a-z]", token.text)]
-    if is_question(clause) and len(files) == 1 and (not files[0].lead or files[0].follows("file", *STOP)):
+    files = [token for token in said if token.kind == "file"]
+    is_one_file = len(files) == 1 and files[0].text.endswith(TEXT_FILES)
+    if is_question(clause) and is_one_file and (not files[0].lead or files[0].follows("file", *STOP)):
         for tool in tools:
             if tool.verb == "read" and tool.parameters and tool.parameters[0].name in FILES:
-                return Step(clause, [], tool, {tool.parameters[0].name: files[0].text})
+                places = [token for token in said if token.word in PLACES]
+                return Step(clause, places, tool, {tool.parameters[0].name: files[0].text})
     return None

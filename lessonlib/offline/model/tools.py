@@ -37,9 +37,11 @@ def resolved(schema: Any, root: Json) -> Json:
 
 
 class Parameter:
-    def __init__(self, name: str, schema: Json, is_required: bool) -> None:
+    def __init__(self, name: str, schema: Json, is_required: bool, is_union: bool = False) -> None:
         self.name, self.schema, self.is_required, self.type = name, schema, is_required, schema["type"]
         self.options = [schema["const"]] if "const" in schema else as_list(schema.get("enum"))
+        self.is_free_text = self.type == "string" and not self.options
+        self.is_union = is_union
         spaced = " ".join(name_words(name))
         self.labels = sorted({name.lower(), spaced, spaced.removesuffix(" name")} - STOP)
         self.id_label = re.sub(r" (id|number)$", "", spaced)  # "order" for order_id
@@ -66,9 +68,17 @@ class Parameter:
         return None
 
 
+def _is_union(schema: Any) -> bool:
+    spec = as_dict(schema)
+    types = as_list(spec.get("type")) or [as_dict(option).get("type") for option in as_list(spec.get("anyOf"))]
+    return "string" in types and any(each in types for each in TYPES)
+
+
 def parameters_of(schema: Json, root: Json) -> list[Parameter]:
     required, properties = as_list(schema.get("required")), as_dict(schema.get("properties"))
-    return [Parameter(name, resolved(spec, root), name in required) for name, spec in properties.items()]
+    return [
+        Parameter(name, resolved(spec, root), name in required, _is_union(spec)) for name, spec in properties.items()
+    ]
 
 
 class Tool:

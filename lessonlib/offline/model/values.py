@@ -8,7 +8,7 @@ from lessonlib.offline.model.tools import Parameter, Tool
 from lessonlib.offline.model.words import FILLER, LIMITS, Token, listed
 from lessonlib.skills.matching import terms
 
-BLANK = re.compile(r'[<…]|\{(?!")')  # how a value opens that was left to be filled in
+BLANK = re.compile(r'[<…]|\.\.\.|\{(?!")')  # how a value opens that was left to be filled in
 BARE = re.compile(r"[\w./~@:+-]*[\w/](?<!\.[A-Z])")  # a text that needs no quotes, unlike A1,A3 or D.C.
 # Parameters that hold what a tool acts on. Any other needs its name beside its value.
 FILES = listed("path file filename file_path file_name")
@@ -35,9 +35,11 @@ def bind(
 def _fits(token: Token, parameter: Parameter) -> bool:
     is_no_value = not token.is_quoted and token.text in (token.assigned.upper(), "None", "null")  # such as n=N
     is_cut = token.text.endswith("\\")  # at a quote that was escaped
-    is_free_text = parameter.type == "string" and not parameter.options
-    needs_quotes = is_free_text and not token.is_quoted and (token.may_run_on or not BARE.fullmatch(token.text))
-    if BLANK.match(token.text) or is_no_value or is_cut or needs_quotes:
+    needs_quotes = (
+        parameter.is_free_text and not token.is_quoted and (token.may_run_on or not BARE.fullmatch(token.text))
+    )
+    is_of_other_type = parameter.is_union and token.is_quoted != (parameter.type == "string")  # false, for str | bool
+    if BLANK.match(token.text) or is_no_value or is_cut or needs_quotes or is_of_other_type:
         return False
     return parameter.read(token.text) is not None
 
@@ -91,7 +93,11 @@ def _object_in(unknown: list[Token], tools: list[Tool], takes_any_file: bool) ->
 
 def _place_for(candidate: Token, parameters: list[Parameter]) -> Parameter | None:
     """The only parameter that could take a value with no name beside it, if that one holds an object."""
-    suitable = [each for each in parameters if each.name in FILES] if candidate.kind == "file" else parameters
+    suitable = (
+        [each for each in parameters if each.name in FILES and each.is_required]
+        if candidate.kind == "file"
+        else parameters
+    )
     fitting = [each for each in suitable if _fits(candidate, each)]
     names = OBJECTS - {"name"} if candidate.follows("of") else OBJECTS  # the owner of "Rex" is not named Rex
     if candidate.is_quoted and candidate.follows("for"):

@@ -15,6 +15,7 @@ FILLER = listed("a an the my our of for with and please now too again thanks , .
 PREPOSITIONS = listed("on in at to")
 ASKING = listed("what what's which who how is are does say tell me about ? 什么 多少 吗 ？")
 READING = listed("read get list search find show describe check look fetch count calculate 读取 查看 查询 获取 搜索")
+PLACES = listed("folder directory")  # prose that has one of these may put a file elsewhere
 VETOES = listed("""no not never nothing without except unless instead skip stop cancel withdraw avoid ignore forget
     actually sorry mean wait 不要 不用 不 别 別 勿 禁止 没 算了""")
 LIMITS = VETOES | listed("""if when only until after before otherwise over under later tomorrow would each every call
@@ -68,7 +69,8 @@ def tokens(text: str) -> list[Token]:
         assigned, quoted, plain = match.groups("")
         fits = KIND.fullmatch(quoted[1:-1] or plain)
         token = Token(quoted[1:-1] or plain, str(fits.lastgroup) if fits else "", bool(quoted), assigned)
-        token.may_run_on = bool(assigned and not (fits or quoted or SURE_END.match(text, match.end())))
+        is_closed = quoted or token.kind not in ("", "number") or SURE_END.match(text, match.end())
+        token.may_run_on = bool(assigned and not is_closed)
         if not (fits or quoted or assigned):
             token.word = re.sub(r"^\w+n['’]t$", "not", plain.lower())
         token.lead = " ".join(each.word or "…" for each in found[-3:])
@@ -83,6 +85,11 @@ def split(text: str, whole: re.Pattern[str] = BACKTICKED, joint: re.Pattern[str]
     masked = whole.sub(lambda inside: "x" * len(inside[0]), text)
     cuts = [0, *(place for found in joint.finditer(masked) for place in found.span()), len(text)]
     return [part for start, end in zip(cuts[::2], cuts[1::2], strict=True) if (part := text[start:end].strip())]
+
+
+def without(phrase: re.Pattern[str], text: str) -> str:
+    """Inside quotes it stays, as part of a value."""
+    return re.sub(f"({QUOTED.pattern})|(?i:{phrase.pattern})", r"\1", text)
 
 
 def is_question(clause: str) -> bool:

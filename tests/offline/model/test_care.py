@@ -219,6 +219,8 @@ Move the meeting on the date 2027-03-14|Send the body "hi" to "Mark Twain"|Delet
 Move source=a.txt destination=..|Get the order with order_id=A1,A3|Get the order with order_id=A1->A3
 Renew title=Apocalypse: Now|Renew title=Help!|Read path=St. Louis.txt|Read a.txt. Oops, b.txt
 Get order A-1. Oops, A-2.|Get order A-1. Or is it A-2?
+Read a.txt. It is in the old folder.|What does a.txt in the old folder say?|Get the price with ticker=5!
+What does json.loads do?|What does Path.read do?
 Look up "Dune". Make that "Emma".|Look up "Dune". The sequel, that is.|Calculate the factorial of n=5. Double it first.
 Delete the file with a.txt|Renew the loan. My title is "Dr"|Set a timer at 5 minutes|Should I read a.txt or not?
 """
@@ -331,7 +333,12 @@ def test_a_skill_changes_only_what_was_asked_for(library, wording, calls):
         ("2. Call `renew_loan`. But only in term time.", False),
         ("2. Call `renew_loan` for three weeks.", False),
         ("2. Call `renew_loan` for 3 days.", False),
-        ("2. Call `renew_loan` on it, for the book.", True),
+        ("2. Call `renew_loan` on it, for the loan.", True),
+        ("2. Call `renew_loan` for the book's title.", False),
+        ("2. Call `renew_loan`.\n\nNotes\nIf it fails:\n- Say so.", True),
+        ('2. Call `renew_loan`.\nExample:\nCall `renew_loan` with title="Emma", weeks=1.', False),
+        ("When nobody waits:\n- Call `renew_loan`.", False),
+        ("如果没有人预约：\n2. 调用 `renew_loan`。", False),
         ("2. Call `renew_loan` for a month.", False),
         ("2. Call `renew_loan`. Always use 4 weeks.", False),
         ("2. Call `renew_loan`. Use weeks=4.", False),
@@ -470,6 +477,56 @@ def test_a_text_is_not_taken_from_prose(wording):
 def test_a_word_inside_a_value_chooses_no_tool(file):
     tools = tool("check_style", "", "path"), tool("read_file", "", "path")
     assert reply(f"Read {file}", *tools).calls == [("read_file", {"path": file.strip('"')})]
+
+
+@pytest.mark.parametrize(
+    "value",
+    ['"Sold {title}"', '"a <title>"', '"$ARGUMENTS"', '"[ticker]"', '"..."', "ticker", "`user.ticker`", "5 days"],
+)
+def test_a_placeholder_in_a_step_is_no_value(value):
+    assert "I cannot follow the step" in run("Go ahead.", system=f"1. Call `get_price` with ticker={value}.").answer
+
+
+@pytest.mark.parametrize(("ticker", "calls"), [("tea", ['get_price(ticker="tea")']), ("jam", [])])
+def test_a_steps_value_does_not_overrule_the_requests(ticker, calls):
+    assert made(run(f'Go ahead with ticker="{ticker}"', system='1. Call `get_price` with ticker="tea".')) == calls
+
+
+@pytest.mark.parametrize(("remark", "reads"), [(", to see what the folder holds", True), (" in the archive", False)])
+def test_a_remark_may_follow_a_file_only_after_a_comma(remark, reads):
+    assert bool(made(run("Go ahead.", system=f"1. Call `read_file` with the path `a.txt`{remark}."))) == reads
+
+
+def test_a_step_takes_no_text_from_a_command_for_another_tool():
+    assert not made(run('Archive title="Tea"', system="1. Call `look_up_book`."))
+
+
+@pytest.mark.parametrize(
+    "text", ["Begin your answer with “Hi”.", "Try `renew-loan` now", "Pay if a person signs off", "Check my holds"]
+)
+def test_the_words_of_a_quoted_value_are_only_that_value(tmp_path, text):
+    write_skill(tmp_path, "renew-loan", "Renew a loan.", "1. Call `renew_loan`.")
+    write_skill(tmp_path, "check-holds", "Check the holds on a book.", "1. Call `look_up_book`.")
+    calls = run(f'Use renew-loan with title="{text}"', skills=scan_skills(tmp_path)).calls
+    assert [each.input for each in calls] == [{"name": "renew-loan"}, {"title": text}]
+
+
+@pytest.mark.parametrize(("name", "is_made"), [("Ann", True), ("Rex", False)])
+def test_a_value_is_in_doubt_if_the_steps_source_has_another(name, is_made):
+    tools = tool("get_record"), tool("find_person", "", "name", "city")
+    step = "Call `find_person` with the `name` and `city` from `get_record`."
+    assert bool(after("name: Ann\ncity: Rome", step, *tools, request=f'Go ahead with name="{name}"').calls) == is_made
+
+
+@pytest.mark.parametrize(
+    ("types", "written", "values"),
+    [(str | bool, '"no"', ["no"]), (str | bool, "false", []), (int | str, "7", [7]), (int | str, '"7"', [])],
+)
+def test_a_value_is_not_turned_into_a_unions_other_type(types, written, values):
+    def set_option(value: types): ...
+
+    calls = Agent(connect(), tools=[set_option]).run(f"Set value={written}").calls
+    assert [each.input["value"] for each in calls] == values
 
 
 def test_the_advice_is_for_the_tool_that_has_the_named_parameter():
@@ -665,6 +722,7 @@ def test_a_file_in_prose_is_not_given_to_steps_that_change_something(wording):
     [
         *[(found, "0", None) for found in ("$0.00", "0 days", "none")],
         ("spam (0.98)", "spam", None),
+        ("in stock (3 left)", "in stock", None),
         ("yes", "true", None),
         ("0.0", "0", False),
         ("True", "true", False),
@@ -747,6 +805,13 @@ def test_a_field_does_not_stand_in_for_a_value_in_the_request(more, reads):
         ("get_room returned “owner: Bob / room: 101”.", "Bob"),
         ('{"owner": "Dept: Sales / East"}', "Dept: Sales / East"),
         *[(f"owner: {text}", None) for text in ("Bob, room: 101", "Bob; room=101", "Bob / Ann", '"Bob"')],
+        *[(f"owner: {text}", None) for text in ("Dear Bob,\n\nIt is due.", "Bob (away)", "Bob.", "张三，房间：101")],
+        *[(f"owner: {text}", None) for text in ("not found", "无", "Bob / Ann: both")],
+        ('{"owner": "Bob “well… maybe” Li"}', "Bob “well… maybe” Li"),
+        ("owner: 27” Bob\nroom: 1", "27” Bob"),
+        ("get_room returned “room: 1 / manager: / owner: Bob”.", None),
+        ("get_user returned “owner: Bob”. get_room returned “room: 1 / … / age: 2”.", None),
+        ("get_room says: “owner: Bob St.”", None),
         ("get_room returned “owner: Bob / … / Ann owns the rest.”.", None),
         ('get_room returned “{"room": 101, "owner": 12…”.', None),
     ],

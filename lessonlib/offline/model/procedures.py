@@ -1,0 +1,69 @@
+"""Finds the steps in a skill or a system prompt, and what in their text leaves them in doubt."""
+
+import re
+from dataclasses import replace
+from itertools import takewhile
+
+from lessonlib.offline.model.obeying import opens_with_rule
+from lessonlib.offline.model.steps import CALL, Step, step_in
+from lessonlib.offline.model.tools import Tool
+from lessonlib.offline.model.values import FILES
+from lessonlib.offline.model.words import FILLER, LIMITS, PREPOSITIONS, QUOTED, Token, split, tokens
+from lessonlib.skills.matching import terms
+
+LINE = re.compile(r"^[ \t]*(?:(\d+)[.)、] *|[-*] +)?(\S.*(?:\n[ \t]+(?![-*\d])\S.*)*)", re.M)
+BRANCH = re.compile(r"#* *(if|unless|otherwise|never|do not)\b.*:$|#+ *(if|unless|otherwise)\b", re.I)
+TEMPLATE = re.compile(r"\{\w+\}|<\w+>|^\$[A-Za-z]|^\[\w+\]$")
+VARIABLE = re.compile(r"[a-z_][\w.]*")
+
+
+def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
+    """The numbered lines, and those that open with "Call". A line between two may be a condition, or an example."""
+    lines = [(number, line) for number, line in LINE.findall(procedure) if ":" in line or not opens_with_rule(line)]
+    found = [_step_on_line(line, bool(number), tools) for number, line in lines]
+    places = [place for place, step in enumerate(found) if step and step.tool] or [0]
+    breaks = [Token(lines[place][1]) for place in range(places[0], places[-1]) if not found[place]]
+    breaks += [Token(f"1. {line}") for number, line in lines if number == "1"][1:]  # a second list
+    steps = [replace(step, skill=skill) for step in found if step]
+    return [replace(step, unknown=step.unknown + breaks[:1]) if step.tool else step for step in steps]
+
+
+def _step_on_line(line: str, is_numbered: bool, tools: list[Tool]) -> Step | None:
+    call = CALL.match(line)
+    if not (is_numbered or call or BRANCH.match(line)):
+        return None
+    first, *later = split(line, QUOTED)
+    step = replace(step_in(first, tools), text=line.strip())
+    if call and not (is_numbered or step.calls):  # such as "Call the office"
+        return None
+    if step.tool:
+        rest = call["rest"] if call else line
+        said = tokens(rest.partition(", ")[0] if step.tool.only_reads else rest)
+        limits = [token for token in said if token.word in LIMITS]
+        step.unknown = _beyond_remarks(step, step.tool, tokens(" ".join(later))) + limits + _placeholders(step)
+    return step
+
+
+def _beyond_remarks(step: Step, tool: Tool, later: list[Token]) -> list[Token]:
+    """A remark such as "minus the fee" could alter a value. One is harmless after a file that is only read."""
+    unknown = [token for token in step.unknown if not (step.calls and token.word)]
+    unknown += [token for token in later if token.assigned]
+    if not (step.unset or step.arguments):
+        return unknown
+    if step.reads_a_file:
+        return unknown + list(takewhile(lambda token: "," not in token.lead, step.unknown))
+    own = " ".join([tool.name, *(each.name for each in tool.parameters + step.handed)])
+    plain, own_terms = {*FILLER, *PREPOSITIONS, "it", "its", *own.lower().split()}, terms(own)
+    remarks = [token for token in step.unknown + later if token.word not in plain]
+    return unknown + [token for token in remarks if not (terms(token.word) and terms(token.word) <= own_terms)]
+
+
+def _placeholders(step: Step) -> list[Token]:
+    """Its texts that may stand for something else: "users/{name}.txt", or user.email outside double quotes."""
+    found = []
+    for each in step.tool.parameters if step.tool else []:
+        text = step.arguments.get(each.name, "") if each.is_free_text else ""
+        is_literal = f'"{text}"' in step.text or (each.name in FILES and "." in text)
+        if TEMPLATE.search(text) or (VARIABLE.fullmatch(text) and not is_literal):
+            found.append(Token(text))
+    return found
