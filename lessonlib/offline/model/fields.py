@@ -8,7 +8,7 @@ from typing import Any
 from lessonlib.offline.model.tools import Parameter
 from lessonlib.offline.model.words import KINDS, listed
 
-ABSENT = re.compile(r"\W*(none|null|nan|unknown|n/a|not .*|无)?\W*", re.I)  # how a result says that it has no value
+ABSENT = re.compile(r"|none|null|nan|unknown|n/a|not .*|无", re.I)  # how a result says that it has no value
 MORE_THAN_A_VALUE = re.compile(r"\w: |\w=| [/#] |[\n(：]|^[\"']|\.$")  # on a line, as in "owner: Bob, room: 101"
 REPORT = re.compile("returned “([^“”]*)”")  # how a helper quotes a result, with " / " between its lines
 BOOLEANS = listed("true false")
@@ -51,5 +51,5 @@ def field_for(parameter: Parameter, results: list[str]) -> Any:
     """The field of that name as a value of the parameter, or None."""
     text = field_in(results, parameter.name) or ""
     is_json = any(f'"{parameter.name}":' in result for result in results)
-    is_doubtful = ABSENT.fullmatch(text) or (not is_json and MORE_THAN_A_VALUE.search(text))
+    is_doubtful = ABSENT.fullmatch(text.strip("()<>-?. ")) or (not is_json and MORE_THAN_A_VALUE.search(text))
     return None if is_doubtful and not parameter.options else parameter.read(text)

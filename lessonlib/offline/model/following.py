@@ -81,8 +81,7 @@ class Job:
         return [each for each in self.commands if each.tool and each.tool.name not in covered]
 
     def _carry_out_command(self, command: Step, tool: Tool) -> Reply:
-        heeded = [each for each in self.commands if each is command or not command.overlooks(each)]
-        doubts = [token for each in heeded for token in each.unknown]
+        doubts = [token for each in command.heeded(self.commands) for token in each.unknown]
         return self._attempt(command, tool, command.arguments, _unaccounted(doubts), lambda: tool.advice)
 
     def _take_step(self, step: Step, tool: Tool) -> Reply:

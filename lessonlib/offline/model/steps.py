@@ -71,15 +71,19 @@ class Step:
     def reads_a_file(self) -> bool:
         return bool(self.tool and self.tool.only_reads and not self.unset and FILES & self.arguments.keys())
 
-    def overlooks(self, other: "Step") -> bool:
+    def heeded(self, clauses: list["Step"]) -> list["Step"]:
         """A reading needs no account of a question, nor a file's of any clause, unless that may alter a value."""
         values = [token for token in tokens(self.text) if not token.word]
         is_unquoted = any(token.assigned and not token.is_quoted for token in values)
         if self.unset or is_unquoted or not (self.tool and self.tool.only_reads):
-            return False
-        kinds = {token.kind for token in values}
-        has_rival = any(token.word in PLACES if token.word else token.kind in kinds for token in other.unknown)
-        return not has_rival and (is_question(other.text) or FILES.issuperset(self.arguments))
+            return clauses
+        kinds, is_about_files = {token.kind for token in values}, FILES.issuperset(self.arguments)
+
+        def is_heeded(clause: Step) -> bool:
+            has_rival = any(token.word in PLACES if token.word else token.kind in kinds for token in clause.unknown)
+            return clause is self or has_rival or not (is_about_files or is_question(clause.text))
+
+        return list(filter(is_heeded, clauses))
 
     def fields(self, results: list[Call]) -> Json:
         """A tool's description may name a source too."""
