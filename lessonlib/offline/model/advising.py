@@ -12,10 +12,12 @@ from lessonlib.offline.model.steps import Step
 from lessonlib.offline.model.tools import Parameter, Tool
 
 FIELD_ADVICE = N_("To use a result, the step must say “with the `{name}` from `{tool}`”, field by field. {advice}")
+SOURCE_ADVICE = N_("{tool} must return one “{name}”. JSON is surest, since a line may hold more than its value.")
 RIVAL = N_(
     "{tool} turned {name} into {value}. To use that, the step must say “with the `{name}` from `{tool}`”. "
     "To use the request's, give that result's field another name."
 )
+NAMESAKE = N_("“{name}” may mean one thing in {other} and another in {tool}. Give it a fuller name, such as {fuller}.")
 HELPER_ADVICE = N_("If the helper needs {name}, list all that it needs: Call `{tool}` with the `{name}`. {advice}")
 
 
@@ -63,10 +65,13 @@ def advice_after_helper(step: Step, request: Request, report: str) -> str:
     return _advice(step, request, [name for name in lacking if name not in not_given])
 
 
-def no_value_for(parameter: Parameter, tool: Tool, results: list[Call], advice: str) -> str:
-    if holders := [call.name for call in results if field_for(parameter, [call.result]) is not None]:
+def no_value_for(parameter: Parameter, tool: Tool, source: str, results: list[Call], advice: str) -> str:
+    """The source is the tool whose result the step names, if it names one."""
+    if any(call.name == source for call in results):
+        advice = SOURCE_ADVICE.format(tool=source, name=parameter.name)
+    elif holders := [call.name for call in results if field_for(parameter, [call.result]) is not None]:
         advice = FIELD_ADVICE.format(name=parameter.name, tool=holders[-1], advice=advice)
-    if not parameter.is_required:
+    if not (parameter.is_required or source):
         advice = N_("My instructions mention it, so its default may be wrong. {advice}").format(advice=advice)
     message = N_("I stopped: I found no sure value for “{name}” of {tool}. {advice}")
     return message.format(name=parameter.name, tool=tool.name, advice=advice)

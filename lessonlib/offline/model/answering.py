@@ -65,7 +65,7 @@ def opening(talk: Conversation) -> str:
 
 
 def gist(result: str) -> str:
-    lines = [line.strip() for line in TAG.sub("", result).splitlines() if line.strip()]
+    lines = [line.strip() for line in TAG.sub("…", result).splitlines() if line.strip()]
     return f"“{shorten(' / '.join(lines if len(lines) <= 4 else [lines[0], '…', lines[-1]]), 240)}”"
 
 

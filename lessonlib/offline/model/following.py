@@ -91,7 +91,7 @@ class Job:
             return cannot_follow(unclear)
         values = self.request.values
         given = {each.name: values[each.name] for each in step.left_to_request if each.name in values}
-        if cause := self._rival_in_results(step, given):
+        if cause := self._rival_in_results(step, given) or self._namesake(tool, given):
             return cannot_follow(step, cause)
         objection = _unaccounted(self.request.doubts(step)) or (self._objection_to(step) if step.is_change else "")
         advise = partial(advising.advice_on_step, step, self.request)
@@ -104,6 +104,17 @@ class Job:
             for name in (each for each in given if is_source or (step.is_change and each in call.arguments)):
                 if (value := field_in([call.result], name)) and are_equal(value, str(given[name])) is False:
                     return advising.RIVAL.format(tool=call.name, name=name, value=shorten(value))
+        return ""
+
+    def _namesake(self, tool: Tool, given: Json) -> str:
+        """The id of get_order is not that of get_customer."""
+        for call in self.results:
+            earlier = self.talk.tools[call.name].subject
+            for name in ("id", "name"):
+                is_shared = name in given and given[name] == call.arguments.get(name)
+                if is_shared and earlier and tool.subject and earlier.isdisjoint(tool.subject):
+                    fuller = f"{tool.title[-1]}_{name}"
+                    return advising.NAMESAKE.format(name=name, other=call.name, tool=tool.name, fuller=fuller)
         return ""
 
     def _objection_to(self, change: Step) -> str:
@@ -140,7 +151,8 @@ class Job:
             message = N_("I did not call {tool}, because {objection}. {advice}")
             return decline(message.format(tool=tool.name, objection=objection, advice=advise()))
         if missing := [each for each in step.unset if each.name not in values and self._is_needed(each, step)]:
-            return decline(advising.no_value_for(missing[0], tool, self.results, advise()))
+            source = step.sources.get(missing[0].name, "")
+            return decline(advising.no_value_for(missing[0], tool, source, self.results, advise()))
         if kind == "ask" and not self.talk.consent and "approval" not in tool.description:
             written = ", ".join(f"{name}={dump(value)}" for name, value in arguments.items())
             return Reply(f"{MAY_I}{tool.name}({written})? Say yes, and I will go on.", held)

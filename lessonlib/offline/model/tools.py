@@ -90,6 +90,7 @@ class Tool:
         self.title = name_words(self.name)
         self.verb, self.purpose = self.title[0], "".join(split(self.description[:500])[:1])
         self.nouns = terms(" ".join(word for word in self.title if word not in READING))
+        self.subject = terms(" ".join(self.title[1:]))
         self.is_helper = self.required == ["task"] and "task" not in self.title and self.verb not in ("add", "create")
         self.finds_tools = bool(re.match(r"(search|find|fetch)\w* (\S+ ){0,4}tools\b", self.purpose, re.I))
         # A tool is taken to change something, unless its name or description opens with a verb that only reads.

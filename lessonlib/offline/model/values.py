@@ -12,7 +12,8 @@ BLANK = re.compile(r'[<…]|\.\.\.|\{(?!")')  # how a value opens that was left 
 BARE = re.compile(r"[\w./~@:+-]*[\w/](?<!\.[A-Z])")  # a text that needs no quotes, unlike A1,A3 or D.C.
 # Parameters that hold what a tool acts on. Any other needs its name beside its value.
 FILES = listed("path file filename file_path file_name")
-OBJECTS = FILES | listed("title name query text content body message item product")
+PROSE = listed("text content body message")
+OBJECTS = FILES | PROSE | listed("title name query item product")
 
 
 def bind(
@@ -34,12 +35,13 @@ def bind(
 
 def _fits(token: Token, parameter: Parameter) -> bool:
     is_no_value = not token.is_quoted and token.text in (token.assigned.upper(), "None", "null")  # such as n=N
+    has_escape = parameter.name not in FILES and re.search(r"\\[nt]", token.text)  # a line break, or two characters?
     is_cut = token.text.endswith("\\")  # at a quote that was escaped
     needs_quotes = (
         parameter.is_free_text and not token.is_quoted and (token.may_run_on or not BARE.fullmatch(token.text))
     )
     is_of_other_type = parameter.is_union and token.is_quoted != (parameter.type == "string")  # false, for str | bool
-    if BLANK.match(token.text) or is_no_value or is_cut or needs_quotes or is_of_other_type:
+    if BLANK.match(token.text) or is_no_value or has_escape or is_cut or needs_quotes or is_of_other_type:
         return False
     return parameter.read(token.text) is not None
 
@@ -102,4 +104,6 @@ def _place_for(candidate: Token, parameters: list[Parameter]) -> Parameter | Non
     names = OBJECTS - {"name"} if candidate.follows("of") else OBJECTS  # the owner of "Rex" is not named Rex
     if candidate.is_quoted and candidate.follows("for"):
         names = listed("query")
+    if candidate.text.endswith((".", ",")):  # in Renew "Dune." the stop may be the sentence's
+        names &= PROSE
     return fitting[0] if len(fitting) == 1 and fitting[0].name in names else None

@@ -220,7 +220,8 @@ Move source=a.txt destination=..|Get the order with order_id=A1,A3|Get the order
 Renew title=Apocalypse: Now|Renew title=Help!|Read path=St. Louis.txt|Read a.txt. Oops, b.txt
 Get order A-1. Oops, A-2.|Get order A-1. Or is it A-2?
 Read a.txt. It is in the old folder.|What does a.txt in the old folder say?|Get the price with ticker=5!
-What does json.loads do?|What does Path.read do?
+What does json.loads do?|What does Path.read do?|Renew "Dune."|Renew "Dune," please.|Read "a.txt."
+Write path=a.txt content="one\\ntwo"
 Look up "Dune". Make that "Emma".|Look up "Dune". The sequel, that is.|Calculate the factorial of n=5. Double it first.
 Delete the file with a.txt|Renew the loan. My title is "Dr"|Set a timer at 5 minutes|Should I read a.txt or not?
 """
@@ -806,7 +807,7 @@ def test_a_field_does_not_stand_in_for_a_value_in_the_request(more, reads):
         ('{"owner": "Dept: Sales / East"}', "Dept: Sales / East"),
         *[(f"owner: {text}", None) for text in ("Bob, room: 101", "Bob; room=101", "Bob / Ann", '"Bob"')],
         *[(f"owner: {text}", None) for text in ("Dear Bob,\n\nIt is due.", "Bob (away)", "Bob.", "张三，房间：101")],
-        *[(f"owner: {text}", None) for text in ("not found", "无", "Bob / Ann: both")],
+        *[(f"owner: {text}", None) for text in ("not found", "no owner on file", "TBD", "无", "Bob / Ann: both")],
         ('{"owner": "Bob “well… maybe” Li"}', "Bob “well… maybe” Li"),
         ("owner: 27” Bob\nroom: 1", "27” Bob"),
         ("get_room returned “room: 1 / manager: / owner: Bob”.", None),
@@ -820,6 +821,31 @@ def test_a_field_is_taken_whole_and_alone_or_not_at_all(found, owner):
     tools = tool("get_record"), tool("notify", "", "owner")
     calls = after(found, "Call `notify` with the `owner` from `get_record`.", *tools).calls
     assert calls == ([("notify", {"owner": owner})] if owner else [])
+
+
+def test_the_advice_on_a_doubtful_field_is_about_its_source():
+    step, tools = "Call `book` with the `time` from `get_record`.", (tool("get_record"), tool("book", "", "time"))
+    assert "get_record must return one “time”. JSON is surest" in after("time: 2 p.m.", step, *tools).text
+    assert after('{"time": "2 p.m."}', step, *tools).calls == [("book", {"time": "2 p.m."})]
+
+
+@pytest.mark.parametrize("name", ["id", "name"])
+@pytest.mark.parametrize(("second", "is_shared"), [("close_record", True), ("notify_driver", False)])
+def test_a_bare_id_or_name_is_shared_only_by_tools_about_one_thing(name, second, is_shared):
+    tools = tool("get_record", "", name), tool(second, "", name)
+    history = [assistant({**call("a", "get_record"), "input": {name: "A1"}}), user(result("a", "Found."))]
+    steps = f"1. Call `get_record`.\n2. Call `{second}`."
+    given_back = reply(f'Go ahead with {name}="A1"', *tools, system=steps, history=history)
+    assert given_back.calls == [(second, {name: "A1"})] * is_shared
+    assert is_shared or given_back.text.endswith(f"such as driver_{name}.")
+
+
+@pytest.mark.parametrize(("text", "saved"), [("Tea", True), ("<summary>Tea</summary>", False), ("if a:\n  b", False)])
+def test_a_field_that_a_helpers_report_has_altered_is_not_passed_on(text, saved):
+    helper = Subagent([Tool(lambda: {"text": text}, "get_record")], system="1. Call `get_record`.")
+    steps = "1. Call `delegate`.\n2. Call `save` with the `text` from `delegate`."
+    calls = Agent(connect(), tools=[helper, Tool(lambda text: "", "save")], system=steps).run("Go ahead.").calls
+    assert [each.input for each in calls[1:]] == [{"text": text}] * saved
 
 
 def test_a_field_that_runs_over_two_lines_is_not_cut():
