@@ -8,9 +8,8 @@ from typing import Any
 from lessonlib.offline.model.tools import Parameter
 from lessonlib.offline.model.words import KINDS, listed
 
-ABSENT = re.compile(
-    r"|none|null|nan|unknown|n/a|tbd|missing|not? .*|无", re.I
-)  # how a result says that it has no value
+# How a result says that it has no value.
+ABSENT = re.compile(r"|none|null|nan|unknown|n/a|tbd|missing|not? .*|无", re.I)
 MORE_THAN_A_VALUE = re.compile(r"\w: |\w=| [/#] |[\n(：]|^[\"']|\.$")  # on a line, as in "owner: Bob, room: 101"
 REPORT = re.compile("returned “([^“”]*)”")  # how a helper quotes a result, with " / " between its lines
 BOOLEANS = listed("true false")

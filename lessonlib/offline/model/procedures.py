@@ -40,7 +40,8 @@ def _step_on_line(line: str, is_numbered: bool, tools: list[Tool]) -> Step | Non
         rest = call["rest"] if call else line
         said = tokens(rest.partition(", ")[0] if step.tool.only_reads else rest)
         limits = [token for token in said if token.word in LIMITS]
-        step.unknown = _beyond_remarks(step, step.tool, tokens(" ".join(later))) + limits + _placeholders(step)
+        remarks = _beyond_remarks(step, step.tool, tokens(" ".join(later)))
+        step.unknown = remarks + limits + _placeholders(step, step.tool)
     return step
 
 
@@ -54,14 +55,13 @@ def _beyond_remarks(step: Step, tool: Tool, later: list[Token]) -> list[Token]:
         return unknown + list(takewhile(lambda token: "," not in token.lead, step.unknown))
     own = " ".join([tool.name, *(each.name for each in tool.parameters + step.handed)])
     plain, own_terms = {*FILLER, *PREPOSITIONS, "it", "its", *own.lower().split()}, terms(own)
-    remarks = [token for token in step.unknown + later if token.word not in plain]
-    return unknown + [token for token in remarks if not (terms(token.word) and terms(token.word) <= own_terms)]
+    return unknown + [token for token in step.unknown + later if not (token.word in plain or token.is_among(own_terms))]
 
 
-def _placeholders(step: Step) -> list[Token]:
+def _placeholders(step: Step, tool: Tool) -> list[Token]:
     """Its texts that may stand for something else: "users/{name}.txt", or user.email outside double quotes."""
     found = []
-    for each in step.tool.parameters if step.tool else []:
+    for each in tool.parameters:
         text = step.arguments.get(each.name, "") if each.is_free_text else ""
         is_literal = f'"{text}"' in step.text or (each.name in FILES and "." in text)
         if TEMPLATE.search(text) or (VARIABLE.fullmatch(text) and not is_literal):

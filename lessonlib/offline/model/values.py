@@ -37,9 +37,8 @@ def _fits(token: Token, parameter: Parameter) -> bool:
     is_no_value = not token.is_quoted and token.text in (token.assigned.upper(), "None", "null")  # such as n=N
     has_escape = parameter.name not in FILES and re.search(r"\\[nt]", token.text)  # a line break, or two characters?
     is_cut = token.text.endswith("\\")  # at a quote that was escaped
-    needs_quotes = (
-        parameter.is_free_text and not token.is_quoted and (token.may_run_on or not BARE.fullmatch(token.text))
-    )
+    is_closed = token.is_quoted or (BARE.fullmatch(token.text) and not token.may_run_on)
+    needs_quotes = parameter.is_free_text and not is_closed
     is_of_other_type = parameter.is_union and token.is_quoted != (parameter.type == "string")  # false, for str | bool
     if BLANK.match(token.text) or is_no_value or has_escape or is_cut or needs_quotes or is_of_other_type:
         return False
@@ -76,7 +75,7 @@ def _unknown_in(clause: list[Token], tools: list[Tool], known: list[str]) -> lis
         if token.word in FILLER or (token.word in names and (token in opening or token.word in ("?", "？"))):
             return not token.may_be_a_value  # "an A" is no filler
         is_plain = re.fullmatch(r"[^\W\d]+(-[^\W\d]+)*", token.word) and token.word not in LIMITS
-        return bool(token in opening and is_plain and terms(token.word) and terms(token.word) <= own_terms)
+        return bool(token in opening and is_plain and token.is_among(own_terms))
 
     return [token for token in clause if not is_known(token)]
 
@@ -95,11 +94,8 @@ def _object_in(unknown: list[Token], tools: list[Tool], takes_any_file: bool) ->
 
 def _place_for(candidate: Token, parameters: list[Parameter]) -> Parameter | None:
     """The only parameter that could take a value with no name beside it, if that one holds an object."""
-    suitable = (
-        [each for each in parameters if each.name in FILES and each.is_required]
-        if candidate.kind == "file"
-        else parameters
-    )
+    files = [each for each in parameters if each.name in FILES and each.is_required]
+    suitable = files if candidate.kind == "file" else parameters
     fitting = [each for each in suitable if _fits(candidate, each)]
     names = OBJECTS - {"name"} if candidate.follows("of") else OBJECTS  # the owner of "Rex" is not named Rex
     if candidate.is_quoted and candidate.follows("for"):

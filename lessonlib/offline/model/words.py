@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from lessonlib.skills.matching import EMAIL, STOP, SYNONYMS
+from lessonlib.skills.matching import EMAIL, STOP, SYNONYMS, terms
 
 
 def listed(words: str) -> frozenset[str]:
@@ -55,6 +55,10 @@ class Token:
 
     def follows(self, *phrases: str) -> bool:
         return any(f" {self.lead}".endswith(f" {phrase}") for phrase in phrases)
+
+    def is_among(self, known_terms: frozenset[str]) -> bool:
+        """A word with no term of its own, such as "other" or "%", is among none."""
+        return bool(own := terms(self.word)) and own <= known_terms
 
     @property
     def may_be_a_value(self) -> bool:
