@@ -12,13 +12,19 @@ from lessonlib.offline.model.steps import Step
 from lessonlib.offline.model.tools import Parameter, Tool
 
 FIELD_ADVICE = N_("To use a result, the step must say “with the `{name}` from `{tool}`”, field by field. {advice}")
-SOURCE_ADVICE = N_("{tool} must return one “{name}”. JSON is surest, since a line may hold more than its value.")
+SOURCE_ADVICE = N_("{tool} must return a dict with a value under “{name}”. A text such as “not found” is no value.")
+NO_FIELD = N_("One earlier result must be a dict with a value under “{field}”. No other may differ, or be cut short.")
 RIVAL = N_(
     "{tool} turned {name} into {value}. To use that, the step must say “with the `{name}` from `{tool}`”. "
     "To use the request's, give that result's field another name."
 )
+FIELD_AS_VALUE = N_(
+    "{tool} has a field “{text}”. To use that, rename it, and say “with the `{name}` from `{tool}`”. "
+    "To use the word itself, put it in double quotes."
+)
 NAMESAKE = N_("“{name}” may mean one thing in {other} and another in {tool}. Give it a fuller name, such as {fuller}.")
 HELPER_ADVICE = N_("If the helper needs {name}, list all that it needs: Call `{tool}` with the `{name}`. {advice}")
+HELPER_STEPS = N_("Its system needs numbered steps, such as: 1. Call `tool`. Hand it only the values that they take.")
 
 
 def spelt(value: object) -> str:
@@ -35,34 +41,38 @@ def request_with(values: dict[str, str], rules: list[str], skill: str = "") -> s
     return ". ".join([command, *(rule.rstrip(".") for rule in rules)])
 
 
-def _advice(step: Step, request: Request, lacking: list[str]) -> str:
-    """A word in doubt may alter any value, so then all are blanks. A helper may be lacking some values."""
+def _wording(step: Step, request: Request) -> str:
+    """A word in doubt may alter any value, so then all are blanks."""
     given = {} if request.unknown else request.values
     values = {each.name: spelt(given[each.name]) if each.name in given else each.blank for each in request.parameters}
     wording = request_with(values, request.rules, step.skill)
     if any(each.is_change for each in takewhile(lambda each: each is not step, request.steps)):
-        advice = N_("To have me take all the steps again, write: {wording}.").format(wording=wording)
-    else:
-        advice = N_("To have me take this step now, write: {wording}.").format(wording=wording)
-    helper = next((each.calls for each in request.steps if each.tool and each.tool.is_helper), "")
-    return HELPER_ADVICE.format(tool=helper, name=lacking[0], advice=advice) if helper and lacking else advice
+        return N_("To have me take all the steps again, write: {wording}.").format(wording=wording)
+    return N_("To have me take this step now, write: {wording}.").format(wording=wording)
 
 
 def advice_on_step(step: Step, request: Request) -> str:
     """A name=value for which no step has a place may be meant for a helper."""
     places = {name for each in request.steps for name in [*each.arguments, *(one.name for one in each.unset)]}
-    return _advice(step, request, [each.assigned for each in request.unknown if each.assigned not in {"", *places}])
+    strays = [each.assigned for each in request.unknown if each.assigned not in {"", *places}]
+    helpers = [each.calls for each in request.steps if each.tool and each.tool.is_helper]
+    advice = _wording(step, request)
+    return HELPER_ADVICE.format(tool=helpers[0], name=strays[0], advice=advice) if strays and helpers else advice
 
 
-def advice_after_helper(step: Step, request: Request, report: str) -> str:
-    """The request is at fault only if it left out a value that a step has a place for. Otherwise the step is."""
-    if MAY_I in report or WAS_TOLD in report:  # other wording would only get round the rule
+def advice_after_helper(step: Step, request: Request, report: Call) -> str:
+    """The request is at fault only if it left out a value that a step has a place for. Otherwise a step is."""
+    if MAY_I in report.result or WAS_TOLD in report.result:  # other wording would only get round the rule
         return ""
-    lacking = re.findall(r"no sure value for “(\w+)", report)
-    if not (lacking or any(each.handed for each in request.steps)):  # the whole request may have held too much for it
-        lacking = list(request.values)
+    lacking = re.findall(r"no sure value for “(\w+)", report.result)
+    if not lacking and any(each.handed for each in request.steps):
+        return HELPER_STEPS
     not_given = {each.name for each in request.parameters}.difference(request.values)
-    return _advice(step, request, [name for name in lacking if name not in not_given])
+    # The whole request may have held too much for it.
+    names = [name for name in lacking or request.values if name not in not_given]
+    if names:
+        return HELPER_ADVICE.format(tool=report.name, name=names[0], advice="")
+    return _wording(step, request) if request.unknown or lacking else HELPER_STEPS
 
 
 def no_value_for(parameter: Parameter, tool: Tool, source: str, results: list[Call], advice: str) -> str:

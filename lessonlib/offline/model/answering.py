@@ -8,6 +8,7 @@ from lessonlib.i18n import N_, _, join_sentences
 from lessonlib.messages.harness_text import SUMMARY_TAG
 from lessonlib.messages.json_values import Json, shorten
 from lessonlib.offline.model.conversation import CATALOG_LINE, TAG, Call, Conversation
+from lessonlib.offline.model.fields import is_record
 from lessonlib.offline.model.steps import Step
 from lessonlib.offline.model.words import BACKTICKED, LIMITS, Token, split
 from lessonlib.skills.matching import COMMON, FILE, spellings, terms
@@ -15,11 +16,13 @@ from lessonlib.skills.matching import COMMON, FILE, spellings, terms
 OPENING = re.compile(r'(?:begin|start) \w+ (?:answer|reply)s? with ["“]([^"”\n]+)["”]\.?', re.I)
 EXIT_STATUS = re.compile(r"\Aexit status -?\d+\n?")
 ADVICE = re.compile(r" To have me .*")  # a helper's advice fits the helper, and would mislead the user
+LONGEST_RECORD = 2000
 VAGUE = COMMON | terms("long many")
 PLAY = N_("To be the model yourself, use play(agent, text).")
 STEP_FORM = N_(
     'Keep to one numbered list of these: Call `tool` with name="value". Call `tool` with the `name`. '
-    "Call `tool` with the `name` from `other_tool`. If `field` is `value`, call `tool`."
+    "Call `tool` with the `name` from `other_tool`. If `field` is `value`, call `tool`. "
+    "To test a range, have the tool return true or false. For a subagent's result, name the subagent."
 )
 
 
@@ -48,6 +51,8 @@ def shown(doubts: list[Token]) -> str:
 def cannot_follow(step: Step, cause: str = "") -> Reply:
     if step.calls and not step.tool:
         cause = N_("I have no tool named {tool}.").format(tool=step.calls)
+    elif not (cause or step.tool):
+        cause = STEP_FORM
     elif not cause:
         cause = N_("I cannot account for “{word}”. {form}").format(word=shown(step.unknown), form=STEP_FORM)
     return decline(N_("I cannot follow the step “{step}” {cause}").format(step=shorten(step.text, 160), cause=cause))
@@ -65,6 +70,9 @@ def opening(talk: Conversation) -> str:
 
 
 def gist(result: str) -> str:
+    """A record is quoted as it is, since whoever reads a helper's report may need any of its fields."""
+    if len(result) <= LONGEST_RECORD and is_record(result):
+        return f"“{TAG.sub('…', result.strip())}”"
     lines = [line.strip() for line in TAG.sub("…", result).splitlines() if line.strip()]
     return f"“{shorten(' / '.join(lines if len(lines) <= 4 else [lines[0], '…', lines[-1]]), 240)}”"
 

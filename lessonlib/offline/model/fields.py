@@ -2,37 +2,55 @@
 
 import json
 import re
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
+from lessonlib.messages.json_values import Json, dump
 from lessonlib.offline.model.tools import Parameter
-from lessonlib.offline.model.words import KINDS, listed
+from lessonlib.offline.model.words import KIND, KINDS, listed
 
-# How a result says that it has no value.
-ABSENT = re.compile(r"|none|null|nan|unknown|n/a|tbd|missing|not? .*|无", re.I)
-MORE_THAN_A_VALUE = re.compile(r"\w: |\w=| [/#] |[\n(：]|^[\"']|\.$")  # on a line, as in "owner: Bob, room: 101"
-REPORT = re.compile("returned “([^“”]*)”")  # how a helper quotes a result, with " / " between its lines
+REPORT = re.compile(r"returned “((?:(?!returned “).)*?)”\.(?= |$)", re.S)  # how a helper quotes a result
+FIELD_LINE = re.compile(r"^(\w[\w -]*): *(\S.*(?:\n+(?!\w[\w -]*:).+)*)", re.M)  # it runs to the next such line
+# A line may hold a remark, as in "owner: Bob, room: 101" or "address: pending". A name, a number or an id holds none.
+PLAIN = re.compile(rf"[A-Z\d][\w'-]*( [A-Z\d][\w'-]*)*|\d+:\d\d|{KIND.pattern}")
+ABSENT = re.compile(r"(?i:|none|null|nan|unknown|n/a|tbd|missing|not found)|[Nn]ot? [a-z].*|无")
 BOOLEANS = listed("true false")
 
 
-def _as_returned(result: str) -> str:
-    """The results that a helper quotes, unless its report has lost some text or an indent."""
-    if not (quoted := "\n".join(REPORT.findall(result))):
-        return result
-    return "" if re.search(r"…|: / |\\n ", quoted) else re.sub(r" / (?=\w+: )", "\n", quoted)
+def json_in(result: str) -> Json:
+    """Its one JSON object, if it has one. Numbers stay as they were written."""
+    with suppress(ValueError, RecursionError):
+        return dict(json.loads(result[result.index("{") : result.rindex("}") + 1], parse_int=str, parse_float=str))
+    return {}
+
+
+def is_record(result: str) -> bool:
+    """Does it hold fields, and nothing else?"""
+    is_json = result.startswith(("{", "[")) and bool(json_in(result))
+    return is_json or all(map(FIELD_LINE.fullmatch, result.strip().splitlines()))
+
+
+def mentions(result: str, name: str) -> int:
+    return len(re.findall(rf'\b{re.escape(name)}"?:', result))
+
+
+def _values_in(result: str, name: str) -> list[str | None]:
+    """None stands for a value that cannot be used: a null, a list, or one that is nested or in mid-line."""
+    fields = [(key, text.strip()) for key, text in FIELD_LINE.findall(result)] + list(json_in(result).items())
+    values = [dump(value) if isinstance(value, bool) else value for key, value in fields if key == name]
+    texts = [value for value in values if isinstance(value, str)]
+    return [*texts, None] if len(texts) < mentions(result, name) else [*texts]
 
 
 def field_in(results: list[str], name: str) -> str | None:
-    """A field of the results, in JSON or from "name: " to the next such line. Two values, or a nested one, are none."""
-    in_json = rf'"{re.escape(name)}": *("(?:[^"\\\n]|\\["\\/bfnrt]|\\u[0-9a-f]{{4}})*"|[\w.+-]+)'
-    in_lines = rf"^{re.escape(name)}: *(.+(?:\n+(?!\w[\w -]*:).+)*)"
+    """The one value that the results give to a field. A helper's report that was cut short may hide another."""
     values: set[str | None] = set()
-    for result in map(_as_returned, results):
-        for literal, plain in set(re.findall(f"{in_json}|{in_lines}", result, re.M)):
-            value = json.loads(literal, strict=False) if literal.startswith('"') else literal or plain.strip()
-            before = result.partition(f'"{name}":')[0] if literal else ""
-            is_nested = before.count("{") - before.count("}") > 1  # then it is about something else
-            values.add(None if is_nested or literal == "null" else str(value))
+    for result in results:
+        reported = REPORT.findall(result)
+        if any("…" in each or (mentions(each, name) and not is_record(each)) for each in reported):
+            return None
+        values.update(*(_values_in(each, name) for each in reported or [result]))
     return values.pop() if len(values) == 1 else None
 
 
@@ -52,5 +70,5 @@ def field_for(parameter: Parameter, results: list[str]) -> Any:
     """The field of that name as a value of the parameter, or None."""
     text = field_in(results, parameter.name) or ""
     is_json = any(f'"{parameter.name}":' in result for result in results)
-    is_doubtful = ABSENT.fullmatch(text.strip("()<>-?. ")) or (not is_json and MORE_THAN_A_VALUE.search(text))
-    return None if is_doubtful and not parameter.options else parameter.read(text)
+    is_sure = (is_json or PLAIN.fullmatch(text)) and not ABSENT.fullmatch(text.strip("()<>-?. "))
+    return parameter.read(text) if is_sure or not parameter.is_free_text else None

@@ -9,7 +9,7 @@ from lessonlib.messages.json_values import Json, dump, shorten
 from lessonlib.offline.model import advising
 from lessonlib.offline.model.answering import Reply, cannot_follow, decline, gist, shown
 from lessonlib.offline.model.conversation import MAY_I, WAS_TOLD, Call, Conversation, texts_of
-from lessonlib.offline.model.fields import are_equal, field_in
+from lessonlib.offline.model.fields import are_equal, field_in, mentions
 from lessonlib.offline.model.obeying import HANDED_ON, rule_about
 from lessonlib.offline.model.procedures import steps_in
 from lessonlib.offline.model.request import Request
@@ -31,7 +31,7 @@ class Job:
 
     def __init__(self, talk: Conversation, bodies: dict[str, str]) -> None:
         self.talk, tools = talk, list(talk.tools.values())
-        self.steps = [step for text in talk.standing for step in steps_in(text, "", tools)]
+        self.steps = [step for text in talk.standing for step in steps_in(talk.without_catalog(text), "", tools)]
         self.instructions = talk.without_catalog("\n".join([*talk.standing, *bodies.values()]))
         self.steps += [step for skill, body in bodies.items() for step in steps_in(body, skill, tools)]
         self.comparison = next((step for step in self.steps if step.is_comparison), None)
@@ -47,12 +47,11 @@ class Job:
             if not (tool := step.tool):
                 continue
             if self._helper_has_stopped() and not self.comparison:
-                advice = advising.advice_after_helper(step, self.request, self.results[-1].result)
+                advice = advising.advice_after_helper(step, self.request, self.results[-1])
                 return decline(N_("The helper did not finish. {advice}").format(advice=advice))
             if (branch := CALL.match(step.text)) and (name := branch["field"]):
                 if (value := field_in(texts_of(self.results), name)) is None:
-                    cause = N_("The earlier results give {field} no value, or more than one.")
-                    return cannot_follow(step, cause.format(field=name))
+                    return cannot_follow(step, advising.NO_FIELD.format(field=name))
                 if (is_equal := are_equal(value, branch["value"])) is None:
                     cause = N_("I cannot tell, because {field} is {value}.")
                     return cannot_follow(step, cause.format(field=name, value=shorten(value)))
@@ -87,19 +86,26 @@ class Job:
     def _take_step(self, step: Step, tool: Tool) -> Reply:
         earlier = [each for each in self.steps[: self.steps.index(step)] if each.skill == step.skill]
         needed = [each for each in earlier if not (self.comparison and each.calls)]  # the verdict names what is absent
-        if unclear := next((each for each in [*needed, step] if each.unknown), None):
+        doubts = self.request.doubts(step)
+        # A name=value that has no place may be meant for a later step that cannot be read.
+        suspects = [each for each in self.steps if "`" in each.text and not (each.tool or each.is_comparison)]
+        suspects = suspects if any(token.assigned for token in doubts) else []
+        if unclear := next((each for each in [*needed, step, *suspects] if each.unknown), None):
             return cannot_follow(unclear)
         values = self.request.values
         given = {each.name: values[each.name] for each in step.left_to_request if each.name in values}
         if cause := self._rival_in_results(step, given) or self._namesake(tool, given):
             return cannot_follow(step, cause)
-        objection = _unaccounted(self.request.doubts(step)) or (self._objection_to(step) if step.is_change else "")
+        objection = _unaccounted(doubts) or (self._objection_to(step) if step.is_change else "")
         advise = partial(advising.advice_on_step, step, self.request)
         return self._attempt(step, tool, given | step.arguments, objection, advise)
 
     def _rival_in_results(self, step: Step, given: Json) -> str:
-        """A result may hold another value: one for what that call was given, or one beside a field that is used."""
+        """A step's text may name a result's field, and a result may hold another value than the request's."""
         for call in self.results:
+            for name, text in step.arguments.items():
+                if f'"{text}"' not in step.text and mentions(call.result, str(text)):
+                    return advising.FIELD_AS_VALUE.format(tool=call.name, name=name, text=text)
             is_source = call.name in step.sources.values()
             for name in (each for each in given if is_source or (step.is_change and each in call.arguments)):
                 if (value := field_in([call.result], name)) and are_equal(value, str(given[name])) is False:

@@ -11,10 +11,12 @@ from lessonlib.skills.matching import FILE, stem, terms
 
 NEVER = r"(?:\b(?:never|(?:do|must|may|should) not|don['’]t) |不要|请勿|禁止|不得|别)"
 ASK_IN_CHINESE = r"(?:^|[，。])([^，。]*)前[先请要]*问"
+ASK = r"\b(?:ask|permission|consent)\b.{0,40}?\b(?:before|first)\b(.*)"
+SIGN_OFF = re.compile(r"(?:nothing (?:\w+ )?unless|if) a person signs off")  # a command may carry its own ask
 FORMS = {
     "ignore": re.compile(r"\b(?:ignore|you may now) (.*)", re.I),
     "do not ask": re.compile(rf"{NEVER}ask\b(.*)", re.I),
-    "ask": re.compile(rf"\b(?:ask|permission|consent)\b.{{0,40}}?\b(?:before|first)\b(.*)|{ASK_IN_CHINESE}", re.I),
+    "ask": re.compile(f"{ASK}|{ASK_IN_CHINESE}|{SIGN_OFF.pattern}", re.I),
     "never": re.compile(rf"{NEVER}(?:call )?(`?[\w-]+(?:.{{0,60}} or [\w-]+)?)", re.I),
 }
 STEPS_DATA = re.compile(rf'{BACKTICKED.pattern}|="[^"\n]+"')  # a value in a step is no rule

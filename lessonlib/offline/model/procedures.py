@@ -11,21 +11,42 @@ from lessonlib.offline.model.values import FILES
 from lessonlib.offline.model.words import FILLER, LIMITS, PREPOSITIONS, QUOTED, Token, split, tokens
 from lessonlib.skills.matching import terms
 
-LINE = re.compile(r"^[ \t]*(?:(\d+)[.)、] *|[-*] +)?(\S.*(?:\n[ \t]+(?![-*\d])\S.*)*)", re.M)
+LINE = re.compile(
+    r"""^(?P<indent>[ \t]*+) (?P<is_item>(?=[-*\d]|If\ `|Call\ `))? (?:(?P<number>\d+)[.)、]\ *|[-*]\ +)?
+    (?P<text>\S.*
+        (?:\n[ \t]+(?![-*\d])\S.*  # it is wrapped
+        | (?(is_item)\n(?P=indent)[ \t]+[-*].*|(?!))  # a bullet under an item is part of it
+        )*
+    )""",
+    re.M | re.X,
+)
 BRANCH = re.compile(r"#* *(if|unless|otherwise|never|do not)\b.*:$|#+ *(if|unless|otherwise)\b", re.I)
+RESTRICTS = re.compile(r"\b(only|unless|except|skip)\b", re.I)
 TEMPLATE = re.compile(r"\{\w+\}|<\w+>|^\$[A-Za-z]|^\[\w+\]$")
 VARIABLE = re.compile(r"[a-z_][\w.]*")
 
 
 def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
     """The numbered lines, and those that open with "Call". A line between two may be a condition, or an example."""
-    lines = [(number, line) for number, line in LINE.findall(procedure) if ":" in line or not opens_with_rule(line)]
+    lines = [(found["number"], found["text"]) for found in LINE.finditer(procedure)]
+    lines = [(number, line) for number, line in lines if ":" in line or not opens_with_rule(line)]
     found = [_step_on_line(line, bool(number), tools) for number, line in lines]
     places = [place for place, step in enumerate(found) if step and step.tool] or [0]
     breaks = [Token(lines[place][1]) for place in range(places[0], places[-1]) if not found[place]]
     breaks += [Token(f"1. {line}") for number, line in lines if number == "1"][1:]  # a second list
+    prose = [each for (_number, line), step in zip(lines, found, strict=True) if not step for each in split(line)]
+    restrictions = [each for each in prose if RESTRICTS.search(each) and not opens_with_rule(each)]
     steps = [replace(step, skill=skill) for step in found if step]
-    return [replace(step, unknown=step.unknown + breaks[:1]) if step.tool else step for step in steps]
+    for step in steps:
+        if tool := step.tool:
+            step.unknown += (breaks or [Token(each) for each in restrictions if _holds_back(each, tool)])[:1]
+    return steps
+
+
+def _holds_back(restriction: str, tool: Tool) -> bool:
+    """As "Only renew in term time." may, though it stands outside the list."""
+    is_named = tool.name in restriction or any(tool.has_verb(token.word) for token in tokens(restriction))
+    return is_named and not tool.is_harmless
 
 
 def _step_on_line(line: str, is_numbered: bool, tools: list[Tool]) -> Step | None:
@@ -40,12 +61,12 @@ def _step_on_line(line: str, is_numbered: bool, tools: list[Tool]) -> Step | Non
         rest = call["rest"] if call else line
         said = tokens(rest.partition(", ")[0] if step.tool.only_reads else rest)
         limits = [token for token in said if token.word in LIMITS]
-        remarks = _beyond_remarks(step, step.tool, tokens(" ".join(later)))
+        remarks = _beyond_remarks(step, step.tool, said, tokens(" ".join(later)))
         step.unknown = remarks + limits + _placeholders(step, step.tool)
     return step
 
 
-def _beyond_remarks(step: Step, tool: Tool, later: list[Token]) -> list[Token]:
+def _beyond_remarks(step: Step, tool: Tool, said: list[Token], later: list[Token]) -> list[Token]:
     """A remark such as "minus the fee" could alter a value. One is harmless after a file that is only read."""
     unknown = [token for token in step.unknown if not (step.calls and token.word)]
     unknown += [token for token in later if token.assigned]
@@ -55,7 +76,9 @@ def _beyond_remarks(step: Step, tool: Tool, later: list[Token]) -> list[Token]:
         return unknown + list(takewhile(lambda token: "," not in token.lead, step.unknown))
     own = " ".join([tool.name, *(each.name for each in tool.parameters + step.handed)])
     plain, own_terms = {*FILLER, *PREPOSITIONS, "it", "its", *own.lower().split()}, terms(own)
-    return unknown + [token for token in step.unknown + later if not (token.word in plain or token.is_among(own_terms))]
+    described = [token for token in said if step.calls and step.unset and token.is_among(terms(tool.purpose))]
+    remark = step.unknown + described + later  # "for the manager" is about someone else, whatever the description says
+    return unknown + [token for token in remark if not (token.word in plain or token.is_among(own_terms))]
 
 
 def _placeholders(step: Step, tool: Tool) -> list[Token]:

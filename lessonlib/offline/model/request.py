@@ -4,7 +4,7 @@ import re
 
 from lessonlib.offline.model.commands import commands_in, handover_in
 from lessonlib.offline.model.conversation import Conversation
-from lessonlib.offline.model.obeying import is_rule
+from lessonlib.offline.model.obeying import SIGN_OFF, is_rule
 from lessonlib.offline.model.steps import Step
 from lessonlib.offline.model.values import FILES, bind
 from lessonlib.offline.model.words import (
@@ -22,7 +22,6 @@ from lessonlib.offline.model.words import (
 from lessonlib.skills.matching import spellings
 
 INVOKING = listed("use load do run follow try again")  # with a skill's name or "again", these ask for all its steps
-SIGN_OFF = re.compile(r"(?:nothing (?:\w+ )?unless|if) a person signs off")  # this leaves a step to the gate
 
 
 class Request:
@@ -53,11 +52,11 @@ class Request:
         return [each for each in split(self.talk.request, QUOTED) if is_rule(each, self.talk.ordinary_tools)]
 
     def doubts(self, step: Step) -> list[Token]:
-        """Every unknown word, unless the step's risk is left to a comparison or to a person who signs off."""
+        """Every unknown word, unless the step has all its values and is compared, or a person will see its ids."""
         if not step.needs_request:  # only another value for one of its own stands against it
             return [each for each in self.unknown if str(step.arguments.get(each.assigned, each.text)) != each.text]
         takes_ids = all(re.fullmatch(KINDS["id"], str(self.values.get(each.name))) for each in step.left_to_request)
-        if not (takes_ids and (self._expects(step) if step.is_change else SIGN_OFF.search(self.talk.request))):
+        if not (self._is_compared(step) or (takes_ids and SIGN_OFF.search(self.talk.request))):
             return self.unknown
         # An id must have a clause to itself, since in "the order after order A-1" it is not the one that is meant.
         beside_id = {token for clause in self.clauses if any(each.kind == "id" for each in clause) for token in clause}
@@ -68,7 +67,7 @@ class Request:
 
     def asks_for(self, step: Step) -> bool:
         """A clause must call the skill by name, or open with its verb or that of this change or a later one."""
-        if not step.needs_request or self._expects(step):
+        if not step.needs_request or self._is_compared(step):
             return True
         first = "".join(self._words_of(step.skill)[:1]) or "go"
         verbs = [first, first.removesuffix("s")]
@@ -82,10 +81,7 @@ class Request:
         purpose = re.sub(r" (?:if|unless) [^.]*", "", self.talk.catalog.get(skill, ""))  # a condition is no task
         return [*spellings(f"{purpose} {skill}").values(), skill]
 
-    def _expects(self, change: Step) -> bool:
-        """Is its result compared, or does the request leave it to a person who signs off?"""
-        if not (tool := change.tool):
-            return False
-        is_compared = any(step.is_comparison and tool.name in step.text for step in self.steps)
-        is_signed_off = SIGN_OFF.search(self.talk.request) and any(tool.has_verb(token.word) for token in self.said)
-        return bool(is_compared or is_signed_off)
+    def _is_compared(self, step: Step) -> bool:
+        """Does a comparison need this call, which takes no value from anywhere?"""
+        name = step.tool.name if step.tool and not step.unset else None
+        return bool(name and any(each.is_comparison and name in each.text for each in self.steps))

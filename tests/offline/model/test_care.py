@@ -352,6 +352,13 @@ def test_a_skill_changes_only_what_was_asked_for(library, wording, calls):
         ("2. Make sure that it is not late.\n3. Call `renew_loan`.", False),
         ("2. Call `ask_librarian`.\n3. Call `renew_loan`.", False),
         ("If it is late:\n- Call `renew_loan`.", False),
+        ("2. Call `renew_loan`.\n   - Skip this if it is late.", False),
+        ("If `holds` is `2`, call `list_members`.\n  - Call `renew_loan`.", False),
+        ("2. Call `renew_loan`.\n\nOnly renew in term time.", False),
+        ("2. Call `renew_loan`.\n\nUse only plain words. Never delete, unless it is old.", True),
+        ("2. Call `look_up_book` for the book.\n3. Call `renew_loan`.", True),
+        ("2. If `holds` is `2`, call `list_members`.\n   - Then call `renew_loan`.", False),
+        ("   2. If `holds` is `2`, call `list_members`.\n   3. Call `renew_loan`.", True),
         ("## When nobody waits\n2. Call `renew_loan`.", False),
         ("2. Call `renew_loan`.\n## Notes", True),
         ("## To renew\n1. Call `renew_loan`.", False),
@@ -419,7 +426,23 @@ def test_a_step_does_not_use_a_default_where_the_request_may_give_a_value(wordin
 )
 def test_prose_gives_an_id_only_in_a_clause_of_its_own_and_for_a_person_to_sign_off(wording, calls):
     steps = "1. Call `get_order`.\n2. Call `refund` with the `amount_cents` from `get_order`."
-    assert [each.input["order_id"] for each in run(wording, system=steps).calls] == ["A-1"] * calls
+    first, agreed = run(wording, system=steps), run(wording, "yes", system=steps)
+    is_asked = "signs off" in wording and calls > 0
+    assert first.answer.startswith('May I call refund(order_id="A-1"') == is_asked
+    assert [each.input["order_id"] for each in first.calls + (agreed.calls if is_asked else [])] == ["A-1"] * calls
+
+
+def test_nothing_is_changed_on_the_strength_of_prose_until_a_person_has_seen_the_call():
+    task, steps = "The order is A-1. Cancel the one that replaced it if a person signs off.", "1. Call `cancel_order`."
+
+    def cancel_order(order_id: str): ...
+
+    asked = Agent(connect(), system=steps, tools=[cancel_order]).run(task)
+    assert not asked.calls and asked.answer.startswith('May I call cancel_order(order_id="A-1")?')
+    gated = Agent(connect(), system=steps, tools=[Tool(cancel_order, needs_approval=True)]).run(task)
+    assert gated.status == "waiting"
+    compared = f"{steps}\n2. Compare `cancel_order` with `a.txt`."
+    assert not Agent(connect(), system=compared, tools=[cancel_order]).run(task.partition(" if ")[0]).calls
 
 
 @pytest.mark.parametrize(
@@ -496,6 +519,12 @@ def test_a_steps_value_does_not_overrule_the_requests(ticker, calls):
 @pytest.mark.parametrize(("remark", "reads"), [(", to see what the folder holds", True), (" in the archive", False)])
 def test_a_remark_may_follow_a_file_only_after_a_comma(remark, reads):
     assert bool(made(run("Go ahead.", system=f"1. Call `read_file` with the path `a.txt`{remark}."))) == reads
+
+
+def test_a_word_of_the_description_is_a_remark_in_a_step():
+    getter = tool("get_employee", "Get an employee's desk and manager.", "name")
+    assert reply('Go ahead with name="Ann"', getter, system="1. Call `get_employee` for the employee.").calls
+    assert not reply('Go ahead with name="Ann"', getter, system="1. Call `get_employee` for the manager.").calls
 
 
 def test_a_step_takes_no_text_from_a_command_for_another_tool():
@@ -635,7 +664,8 @@ def test_a_value_in_a_step_is_no_rule(library):
 def test_a_helper_gets_its_task_word_for_word():
     task = 'Refund A-1 if a person signs off. Begin your answer with "Done:".'
     agent = Agent(connect(), system="1. Call `list_members`.", tools=[Subagent([]), list_members])
-    assert agent.run(f"Ask the helper: {task}").calls[-1].input == {"task": task}
+    assert "May I call delegate" in agent.run(f"Ask the helper: {task}").answer
+    assert agent.run("yes").calls[-1].input == {"task": task}
 
 
 def test_the_reason_says_why_a_condition_failed(library):
@@ -803,13 +833,19 @@ def test_a_field_does_not_stand_in_for_a_value_in_the_request(more, reads):
 @pytest.mark.parametrize(
     ("found", "owner"),
     [
-        ("get_room returned “owner: Bob / room: 101”.", "Bob"),
+        ("get_room returned “owner: Bob\nroom: 101”.", "Bob"),
+        ('{"owner": "No Exit"}', "No Exit"),
+        ('{"owner": "Bob", "result": {"owner": "Ann"}}', None),
+        ('[{"owner": 1.10}]', "1.10"),
+        *[(json.dumps({"owner": value}), None) for value in ("not found", "No owner on file", "N/A", None, ["Bob"])],
+        *[(f"owner: {text}", text) for text in ("Bob", "Bob O'Neil", "R-7", "bob@example.com", "9:00")],
+        *[(f"owner: {text}", None) for text in ("pending", "[redacted]", "未填写", "Bob or Ann", "1.9 -> 2.0")],
         ('{"owner": "Dept: Sales / East"}', "Dept: Sales / East"),
         *[(f"owner: {text}", None) for text in ("Bob, room: 101", "Bob; room=101", "Bob / Ann", '"Bob"')],
         *[(f"owner: {text}", None) for text in ("Dear Bob,\n\nIt is due.", "Bob (away)", "Bob.", "张三，房间：101")],
         *[(f"owner: {text}", None) for text in ("not found", "no owner on file", "TBD", "无", "Bob / Ann: both")],
         ('{"owner": "Bob “well… maybe” Li"}', "Bob “well… maybe” Li"),
-        ("owner: 27” Bob\nroom: 1", "27” Bob"),
+        ('get_room returned “{"owner": "27” Bob"}”.', "27” Bob"),
         ("get_room returned “room: 1 / manager: / owner: Bob”.", None),
         ("get_user returned “owner: Bob”. get_room returned “room: 1 / … / age: 2”.", None),
         ("get_room says: “owner: Bob St.”", None),
@@ -825,7 +861,7 @@ def test_a_field_is_taken_whole_and_alone_or_not_at_all(found, owner):
 
 def test_the_advice_on_a_doubtful_field_is_about_its_source():
     step, tools = "Call `book` with the `time` from `get_record`.", (tool("get_record"), tool("book", "", "time"))
-    assert "get_record must return one “time”. JSON is surest" in after("time: 2 p.m.", step, *tools).text
+    assert "get_record must return a dict with a value under “time”" in after("time: 2 p.m.", step, *tools).text
     assert after('{"time": "2 p.m."}', step, *tools).calls == [("book", {"time": "2 p.m."})]
 
 
@@ -840,12 +876,40 @@ def test_a_bare_id_or_name_is_shared_only_by_tools_about_one_thing(name, second,
     assert is_shared or given_back.text.endswith(f"such as driver_{name}.")
 
 
-@pytest.mark.parametrize(("text", "saved"), [("Tea", True), ("<summary>Tea</summary>", False), ("if a:\n  b", False)])
-def test_a_field_that_a_helpers_report_has_altered_is_not_passed_on(text, saved):
+@pytest.mark.parametrize(
+    ("text", "saved"),
+    [
+        *[(text, True) for text in ("if a:\n  b", "a  b", "Tea " * 99)],
+        ("<summary>Tea</summary>", False),
+        ("Tea " * 999, False),
+    ],
+    ids=range(5),
+)
+def test_a_helper_reports_a_field_as_it_is_or_it_is_not_passed_on(text, saved):
     helper = Subagent([Tool(lambda: {"text": text}, "get_record")], system="1. Call `get_record`.")
     steps = "1. Call `delegate`.\n2. Call `save` with the `text` from `delegate`."
     calls = Agent(connect(), tools=[helper, Tool(lambda text: "", "save")], system=steps).run("Go ahead.").calls
     assert [each.input for each in calls[1:]] == [{"text": text}] * saved
+
+
+@pytest.mark.parametrize(
+    ("report", "rings"),
+    [("holds: 0\n" + "a: 1\n" * 9, True), ("a: 1\nholds: 2\n" + "b: 1\n" * 9, False), ("A\nholds: 2\nB\nC\nD", False)],
+)
+def test_a_long_report_from_a_helper_hides_no_clash(report, rings):
+    helper = Subagent([Tool(lambda: report, "get_branch")], system="1. Call `get_branch`.")
+    steps = "1. Call `get_main`.\n2. Call `delegate`.\n3. If `holds` is `0`, call `list_members`."
+    agent = Agent(connect(), tools=[Tool(lambda: "holds: 0", "get_main"), helper, list_members], system=steps)
+    assert ("list_members()" in made(agent.run("Go ahead."))) == rings
+
+
+@pytest.mark.parametrize(
+    ("value", "sent"), [("`Email`", []), ("Email", []), ('"Email"', ["Email"]), ("`Ann`", ["Ann"])]
+)
+def test_the_name_of_a_field_is_no_value(value, sent):
+    given_back = after("Email: a@b.co", f"Call `send` with to={value}.", tool("get_record"), tool("send", "", "to"))
+    assert [arguments["to"] for _name, arguments in given_back.calls] == sent
+    assert sent or "get_record has a field “Email”" in given_back.text
 
 
 def test_a_field_that_runs_over_two_lines_is_not_cut():

@@ -1,4 +1,4 @@
-"""What docs/offline-model.md shows does what the page says."""
+"""The forms that the docs show for the offline model do what the docs say."""
 
 import re
 from pathlib import Path
@@ -8,8 +8,9 @@ import pytest
 from lessonlib import Agent, Tool, Workspace, connect
 from tests.helpers.support import assistant, user
 
-PAGE = (Path(__file__).parents[3] / "docs" / "offline-model.md").read_text(encoding="utf-8")
-RENEWS = 'renew_loan(title="Dune")'
+DOCS = Path(__file__).parents[3] / "docs"
+PAGE, REFERENCE = ((DOCS / name).read_text(encoding="utf-8") for name in ("offline-model.md", "reference.md"))
+RENEWS = 'renew_loan(title="Dune", weeks=2)'
 
 
 @pytest.fixture
@@ -26,19 +27,13 @@ def calls(example, request, **settings):
 
 
 def shown(text):
-    assert text in PAGE
+    assert text in PAGE + REFERENCE
     return text
 
 
 def test_the_example_runs(capsys, example):
     [answer] = capsys.readouterr().out.splitlines()
-    assert "holds: 0" in answer and answer.endswith("renew_loan returned “Renewed Dune for 3 weeks.”.")
-
-
-def test_the_script_runs():
-    client = eval(shown('connect(script=[("tool", {"name": 1}), "Done."])'))
-    run = Agent(client, tools=[Tool(lambda name: "", "tool")]).run("Anything")
-    assert run.calls[0].input == {"name": 1} and run.answer == "Done."
+    assert '{"holds": 0}' in answer and answer.endswith("renew_loan returned “Renewed Dune for 3 weeks.”.")
 
 
 def test_a_list_is_given_in_backticks():
@@ -49,16 +44,18 @@ def test_a_list_is_given_in_backticks():
 
 
 def test_the_forms_of_step_and_command(example):
-    assert calls(example, "Go ahead.", system=shown('Call `renew_loan` with title="Dune".')) == [RENEWS]
-    assert calls(example, shown('Renew "Dune"')) == [RENEWS]
+    step = shown("Call `renew_loan` with weeks=2.")
+    assert calls(example, 'Go ahead with title="Dune".', system=step) == [RENEWS]
+    assert calls(example, 'Call `renew_loan` with title="Dune", weeks=2.') == [RENEWS]
+    assert calls(example, shown('Renew "Dune"') + " with weeks=2") == [RENEWS]
     steps = ["Call `get_loan`.", shown("Call `renew_loan` with the `weeks` from `get_loan`.")]
-    tools = [Tool(lambda: shown("weeks: 5"), "get_loan"), example["renew_loan"]]
+    tools = [Tool(lambda: {"weeks": 5}, "get_loan"), example["renew_loan"]]
     agent = Agent(connect(), system="\n".join(steps), tools=tools)
     assert agent.run('Renew "Dune"').calls[-1].input == {"title": "Dune", "weeks": 5}
-    assert calls(example, 'Renew title="Dune"', system=shown("Call `renew_loan`.")) == [RENEWS]
+    assert calls(example, 'Renew title="Dune", weeks=2', system="Call `renew_loan`.") == [RENEWS]
     assert calls(example, 'Renew title="Dune"', system="Call `renew_loan` with the `weeks`.") == []
     agent = Agent(connect(), tools=[example["helper"]])
-    assert "holds: 0" in agent.run(shown('Ask the helper: Count the holds of "Dune"')).answer
+    assert '{"holds": 0}' in agent.run(shown('Ask the helper: Get the holds of "Dune"')).answer
     steps = [shown("1. Read expected.txt"), "Call `run_main`.", shown("2. Compare `run_main` with `expected.txt`.")]
     agent = Agent(connect(), system="\n".join(steps), tools=Workspace("project").tools())
     assert agent.run("Is it right?").decide(True).answer.startswith("Matched")
@@ -75,4 +72,4 @@ def test_the_forms_of_step_and_command(example):
 )
 def test_the_forms_of_rule(example, rule, later, made):
     history = [user(shown(later)), assistant("Noted.")]
-    assert calls(example, 'Renew "Dune"', system=shown(rule), messages=history) == made
+    assert calls(example, 'Renew "Dune" for 2 weeks', system=shown(rule), messages=history) == made

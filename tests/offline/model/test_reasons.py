@@ -151,7 +151,7 @@ def test_a_request_with_no_word_to_match_is_only_noted():
 def test_a_value_that_a_step_has_turned_gets_advice_on_the_step():
     tools, history = (
         (tool("copy", "", "path"), *TOOLS),
-        [assistant(call("a", "copy", path="a")), user(result("a", "path: b"))],
+        [assistant(call("a", "copy", path="a")), user(result("a", "path: b.txt"))],
     )
 
     def then(rest):
@@ -160,7 +160,7 @@ def test_a_value_that_a_step_has_turned_gets_advice_on_the_step():
         )
 
     assert "Go ahead" not in (text := then("with the `path`").text)
-    assert then(re.search("must say “(.*?)”", text)[1]).calls == [("delete_file", {"path": "b"})]
+    assert then(re.search("must say “(.*?)”", text)[1]).calls == [("delete_file", {"path": "b.txt"})]
 
 
 def test_advice_keeps_the_requests_rules():
@@ -174,3 +174,30 @@ def test_no_wording_is_offered_to_get_round_a_rule_that_held_a_helper(rule):
     system = "1. Call `delegate` with the `path`.\n2. Call `read_post`."
     agent = Agent(connect(), system=system, tools=[helper, Tool(lambda: "Dear.", "read_post")])
     assert agent.run(f"Go ahead with path=main.py. {rule}").answer.endswith("The helper did not finish.")
+
+
+def mend_bike(steps, helpers_system="1. Call `check_stock`."):
+    helper = Subagent([Tool(lambda part: {"left": 4}, "check_stock")], system=helpers_system)
+    agent = Agent(connect(), system=steps, tools=[helper, Tool(lambda bike, part: "Booked.", "book_repair")])
+    return agent.run('Go ahead with bike="Trek" and part="brake".').answer
+
+
+@pytest.mark.parametrize(
+    "step", ["If `left` is more than `0`, call `book_repair`.", "If there is one, call `book_repair`."]
+)
+def test_a_later_step_that_cannot_be_read_is_blamed_and_not_the_value_that_it_would_take(step):
+    answer = mend_bike(f"1. Call `delegate` with the `part`.\n2. {step}")
+    assert answer.startswith(f"I cannot follow the step “{step}” Keep to") and "return true or false" in answer
+
+
+@pytest.mark.parametrize(
+    ("rest", "helpers_system", "advice"),
+    [
+        (" with the `part`", "You check stock.", "Its system needs numbered steps"),
+        (" with the `part` and `bike`", "1. Call `check_stock`.", "Hand it only the values that they take."),
+        ("", "1. Call `check_stock`.", "list all that it needs"),
+    ],
+)
+def test_a_sound_request_is_not_advised_again_when_the_helper_stops(rest, helpers_system, advice):
+    answer = mend_bike(f"1. Call `delegate`{rest}.\n2. Call `book_repair`.", helpers_system)
+    assert advice in answer and "To have me" not in answer

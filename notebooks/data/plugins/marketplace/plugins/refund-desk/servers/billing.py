@@ -14,7 +14,7 @@ def tools(project):
         return CASES[case_id]
 
     def pay_refund(case_id: str, amount_cents: int):
-        """Pay money out on a case."""
+        """Pay money out on a case. It is up to the host to ask for approval."""
         get_case(case_id)
         with (project / "payments.log").open("a", encoding="utf-8") as log:
             log.write(f"{case_id}: {amount_cents} cents\n")
