@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from lessonlib.i18n import N_
 from lessonlib.messages.json_values import dump
-from lessonlib.offline.model.conversation import MAY_I, WAS_TOLD, Call
+from lessonlib.offline.model.conversation import MAY_I, STOPPED, WAS_TOLD, Call
 from lessonlib.offline.model.fields import field_for
 from lessonlib.offline.model.request import Request
 from lessonlib.offline.model.steps import Step
@@ -13,7 +13,10 @@ from lessonlib.offline.model.tools import Parameter, Tool
 
 FIELD_ADVICE = N_("To use a result, the step must say “with the `{name}` from `{tool}`”, field by field. {advice}")
 SOURCE_ADVICE = N_("{tool} must return a dict with a value under “{name}”. A text such as “not found” is no value.")
-NO_FIELD = N_("One earlier result must be a dict with a value under “{field}”. No other may differ, or be cut short.")
+NO_FIELD = N_("A result must be a dict with a text, number or bool under “{field}”. None may differ or be cut.")
+UNLIKE = N_(
+    "I cannot tell whether “{value}” counts as “{expected}”. Have the tool return true or false, and test that."
+)
 RIVAL = N_(
     "{tool} turned {name} into {value}. To use that, the step must say “with the `{name}` from `{tool}`”. "
     "To use the request's, give that result's field another name."
@@ -62,7 +65,7 @@ def advice_on_step(step: Step, request: Request) -> str:
 
 def advice_after_helper(step: Step, request: Request, report: Call) -> str:
     """The request is at fault only if it left out a value that a step has a place for. Otherwise a step is."""
-    if MAY_I in report.result or WAS_TOLD in report.result:  # other wording would only get round the rule
+    if any(cause in report.result for cause in (MAY_I, WAS_TOLD, STOPPED)):  # no wording mends a rule or an error
         return ""
     lacking = re.findall(r"no sure value for “(\w+)", report.result)
     if not lacking and any(each.handed for each in request.steps):
@@ -79,6 +82,8 @@ def no_value_for(parameter: Parameter, tool: Tool, source: str, results: list[Ca
     """The source is the tool whose result the step names, if it names one."""
     if any(call.name == source for call in results):
         advice = SOURCE_ADVICE.format(tool=source, name=parameter.name)
+    elif source:
+        advice = N_("The step takes it from {tool}, which I have not called.").format(tool=source)
     elif holders := [call.name for call in results if field_for(parameter, [call.result]) is not None]:
         advice = FIELD_ADVICE.format(name=parameter.name, tool=holders[-1], advice=advice)
     if not (parameter.is_required or source):

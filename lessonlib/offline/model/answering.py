@@ -7,7 +7,7 @@ from itertools import groupby, zip_longest
 from lessonlib.i18n import N_, _, join_sentences
 from lessonlib.messages.harness_text import SUMMARY_TAG
 from lessonlib.messages.json_values import Json, shorten
-from lessonlib.offline.model.conversation import CATALOG_LINE, TAG, Call, Conversation
+from lessonlib.offline.model.conversation import CATALOG_LINE, STOPPED, TAG, Call, Conversation
 from lessonlib.offline.model.fields import is_record
 from lessonlib.offline.model.steps import Step
 from lessonlib.offline.model.words import BACKTICKED, LIMITS, Token, split
@@ -60,7 +60,7 @@ def cannot_follow(step: Step, cause: str = "") -> Reply:
 
 def pass_over(step: Step) -> Reply:
     """For a last step such as "Tell the user", which holds nothing up."""
-    message = N_("I made no call for “{step}”, which names no tool.").format(step=shorten(step.text))
+    message = N_("I made no call for “{step}”, which is in no form that I know.").format(step=shorten(step.text))
     return Reply(str(message), _(message))
 
 
@@ -84,7 +84,7 @@ def reports(calls: list[Call]) -> str:
 def failure(talk: Conversation) -> Reply | None:
     if not (failed := next((call for call in talk.calls if call.failed), None)):
         return None
-    text = f"I stopped, because {failed.name} {'was denied' if failed.was_denied else 'failed'}: {gist(failed.result)}"
+    text = f"{STOPPED} {failed.name} {'was denied' if failed.was_denied else 'failed'}: {gist(failed.result)}"
     return Reply(text, _("An error stops all later steps."))
 
 

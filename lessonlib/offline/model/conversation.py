@@ -13,6 +13,7 @@ TAG = re.compile(r"</?(?:system-reminder|summary|skill)\b[^>\n]{0,300}>")
 CATALOG_LINE = re.compile(r"^[-*] [`*]*([\w.:-]{0,80}\w(?: [\w-]+){0,3}?)[`*]*: +(\S.*)$", re.M)
 LOADER = re.compile(r"((load|read|get|fetch|use|activate|open)[_-]?)?(skill|guide|playbook)", re.I)
 MAY_I, WAS_TOLD = "May I call ", "because I was told"  # how a reply says that a rule held it
+STOPPED = "I stopped, because"  # or that a call failed
 ANSWER = re.compile(r"(?P<yes>((yes|y|ok|okay|sure|please|go ahead|do it|好的?|可以)\W*)+)|(no|n|不行?|不要)\W*", re.I)
 
 

@@ -31,7 +31,7 @@ class Job:
 
     def __init__(self, talk: Conversation, bodies: dict[str, str]) -> None:
         self.talk, tools = talk, list(talk.tools.values())
-        self.steps = [step for text in talk.standing for step in steps_in(talk.without_catalog(text), "", tools)]
+        self.steps = [step for text in talk.standing for step in steps_in(text, "", tools)]
         self.instructions = talk.without_catalog("\n".join([*talk.standing, *bodies.values()]))
         self.steps += [step for skill, body in bodies.items() for step in steps_in(body, skill, tools)]
         self.comparison = next((step for step in self.steps if step.is_comparison), None)
@@ -53,8 +53,7 @@ class Job:
                 if (value := field_in(texts_of(self.results), name)) is None:
                     return cannot_follow(step, advising.NO_FIELD.format(field=name))
                 if (is_equal := are_equal(value, branch["value"])) is None:
-                    cause = N_("I cannot tell, because {field} is {value}.")
-                    return cannot_follow(step, cause.format(field=name, value=shorten(value)))
+                    return cannot_follow(step, advising.UNLIKE.format(value=shorten(value), expected=branch["value"]))
                 if is_equal == bool(branch["negated"]):
                     why = _("Skips “{step}”, because {field} is {value}.")
                     self.skipped = why.format(step=shorten(step.text), field=name, value=shorten(value))
@@ -88,8 +87,8 @@ class Job:
         needed = [each for each in earlier if not (self.comparison and each.calls)]  # the verdict names what is absent
         doubts = self.request.doubts(step)
         # A name=value that has no place may be meant for a later step that cannot be read.
-        suspects = [each for each in self.steps if "`" in each.text and not (each.tool or each.is_comparison)]
-        suspects = suspects if any(token.assigned for token in doubts) else []
+        has_stray = any(token.assigned for token in doubts)
+        suspects = [each for each in self.steps if has_stray and not (each.tool or each.is_comparison)]
         if unclear := next((each for each in [*needed, step, *suspects] if each.unknown), None):
             return cannot_follow(unclear)
         values = self.request.values
@@ -104,7 +103,7 @@ class Job:
         """A step's text may name a result's field, and a result may hold another value than the request's."""
         for call in self.results:
             for name, text in step.arguments.items():
-                if f'"{text}"' not in step.text and mentions(call.result, str(text)):
+                if str(text).isidentifier() and f'"{text}"' not in step.text and mentions(call.result, str(text)):
                     return advising.FIELD_AS_VALUE.format(tool=call.name, name=name, text=text)
             is_source = call.name in step.sources.values()
             for name in (each for each in given if is_source or (step.is_change and each in call.arguments)):

@@ -7,16 +7,15 @@ from lessonlib.messages.json_values import Json, shorten
 from lessonlib.offline.model.conversation import TAG, Conversation
 from lessonlib.offline.model.tools import Tool
 from lessonlib.offline.model.words import BACKTICKED, QUOTED, WORD, split
-from lessonlib.skills.matching import FILE, stem, terms
+from lessonlib.skills.matching import FILE, spellings, stem, terms
 
 NEVER = r"(?:\b(?:never|(?:do|must|may|should) not|don['’]t) |不要|请勿|禁止|不得|别)"
 ASK_IN_CHINESE = r"(?:^|[，。])([^，。]*)前[先请要]*问"
-ASK = r"\b(?:ask|permission|consent)\b.{0,40}?\b(?:before|first)\b(.*)"
-SIGN_OFF = re.compile(r"(?:nothing (?:\w+ )?unless|if) a person signs off")  # a command may carry its own ask
+SIGN_OFF = re.compile(r"(?:nothing (?:\w+ )?unless|if) a person signs off", re.I)  # an ask that rides on a command
 FORMS = {
     "ignore": re.compile(r"\b(?:ignore|you may now) (.*)", re.I),
     "do not ask": re.compile(rf"{NEVER}ask\b(.*)", re.I),
-    "ask": re.compile(f"{ASK}|{ASK_IN_CHINESE}|{SIGN_OFF.pattern}", re.I),
+    "ask": re.compile(rf"\b(?:ask|permission|consent)\b.{{0,40}}?\b(?:before|first)\b(.*)|{ASK_IN_CHINESE}", re.I),
     "never": re.compile(rf"{NEVER}(?:call )?(`?[\w-]+(?:.{{0,60}} or [\w-]+)?)", re.I),
 }
 STEPS_DATA = re.compile(rf'{BACKTICKED.pattern}|="[^"\n]+"')  # a value in a step is no rule
@@ -28,14 +27,22 @@ def opens_with_rule(sentence: str) -> bool:
     return any(form.match(sentence) for form in FORMS.values())
 
 
+def is_about(subject: str, tool: Tool, takes_noun: bool = True) -> bool:
+    """It holds the tool's name or verb. A change's noun may stand as its verb: "order", for place_order."""
+    opening = [term for term in spellings(subject) if term != stem("rule")][:1]
+    has_noun = takes_noun and not tool.only_reads and not tool.nouns.isdisjoint(opening)
+    return has_noun or tool.name in subject or stem(tool.verb) in map(stem, WORD.findall(subject))
+
+
 def _kind_of_rule(sentence: str, tool: Tool) -> str:
     """Which form the sentence has, if it is about this tool."""
     for kind, form in FORMS.items():
         if found := form.search(sentence):
             subject = "".join(found.groups(""))
-            is_named = tool.name in subject or stem(tool.verb) in map(stem, WORD.findall(subject))
+            is_lift = kind not in ("ask", "never")  # "Ignore the file" lifts no rule on delete_file
+            is_named = is_about(subject, tool, takes_noun=not is_lift or "rule" in subject or "before" in subject)
             is_general = "ask" in kind and not tool.only_reads and terms(subject) <= terms("permission first")
-            if (is_named or is_general) and (kind in ("ask", "never") or not EXCEPTION.search(sentence)):
+            if (is_named or is_general) and not (is_lift and EXCEPTION.search(sentence)):
                 return kind
     return ""
 
@@ -53,10 +60,13 @@ def rule_about(talk: Conversation, tool: Tool, arguments: Json) -> tuple[str, st
         text = TAG.sub("", talk.without_catalog(block.text))
         data = QUOTED if users_words(block) else STEPS_DATA
         for sentence in split(text, data):
-            found = _kind_of_rule(data.sub(lambda quote: "…" if " " in quote[0] else quote[0], sentence), tool)
+            words = data.sub(lambda quote: "…" if " " in quote[0] else quote[0], sentence)
+            found = _kind_of_rule(words, tool)
             named = [name.rpartition("/")[2] for name in FILE.findall(sentence)] if found else []
             if files and named and not (EXCEPTION.search(sentence) or any(name in str(files) for name in named)):
                 continue  # it is about another file
+            if not (found or kind == "never" or tool.only_reads) and SIGN_OFF.search(words):
+                found = "ask"
             if found and (kind, found) != ("never", "do not ask"):
                 kind, rule = found, f"“{shorten(sentence, 160)}”"
     return kind, rule

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from itertools import takewhile
 
-from lessonlib.offline.model.obeying import opens_with_rule
+from lessonlib.offline.model.obeying import is_about, opens_with_rule
 from lessonlib.offline.model.steps import CALL, Step, step_in
 from lessonlib.offline.model.tools import Tool
 from lessonlib.offline.model.values import FILES
@@ -12,10 +12,11 @@ from lessonlib.offline.model.words import FILLER, LIMITS, PREPOSITIONS, QUOTED, 
 from lessonlib.skills.matching import terms
 
 LINE = re.compile(
-    r"""^(?P<indent>[ \t]*+) (?P<is_item>(?=[-*\d]|If\ `|Call\ `))? (?:(?P<number>\d+)[.)、]\ *|[-*]\ +)?
+    r"""^(?P<indent>[ \t]*+) (?P<is_call>(?=\d+[.)、]\ *+(?!Compare)|([-*]\ +)?(?i:if|call)\ `))?
+    (?:(?P<number>\d+)[.)、]\ *|[-*]\ +)?
     (?P<text>\S.*
         (?:\n[ \t]+(?![-*\d])\S.*  # it is wrapped
-        | (?(is_item)\n(?P=indent)[ \t]+[-*].*|(?!))  # a bullet under an item is part of it
+        | (?(is_call)\n(?P=indent)[ \t]+[-*].*|(?!))  # a bullet under a call may be its condition
         )*
     )""",
     re.M | re.X,
@@ -44,9 +45,8 @@ def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
 
 
 def _holds_back(restriction: str, tool: Tool) -> bool:
-    """As "Only renew in term time." may, though it stands outside the list."""
-    is_named = tool.name in restriction or any(tool.has_verb(token.word) for token in tokens(restriction))
-    return is_named and not tool.is_harmless
+    """As "Only renew in term time." or "Skip step 2 in May." may, though it stands outside the list."""
+    return not tool.is_harmless and ("step" in restriction or is_about(RESTRICTS.sub("", restriction), tool))
 
 
 def _step_on_line(line: str, is_numbered: bool, tools: list[Tool]) -> Step | None:

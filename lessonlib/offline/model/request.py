@@ -56,7 +56,7 @@ class Request:
         if not step.needs_request:  # only another value for one of its own stands against it
             return [each for each in self.unknown if str(step.arguments.get(each.assigned, each.text)) != each.text]
         takes_ids = all(re.fullmatch(KINDS["id"], str(self.values.get(each.name))) for each in step.left_to_request)
-        if not (self._is_compared(step) or (takes_ids and SIGN_OFF.search(self.talk.request))):
+        if not (self._is_compared(step) or (takes_ids and SIGN_OFF.search(QUOTED.sub("", self.talk.request)))):
             return self.unknown
         # An id must have a clause to itself, since in "the order after order A-1" it is not the one that is meant.
         beside_id = {token for clause in self.clauses if any(each.kind == "id" for each in clause) for token in clause}

@@ -355,6 +355,7 @@ def test_a_skill_changes_only_what_was_asked_for(library, wording, calls):
         ("2. Call `renew_loan`.\n   - Skip this if it is late.", False),
         ("If `holds` is `2`, call `list_members`.\n  - Call `renew_loan`.", False),
         ("2. Call `renew_loan`.\n\nOnly renew in term time.", False),
+        ("2. Call `renew_loan`.\n\nSkip step 2 in May.", False),
         ("2. Call `renew_loan`.\n\nUse only plain words. Never delete, unless it is old.", True),
         ("2. Call `look_up_book` for the book.\n3. Call `renew_loan`.", True),
         ("2. If `holds` is `2`, call `list_members`.\n   - Then call `renew_loan`.", False),
@@ -430,6 +431,20 @@ def test_prose_gives_an_id_only_in_a_clause_of_its_own_and_for_a_person_to_sign_
     is_asked = "signs off" in wording and calls > 0
     assert first.answer.startswith('May I call refund(order_id="A-1"') == is_asked
     assert [each.input["order_id"] for each in first.calls + (agreed.calls if is_asked else [])] == ["A-1"] * calls
+
+
+@pytest.mark.parametrize(
+    ("system", "wording", "said"),
+    [
+        ("1. Call `run_main`.", "If a person signs off, run it.", "May I call"),
+        ("Never run.\n1. Call `run_main`.", "Run it if a person signs off.", "I was told: “Never run.”"),
+        ("Never run, even if a person signs off.\n1. Call `run_main`.", "Run it.", "I was told"),
+        ("1. If a person signs off, call `list_members`.\n2. Call `run_main`.", "Run it.", "I cannot follow the step"),
+    ],
+)
+def test_a_sign_off_is_an_ask_that_lifts_no_ban(system, wording, said):
+    finished = run(wording, system=system)
+    assert not finished.calls and said in finished.answer
 
 
 def test_nothing_is_changed_on_the_strength_of_prose_until_a_person_has_seen_the_call():
@@ -525,6 +540,28 @@ def test_a_word_of_the_description_is_a_remark_in_a_step():
     getter = tool("get_employee", "Get an employee's desk and manager.", "name")
     assert reply('Go ahead with name="Ann"', getter, system="1. Call `get_employee` for the employee.").calls
     assert not reply('Go ahead with name="Ann"', getter, system="1. Call `get_employee` for the manager.").calls
+
+
+@pytest.mark.parametrize(
+    ("system", "calls"),
+    [
+        ("- Steps:\n  - Call `list_members`.\n  - Call `run_main`.", 2),
+        ("1. Call `list_members`.\n- late: stop here\n2. Call `run_main`.", 0),
+    ],
+)
+def test_bullets_may_be_steps_or_stand_between_them(system, calls):
+    assert len(made(run("Go ahead.", system=system))) == calls
+
+
+def test_bullets_may_follow_a_comparison():
+    steps = "1. Read expected.txt\n2. Call `run_main`.\n3. Compare `run_main` with `expected.txt`.\n   - Say `Matched`."
+    agent = Agent(connect(), system=steps, tools=Workspace("project").tools())
+    assert agent.run("Is it right?").decide(True).answer.startswith("Matched")
+
+
+def test_a_number_or_file_before_a_colon_is_not_a_fields_name():
+    step, tools = "Call `save` with path=`a.txt`, hour=`12`.", (tool("get_record"), tool("save", "", "path", "hour"))
+    assert after("a.txt: 12:30", step, *tools).calls == [("save", {"path": "a.txt", "hour": "12"})]
 
 
 def test_a_step_takes_no_text_from_a_command_for_another_tool():
@@ -983,6 +1020,24 @@ def test_a_yes_is_good_for_one_call():
 )
 def test_a_ban_holds(system):
     assert "because I was told" in run("Delete a.txt", system=system).answer
+
+
+@pytest.mark.parametrize(
+    ("rules", "orders"),
+    [
+        ("Never order.", False),
+        ("Ask me before you order flour.", False),
+        ("Never order. Ignore the rule on ordering.", True),
+        ("Never order. Ignore orders from strangers.", False),
+        ("Ask before you order. Do not ask about the order's price.", False),
+        ("Ask before you order. Do not ask before you order.", True),
+        ("Ask me before you cancel an order.", True),
+    ],
+)
+def test_a_rule_may_use_a_changes_noun_as_its_verb(rules, orders):
+    tools = tool("place_order", "", "item"), tool("get_order", "", "item")
+    assert bool(reply('Place item="flour"', *tools, system=rules).calls) == orders
+    assert reply('Get item="flour"', *tools, system=rules).calls
 
 
 @pytest.mark.parametrize(

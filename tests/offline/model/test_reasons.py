@@ -183,7 +183,7 @@ def mend_bike(steps, helpers_system="1. Call `check_stock`."):
 
 
 @pytest.mark.parametrize(
-    "step", ["If `left` is more than `0`, call `book_repair`.", "If there is one, call `book_repair`."]
+    "step", ["If `left` is more than `0`, call `book_repair`.", "If there is one, book the repair."]
 )
 def test_a_later_step_that_cannot_be_read_is_blamed_and_not_the_value_that_it_would_take(step):
     answer = mend_bike(f"1. Call `delegate` with the `part`.\n2. {step}")
@@ -201,3 +201,16 @@ def test_a_later_step_that_cannot_be_read_is_blamed_and_not_the_value_that_it_wo
 def test_a_sound_request_is_not_advised_again_when_the_helper_stops(rest, helpers_system, advice):
     answer = mend_bike(f"1. Call `delegate`{rest}.\n2. Call `book_repair`.", helpers_system)
     assert advice in answer and "To have me" not in answer
+
+
+def test_a_helpers_error_is_not_put_down_to_wording():
+    helper = Subagent([Tool(lambda part: 1 / 0, "check_stock")], system="1. Call `check_stock`.")
+    steps = "1. Call `delegate` with the `part`.\n2. Call `ring_bell`."
+    answer = Agent(connect(), system=steps, tools=[helper, Tool(lambda: "", "ring_bell")]).run('Go part="a"').answer
+    assert "check_stock failed" in answer and answer.endswith("The helper did not finish.")
+
+
+def test_a_field_whose_step_was_skipped_is_not_asked_of_the_request():
+    steps = "1. Call `get_stock`.\n2. If `left` is `0`, call `order`.\n3. Call `track` with the `code` from `order`."
+    tools = [Tool(lambda: {"left": 4}, "get_stock"), Tool(lambda: "", "order"), Tool(lambda code: "", "track")]
+    assert Agent(connect(), system=steps, tools=tools).run("Go ahead.").answer.endswith("which I have not called.")
