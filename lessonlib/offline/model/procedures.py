@@ -11,16 +11,7 @@ from lessonlib.offline.model.values import FILES
 from lessonlib.offline.model.words import FILLER, LIMITS, PREPOSITIONS, QUOTED, Token, split, tokens
 from lessonlib.skills.matching import terms
 
-LINE = re.compile(
-    r"""^(?P<indent>[ \t]*+) (?P<is_call>(?=\d+[.)、]\ *+(?!Compare)|([-*]\ +)?(?i:if|call)\ `))?
-    (?:(?P<number>\d+)[.)、]\ *|[-*]\ +)?
-    (?P<text>\S.*
-        (?:\n[ \t]+(?![-*\d])\S.*  # it is wrapped
-        | (?(is_call)\n(?P=indent)[ \t]+[-*].*|(?!))  # a bullet under a call may be its condition
-        )*
-    )""",
-    re.M | re.X,
-)
+LINE = re.compile(r"^([ \t]*)(?:(\d+)[.)、] *|([-*]) +)?(\S.*(?:\n[ \t]+(?![-*\d])\S.*)*)", re.M)
 BRANCH = re.compile(r"#* *(if|unless|otherwise|never|do not)\b.*:$|#+ *(if|unless|otherwise)\b", re.I)
 RESTRICTS = re.compile(r"\b(only|unless|except|skip)\b", re.I)
 TEMPLATE = re.compile(r"\{\w+\}|<\w+>|^\$[A-Za-z]|^\[\w+\]$")
@@ -29,8 +20,7 @@ VARIABLE = re.compile(r"[a-z_][\w.]*")
 
 def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
     """The numbered lines, and those that open with "Call". A line between two may be a condition, or an example."""
-    lines = [(found["number"], found["text"]) for found in LINE.finditer(procedure)]
-    lines = [(number, line) for number, line in lines if ":" in line or not opens_with_rule(line)]
+    lines = [(number, line) for number, line in _lines_in(procedure) if ":" in line or not opens_with_rule(line)]
     found = [_step_on_line(line, bool(number), tools) for number, line in lines]
     places = [place for place, step in enumerate(found) if step and step.tool] or [0]
     breaks = [Token(lines[place][1]) for place in range(places[0], places[-1]) if not found[place]]
@@ -42,6 +32,19 @@ def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
         if tool := step.tool:
             step.unknown += (breaks or [Token(each) for each in restrictions if _holds_back(each, tool)])[:1]
     return steps
+
+
+def _lines_in(procedure: str) -> list[tuple[str, str]]:
+    """Each line's number and text. A bullet that is indented under a call may be its condition, so it joins it."""
+    lines: list[tuple[str, list[str]]] = []
+    last_indent, last_is_call = "", False
+    for indent, number, bullet, text in LINE.findall(procedure):
+        if bullet and last_is_call and len(indent) > len(last_indent):
+            lines[-1][1].append(text)
+        else:
+            lines.append((number, [text]))
+            last_indent, last_is_call = indent, bool(CALL.match(text) or (number and not text.startswith("Compare")))
+    return [(number, "\n".join(texts)) for number, texts in lines]
 
 
 def _holds_back(restriction: str, tool: Tool) -> bool:
