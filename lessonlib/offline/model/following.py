@@ -103,7 +103,7 @@ class Job:
         """A step's text may name a result's field, and a result may hold another value than the request's."""
         for call in self.results:
             for name, text in step.arguments.items():
-                if str(text).isidentifier() and f'"{text}"' not in step.text and mentions(call.result, str(text)):
+                if str(text).isidentifier() and not step.quotes(text) and mentions(call.result, str(text)):
                     return advising.FIELD_AS_VALUE.format(tool=call.name, name=name, text=text)
             is_source = call.name in step.sources.values()
             for name in (each for each in given if is_source or (step.is_change and each in call.arguments)):

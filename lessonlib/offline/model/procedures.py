@@ -25,8 +25,9 @@ def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
     places = [place for place, step in enumerate(found) if step and step.tool] or [0]
     breaks = [Token(lines[place][1]) for place in range(places[0], places[-1]) if not found[place]]
     breaks += [Token(f"1. {line}") for number, line in lines if number == "1"][1:]  # a second list
-    prose = [each for (_number, line), step in zip(lines, found, strict=True) if not step for each in split(line)]
-    restrictions = [each for each in prose if RESTRICTS.search(each) and not opens_with_rule(each)]
+    prose = [line for (_number, line), step in zip(lines, found, strict=True) if not step and RESTRICTS.search(line)]
+    sentences = [each for line in prose for each in split(line)]
+    restrictions = [each for each in sentences if RESTRICTS.search(each) and not opens_with_rule(each)]
     steps = [replace(step, skill=skill) for step in found if step]
     for step in steps:
         if tool := step.tool:
@@ -89,7 +90,7 @@ def _placeholders(step: Step, tool: Tool) -> list[Token]:
     found = []
     for each in tool.parameters:
         text = step.arguments.get(each.name, "") if each.is_free_text else ""
-        is_literal = f'"{text}"' in step.text or (each.name in FILES and "." in text)
+        is_literal = step.quotes(text) or (each.name in FILES and "." in text)
         if TEMPLATE.search(text) or (VARIABLE.fullmatch(text) and not is_literal):
             found.append(Token(text))
     return found

@@ -83,5 +83,6 @@ class Request:
 
     def _is_compared(self, step: Step) -> bool:
         """Does a comparison need this call, which takes no value from anywhere?"""
-        name = step.tool.name if step.tool and not step.unset else None
-        return bool(name and any(each.is_comparison and name in each.text for each in self.steps))
+        if not (tool := step.tool) or step.unset:
+            return False
+        return any(each.is_comparison and tool.name in each.text for each in self.steps)

@@ -71,6 +71,10 @@ class Step:
     def reads_a_file(self) -> bool:
         return bool(self.tool and self.tool.only_reads and not self.unset and FILES & self.arguments.keys())
 
+    def quotes(self, value: object) -> bool:
+        """In double quotes a value is itself, and never the name of another."""
+        return f'"{value}"' in self.text
+
     def heeded(self, clauses: list["Step"]) -> list["Step"]:
         """A reading needs no account of a question, nor a file's of any clause, unless that may alter a value."""
         values = [token for token in tokens(self.text) if not token.word]
