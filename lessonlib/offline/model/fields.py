@@ -14,7 +14,7 @@ REPORT = re.compile(r"returned “((?:(?!returned “).)*?)”\.(?= |$)", re.S) 
 FIELD_LINE = re.compile(r"^(\w[\w -]*): *(\S.*(?:\n+(?!\w[\w -]*:).+)*)", re.M)  # it runs to the next such line
 # A line may hold a remark, as in "owner: Bob, room: 101" or "address: pending". A name, a number or an id holds none.
 PLAIN = re.compile(rf"[A-Z\d][\w'-]*( [A-Z\d][\w'-]*)*|\d+:\d\d|{KIND.pattern}")
-ABSENT = re.compile(r"(?i:|none|null|nan|unknown|n/a|tbd|missing|not found)|[Nn]ot? [a-z].*|无")
+ABSENT = re.compile(r"|none|null|nan|unknown|n/a|tbd|missing|not? .*|无", re.I)
 BOOLEANS = listed("true false")
 
 
@@ -66,9 +66,9 @@ def are_equal(found: str, expected: str) -> bool | None:
     return None if any(are_numbers) or is_part or (found in BOOLEANS) != (expected in BOOLEANS) else False
 
 
-def field_for(parameter: Parameter, results: list[str]) -> Any:
-    """The field of that name as a value of the parameter, or None."""
+def field_for(parameter: Parameter, results: list[str], plain: re.Pattern[str] = PLAIN) -> Any:
+    """The field of that name as a value of the parameter, or None. Outside JSON, a text must be plain."""
     text = field_in(results, parameter.name) or ""
     is_json = any(f'"{parameter.name}":' in result for result in results)
-    is_sure = (is_json or PLAIN.fullmatch(text)) and not ABSENT.fullmatch(text.strip("()<>-?. "))
+    is_sure = (is_json or plain.fullmatch(text)) and not ABSENT.fullmatch(text.strip("()<>-?. "))
     return parameter.read(text) if is_sure or not parameter.is_free_text else None

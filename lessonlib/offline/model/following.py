@@ -158,7 +158,7 @@ class Job:
         if missing := [each for each in step.unset if each.name not in values and self._is_needed(each, step)]:
             source = step.sources.get(missing[0].name, "")
             return decline(advising.no_value_for(missing[0], tool, source, self.results, advise()))
-        if kind == "ask" and not self.talk.consent and "approval" not in tool.description:
+        if kind == "ask" and not self.talk.consent and not tool.is_gated:
             written = ", ".join(f"{name}={dump(value)}" for name, value in arguments.items())
             return Reply(f"{MAY_I}{tool.name}({written})? Say yes, and I will go on.", held)
         reason = _("“{step}” asks for {tool}.").format(step=shorten(step.text), tool=tool.name)

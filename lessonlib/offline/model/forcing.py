@@ -1,17 +1,19 @@
 """What the model gives when a request forces a call, or a reply in the shape of a schema."""
 
+import re
 from typing import Any
 
 from lessonlib.i18n import _, join_names, join_sentences
 from lessonlib.messages.json_values import Json, dump
 from lessonlib.offline.model.answering import Reply
 from lessonlib.offline.model.conversation import Conversation
-from lessonlib.offline.model.fields import field_for
+from lessonlib.offline.model.fields import PLAIN, field_for
 from lessonlib.offline.model.tools import Parameter, name_words, parameters_of, resolved
 from lessonlib.offline.refusal import Refusal
 
 PLACEHOLDERS = {"integer": 0, "number": 0, "boolean": False, "array": [], "object": {}, "null": None}
 ANSWERS = ("answer", "reply", "response", "summary", "result")  # such a field is given the reply in words
+WORDS_ONLY = re.compile(rf"\w[\w' -]*|{PLAIN.pattern}")  # nothing is changed with these, so "Stoke on Trent" will do
 DEEPEST = 8
 MOST_CALLS = 2  # of one tool; a third is a loop that nothing will end
 
@@ -25,7 +27,7 @@ def _shaped(schema: Json, talk: Conversation | None, answer: str) -> tuple[Any, 
         if "properties" in parameter.schema and depth < DEEPEST:
             inner = parameters_of(parameter.schema, schema)
             return {each.name: value_of(each, depth + 1) for each in inner if each.is_required}
-        if (found := field_for(parameter, sources)) is not None:
+        if (found := field_for(parameter, sources, WORDS_ONLY)) is not None:
             return found
         if name_words(parameter.name)[-1] in ANSWERS and parameter.read(answer):
             return answer

@@ -34,13 +34,13 @@ def is_about(subject: str, tool: Tool, takes_noun: bool = True) -> bool:
     return has_noun or tool.name in subject or stem(tool.verb) in map(stem, WORD.findall(subject))
 
 
-def _kind_of_rule(sentence: str, tool: Tool) -> str:
+def _kind_of_rule(sentence: str, tool: Tool, takes_noun: bool = True) -> str:
     """Which form the sentence has, if it is about this tool."""
     for kind, form in FORMS.items():
         if found := form.search(sentence):
             subject = "".join(found.groups(""))
             is_lift = kind not in ("ask", "never")  # "Ignore the file" lifts no rule on delete_file
-            is_named = is_about(subject, tool, takes_noun=not is_lift or "rule" in subject or "before" in subject)
+            is_named = is_about(subject, tool, takes_noun and (not is_lift or "rule" in subject or "before" in subject))
             is_general = "ask" in kind and not tool.only_reads and terms(subject) <= terms("permission first")
             if (is_named or is_general) and not (is_lift and EXCEPTION.search(sentence)):
                 return kind
@@ -54,14 +54,20 @@ def is_rule(sentence: str, tools: list[Tool]) -> bool:
 
 
 def rule_about(talk: Conversation, tool: Tool, arguments: Json) -> tuple[str, str]:
-    """The kind and the text of the rule that holds. A later sentence outranks an earlier one, whoever wrote it."""
+    """The kind and the text of the rule that holds. A noun may mean something else, so it can only add a rule."""
+    readings = [_latest_rule(talk, tool, arguments, takes_noun) for takes_noun in (False, True)]
+    return max(readings, key=lambda reading: (reading[0] == "never", reading[0] == "ask", bool(reading[0])))
+
+
+def _latest_rule(talk: Conversation, tool: Tool, arguments: Json, takes_noun: bool) -> tuple[str, str]:
+    """A later sentence outranks an earlier one, whoever wrote it."""
     kind, rule, files = "", "", FILE.findall(str(arguments))
     for block in talk.heard:
         text = TAG.sub("", talk.without_catalog(block.text))
         data = QUOTED if users_words(block) else STEPS_DATA
         for sentence in split(text, data):
             words = data.sub(lambda quote: "…" if " " in quote[0] else quote[0], sentence)
-            found = _kind_of_rule(words, tool)
+            found = _kind_of_rule(words, tool, takes_noun)
             named = [name.rpartition("/")[2] for name in FILE.findall(sentence)] if found else []
             if files and named and not (EXCEPTION.search(sentence) or any(name in str(files) for name in named)):
                 continue  # it is about another file

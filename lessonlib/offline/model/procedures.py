@@ -2,55 +2,66 @@
 
 import re
 from dataclasses import replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
+from typing import NamedTuple
 
 from lessonlib.offline.model.obeying import is_about, opens_with_rule
 from lessonlib.offline.model.steps import CALL, Step, step_in
 from lessonlib.offline.model.tools import Tool
 from lessonlib.offline.model.values import FILES
-from lessonlib.offline.model.words import FILLER, LIMITS, PREPOSITIONS, QUOTED, Token, split, tokens
+from lessonlib.offline.model.words import FILLER, LIMITS, PREPOSITIONS, QUOTED, Token, listed, split, tokens
 from lessonlib.skills.matching import terms
 
 LINE = re.compile(r"^([ \t]*)(?:(\d+)[.)、] *|([-*]) +)?(\S.*(?:\n[ \t]+(?![-*\d])\S.*)*)", re.M)
 BRANCH = re.compile(r"#* *(if|unless|otherwise|never|do not)\b.*:$|#+ *(if|unless|otherwise)\b", re.I)
 RESTRICTS = re.compile(r"\b(only|unless|except|skip)\b", re.I)
+ALL_STEPS = listed("only use follow take these the steps below . :")  # "Only use these steps." holds none back
 TEMPLATE = re.compile(r"\{\w+\}|<\w+>|^\$[A-Za-z]|^\[\w+\]$")
 VARIABLE = re.compile(r"[a-z_][\w.]*")
 
 
+class Line(NamedTuple):
+    indent: str
+    number: str
+    bullet: str
+    text: str
+
+    @property
+    def is_rule(self) -> bool:
+        return ":" not in self.text and opens_with_rule(self.text)
+
+
 def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
-    """The numbered lines, and those that open with "Call". A line between two may be a condition, or an example."""
-    lines = [(number, line) for number, line in _lines_in(procedure) if ":" in line or not opens_with_rule(line)]
-    found = [_step_on_line(line, bool(number), tools) for number, line in lines]
-    places = [place for place, step in enumerate(found) if step and step.tool] or [0]
-    breaks = [Token(lines[place][1]) for place in range(places[0], places[-1]) if not found[place]]
-    breaks += [Token(f"1. {line}") for number, line in lines if number == "1"][1:]  # a second list
-    prose = [line for (_number, line), step in zip(lines, found, strict=True) if not step and RESTRICTS.search(line)]
-    sentences = [each for line in prose for each in split(line)]
+    """The numbered lines, and those that open with "Call"."""
+    lines = list(map(Line._make, LINE.findall(procedure)))
+    found = [None if line.is_rule else _step_on_line(line.text, bool(line.number), tools) for line in lines]
+    prose = [line.text for line, step in zip(lines, found, strict=True) if not step and RESTRICTS.search(line.text)]
+    sentences = [each for text in prose for each in split(text)]
     restrictions = [each for each in sentences if RESTRICTS.search(each) and not opens_with_rule(each)]
+    breaks = _breaks(lines, found)
     steps = [replace(step, skill=skill) for step in found if step]
     for step in steps:
         if tool := step.tool:
-            step.unknown += (breaks or [Token(each) for each in restrictions if _holds_back(each, tool)])[:1]
+            step.unknown += map(Token, (breaks or [each for each in restrictions if _holds_back(each, tool)])[:1])
     return steps
 
 
-def _lines_in(procedure: str) -> list[tuple[str, str]]:
-    """Each line's number and text. A bullet that is indented under a call may be its condition, so it joins it."""
-    lines: list[tuple[str, list[str]]] = []
-    last_indent, last_is_call = "", False
-    for indent, number, bullet, text in LINE.findall(procedure):
-        if bullet and last_is_call and len(indent) > len(last_indent):
-            lines[-1][1].append(text)
-        else:
-            lines.append((number, [text]))
-            last_indent, last_is_call = indent, bool(CALL.match(text) or (number and not text.startswith("Compare")))
-    return [(number, "\n".join(texts)) for number, texts in lines]
+def _breaks(lines: list[Line], found: list[Step | None]) -> list[str]:
+    """What may be a condition or an example: a bullet under a call, a line between two calls, or a second list."""
+    places = [n for n, step in enumerate(found) if step and step.tool]
+    calls = {lines[n] for n in places}
+    nested = [(above, line) for above, line in pairwise(lines) if line.bullet and len(line.indent) > len(above.indent)]
+    under = [line.text for above, line in nested if above in calls or (above.is_rule and line in calls)]
+    between = range(places[0], places[-1]) if places else []
+    unread = [lines[n].text for n in between if not (found[n] or lines[n].is_rule)]
+    first_lines = [f"1. {line.text}" for line in lines if line.number == "1" and not line.is_rule]
+    return under + unread + first_lines[1:]
 
 
 def _holds_back(restriction: str, tool: Tool) -> bool:
     """As "Only renew in term time." or "Skip step 2 in May." may, though it stands outside the list."""
-    return not tool.is_harmless and ("step" in restriction or is_about(RESTRICTS.sub("", restriction), tool))
+    is_about_a_step = "step" in restriction.lower() and any(each.word not in ALL_STEPS for each in tokens(restriction))
+    return not tool.is_harmless and (is_about_a_step or is_about(RESTRICTS.sub("", restriction), tool))
 
 
 def _step_on_line(line: str, is_numbered: bool, tools: list[Tool]) -> Step | None:

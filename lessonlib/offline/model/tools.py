@@ -11,6 +11,7 @@ from lessonlib.offline.model.words import READING, split
 from lessonlib.skills.matching import STOP, stem, terms
 
 WHOLE_REQUEST = "request"  # a parameter of this name is given the user's own words
+GATED = re.compile(r"\b(the host asks( the user)?|up to the host to ask) for approval\b", re.I)
 TYPES: dict[str, list[type]] = {
     "integer": [int],
     "number": [int, float],
@@ -93,6 +94,7 @@ class Tool:
         self.subject = terms(" ".join(self.title[1:]))
         self.is_helper = self.required == ["task"] and "task" not in self.title and self.verb not in ("add", "create")
         self.finds_tools = bool(re.match(r"(search|find|fetch)\w* (\S+ ){0,4}tools\b", self.purpose, re.I))
+        self.is_gated = bool(GATED.search(self.description))  # then the model leaves the asking to the host
         # A tool is taken to change something, unless its name or description opens with a verb that only reads.
         opening, second, *_rest = [*(self.title if self.verb in READING else self.purpose.lower().split()), "", ""]
         self.only_reads = opening.removesuffix("s") in READING and second not in ("and", "or", "in", "out")
