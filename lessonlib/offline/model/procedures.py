@@ -1,8 +1,10 @@
 """Finds the steps in a skill or a system prompt, and what in their text leaves them in doubt."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise, takewhile
+from operator import itemgetter
 from typing import NamedTuple
 
 from lessonlib.offline.model.obeying import is_about, opens_with_rule
@@ -38,24 +40,25 @@ def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
     prose = [line.text for line, step in zip(lines, found, strict=True) if not step and RESTRICTS.search(line.text)]
     sentences = [each for text in prose for each in split(text)]
     restrictions = [each for each in sentences if RESTRICTS.search(each) and not opens_with_rule(each)]
-    breaks = _breaks(lines, found)
-    steps = [replace(step, skill=skill) for step in found if step]
-    for step in steps:
-        if tool := step.tool:
-            step.unknown += map(Token, (breaks or [each for each in restrictions if _holds_back(each, tool)])[:1])
-    return steps
+    called = {step.tool for step in found if step and step.tool}
+    held = {tool: [each for each in restrictions if _holds_back(each, tool)][:1] for tool in called}
+    start, cause = min(_breaks(lines, found), key=itemgetter(0), default=(len(lines), ""))
+    for place, step in enumerate(found):
+        if step and step.tool:
+            step.unknown += map(Token, [cause] if place >= start else held[step.tool])
+    return [replace(step, skill=skill) for step in found if step]
 
 
-def _breaks(lines: list[Line], found: list[Step | None]) -> list[str]:
-    """What may be a condition or an example: a bullet under a call, a line between two calls, or a second list."""
-    places = [n for n, step in enumerate(found) if step and step.tool]
-    calls = {lines[n] for n in places}
-    nested = [(above, line) for above, line in pairwise(lines) if line.bullet and len(line.indent) > len(above.indent)]
-    under = [line.text for above, line in nested if above in calls or (above.is_rule and line in calls)]
-    between = range(places[0], places[-1]) if places else []
-    unread = [lines[n].text for n in between if not (found[n] or lines[n].is_rule)]
-    first_lines = [f"1. {line.text}" for line in lines if line.number == "1" and not line.is_rule]
-    return under + unread + first_lines[1:]
+def _breaks(lines: list[Line], found: list[Step | None]) -> Iterator[tuple[int, str]]:
+    """Each line that may be a condition or an example, after the place from which it puts the steps in doubt."""
+    calls = {place for place, step in enumerate(found) if step and step.tool}
+    between = range(min(calls, default=0), max(calls, default=0))
+    yield from [(0, lines[place].text) for place in between if not (found[place] or lines[place].is_rule)]
+    yield from [(0, f"1. {line.text}") for line in lines if line.number == "1" and not line.is_rule][1:]  # a new list
+    for place, (above, line) in enumerate(pairwise(lines)):
+        is_nested = line.bullet and len(line.indent) > len(above.indent)
+        if is_nested and (place in calls or (above.is_rule and place + 1 in calls)):
+            yield place, line.text
 
 
 def _holds_back(restriction: str, tool: Tool) -> bool:

@@ -579,6 +579,12 @@ def test_bullets_may_be_steps_or_stand_between_them(system, calls):
     assert len(made(run("Go ahead.", system=system))) == calls
 
 
+def test_a_bullet_is_blamed_on_the_step_above_it():
+    finished = run("Go ahead.", system="1. Call `list_members`.\n2. Call `run_main`.\n   - in May")
+    assert made(finished) == ["list_members()"]
+    assert "the step “Call `run_main`.” I cannot account for “in May”" in finished.answer
+
+
 def test_bullets_may_follow_a_comparison():
     steps = "1. Read expected.txt\n2. Call `run_main`.\n3. Compare `run_main` with `expected.txt`.\n   - Say `Matched`."
     agent = Agent(connect(), system=steps, tools=Workspace("project").tools())
