@@ -13,7 +13,11 @@ from lessonlib.offline.model.tools import Parameter, Tool
 
 FIELD_ADVICE = N_("To use a result, the step must say “with the `{name}` from `{tool}`”, field by field. {advice}")
 SOURCE_ADVICE = N_("{tool} must return a dict with a value under “{name}”. A text such as “not found” is no value.")
-NO_FIELD = N_("A result must be a dict with a text, number or bool under “{field}”. None may differ or be cut.")
+NO_FIELD = N_(
+    "An earlier call must return a dict with a text, number or bool under “{field}”. "
+    "I stop if two results disagree on it, or if a helper's report was cut short."
+)
+UNTESTED_LIMIT = N_("I cannot test a limit or an exception in a rule. Have the tool enforce it.")
 UNLIKE = N_(
     "I cannot tell whether “{value}” counts as “{expected}”. Have the tool return true or false, and test that."
 )

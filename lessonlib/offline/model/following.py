@@ -3,14 +3,15 @@
 import re
 from collections.abc import Callable
 from functools import partial
+from itertools import takewhile
 
-from lessonlib.i18n import N_, _
+from lessonlib.i18n import N_, _, join_sentences
 from lessonlib.messages.json_values import Json, dump, shorten
 from lessonlib.offline.model import advising
 from lessonlib.offline.model.answering import Reply, cannot_follow, decline, gist, shown
 from lessonlib.offline.model.conversation import MAY_I, WAS_TOLD, Call, Conversation, texts_of
 from lessonlib.offline.model.fields import are_equal, field_in, mentions
-from lessonlib.offline.model.obeying import HANDED_ON, rule_about
+from lessonlib.offline.model.obeying import HANDED_ON, has_limit, rule_about
 from lessonlib.offline.model.procedures import steps_in
 from lessonlib.offline.model.request import Request
 from lessonlib.offline.model.steps import CALL, Step
@@ -51,7 +52,7 @@ class Job:
                 return decline(N_("The helper did not finish. {advice}").format(advice=advice))
             if (branch := CALL.match(step.text)) and (name := branch["field"]):
                 if (value := field_in(texts_of(self.results), name)) is None:
-                    return cannot_follow(step, advising.NO_FIELD.format(field=name))
+                    return self._without_field(step, name)
                 if (is_equal := are_equal(value, branch["value"])) is None:
                     return cannot_follow(step, advising.UNLIKE.format(value=shorten(value), expected=branch["value"]))
                 if is_equal == bool(branch["negated"]):
@@ -63,6 +64,14 @@ class Job:
             calls_made.remove(call)
             self.results.append(call)
         return self._unclear_after(self.comparison) if self.comparison else None
+
+    def _without_field(self, branch: Step, name: str) -> Reply:
+        """An earlier step that it could not take may be the one that gives the field."""
+        untaken = next((each for each in self._steps_before(branch) if not each.tool and each.unknown), None)
+        return cannot_follow(untaken) if untaken else cannot_follow(branch, advising.NO_FIELD.format(field=name))
+
+    def _steps_before(self, step: Step) -> list[Step]:
+        return [each for each in takewhile(lambda each: each is not step, self.steps) if each.skill == step.skill]
 
     def _helper_has_stopped(self) -> bool:
         last = self.results[-1] if self.results else None
@@ -83,7 +92,7 @@ class Job:
         return self._attempt(command, tool, command.arguments, _unaccounted(doubts), lambda: tool.advice)
 
     def _take_step(self, step: Step, tool: Tool) -> Reply:
-        earlier = [each for each in self.steps[: self.steps.index(step)] if each.skill == step.skill]
+        earlier = self._steps_before(step)
         needed = [each for each in earlier if not (self.comparison and each.calls)]  # the verdict names what is absent
         doubts = self.request.doubts(step)
         # A name=value that has no place may be meant for a later step that cannot be read.
@@ -145,7 +154,9 @@ class Job:
         kind, rule = rule_about(self.talk, tool, arguments)
         held = _("Held by {rule}").format(rule=rule)
         if kind == "never":
-            return Reply(f"I did not call {tool.name}, {WAS_TOLD}: {rule}", held)
+            note = advising.UNTESTED_LIMIT if has_limit(rule) else ""
+            text = f"I did not call {tool.name}, {WAS_TOLD}: {rule} {note}"
+            return Reply(text.strip(), join_sentences(held, _(note)))
         if self.talk.consent is False:
             return Reply(f"I did not call {tool.name}, because you said no.", _("The user declined."))
         titles = {word for each in self.steps + self.commands if each.tool for word in each.tool.title}  # cancel_order

@@ -27,6 +27,10 @@ def opens_with_rule(sentence: str) -> bool:
     return any(form.match(sentence) for form in FORMS.values())
 
 
+def has_limit(rule: str) -> bool:
+    return bool(EXCEPTION.search(rule) or re.search(r" \d", rule))
+
+
 def is_about(subject: str, tool: Tool, takes_noun: bool = True) -> bool:
     """It holds the tool's name or verb. A change's noun may stand as its verb: "order", for place_order."""
     opening = [term for term in spellings(subject) if term != stem("rule")][:1]

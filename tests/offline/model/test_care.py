@@ -585,6 +585,29 @@ def test_a_bullet_is_blamed_on_the_step_above_it():
     assert "the step “Call `run_main`.” I cannot account for “in May”" in finished.answer
 
 
+@pytest.mark.parametrize(
+    ("first", "cause"),
+    [
+        ("Call `look_up_bok`.", "“Call `look_up_bok`.” I have no tool named look_up_bok."),
+        ("Ponder the holds.", "“Ponder the holds.” Keep to one numbered list"),
+        ("Call `list_members`.", "call `run_main`.” An earlier call must return a dict"),
+    ],
+)
+def test_a_missing_field_is_blamed_on_an_earlier_step_that_was_not_taken(first, cause):
+    finished = run("Go ahead.", system=f"1. {first}\n2. If `holds` is `0`, call `run_main`.")
+    assert cause in finished.answer and "run_main()" not in made(finished)
+
+
+@pytest.mark.parametrize(
+    ("rule", "has_limit"),
+    [("Never renew.", False), ("Never renew for more than 5 weeks.", True), ("Never renew unless it is due.", True)],
+)
+def test_a_ban_says_that_its_limit_was_not_tested(rule, has_limit):
+    finished = run('Call `renew_loan` with title="Dune" and weeks=3.', system=rule)
+    assert not made(finished) and rule in finished.answer
+    assert ("I cannot test a limit" in finished.answer) == has_limit
+
+
 def test_bullets_may_follow_a_comparison():
     steps = "1. Read expected.txt\n2. Call `run_main`.\n3. Compare `run_main` with `expected.txt`.\n   - Say `Matched`."
     agent = Agent(connect(), system=steps, tools=Workspace("project").tools())
