@@ -58,8 +58,19 @@ def _wording(step: Step, request: Request) -> str:
     return N_("To have me take this step now, write: {wording}.").format(wording=wording)
 
 
+def _change_asked_instead(request: Request) -> Tool | None:
+    """A shared word may load the wrong skill, and "Cancel my loan" is not helped by wording that renews it."""
+    is_chosen = all(each.skill in request.talk.catalog for each in request.steps)  # else no wording avoids the steps
+    if not is_chosen or any(map(request.asks_for, request.changes)):
+        return None
+    in_steps = [each.tool for each in request.steps]
+    return next((each.tool for each in request.commands if each.is_change and each.tool not in in_steps), None)
+
+
 def advice_on_step(step: Step, request: Request) -> str:
     """A name=value for which no step has a place may be meant for a helper."""
+    if other := _change_asked_instead(request):
+        return other.advice
     places = {name for each in request.steps for name in [*each.arguments, *(one.name for one in each.unset)]}
     strays = [each.assigned for each in request.unknown if each.assigned not in {"", *places}]
     helpers = [each.calls for each in request.steps if each.tool and each.tool.is_helper]

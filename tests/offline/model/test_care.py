@@ -322,6 +322,30 @@ def test_a_skill_changes_only_what_was_asked_for(library, wording, calls):
 
 
 @pytest.mark.parametrize(
+    ("wording", "advice", "calls"),
+    [
+        ("Cancel my library loan of Dune.", 'Call `cancel_loan` with title="…"', ['cancel_loan(title="Dune")']),
+        ("Renew my library loan. Cancel the loan of Emma.", 'Use renew-loan with title="…"', [RENEWS]),
+    ],
+)
+def test_advice_leads_to_the_change_that_was_asked_for(tmp_path, wording, advice, calls):
+    def cancel_loan(title: str): ...
+
+    def renew_loan(title: str): ...
+
+    write_skill(tmp_path, "renew-loan", "Renew a library loan.", "1. Call `renew_loan`.")
+    agent = Agent(connect(), skills=scan_skills(tmp_path), tools=[renew_loan, cancel_loan])
+    declined = agent.run(wording)
+    assert not made(declined) and declined.answer.endswith(f"write: {advice}.")
+    assert made(agent.run(advice.replace("…", "Dune"))) == calls
+
+
+def test_advice_does_not_lead_past_steps_that_always_apply():
+    declined = run("Cancel order 12.", system="1. Call `renew_loan`.")
+    assert not made(declined) and 'write: Go ahead with title="…"' in declined.answer
+
+
+@pytest.mark.parametrize(
     ("second", "renews"),
     [
         ("Call `renew_loan` with the `title` from `look_up_book`.", True),
