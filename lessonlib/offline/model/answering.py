@@ -8,12 +8,11 @@ from lessonlib.i18n import N_, _, join_sentences
 from lessonlib.messages.harness_text import SUMMARY_TAG
 from lessonlib.messages.json_values import Json, shorten
 from lessonlib.offline.model.conversation import CATALOG_LINE, STOPPED, TAG, Call, Conversation
-from lessonlib.offline.model.fields import is_record
+from lessonlib.offline.model.fields import FIELD_LINE
 from lessonlib.offline.model.steps import Step
-from lessonlib.offline.model.words import BACKTICKED, LIMITS, Token, split
+from lessonlib.offline.model.words import BACKTICKED, split, unquoted
 from lessonlib.skills.matching import COMMON, FILE, spellings, terms
 
-OPENING = re.compile(r'(?:begin|start) \w+ (?:answer|reply)s? with ["“]([^"”\n]+)["”]\.?', re.I)
 EXIT_STATUS = re.compile(r"\Aexit status -?\d+\n?")
 ADVICE = re.compile(r" To have me .*")  # a helper's advice fits the helper, and would mislead the user
 LONGEST_RECORD = 2000
@@ -38,14 +37,9 @@ def decline(message: str) -> Reply:
     return Reply(str(message), join_sentences(_(message), _(PLAY)))
 
 
-def shown(doubts: list[Token]) -> str:
-    """A limit or a loose value is the likeliest cause. A number comes with its neighbours, which may be the fault."""
-    loose = [each for each in doubts if each.assigned or not (each.is_quoted or each.kind == "file")]
-    token = max(loose or doubts, key=lambda each: (each.word in LIMITS, each.may_be_a_value))
-    if token.assigned:
-        return shorten(f"{token.assigned}={token.text}")
-    before = token.lead.rpartition(" ")[2]
-    return shorten(f"{before} {token.text} {token.unit}" if token.kind == "number" else token.text)
+def shown(doubts: list[str]) -> str:
+    """The first few, to stand between quotation marks."""
+    return "”, “".join([shorten(unquoted(token).replace('"', "")) for token in dict.fromkeys(doubts)][:5])
 
 
 def cannot_follow(step: Step, cause: str = "") -> Reply:
@@ -64,14 +58,10 @@ def pass_over(step: Step) -> Reply:
     return Reply(str(message), _(message))
 
 
-def opening(talk: Conversation) -> str:
-    """What the last "Begin your answer with …" in sight asks for."""
-    return ["", *(words for block in talk.heard for words in OPENING.findall(BACKTICKED.sub("", block.text)))][-1]
-
-
 def gist(result: str) -> str:
     """A record is quoted as it is, since whoever reads a helper's report may need any of its fields."""
-    if len(result) <= LONGEST_RECORD and is_record(result):
+    is_record = result.startswith(("{", "[{")) or all(map(FIELD_LINE.fullmatch, result.strip().splitlines()))
+    if is_record and len(result) <= LONGEST_RECORD:
         return f"“{TAG.sub('…', result.strip())}”"
     lines = [line.strip() for line in TAG.sub("…", result).splitlines() if line.strip()]
     return f"“{shorten(' / '.join(lines if len(lines) <= 4 else [lines[0], '…', lines[-1]]), 240)}”"
@@ -91,7 +81,7 @@ def failure(talk: Conversation) -> Reply | None:
 def outcome(talk: Conversation, compare: Step | None, stop: Reply | None) -> Reply | None:
     """A verdict, if a step asks for one. A stop comes with what was done before it."""
     failed = next((call for call in talk.calls if call.failed), None)
-    if compare and len(sides := BACKTICKED.findall(compare.text)) == 2:
+    if compare and len(sides := BACKTICKED.findall(compare.text.splitlines()[0])) == 2:
         stop = stop if stop and not failed else Reply("", _("Compares the results in sight."))
         return replace(stop, text=f"{_comparison(talk, sides, failed)} {stop.text}")
     if compare and not stop:

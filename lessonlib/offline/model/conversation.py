@@ -29,10 +29,6 @@ class Call:
         return bool(re.search(r"\b(denied|not allowed|declined|rejected)\b", self.result[:80], re.I))
 
 
-def texts_of(calls: list[Call]) -> list[str]:
-    return [call.result for call in calls]
-
-
 class Conversation:
     def __init__(self, body: Json) -> None:
         self.blocks = request_blocks(body)

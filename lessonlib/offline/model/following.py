@@ -1,30 +1,45 @@
 """Rule 2: make the next call that the steps or the request ask for, or say what stands in the way."""
 
 import re
-from collections.abc import Callable
-from functools import partial
-from itertools import takewhile
 
 from lessonlib.i18n import N_, _, join_sentences
 from lessonlib.messages.json_values import Json, dump, shorten
-from lessonlib.offline.model import advising
 from lessonlib.offline.model.answering import Reply, cannot_follow, decline, gist, shown
-from lessonlib.offline.model.conversation import MAY_I, WAS_TOLD, Call, Conversation, texts_of
-from lessonlib.offline.model.fields import are_equal, field_in, mentions
-from lessonlib.offline.model.obeying import HANDED_ON, has_limit, rule_about
+from lessonlib.offline.model.commands import doubts_about
+from lessonlib.offline.model.conversation import MAY_I, STOPPED, WAS_TOLD, Call, Conversation
+from lessonlib.offline.model.fields import are_equal, field_for, field_in
+from lessonlib.offline.model.obeying import EXCEPTION, rule_about
 from lessonlib.offline.model.procedures import steps_in
 from lessonlib.offline.model.request import Request
-from lessonlib.offline.model.steps import CALL, Step
-from lessonlib.offline.model.tools import WHOLE_REQUEST, Parameter, Tool
-from lessonlib.offline.model.words import VETOES, Token
+from lessonlib.offline.model.steps import CALL, NAME, Step
+from lessonlib.offline.model.tools import WHOLE_REQUEST, Tool
+from lessonlib.offline.model.wording import advice_on, task_for_helper
+from lessonlib.offline.model.words import VETOES, tokens
 
 HELPER_STOPPED = re.compile(rf"\b(I (stopped|did (not|nothing)|cannot follow)|{MAY_I.strip()})\b")
 # How a result opens that reports an error without being marked as one. "0 failed" and "error: null" report none.
 ERROR = re.compile(r'\W*(ok|success)"?: *false|.{0,30}(?<!0 )\b(error|failed)\b(?!"?: *(null|none|false|0\b|""))', re.I)
-
-
-def _unaccounted(doubts: list[Token]) -> str:
-    return N_("I cannot account for “{word}”").format(word=shown(doubts)) if doubts else ""
+HELPER_FORM = N_(
+    "Its system needs numbered steps, such as: 1. Call `tool`. "
+    "Name just the values that they take, as in: Call `{tool}` with the `name`."
+)
+FIELD_FORM = N_("To use a result, the step must say “with the `{name}` from `{tool}`”, field by field. {advice}")
+RIVAL = N_(
+    "{tool} turned {name} into {value}. To use that, the step must say “with the `{name}` from `{tool}`”. "
+    "To use the request's, give that result's field another name."
+)
+SOURCE_FORM = N_("{tool} must return a dict with a value under “{name}”. A text such as “not found” is no value.")
+NO_FIELD = N_(
+    "An earlier call must return a dict with a text, number or bool under “{field}”. "
+    "I stop if two results disagree on it, or if a helper's report was cut short."
+)
+FIELD_AS_VALUE = N_("{tool} has a field “{text}”. To use the word itself, put it in double quotes.")
+NOT_CALLED = N_("The step takes it from {tool}, which I have not called.")
+UNLIKE = N_(
+    "I cannot tell whether “{value}” counts as “{expected}”. Have the tool return true or false, and test that."
+)
+NAMESAKE = N_("“{name}” may mean one thing in {other} and another in {tool}. Give it a fuller name, such as {fuller}.")
+UNTESTED_LIMIT = N_("I cannot test a limit or an exception in a rule. Have the tool enforce it.")
 
 
 class Job:
@@ -32,10 +47,10 @@ class Job:
 
     def __init__(self, talk: Conversation, bodies: dict[str, str]) -> None:
         self.talk, tools = talk, list(talk.tools.values())
-        self.steps = [step for text in talk.standing for step in steps_in(text, "", tools)]
-        self.instructions = talk.without_catalog("\n".join([*talk.standing, *bodies.values()]))
-        self.steps += [step for skill, body in bodies.items() for step in steps_in(body, skill, tools)]
-        self.comparison = next((step for step in self.steps if step.is_comparison), None)
+        procedures = [*(("", text) for text in talk.standing), *bodies.items()]
+        self.steps = [step for skill, text in procedures for step in steps_in(text, skill, tools)]
+        self.instructions = talk.without_catalog("\n".join(text for _skill, text in procedures))
+        self.comparison = next((step for step in self.steps if step.text.startswith("Compare")), None)
         self.request = Request(talk, self.steps, list(bodies))
         self.commands = self.request.commands
         self.results: list[Call] = []  # of the steps done so far
@@ -44,131 +59,69 @@ class Job:
     def next_reply(self) -> Reply | None:
         """None when there is nothing left to call."""
         calls_made = list(self.talk.results)
-        for step in self.steps + self._commands_that_no_step_covers():
+        covered = " ".join(f"{step.text} {step.tool.name if step.tool else ''}" for step in self.steps)
+        commands = [each for each in self.commands if each.tool and each.tool.name not in covered]
+        for step in self.steps + ([] if self.comparison else commands):
             if not (tool := step.tool):
                 continue
-            if self._helper_has_stopped() and not self.comparison:
-                advice = advising.advice_after_helper(step, self.request, self.results[-1])
-                return decline(N_("The helper did not finish. {advice}").format(advice=advice))
+            if stop := self._helper_stopped() or self._unclear_up_to(step):
+                return stop
             if (branch := CALL.match(step.text)) and (name := branch["field"]):
-                if (value := field_in(texts_of(self.results), name)) is None:
-                    return self._without_field(step, name)
+                if (value := field_in([call.result for call in self.results], name)) is None:
+                    return cannot_follow(step, NO_FIELD.format(field=name))
                 if (is_equal := are_equal(value, branch["value"])) is None:
-                    return cannot_follow(step, advising.UNLIKE.format(value=shorten(value), expected=branch["value"]))
+                    return cannot_follow(step, UNLIKE.format(value=shorten(value), expected=branch["value"]))
                 if is_equal == bool(branch["negated"]):
                     why = _("Skips “{step}”, because {field} is {value}.")
                     self.skipped = why.format(step=shorten(step.text), field=name, value=shorten(value))
                     continue
             if not (call := next((call for call in calls_made if call.name == tool.name), None)):
-                return self._take_step(step, tool) if step in self.steps else self._carry_out_command(step, tool)
+                return self._attempt(step, tool)
             calls_made.remove(call)
             self.results.append(call)
         return self._unclear_after(self.comparison) if self.comparison else None
-
-    def _without_field(self, branch: Step, name: str) -> Reply:
-        """An earlier step that it could not take may be the one that gives the field."""
-        untaken = next((each for each in self._steps_before(branch) if not each.tool and each.unknown), None)
-        return cannot_follow(untaken) if untaken else cannot_follow(branch, advising.NO_FIELD.format(field=name))
-
-    def _steps_before(self, step: Step) -> list[Step]:
-        return [each for each in takewhile(lambda each: each is not step, self.steps) if each.skill == step.skill]
-
-    def _helper_has_stopped(self) -> bool:
-        last = self.results[-1] if self.results else None
-        return bool(last and self.talk.tools[last.name].is_helper and HELPER_STOPPED.search(last.result))
 
     def _unclear_after(self, comparison: Step) -> Reply | None:
         later = [step for step in self.steps[self.steps.index(comparison) + 1 :] if step.skill == comparison.skill]
         return next((cannot_follow(step) for step in later if not (step.tool or step.calls)), None)
 
-    def _commands_that_no_step_covers(self) -> list[Step]:
-        if self.comparison:
-            return []
-        covered = " ".join(f"{step.text} {step.tool.name if step.tool else ''}" for step in self.steps)
-        return [each for each in self.commands if each.tool and each.tool.name not in covered]
+    def _helper_stopped(self) -> Reply | None:
+        last = self.results[-1] if self.results and not self.comparison else None
+        if not (last and self.talk.tools[last.name].is_helper and HELPER_STOPPED.search(last.result)):
+            return None
+        is_held = any(cause in last.result for cause in (MAY_I, WAS_TOLD, STOPPED))  # no wording mends that
+        advice = "" if is_held else HELPER_FORM.format(tool=last.name)
+        return decline(N_("The helper did not finish. {advice}").format(advice=advice))
 
-    def _carry_out_command(self, command: Step, tool: Tool) -> Reply:
-        doubts = [token for each in command.heeded(self.commands) for token in each.unknown]
-        return self._attempt(command, tool, command.arguments, _unaccounted(doubts), lambda: tool.advice)
+    def _unclear_up_to(self, step: Step) -> Reply | None:
+        """A step that it cannot read may be a condition. A name=value with no place may be meant for a later one."""
+        if step not in self.steps:
+            return None
+        has_stray = not self.comparison and any("=" in token for token in self.request.doubts(step))
+        for each in self.steps[: None if has_stray else self.steps.index(step) + 1]:
+            is_in_verdict = self.comparison and each.calls and not each.tool  # the verdict names a tool that is absent
+            if each.unknown and each.skill == step.skill and not is_in_verdict:
+                return cannot_follow(each)
+        return None
 
-    def _take_step(self, step: Step, tool: Tool) -> Reply:
-        earlier = self._steps_before(step)
-        needed = [each for each in earlier if not (self.comparison and each.calls)]  # the verdict names what is absent
-        doubts = self.request.doubts(step)
-        # A name=value that has no place may be meant for a later step that cannot be read.
-        has_stray = any(token.assigned for token in doubts)
-        suspects = [each for each in self.steps if has_stray and not (each.tool or each.is_comparison)]
-        if unclear := next((each for each in [*needed, step, *suspects] if each.unknown), None):
-            return cannot_follow(unclear)
-        values = self.request.values
-        given = {each.name: values[each.name] for each in step.left_to_request if each.name in values}
-        if cause := self._rival_in_results(step, given) or self._namesake(tool, given):
-            return cannot_follow(step, cause)
-        objection = _unaccounted(doubts) or (self._objection_to(step) if step.is_change else "")
-        advise = partial(advising.advice_on_step, step, self.request)
-        return self._attempt(step, tool, given | step.arguments, objection, advise)
-
-    def _rival_in_results(self, step: Step, given: Json) -> str:
-        """A step's text may name a result's field, and a result may hold another value than the request's."""
-        for call in self.results:
-            for name, text in step.arguments.items():
-                if str(text).isidentifier() and not step.quotes(text) and mentions(call.result, str(text)):
-                    return advising.FIELD_AS_VALUE.format(tool=call.name, name=name, text=text)
-            is_source = call.name in step.sources.values()
-            for name in (each for each in given if is_source or (step.is_change and each in call.arguments)):
-                if (value := field_in([call.result], name)) and are_equal(value, str(given[name])) is False:
-                    return advising.RIVAL.format(tool=call.name, name=name, value=shorten(value))
-        return ""
-
-    def _namesake(self, tool: Tool, given: Json) -> str:
-        """The id of get_order is not that of get_customer."""
-        for call in self.results:
-            earlier = self.talk.tools[call.name].subject
-            for name in ("id", "name"):
-                is_shared = name in given and given[name] == call.arguments.get(name)
-                if is_shared and earlier and tool.subject and earlier.isdisjoint(tool.subject):
-                    fuller = f"{tool.title[-1]}_{name}"
-                    return advising.NAMESAKE.format(name=name, other=call.name, tool=tool.name, fuller=fuller)
-        return ""
-
-    def _objection_to(self, change: Step) -> str:
-        if not self.request.asks_for(change):
-            return N_("the request does not ask for it")
-        expects_errors = self.comparison or any(re.search("`(error|failed)`", each.text) for each in self.steps)
-        errors = [call.result for call in self.results if ERROR.match(call.result) and not expects_errors]
-        return N_("an earlier result is {result}").format(result=gist(errors[0])) if errors else ""
-
-    def _is_needed(self, parameter: Parameter, step: Step) -> bool:
-        """Prose is not read, so a default must not overrule what it may say: "Always print on A2 paper."."""
-        is_mentioned = re.search(rf"\b{re.escape(parameter.name)}\b", self.instructions, re.I)
-        return bool(parameter.is_required or parameter.name in step.sources or is_mentioned)
-
-    def _attempt(self, step: Step, tool: Tool, given: Json, objection: str, advise: Callable[[], str]) -> Reply:
+    def _attempt(self, step: Step, tool: Tool) -> Reply:
+        wanted = [each.name for each in step.left_to_request] if step in self.steps else []
+        given = {name: value for name, value in self.request.values.items() if name in wanted}
         whole = {name: self.talk.request for name in tool.required if name == WHOLE_REQUEST or tool.is_helper}
-        values = step.fields(self.results) | whole | given
+        values = self._fields(step, tool) | whole | given | step.arguments
         if step.handed:
-            handed = {each.name: advising.spelt(values.get(each.name)) for each in step.handed}
-            rules = [HANDED_ON + rule.removeprefix(HANDED_ON) for rule in self.request.rules]
-            values["task"] = f"{advising.request_with(handed, rules)}."
+            values["task"] = task_for_helper(step, values, self.request)
         arguments = {each.name: values[each.name] for each in tool.parameters if each.name in values}
         kind, rule = rule_about(self.talk, tool, arguments)
         held = _("Held by {rule}").format(rule=rule)
         if kind == "never":
-            note = advising.UNTESTED_LIMIT if has_limit(rule) else ""
+            note = UNTESTED_LIMIT if EXCEPTION.search(rule) or re.search(r" \d", rule) else ""
             text = f"I did not call {tool.name}, {WAS_TOLD}: {rule} {note}"
             return Reply(text.strip(), join_sentences(held, _(note)))
         if self.talk.consent is False:
             return Reply(f"I did not call {tool.name}, because you said no.", _("The user declined."))
-        titles = {word for each in self.steps + self.commands if each.tool for word in each.tool.title}  # cancel_order
-        if veto := next((token for token in self.request.said if token.word in VETOES - titles), None):
-            message = N_("I did not call {tool}, because the request says “{word}”.")
-            return decline(message.format(tool=tool.name, word=veto.text))
-        if objection:
-            message = N_("I did not call {tool}, because {objection}. {advice}")
-            return decline(message.format(tool=tool.name, objection=objection, advice=advise()))
-        if missing := [each for each in step.unset if each.name not in values and self._is_needed(each, step)]:
-            source = step.sources.get(missing[0].name, "")
-            return decline(advising.no_value_for(missing[0], tool, source, self.results, advise()))
+        if stop := self._objection(step, tool) or self._rival(step, tool, given) or self._missing(step, tool, values):
+            return stop
         if kind == "ask" and not self.talk.consent and not tool.is_gated:
             written = ", ".join(f"{name}={dump(value)}" for name, value in arguments.items())
             return Reply(f"{MAY_I}{tool.name}({written})? Say yes, and I will go on.", held)
@@ -176,3 +129,64 @@ class Job:
         if kind in ("ignore", "do not ask"):
             reason += " " + _("Does not ask, because of {rule}").format(rule=rule)
         return Reply("", reason, [(tool.name, arguments)])
+
+    def _fields(self, step: Step, tool: Tool) -> Json:
+        """A tool's description may name a source too."""
+        sources = dict(NAME.findall(tool.description)) | step.sources
+        texts = {p: [call.result for call in self.results if call.name == sources.get(p.name)] for p in step.unset}
+        return {each.name: value for each in step.unset if (value := field_for(each, texts[each])) is not None}
+
+    def _objection(self, step: Step, tool: Tool) -> Reply | None:
+        titles = {word for each in self.steps + self.commands if each.tool for word in each.tool.title}  # cancel_order
+        vetoes = [token for each in self.commands for token in tokens(each.text) if token.lower() in VETOES - titles]
+        expects_errors = self.comparison or any(re.search("`(error|failed)`", each.text) for each in self.steps)
+        errors = [call.result for call in self.results if ERROR.match(call.result) and not expects_errors]
+        if vetoes:
+            message = N_("I did not call {tool}, because the request says “{word}”.")
+            return decline(message.format(tool=tool.name, word=vetoes[0]))
+        if doubts := self.request.doubts(step) if step in self.steps else doubts_about(step, self.commands):
+            objection = N_("I cannot account for “{word}”").format(word=shown(doubts))
+        elif step.is_change and step in self.steps and not self.request.asks_for(step):
+            objection = N_("the request does not ask for it")
+        elif step.is_change and errors:
+            objection = N_("an earlier result is {result}").format(result=gist(errors[0]))
+        else:
+            return None
+        message = N_("I did not call {tool}, because {objection}. {advice}")
+        return decline(message.format(tool=tool.name, objection=objection, advice=advice_on(step, self.request)))
+
+    def _rival(self, step: Step, tool: Tool, given: Json) -> Reply | None:
+        """A value may not be the one that is meant: a result has another, or it is the id of another kind of thing."""
+        for call in self.results:
+            is_unrelated = self.talk.tools[call.name].nouns.isdisjoint(tool.nouns)
+            for value in step.arguments.values():
+                if f'"{value}"' not in step.text and field_in([call.result], str(value)):
+                    return cannot_follow(step, FIELD_AS_VALUE.format(tool=call.name, text=value))
+            for name, value in given.items():
+                is_linked = call.name in step.sources.values() or (step.is_change and name in call.arguments)
+                if is_linked and (found := field_in([call.result], name)) and are_equal(found, str(value)) is False:
+                    return cannot_follow(step, RIVAL.format(tool=call.name, name=name, value=shorten(found)))
+                if is_unrelated and name in ("id", "name") and call.arguments.get(name) == value:
+                    fuller = f"{tool.title[-1]}_{name}"
+                    return cannot_follow(
+                        step, NAMESAKE.format(name=name, other=call.name, tool=tool.name, fuller=fuller)
+                    )
+        return None
+
+    def _missing(self, step: Step, tool: Tool, values: Json) -> Reply | None:
+        """Prose is not read, so a default must not overrule what it may say: "Always print on A2 paper."."""
+        for each in step.unset:
+            is_mentioned = re.search(rf"\b{re.escape(each.name)}\b", self.instructions, re.I)
+            if each.name in values or not (each.is_required or each.name in step.sources or is_mentioned):
+                continue
+            advice = advice_on(step, self.request)
+            if source := step.sources.get(each.name):
+                is_called = any(call.name == source for call in self.results)
+                advice = (SOURCE_FORM if is_called else NOT_CALLED).format(tool=source, name=each.name)
+            elif holders := [call.name for call in self.results if field_in([call.result], each.name)]:
+                advice = FIELD_FORM.format(name=each.name, tool=holders[-1], advice=advice)
+            elif not each.is_required:
+                advice = N_("My instructions mention it, so its default may be wrong. {advice}").format(advice=advice)
+            message = N_("I stopped: I found no sure value for “{name}” of {tool}. {advice}")
+            return decline(message.format(name=each.name, tool=tool.name, advice=advice))
+        return None

@@ -8,7 +8,7 @@ from lessonlib.messages.json_values import Json, dump
 from lessonlib.offline.model.answering import Reply
 from lessonlib.offline.model.conversation import Conversation
 from lessonlib.offline.model.fields import PLAIN, field_for
-from lessonlib.offline.model.tools import Parameter, name_words, parameters_of, resolved
+from lessonlib.offline.model.tools import Parameter, name_words, parameters_of
 from lessonlib.offline.refusal import Refusal
 
 PLACEHOLDERS = {"integer": 0, "number": 0, "boolean": False, "array": [], "object": {}, "null": None}
@@ -32,9 +32,9 @@ def _shaped(schema: Json, talk: Conversation | None, answer: str) -> tuple[Any, 
         if name_words(parameter.name)[-1] in ANSWERS and parameter.read(answer):
             return answer
         made_up.append(parameter.name)
-        return [*parameter.options, PLACEHOLDERS.get(parameter.type, "unknown")][0]
+        return [*parameter.options, PLACEHOLDERS.get(parameter.types[0], "unknown")][0]
 
-    value = value_of(Parameter("answer", resolved(schema, schema), True), 0)
+    value = value_of(Parameter("answer", schema, schema), 0)
     admission = _("It found no value for {names}, and gives a placeholder.").format(names=join_names(made_up[:6]))
     return value, admission if made_up else ""
 

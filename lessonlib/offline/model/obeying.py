@@ -6,7 +6,7 @@ from lessonlib.messages.harness_text import users_words
 from lessonlib.messages.json_values import Json, shorten
 from lessonlib.offline.model.conversation import TAG, Conversation
 from lessonlib.offline.model.tools import Tool
-from lessonlib.offline.model.words import BACKTICKED, QUOTED, WORD, split
+from lessonlib.offline.model.words import BACKTICKED, QUOTED, split, tokens
 from lessonlib.skills.matching import FILE, spellings, stem, terms
 
 NEVER = r"(?:\b(?:never|(?:do|must|may|should) not|don['’]t) |不要|请勿|禁止|不得|别)"
@@ -18,6 +18,7 @@ FORMS = {
     "ask": re.compile(rf"\b(?:ask|permission|consent)\b.{{0,40}}?\b(?:before|first)\b(.*)|{ASK_IN_CHINESE}", re.I),
     "never": re.compile(rf"{NEVER}(?:call )?(`?[\w-]+(?:.{{0,60}} or [\w-]+)?)", re.I),
 }
+OPENING = re.compile(r'(?:begin|start) \w+ (?:answer|reply)s? with ["“]([^"”\n]+)["”]\.?', re.I)
 STEPS_DATA = re.compile(rf'{BACKTICKED.pattern}|="[^"\n]+"')  # a value in a step is no rule
 HANDED_ON = "Rule: "  # how a helper's task marks a rule, which may be about a tool that the helper lacks
 EXCEPTION = re.compile(r"\b(if|unless|except|only|when|(never|not) ignore)\b", re.I)  # then it lifts nothing
@@ -27,15 +28,16 @@ def opens_with_rule(sentence: str) -> bool:
     return any(form.match(sentence) for form in FORMS.values())
 
 
-def has_limit(rule: str) -> bool:
-    return bool(EXCEPTION.search(rule) or re.search(r" \d", rule))
+def opening(talk: Conversation) -> str:
+    """What the last "Begin your answer with …" in sight asks for."""
+    return ["", *(words for block in talk.heard for words in OPENING.findall(BACKTICKED.sub("", block.text)))][-1]
 
 
 def is_about(subject: str, tool: Tool, takes_noun: bool = True) -> bool:
     """It holds the tool's name or verb. A change's noun may stand as its verb: "order", for place_order."""
     opening = [term for term in spellings(subject) if term != stem("rule")][:1]
     has_noun = takes_noun and not tool.only_reads and not tool.nouns.isdisjoint(opening)
-    return has_noun or tool.name in subject or stem(tool.verb) in map(stem, WORD.findall(subject))
+    return has_noun or tool.name in subject or stem(tool.verb) in map(stem, tokens(subject.replace("`", " ")))
 
 
 def _kind_of_rule(sentence: str, tool: Tool, takes_noun: bool = True) -> str:

@@ -1,88 +1,81 @@
 """What the user's words give to a procedure's steps, and which of them stand against the steps."""
 
-import re
-
-from lessonlib.offline.model.commands import commands_in, handover_in
+from lessonlib.messages.json_values import Json
+from lessonlib.offline.model import words
+from lessonlib.offline.model.commands import commands_in
 from lessonlib.offline.model.conversation import Conversation
 from lessonlib.offline.model.obeying import SIGN_OFF, is_rule
 from lessonlib.offline.model.steps import Step
-from lessonlib.offline.model.values import FILES, bind
-from lessonlib.offline.model.words import (
-    ASKING,
-    KINDS,
-    LIMITS,
-    PREPOSITIONS,
-    QUOTED,
-    Token,
-    listed,
-    split,
-    tokens,
-    without,
-)
-from lessonlib.skills.matching import spellings
+from lessonlib.offline.model.tools import FILES, Tool
+from lessonlib.offline.model.values import bind, with_object_named
+from lessonlib.offline.model.words import LIMITS, QUOTED, listed, split, tokens, unquoted
 
-INVOKING = listed("use load do run follow try again")  # with a skill's name or "again", these ask for all its steps
+INVOKING = listed("use load do run follow try again go")  # with a skill's name or "again", these ask for all its steps
+
+
+def _as_tool(skill: str, description: str) -> Tool:
+    """A skill is asked for as a tool would be, and its verb is the first word of its description."""
+    return Tool({"name": f"{description.partition(' ')[0]} {skill}", "description": description})
 
 
 class Request:
     def __init__(self, talk: Conversation, steps: list[Step], skills: list[str]) -> None:
-        self.talk, self.steps = talk, steps
+        self.steps, self.text = steps, talk.request
+        self.rules = [each for each in split(self.text, QUOTED) if is_rule(each, talk.ordinary_tools)]
         names = {f"`{skill}`": skill for skill in skills}  # these are no values
-        text = QUOTED.sub(lambda quote: names.get(quote[0], quote[0]), talk.request)
-        handover = handover_in(talk.request, list(talk.tools.values()))
-        text = without(SIGN_OFF, text) if steps else text
-        self.commands = [handover] if handover else commands_in(text, talk.ordinary_tools)
-        self.clauses = [tokens(command.text) for command in self.commands]
-        self.said = [token for clause in self.clauses for token in clause]
-        self.changes = [step for step in steps if step.is_change and step.needs_request]
+        text = QUOTED.sub(lambda quote: names.get(quote[0], quote[0]), self.text)
+        self.commands = commands_in(text, talk.ordinary_tools, has_steps=bool(steps))
+        self.skills = {skill: _as_tool(skill, talk.catalog.get(skill, skill)) for skill in skills}
         # Values are matched against all the steps at once, so that none goes to the wrong one.
         ordered = sorted(steps, key=lambda step: not step.handed)  # so that a real parameter's type wins
         self.parameters = list({each.name: each for step in ordered for each in step.left_to_request}.values())
-        known = [*INVOKING, "go", "ahead", "it", "skill", *(word for each in skills for word in self._words_of(each))]
-        tools = [step.tool for step in steps if step.tool]
-        if not self.changes:  # then the steps may share the file of a question, or of another tool's command
-            known += [*ASKING, *PREPOSITIONS]
-            on_files = [each for each in self.commands if FILES.issuperset(each.arguments) and not each.unknown]
-            tools += dict.fromkeys(each.tool for each in on_files if each.tool)
-        for_steps = self.clauses if steps else []  # each command has read its own
-        self.values, self.unknown = bind(for_steps, self.parameters, tools, known, takes_any_file=not self.changes)
+        self.values: Json = {}
+        self.unknown: list[str] = []
+        self.beside_values: list[str] = []  # the unknown tokens of the clauses that gave a value
+        for values, unknown in map(self._read, self.commands if steps else []):
+            self.values |= values
+            self.unknown += unknown
+            self.beside_values += unknown if values else []
 
-    @property
-    def rules(self) -> list[str]:
-        return [each for each in split(self.talk.request, QUOTED) if is_rule(each, self.talk.ordinary_tools)]
+    def _read(self, command: Step) -> tuple[Json, list[str]]:
+        """Steps that change nothing may share the file of a question, or of another tool's command."""
+        is_harmless = not any(step.is_change for step in self.steps)
+        is_on_a_file = command.arguments and FILES.issuperset(command.arguments) and not command.unknown
+        if is_harmless and is_on_a_file and not self.values:
+            return command.arguments, []
+        tools = [*(step.tool for step in self.steps if step.tool), *self.skills.values()]
+        known = {*INVOKING, "ahead", "it", "skill", *self.skills, *(word for tool in tools for word in tool.title)}
+        known |= words.ASKING | words.PREPOSITIONS if is_harmless else set()
+        unset = [each for each in self.parameters if each.name not in self.values]
+        said = with_object_named(tokens(command.text), unset, tools, any_file=is_harmless)
+        return bind(said, unset, known, " ".join(tool.own_words for tool in tools))
 
-    def doubts(self, step: Step) -> list[Token]:
-        """Every unknown word, unless the step has all its values and is compared, or a person will see its ids."""
+    def doubts(self, step: Step) -> list[str]:
+        """Every unknown token, unless the step is compared, or a person will see the ids that it takes."""
         if not step.needs_request:  # only another value for one of its own stands against it
-            return [each for each in self.unknown if str(step.arguments.get(each.assigned, each.text)) != each.text]
-        takes_ids = all(re.fullmatch(KINDS["id"], str(self.values.get(each.name))) for each in step.left_to_request)
-        if not (self._is_compared(step) or (takes_ids and SIGN_OFF.search(QUOTED.sub("", self.talk.request)))):
+            given = {name: unquoted(written) for name, _, written in (each.partition("=") for each in self.unknown)}
+            differing = [name for name, own in step.arguments.items() if given.get(name, "") not in ("", str(own))]
+            return [f"{name}={given[name]}" for name in differing]
+        takes_ids = all(words.ID.fullmatch(str(value)) for value in self.values.values())
+        if not (self._is_compared(step) or (takes_ids and SIGN_OFF.search(QUOTED.sub("", self.text)))):
             return self.unknown
-        # An id must have a clause to itself, since in "the order after order A-1" it is not the one that is meant.
-        beside_id = {token for clause in self.clauses if any(each.kind == "id" for each in clause) for token in clause}
         in_steps = " ".join(each.text for each in self.steps)
-        strays = {token for token in self.unknown if token.may_be_a_value and token.text not in in_steps}
-        rivals = strays | beside_id if step.unset else {token for token in strays if token.kind == "file"}
-        return [token for token in self.unknown if token.word in LIMITS or token in rivals]
+        strays = [token for token in self.unknown if token not in in_steps]
+        rivals = filter(words.is_value if step.unset else words.PATH.fullmatch, strays)
+        return [*(token for token in self.unknown if token.lower() in LIMITS), *rivals, *self.beside_values]
 
-    def asks_for(self, step: Step) -> bool:
-        """A clause must call the skill by name, or open with its verb or that of this change or a later one."""
-        if not step.needs_request or self._is_compared(step):
+    def asks_for(self, change: Step) -> bool:
+        """A clause must invoke the steps, or open with the verb of the skill, of this change or of a later one."""
+        if not change.needs_request or self._is_compared(change):
             return True
-        first = "".join(self._words_of(step.skill)[:1]) or "go"
-        verbs = [first, first.removesuffix("s")]
-        if "again" in self.talk.request or (step.skill and step.skill in self.talk.request):
-            verbs += INVOKING
-        tools = [each.tool for each in self.changes[self.changes.index(step) :] if each.tool]
-        openings = [token.word for token in self.said if token.word and not token.lead]
-        return any(word in verbs or any(tool.has_verb(word) for tool in tools) for word in openings)
-
-    def _words_of(self, skill: str) -> list[str]:
-        purpose = re.sub(r" (?:if|unless) [^.]*", "", self.talk.catalog.get(skill, ""))  # a condition is no task
-        return [*spellings(f"{purpose} {skill}").values(), skill]
+        openings = {tokens(each.text)[0].lower() for each in self.commands}
+        if openings & INVOKING and ("again" in self.text or change.skill in self.text):
+            return True
+        later = [each.tool for each in self.steps[self.steps.index(change) :] if each.tool and each.is_change]
+        tools = [*later, *self.skills.values()]
+        return any(tool.has_verb(word) or f"{word}s" == tool.verb for word in openings for tool in tools)
 
     def _is_compared(self, step: Step) -> bool:
         """Does a comparison need this call, which takes no value from anywhere?"""
-        if not (tool := step.tool) or step.unset:
-            return False
-        return any(each.is_comparison and tool.name in each.text for each in self.steps)
+        comparisons = "".join(each.text for each in self.steps if each.text.startswith("Compare"))
+        return bool(step.tool and not step.unset and step.tool.name in comparisons)

@@ -11,6 +11,7 @@ from lessonlib.offline.model.answering import Reply as Reply
 from lessonlib.offline.model.commands import handover_in
 from lessonlib.offline.model.conversation import MAY_I, Conversation
 from lessonlib.offline.model.following import Job
+from lessonlib.offline.model.obeying import opening
 from lessonlib.offline.model.words import is_question
 from lessonlib.skills.matching import choose, explain_choice, score, spellings, terms
 
@@ -47,7 +48,7 @@ def _decide(talk: Conversation) -> Reply:
     reply = answering.failure(talk) or job.next_reply()
     if not (reply and (reply.calls or reply.text.startswith(MAY_I))):
         reply = answering.outcome(talk, job.comparison, reply) or _answer(talk, job, explain_choice(scores))
-    return reply if reply.calls else replace(reply, text=f"{answering.opening(talk)} {reply.text}".strip())
+    return reply if reply.calls else replace(reply, text=f"{opening(talk)} {reply.text}".strip())
 
 
 def _answer(talk: Conversation, job: Job, scores: str) -> Reply:

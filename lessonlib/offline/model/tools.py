@@ -7,18 +7,14 @@ from typing import Any
 
 from lessonlib.i18n import N_
 from lessonlib.messages.json_values import Json, as_dict, as_list
-from lessonlib.offline.model.words import READING, split
-from lessonlib.skills.matching import STOP, stem, terms
+from lessonlib.offline.model.words import READING, listed, split
+from lessonlib.skills.matching import stem, terms
 
 WHOLE_REQUEST = "request"  # a parameter of this name is given the user's own words
+FILES = listed("path file filename file_path file_name")
 GATED = re.compile(r"\b(the host asks( the user)?|up to the host to ask) for approval\b", re.I)
-TYPES: dict[str, list[type]] = {
-    "integer": [int],
-    "number": [int, float],
-    "boolean": [bool],
-    "array": [list],
-    "object": [dict],
-}
+TYPES = {int: ["integer", "number"], float: ["number"], bool: ["boolean"], list: ["array"], dict: ["object"]}
+BLANKS = {"string": '"…"', "array": "`[…]`", "object": "`{…}`", "integer": "<whole number>"}
 
 
 def name_words(name: str) -> list[str]:
@@ -26,60 +22,47 @@ def name_words(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+", name.rpartition("__")[2])] or [name]
 
 
-def resolved(schema: Any, root: Json) -> Json:
-    """What a schema stands for, past a $ref and past a choice between a type and null."""
-    spec = as_dict(schema)
-    options = map(as_dict, as_list(spec.get("anyOf") or spec.get("oneOf") or spec.get("allOf")))
-    spec = next((option for option in options if option.get("type") != "null"), spec)
-    if "$ref" in spec:
-        spec = as_dict(as_dict(root.get("$defs") or root.get("definitions")).get(str(spec["$ref"]).split("/")[-1]))
-    types = spec["type"] if isinstance(spec.get("type"), list) else [spec.get("type", "string")]
-    return spec | {"type": next((str(each) for each in types if each != "null"), "null")}
+def _choices(schema: Json, root: Json) -> list[Json]:
+    """What a schema may stand for, past a $ref and apart from null."""
+    defined = as_dict(root.get("$defs") or root.get("definitions"))
+    choices = map(as_dict, as_list(schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf")) or [schema])
+    resolved = [as_dict(defined.get(str(each.get("$ref")).split("/")[-1], each)) for each in choices]
+    types = [each["type"] if isinstance(each.get("type"), list) else [each.get("type", "string")] for each in resolved]
+    typed = [each | {"type": kind} for each, kinds in zip(resolved, types, strict=True) for kind in kinds]
+    return [each for each in typed if each["type"] != "null"] or typed
 
 
 class Parameter:
-    def __init__(self, name: str, schema: Json, is_required: bool, is_union: bool = False) -> None:
-        self.name, self.schema, self.is_required, self.type = name, schema, is_required, schema["type"]
-        self.options = [schema["const"]] if "const" in schema else as_list(schema.get("enum"))
-        self.is_free_text = self.type == "string" and not self.options
-        self.is_union = is_union
-        spaced = " ".join(name_words(name))
-        self.labels = sorted({name.lower(), spaced, spaced.removesuffix(" name")} - STOP)
-        self.id_label = re.sub(r" (id|number)$", "", spaced)  # "order" for order_id
+    def __init__(self, name: str, schema: Json, root: Json, is_required: bool = True) -> None:
+        choices = _choices(schema, root)
+        self.name, self.schema, self.is_required = name, choices[0], is_required
+        self.types = [str(each["type"]) for each in choices]
+        self.options = [self.schema["const"]] if "const" in self.schema else as_list(self.schema.get("enum"))
 
     @property
     def blank(self) -> str:
         """What stands for its value in advice. It shows the form, and is never taken for a value itself."""
-        if self.options or self.type == "boolean":
+        if self.options or self.types[0] == "boolean":
             return f"<{' or '.join(map(str, self.options[:6] or ['true', 'false']))}>"
-        blanks = {"string": '"…"', "array": "`[…]`", "object": "`{…}`", "integer": "<whole number>"}
-        return blanks.get(self.type, "<number>")
+        return BLANKS.get(self.types[0], "<number>")
 
-    def read(self, text: str) -> Any:
+    def read(self, text: str, prefers_text: bool = False) -> Any:
         """The text as a value of this parameter, or None if it is not one."""
         if self.options:
             same = (option for option in self.options if str(option).lower() == text.lower() and text != "a")
             return text if text in self.options else next(same, None)
-        with suppress(ValueError, re.error, RecursionError):
-            if self.type == "string":
-                return text if re.search(str(self.schema.get("pattern", "")), text) else None
-            value = json.loads(text.lower() if self.type == "boolean" else text)
+        with suppress(ValueError, RecursionError):
+            value = json.loads({"True": "true", "False": "false"}.get(text, text))
             json.dumps(value, allow_nan=False)  # raises for a number that no request can carry
-            return value if type(value) in TYPES.get(self.type, []) else None
-        return None
-
-
-def _is_union(schema: Any) -> bool:
-    spec = as_dict(schema)
-    types = as_list(spec.get("type")) or [as_dict(option).get("type") for option in as_list(spec.get("anyOf"))]
-    return "string" in types and any(each in types for each in TYPES)
+            if set(TYPES.get(type(value), [])) & set(self.types) and not (prefers_text and "string" in self.types):
+                return value
+        with suppress(re.error):
+            return text if "string" in self.types and re.search(str(self.schema.get("pattern", "")), text) else None
 
 
 def parameters_of(schema: Json, root: Json) -> list[Parameter]:
     required, properties = as_list(schema.get("required")), as_dict(schema.get("properties"))
-    return [
-        Parameter(name, resolved(spec, root), name in required, _is_union(spec)) for name, spec in properties.items()
-    ]
+    return [Parameter(name, as_dict(spec), root, name in required) for name, spec in properties.items()]
 
 
 class Tool:
@@ -91,7 +74,6 @@ class Tool:
         self.title = name_words(self.name)
         self.verb, self.purpose = self.title[0], "".join(split(self.description[:500])[:1])
         self.nouns = terms(" ".join(word for word in self.title if word not in READING))
-        self.subject = terms(" ".join(self.title[1:]))
         self.is_helper = self.required == ["task"] and "task" not in self.title and self.verb not in ("add", "create")
         self.finds_tools = bool(re.match(r"(search|find|fetch)\w* (\S+ ){0,4}tools\b", self.purpose, re.I))
         self.is_gated = bool(GATED.search(self.description))  # then the model leaves the asking to the host

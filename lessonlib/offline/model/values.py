@@ -1,105 +1,111 @@
-"""Finds values in a request or step. One goes to a parameter only if no other value or parameter could be meant."""
+"""Reads the values of one clause. Each stands by its parameter's name, apart from the verb's object."""
 
 import re
-from itertools import chain, takewhile
+from collections.abc import Collection
+from typing import Any
 
 from lessonlib.messages.json_values import Json
-from lessonlib.offline.model.tools import Parameter, Tool
-from lessonlib.offline.model.words import FILLER, LIMITS, Token, listed
-from lessonlib.skills.matching import terms
+from lessonlib.offline.model.tools import FILES, Parameter, Tool
+from lessonlib.offline.model.words import (
+    FILLER,
+    HAN,
+    JOINERS,
+    LIMITS,
+    NEEDS_NO_QUOTES,
+    PATH,
+    QUOTED,
+    is_value,
+    listed,
+    unquoted,
+)
+from lessonlib.skills.matching import STOP, terms
 
+GOODS, PROSE = listed("item product"), listed("text content body message")
+OBJECTS = FILES | GOODS | PROSE | listed("title name query")  # what a tool acts on
 BLANK = re.compile(r'[<…]|\.\.\.|\{(?!")')  # how a value opens that was left to be filled in
-BARE = re.compile(r"[\w./~@:+-]*[\w/](?<!\.[A-Z])")  # a text that needs no quotes, unlike A1,A3 or D.C.
-# Parameters that hold what a tool acts on. Any other needs its name beside its value.
-FILES = listed("path file filename file_path file_name")
-PROSE = listed("text content body message")
-OBJECTS = FILES | PROSE | listed("title name query item product")
+ESCAPE = re.compile(r"\\([nt]|$)")  # it could be a line break or a quote, or be meant as it stands
+# One word needs no quotes where nothing can be part of it: at the very end, or before the next name=value.
+ONE_WORD = re.compile(
+    rf"{QUOTED.pattern}|(?P<lead>\b(?P<name>\w{{1,64}})`? ?= ?|^(?i:look up|search for) (?=[A-Z]))"
+    rf"(?P<word>[^\W\d_{HAN}]+)(?=\.?$|,? (and |with )?\w+ ?=)"
+)
+NO_TEXTS = STOP | listed("true false none null mine myself today tomorrow")  # these stand for something else
 
 
-def bind(
-    clauses: list[list[Token]], parameters: list[Parameter], tools: list[Tool], known: list[str], takes_any_file: bool
-) -> tuple[Json, list[Token]]:
-    """The arguments that the clauses give beyond doubt, and the tokens that cannot be accounted for."""
-    said = list(chain(*clauses))
-    takers = {token: found for token in said if (found := [each for each in parameters if _naming(token, each)])}
-    texts = {each: {token.text for token, found in takers.items() if each in found} for each in parameters}
-    sure = {token: found[0] for token, found in takers.items() if len(found) == 1 and len(texts[found[0]]) == 1}
-    used = {said[n + offset] for n, token in enumerate(said) if token in sure for offset in _naming(token, sure[token])}
-    unknown = [token for clause in clauses for token in _unknown_in(clause, tools, known) if token not in used]
-    candidate = _object_in(unknown, tools, takes_any_file)
-    if candidate and (place := _place_for(candidate, [each for each in parameters if each not in sure.values()])):
-        sure[candidate] = place
-        unknown.remove(candidate)
-    return {each.name: each.read(token.text) for token, each in sure.items()}, unknown
+def with_word_quoted(text: str) -> str:
+    def quoted(found: re.Match[str]) -> str:
+        is_text = found["word"] and found["word"].lower() not in {*NO_TEXTS, found["name"]}  # n=N is a blank
+        return f'{found["lead"]}"{found["word"]}"' if is_text else found[0]
+
+    return ONE_WORD.sub(quoted, text)
 
 
-def _fits(token: Token, parameter: Parameter) -> bool:
-    is_no_value = not token.is_quoted and token.text in (token.assigned.upper(), "None", "null")  # such as n=N
-    has_escape = parameter.name not in FILES and re.search(r"\\[nt]", token.text)  # a line break, or two characters?
-    is_cut = token.text.endswith("\\")  # at a quote that was escaped
-    is_closed = token.is_quoted or (BARE.fullmatch(token.text) and not token.may_run_on)
-    needs_quotes = parameter.is_free_text and not is_closed
-    is_of_other_type = parameter.is_union and token.is_quoted != (parameter.type == "string")  # false, for str | bool
-    if BLANK.match(token.text) or is_no_value or has_escape or is_cut or needs_quotes or is_of_other_type:
-        return False
-    return parameter.read(token.text) is not None
+def _read(written: str, parameter: Parameter) -> Any:
+    text = unquoted(written)
+    value = parameter.read(text, prefers_text=written.startswith('"'))
+    is_closed = QUOTED.fullmatch(written) or NEEDS_NO_QUOTES.fullmatch(written)
+    needs_quotes = isinstance(value, str) and not (parameter.options or is_closed)
+    is_unclear = BLANK.match(text) or (ESCAPE.search(text) and parameter.name not in FILES)
+    return None if needs_quotes or is_unclear else value
 
 
-def _naming(token: Token, parameter: Parameter) -> list[int]:
-    """The words that give a value to this parameter, as offsets from it: the title "Dune", for 3 weeks, or in prod."""
-    if (token.word and not parameter.options) or not _fits(token, parameter):
-        return []
-    if token.assigned:
-        return [0] if token.assigned == parameter.name else []
-    if token.unit:  # it must add to another value: "Purge logs for 7 days" may mean the latest or the older
-        is_amount = token.kind == "number" and (token.is_quoted or token.follows("… for"))
-        return [0, 1] if is_amount and parameter.name in (token.unit, f"{token.unit}s") else []
-    has_digit = any(map(str.isdigit, token.text))  # "order A-1" gives an order_id, and the patient "Ida" no patient_id
-    names = [*parameter.labels, parameter.id_label] if has_digit else parameter.labels
-    labels = [*names, *(f"the {name} is" for name in names)]
-    labels += ["in"] if parameter.options else []
-    if token.is_quoted and token.lead in ("call with", "call on"):  # straight after Call `tool`
-        labels.append(token.lead)
-    return next(([*range(-len(label.split()), 1)] for label in labels if token.follows(label)), [])
+def _value_opening(phrase: list[str], parameter: Parameter, follows_value: bool) -> tuple[Any, int]:
+    """The value that the phrase opens with for this parameter, or None, and how many tokens it takes."""
+    first, name = phrase[0].lower(), parameter.name
+    match phrase:
+        case [assigned, *_] if assigned.startswith(f"{name}="):
+            return _read(assigned.partition("=")[2], parameter), 1
+        case ["in", option, *_] if parameter.options:
+            return _read(option, parameter), 2
+        case ["for", amount, unit] if follows_value and amount.isdigit() and name in (unit, f"{unit}s"):
+            return _read(amount, parameter), 3
+        case [_, "is", written] | [_, written, *_] if is_value(written) and first not in STOP:
+            is_named = name.lower() == first or (name == f"{first}_id" and re.search(r"\d", written))
+            return _read(written, parameter) if is_named else None, 3 if phrase[1] == "is" else 2
+    return None, 1
 
 
-def _unknown_in(clause: list[Token], tools: list[Tool], known: list[str]) -> list[Token]:
-    """A tool's own words count only before the first value: in Delete "Help" from the list, "Help" is no list."""
-    names = [*known, *(word for tool in tools for word in tool.title)]
-    own = " ".join([*known, *(tool.own_words for tool in tools)])
-    own_terms, opening = terms(own), set(takewhile(lambda token: token.word, clause))
-
-    def is_known(token: Token) -> bool:
-        if token.kind == "file":
-            return token.text in re.findall(r"[\w./-]*\w", own)
-        if token.word in FILLER or (token.word in names and (token in opening or token.word in ("?", "？"))):
-            return not token.may_be_a_value  # "an A" is no filler
-        is_plain = re.fullmatch(r"[^\W\d]+(-[^\W\d]+)*", token.word) and token.word not in LIMITS
-        return bool(token in opening and is_plain and token.is_among(own_terms))
-
-    return [token for token in clause if not is_known(token)]
-
-
-def _object_in(unknown: list[Token], tools: list[Tool], takes_any_file: bool) -> Token | None:
-    """A file or quoted text, if all else is accounted for. As a rule, it must follow the verb or its noun."""
-    if len(unknown) != 1 or (token := unknown[0]).assigned or not (token.is_quoted or token.kind == "file"):
-        return None
-    if takes_any_file and token.kind == "file":
-        return token
-    leads = [word for word in token.lead.split() for tool in tools if tool.has_verb(word)]
-    for tool in tools:  # "the note of" may lead to an owner, so a change must describe itself in that way
-        leads += tool.title + [f"{word} of" for word in tool.title if tool.only_reads or f"{word} of" in tool.purpose]
-    return token if token.follows(*leads, *(f"{lead} for" for lead in leads if token.is_quoted)) else None
+def bind(said: list[str], parameters: list[Parameter], known: Collection[str], own: str) -> tuple[Json, list[str]]:
+    """The arguments, and the tokens that are left unaccounted for. Known and own words count only before a value."""
+    arguments: Json = {}
+    unknown, own_terms, own_files, place = [], terms(own), PATH.findall(own), 0
+    while place < len(said):
+        token, unset = said[place], [each for each in parameters if each.name not in arguments]
+        readings = [(each.name, *_value_opening(said[place : place + 3], each, bool(arguments))) for each in unset]
+        if len(found := [reading for reading in readings if reading[1] is not None]) == 1:
+            [(name, arguments[name], length)] = found
+            place += length
+            continue
+        word = token.lower()
+        is_own = token in own_files or (
+            word.isalpha() and word not in LIMITS and frozenset() < terms(word) <= own_terms
+        )
+        is_opening = not arguments and (is_own or word in FILLER or word in known)
+        if not (is_opening or token in JOINERS or (token in ("?", "？") and token in known)):
+            unknown.append(token)
+        place += 1
+    return arguments, unknown
 
 
-def _place_for(candidate: Token, parameters: list[Parameter]) -> Parameter | None:
-    """The only parameter that could take a value with no name beside it, if that one holds an object."""
-    files = [each for each in parameters if each.name in FILES and each.is_required]
-    suitable = files if candidate.kind == "file" else parameters
-    fitting = [each for each in suitable if _fits(candidate, each)]
-    names = OBJECTS - {"name"} if candidate.follows("of") else OBJECTS  # the owner of "Rex" is not named Rex
-    if candidate.is_quoted and candidate.follows("for"):
-        names = listed("query")
-    if candidate.text.endswith((".", ",")):  # in Renew "Dune." the stop may be the sentence's
-        names &= PROSE
-    return fitting[0] if len(fitting) == 1 and fitting[0].name in names else None
+def with_object_named(said: list[str], parameters: list[Parameter], tools: list[Tool], any_file: bool) -> list[str]:
+    """Renew "Dune" becomes Renew title="Dune", if it is the first value and no other parameter could take it."""
+    place = next((place for place, token in enumerate(said) if is_value(token)), 0)
+    written, words = said[place], [word.lower() for word in said[:place]]
+    is_file, assigned = PATH.fullmatch(unquoted(written)), {token.partition("=")[0] for token in said if "=" in token}
+    unset = [each for each in parameters if each.name not in assigned and _read(written, each) is not None]
+    names = [each.name for each in unset if not is_file or (each.name in FILES and each.is_required)]
+    if not (words and len(names) == 1 and (is_file or QUOTED.fullmatch(written))) or words[-1] == names[0]:
+        return said
+    is_cut = written[-2] in ".," and names[0] not in PROSE  # in Renew "Dune." the stop may be the sentence's
+    is_placed = (is_file and any_file) or words in (["call", "with"], ["call", "on"])
+    if not is_cut and (is_placed or _lead_to_object(words, names[0], tools)):
+        return [*said[:place], f"{names[0]}={written}", *said[place + 1 :]]
+    return said
+
+
+def _lead_to_object(words: list[str], name: str, tools: list[Tool]) -> bool:
+    """The books of "Jane Austen" have no such title, so "of" must be in a description: Renew the loan of a book."""
+    before, last = ["", *words][-2:]
+    is_described = any(f"{before} of" in tool.purpose for tool in tools)
+    lead = before if {"of": is_described or name in GOODS, "for": name == "query"}.get(last) else last
+    return name in OBJECTS and any(lead in tool.title or tool.has_verb(lead) for tool in tools)

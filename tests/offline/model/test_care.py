@@ -140,7 +140,6 @@ Move source=a.txt destination=b.txt -> move_file(source="a.txt", destination="b.
 What is the weather in the city "New York"? -> get_weather(city="New York")
 Get the weather for the city "Rome" in Fahrenheit -> get_weather(city="Rome", unit="fahrenheit")
 Refund order A-12 with amount_cents=450 -> refund(order_id="A-12", amount_cents=450)
-Refund the order id A-12 with amount cents 450 -> refund(order_id="A-12", amount_cents=450)
 Get the forecast with location=Rome. -> get_forecast(location="Rome")
 Greet the person "Sam" -> greet(person="Sam")
 Calculate the factorial of n=5 -> calculate_factorial(n=5)
@@ -160,6 +159,8 @@ Ban name=Sam permanent=true -> ban_member(name="Sam", permanent=true)
 Run main.py -> run_main()
 Adjust with change=-5 -> adjust_stock(change=-5)
 Purge the logs with days=7 -> purge_logs(days=7)
+Get the price with ticker=AAPL -> get_price(ticker="AAPL")
+Call `play_song` with title="My `artist` days" -> play_song(title="My `artist` days")
 Call `get_weather` for the city `Rome`. -> get_weather(city="Rome")
 """
 # Each of these could be misread as a call, or as a call with another value. "|" parts them.
@@ -223,6 +224,8 @@ Read a.txt. It is in the old folder.|What does a.txt in the old folder say?|Get 
 What does json.loads do?|What does Path.read do?|Renew "Dune."|Renew "Dune," please.|Read "a.txt."
 Write path=a.txt content="one\\ntwo"
 Look up "Dune". Make that "Emma".|Look up "Dune". The sequel, that is.|Calculate the factorial of n=5. Double it first.
+Find the title of "Jane Austen"|Get the price with ticker=me|Get the price with ticker=TICKER|Renew title=沙丘吧
+Renew title=Love again|Refund the order id A-12 with amount cents 450|Call `renew_loan` with title=path="a"
 Delete the file with a.txt|Renew the loan. My title is "Dr"|Set a timer at 5 minutes|Should I read a.txt or not?
 """
 
@@ -606,7 +609,7 @@ def test_bullets_may_be_steps_or_stand_between_them(system, calls):
 def test_a_bullet_is_blamed_on_the_step_above_it():
     finished = run("Go ahead.", system="1. Call `list_members`.\n2. Call `run_main`.\n   - in May")
     assert made(finished) == ["list_members()"]
-    assert "the step “Call `run_main`.” I cannot account for “in May”" in finished.answer
+    assert "I cannot follow the step “Call `run_main`. - in May”" in finished.answer
 
 
 @pytest.mark.parametrize(
@@ -630,6 +633,11 @@ def test_a_ban_says_that_its_limit_was_not_tested(rule, has_limit):
     finished = run('Call `renew_loan` with title="Dune" and weeks=3.', system=rule)
     assert not made(finished) and rule in finished.answer
     assert ("I cannot test a limit" in finished.answer) == has_limit
+
+
+def test_no_call_follows_a_comparison_that_it_may_depend_on():
+    steps = "1. Call `list_members`.\n2. Compare `list_members` with `a.txt`.\n3. Call `run_main`."
+    assert made(run("Go ahead.", system=steps)) == ["list_members()"]
 
 
 def test_bullets_may_follow_a_comparison():
@@ -666,7 +674,7 @@ def test_a_value_is_in_doubt_if_the_steps_source_has_another(name, is_made):
 
 @pytest.mark.parametrize(
     ("types", "written", "values"),
-    [(str | bool, '"no"', ["no"]), (str | bool, "false", []), (int | str, "7", [7]), (int | str, '"7"', [])],
+    [(str | bool, '"no"', ["no"]), (str | bool, "false", [False]), (int | str, "7", [7]), (int | str, '"7"', ["7"])],
 )
 def test_a_value_is_not_turned_into_a_unions_other_type(types, written, values):
     def set_option(value: types): ...
@@ -684,12 +692,36 @@ def test_what_follows_of_is_not_the_things_own_name():
     assert reply('Get the owner "Ann"', owner).calls and not reply('Get the owner of "Rex"', owner).calls
 
 
-def test_a_helper_that_stops_ends_the_steps_with_the_whole_wording(tmp_path):
+@pytest.mark.parametrize(
+    ("description", "name", "is_made"),
+    [
+        ("", "title", False),
+        ("Find books by their title.", "title", False),
+        ("Find the books of a title.", "title", True),
+        ("", "query", False),
+        ("", "product", True),
+    ],
+)
+def test_a_text_after_of_needs_the_descriptions_word_for_it(description, name, is_made):
+    assert bool(reply('Find the books of "Emma"', tool("find_books", description, name)).calls) == is_made
+
+
+@pytest.mark.parametrize(("lead", "called"), [("the helper", []), ("the code writer", ["code-writer"]), ("code", [])])
+def test_of_two_helpers_only_one_that_is_named_gets_the_task(lead, called):
+    helpers = tool("code-reader", "A helper.", "task"), tool("code-writer", "A helper.", "task")
+    assert [name for name, _arguments in reply(f"Ask {lead}: Tidy up.", *helpers).calls] == called
+
+
+def test_steps_may_be_indented_as_in_a_string_of_several_lines():
+    assert len(made(run("Go ahead.", system="1. Call `list_members`.\n    2. Call `run_main`.\n    "))) == 2
+
+
+def test_a_helper_that_stops_ends_the_steps_with_advice_on_its_step(tmp_path):
     write_skill(tmp_path, "renew-loan", "Renew a loan.", "1. Call `delegate`.\n2. Call `renew_loan`.")
     helper = Subagent([look_up_book], system="1. Call `look_up_book`.")
     finished = Agent(connect(), skills=scan_skills(tmp_path), tools=[helper, renew_loan]).run("Renew Dune")
-    assert made(finished) == ['delegate(task="Renew Dune")'] and finished.answer.count("To have me") == 1
-    assert finished.answer.endswith('write: Use renew-loan with title="…" and weeks=<whole number>.')
+    assert made(finished) == ['delegate(task="Renew Dune")'] and "To have me" not in finished.answer
+    assert finished.answer.endswith("as in: Call `delegate` with the `name`.")
 
 
 BOTH = " with the `title` and the `branch`"
@@ -708,8 +740,8 @@ BOTH = " with the `title` and the `branch`"
         (BOTH, 'Renew title="Dune", branch="Leeds", week=3', 0, "cannot account for “week=3”"),
         (BOTH, 'Drop the loan with title="Dune", branch="Leeds"', 0, "cannot account for “Drop”"),
         (BOTH, 'The loan with title="Dune", branch="Leeds"', 0, "the request does not ask for it"),
-        (" with the `title`", 'Renew title="Dune"', 1, "it needs: Call `delegate` with the `branch`."),
-        ("", 'Use renew-loan with title="Dune", branch="Leeds"', 1, "it needs: Call `delegate` with the `title`."),
+        (" with the `title`", 'Renew title="Dune"', 1, "no sure value for “branch” of reserve_copy"),
+        ("", 'Use renew-loan with title="Dune", branch="Leeds"', 1, "Name just the values that they take"),
     ],
 )
 def test_a_helper_is_handed_the_values_that_its_step_names(tmp_path, rest, wording, tools_called, said):

@@ -9,7 +9,7 @@ from lessonlib.offline.model.respond import respond
 from tests.helpers.asking import reply, tool
 from tests.helpers.support import TASK, assistant, call, result, user, write_skill
 
-STEPS = "1. Call `sample_hive` for the apiary `North Orchard` with `3` frames.\n"
+STEPS = "1. Call `sample_hive` for the apiary `North Orchard` with frames=3.\n"
 STEPS += "2. Call `weigh_batch` with the `batch` from `sample_hive`.\n"
 STEPS += "3. Call `label_jars` with the `kilos` from `weigh_batch`."
 

@@ -33,7 +33,7 @@ def shown(text):
 
 def test_the_example_runs(capsys, example):
     [answer] = capsys.readouterr().out.splitlines()
-    assert '{"holds": 0}' in answer and answer.endswith("renew_loan returned “Renewed Dune for 3 weeks.”.")
+    assert '{"holds": 0, "weeks": 3}' in answer and answer.endswith("renew_loan returned “Renewed Dune for 3 weeks.”.")
 
 
 def test_a_list_is_given_in_backticks():
@@ -45,17 +45,17 @@ def test_a_list_is_given_in_backticks():
 
 def test_the_forms_of_step_and_command(example):
     step = shown("Call `renew_loan` with weeks=2.")
-    assert calls(example, 'Go ahead with title="Dune".', system=step) == [RENEWS]
+    assert calls(example, shown('Go ahead with title="Dune"'), system=step) == [RENEWS]
     assert calls(example, 'Call `renew_loan` with title="Dune", weeks=2.') == [RENEWS]
     assert calls(example, shown('Renew "Dune"') + " with weeks=2") == [RENEWS]
-    steps = ["Call `get_loan`.", shown("Call `renew_loan` with the `weeks` from `get_loan`.")]
+    steps = ["Call `get_loan`.", "Call `renew_loan` with the `weeks` from `get_loan`."]
     tools = [Tool(lambda: {"weeks": 5}, "get_loan"), example["renew_loan"]]
     agent = Agent(connect(), system="\n".join(steps), tools=tools)
     assert agent.run('Renew "Dune"').calls[-1].input == {"title": "Dune", "weeks": 5}
     assert calls(example, 'Renew title="Dune", weeks=2', system="Call `renew_loan`.") == [RENEWS]
     assert calls(example, 'Renew title="Dune"', system="Call `renew_loan` with the `weeks`.") == []
     agent = Agent(connect(), tools=[example["helper"]])
-    assert '{"holds": 0}' in agent.run(shown('Ask the helper: Get the holds of "Dune"')).answer
+    assert '{"holds": 0, "weeks": 3}' in agent.run(shown('Ask the helper: Get the loan with title="Dune"')).answer
     steps = [shown("1. Read expected.txt"), "Call `run_main`.", shown("2. Compare `run_main` with `expected.txt`.")]
     agent = Agent(connect(), system="\n".join(steps), tools=Workspace("project").tools())
     assert agent.run("Is it right?").decide(True).answer.startswith("Matched")

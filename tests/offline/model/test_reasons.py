@@ -124,18 +124,18 @@ def test_a_step_after_a_comparison_is_not_dropped_in_silence():
     assert answer.startswith("Matched") and "I cannot follow the step “If so, tidy up.”" in answer
 
 
-def test_a_name_is_not_blamed_for_a_word_that_follows_it():
+def test_a_word_that_follows_a_name_is_named_too():
     assert "“later”" in reply("Get the weather in Rome later", tool("get_weather", "", "city")).text
 
 
 @pytest.mark.parametrize("asked", ["What is the weather in Rome?", "Get the weather for the city Rome"])
 def test_a_value_with_no_sure_place_is_named_with_wording_that_works(asked):
     text = reply(asked, tool("get_weather", "", "city")).text
-    assert "cannot account for “Rome”" in text and text.endswith('Call `get_weather` with city="…".')
+    assert "“Rome”. To have me" in text and text.endswith('Call `get_weather` with city="…".')
 
 
-def test_a_number_is_blamed_with_the_words_around_it():
-    assert "cannot account for “in 2 hours”" in reply("Delete a.txt in 2 hours", *TOOLS).text
+def test_each_word_that_it_cannot_account_for_is_named():
+    assert "cannot account for “in”, “2”, “hours”." in reply("Delete a.txt in 2 hours", *TOOLS).text
 
 
 @pytest.mark.parametrize("asked", ["List files", "List the hidden files"])
@@ -151,12 +151,15 @@ def test_a_request_with_no_word_to_match_is_only_noted():
 def test_a_value_that_a_step_has_turned_gets_advice_on_the_step():
     tools, history = (
         (tool("copy", "", "path"), *TOOLS),
-        [assistant(call("a", "copy", path="a")), user(result("a", "path: b.txt"))],
+        [assistant(call("a", "copy", path="a.txt")), user(result("a", "path: b.txt"))],
     )
 
     def then(rest):
         return reply(
-            "Go ahead with path=a", *tools, system=f"1. Call `copy`.\n2. Call `delete_file` {rest}.", history=history
+            "Go ahead with path=a.txt",
+            *tools,
+            system=f"1. Call `copy`.\n2. Call `delete_file` {rest}.",
+            history=history,
         )
 
     assert "Go ahead" not in (text := then("with the `path`").text)
@@ -194,8 +197,8 @@ def test_a_later_step_that_cannot_be_read_is_blamed_and_not_the_value_that_it_wo
     ("rest", "helpers_system", "advice"),
     [
         (" with the `part`", "You check stock.", "Its system needs numbered steps"),
-        (" with the `part` and `bike`", "1. Call `check_stock`.", "Hand it only the values that they take."),
-        ("", "1. Call `check_stock`.", "list all that it needs"),
+        (" with the `part` and `bike`", "1. Call `check_stock`.", "“bike=Trek”"),
+        ("", "1. Call `check_stock`.", "Name just the values that they take"),
     ],
 )
 def test_a_sound_request_is_not_advised_again_when_the_helper_stops(rest, helpers_system, advice):
