@@ -39,6 +39,10 @@ UNLIKE = N_(
     "I cannot tell whether “{value}” counts as “{expected}”. Have the tool return true or false, and test that."
 )
 NAMESAKE = N_("“{name}” may mean one thing in {other} and another in {tool}. Give it a fuller name, such as {fuller}.")
+VETOED = N_(
+    "I did not call {tool}, because the request says “{word}”. "
+    "I cannot tell how much that takes back, so ask again for only what you want done."
+)
 UNTESTED_LIMIT = N_("I cannot test a limit or an exception in a rule. Have the tool enforce it.")
 
 
@@ -142,8 +146,7 @@ class Job:
         expects_errors = self.comparison or any(re.search("`(error|failed)`", each.text) for each in self.steps)
         errors = [call.result for call in self.results if ERROR.match(call.result) and not expects_errors]
         if vetoes:
-            message = N_("I did not call {tool}, because the request says “{word}”.")
-            return decline(message.format(tool=tool.name, word=vetoes[0]))
+            return decline(VETOED.format(tool=tool.name, word=vetoes[0]))
         if doubts := self.request.doubts(step) if step in self.steps else doubts_about(step, self.commands):
             objection = N_("I cannot account for “{word}”").format(word=shown(doubts))
         elif step.is_change and step in self.steps and not self.request.asks_for(step):

@@ -74,16 +74,16 @@ def _answer(talk: Conversation, job: Job, scores: str) -> Reply:
         reason = _("No tool in sight fits the request, so it searches for one.")
         slot = finder.required[0]
         return Reply("", reason, [(finder.name, {slot: ("|" if slot == "pattern" else " ").join(words)})])
-    reason = join_sentences(_("It finds no call to make."), scores if talk.catalog else "", passed_over.reason)
     asked = terms(talk.request)
-    suggested = [tool for tool in talk.ordinary_tools if tool.is_harmless or not question]
-    if suggested and not unclear:
-        nearest = max(suggested, key=lambda tool: len(asked & terms(f"{tool.name} {tool.purpose}")))
-        reason = join_sentences(reason, _(nearest.advice))
-    reason = join_sentences(reason, "" if unclear else _(answering.PLAY))
+    suggested = [tool for tool in talk.ordinary_tools if not unclear and (tool.is_harmless or not question)]
+    nearest = max(suggested, key=lambda tool: len(asked & terms(f"{tool.name} {tool.purpose}")), default=None)
+    advice = passed_over.reason or join_sentences(_(nearest.advice) if nearest else "", _(answering.PLAY))
+    reason = join_sentences(_("It finds no call to make."), scores if talk.catalog else "", advice)
     if talk.finder and talk.calls:
         text = f"I searched for a tool ({', '.join(words)}), and found none that fits all of your words."
         return Reply(text, join_sentences(_("It searches only once."), reason))
+    if nearest and nearest.nouns & asked and not is_statement:
+        return Reply(f"I did nothing, because I call a tool only on wording that I know. {nearest.advice}", reason)
     if question:
         return Reply("I cannot see an answer: I found no sentence or tool that fits your words.", reason)
     if is_statement:

@@ -144,6 +144,16 @@ def test_of_two_readers_with_one_noun_the_verb_chooses(asked):
     assert "list_files" in given.reason and "read_file" not in given.reason
 
 
+@pytest.mark.parametrize("asked", ['get_weather city="Rome"', "What weather do we have tomorrow?"])
+def test_the_answer_shows_wording_for_a_tool_that_the_request_speaks_of(asked):
+    assert reply(asked, tool("get_weather", "", "city")).text.endswith('write: Call `get_weather` with city="…".')
+    assert "Call `" not in reply(asked, *TOOLS).text
+
+
+def test_a_request_that_takes_something_back_is_told_how_to_go_on():
+    assert reply("Delete a.txt, no wait, b.txt", *TOOLS).text.endswith("ask again for only what you want done.")
+
+
 def test_a_request_with_no_word_to_match_is_only_noted():
     assert reply("Thanks, that's all", *TOOLS).text == "Noted. I did nothing."
 
