@@ -55,9 +55,8 @@ def _question_on_a_file(clause: Step, tools: list[Tool]) -> Step:
     readers = [tool for tool in tools if tool.verb == "read" and FILES & set(tool.required[:1])]
     match files:
         case [(before, file)] if is_question(clause.text) and file.endswith(TEXT_FILES) and readers:
-            unknown = [token for token in said if token in PLACES] + (
-                [] if before.lower() in {*STOP, "file"} else [file]
-            )
+            may_be_cut = before.lower() not in {*STOP, "file"}  # as "summer trip.txt" would be
+            unknown = [file] if may_be_cut else [token for token in said if token in PLACES]
             return Step(clause.text, unknown, readers[0], {readers[0].required[0]: file})
     return clause
 

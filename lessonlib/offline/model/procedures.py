@@ -11,34 +11,31 @@ from lessonlib.offline.model.words import LIMITS, QUOTED, is_value, split
 
 # Its indent, its number, and its text with the lines that are indented under it.
 ITEM = re.compile(
-    r"^( *)(?:(\d+)[.)、] *|(?:[-*] +)?(?=(?:first|then|finally)?,? ?call |调用|if `))"
+    r"^([ \t]*)(?:(\d+)[.)、] *|(?:[-*] +)?(?=(?:first|then|finally)?,? ?call |调用|if `.{0,200}`,? call ))"
     r"(\S.*(?:\n\1[ \t]+(?!\d+[.)] )\S.*)*)",
     re.I | re.M,
 )
 CONDITION = re.compile(r"[#* -]*(if|unless|otherwise|never|do not|如果).*[:：]$|#+ *(if|unless|otherwise)\b", re.I)
 RESTRICTS = re.compile(r"\b(only|unless|except|skip)\b", re.I)
 SOME_STEPS = re.compile(r"(?<!these )step|steps \w", re.I)  # "Only use these steps." holds none back
-REMARK = re.compile(r"[,.] ")
+REMARK = re.compile(", ")
 TEMPLATE = re.compile(r"\{\w+\}|<\w+>|^\$[A-Za-z]|^\[\w+\]$")
 VARIABLE = re.compile(r"[a-z_][\w.]*")
 
 
 def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
     parts = ITEM.split(procedure)
-    items = [
-        (number, text.strip()) for number, text in zip(parts[2::4], parts[3::4], strict=True) if not _is_rule(text)
-    ]
+    numbers, texts = parts[2::4], parts[3::4]
+    items = [(number, text.strip()) for number, text in zip(numbers, texts, strict=True) if not _is_rule(text)]
     prose = [[line.strip() for line in text.splitlines() if line.strip() and not _is_rule(line)] for text in parts[::4]]
     # Any of these could make the steps a branch or an example.
     doubts = [line for line in prose[0][-1:] if CONDITION.match(line)]
     doubts += [line for between in prose[1:-1] for line in between]
     doubts += [f"1. {text}" for number, text in items[1:] if number == "1"]
-    steps = [_step(text, tools) for _number, text in items]
+    steps = [replace(_step(text, tools), skill=skill) for _number, text in items]
     around = split(f"{parts[0]}\n{parts[-1]}") if steps else []
     limits = [sentence for sentence in around if RESTRICTS.search(sentence) and not opens_with_rule(sentence)]
-    return [
-        replace(step, skill=skill, unknown=step.unknown or doubts[:1] or _limits_on(step, limits)) for step in steps
-    ]
+    return [replace(step, unknown=step.unknown or doubts[:1] or _limits_on(step, limits)) for step in steps]
 
 
 def _limits_on(step: Step, limits: list[str]) -> list[str]:

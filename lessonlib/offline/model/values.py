@@ -26,7 +26,7 @@ BLANK = re.compile(r'[<…]|\.\.\.|\{(?!")')  # how a value opens that was left 
 ESCAPE = re.compile(r"\\([nt]|$)")  # it could be a line break or a quote, or be meant as it stands
 # One word needs no quotes where nothing can be part of it: at the very end, or before the next name=value.
 ONE_WORD = re.compile(
-    rf"{QUOTED.pattern}|(?P<lead>\b(?P<name>\w{{1,64}})`? ?= ?|^(?i:look up|search for) (?=[A-Z]))"
+    rf"{QUOTED.pattern}|(?P<lead>\b(?P<name>\w{{1,64}})`? ?= ?|^(?i:(please )?(look up|search for)) (?=[A-Z]))"
     rf"(?P<word>[^\W\d_{HAN}]+)(?=\.?$|,? (and |with )?\w+ ?=)"
 )
 NO_TEXTS = STOP | listed("true false none null mine myself today tomorrow")  # these stand for something else
@@ -42,7 +42,7 @@ def with_word_quoted(text: str) -> str:
 
 def _read(written: str, parameter: Parameter) -> Any:
     text = unquoted(written)
-    value = parameter.read(text, prefers_text=written.startswith('"'))
+    value = parameter.read(text, prefers_text=written != text and not written.startswith("`"))
     is_closed = QUOTED.fullmatch(written) or NEEDS_NO_QUOTES.fullmatch(written)
     needs_quotes = isinstance(value, str) and not (parameter.options or is_closed)
     is_unclear = BLANK.match(text) or (ESCAPE.search(text) and parameter.name not in FILES)
@@ -73,14 +73,12 @@ def bind(said: list[str], parameters: list[Parameter], known: Collection[str], o
         token, unset = said[place], [each for each in parameters if each.name not in arguments]
         readings = [(each.name, *_value_opening(said[place : place + 3], each, bool(arguments))) for each in unset]
         if len(found := [reading for reading in readings if reading[1] is not None]) == 1:
-            [(name, arguments[name], length)] = found
-            place += length
+            name, value, length = found[0]
+            arguments[name], place = value, place + length
             continue
         word = token.lower()
-        is_own = token in own_files or (
-            word.isalpha() and word not in LIMITS and frozenset() < terms(word) <= own_terms
-        )
-        is_opening = not arguments and (is_own or word in FILLER or word in known)
+        is_own = word.isalpha() and word not in LIMITS and terms(word) and terms(word) <= own_terms
+        is_opening = not arguments and (is_own or token in own_files or word in FILLER or word in known)
         if not (is_opening or token in JOINERS or (token in ("?", "？") and token in known)):
             unknown.append(token)
         place += 1

@@ -118,7 +118,7 @@ def library(tmp_path):
 
 PLAIN = """
 Look up Middlemarch. -> look_up_book(title="Middlemarch")
-Search for Teapots -> search_shop(query="Teapots")
+Please search for Teapots -> search_shop(query="Teapots")
 Search the shop for "red teapot" -> search_shop(query="red teapot")
 Can you renew "Dune"? -> renew_loan(title="Dune")
 Hi, please renew "Dune". Thanks! -> renew_loan(title="Dune")
@@ -584,7 +584,9 @@ def test_a_steps_value_does_not_overrule_the_requests(ticker, calls):
     assert made(run(f'Go ahead with ticker="{ticker}"', system='1. Call `get_price` with ticker="tea".')) == calls
 
 
-@pytest.mark.parametrize(("remark", "reads"), [(", to see what the folder holds", True), (" in the archive", False)])
+@pytest.mark.parametrize(
+    ("remark", "reads"), [(", to see what it holds", True), (" in the archive", False), (". Only if it is new", False)]
+)
 def test_a_remark_may_follow_a_file_only_after_a_comma(remark, reads):
     assert bool(made(run("Go ahead.", system=f"1. Call `read_file` with the path `a.txt`{remark}."))) == reads
 
@@ -674,7 +676,7 @@ def test_a_value_is_in_doubt_if_the_steps_source_has_another(name, is_made):
 
 @pytest.mark.parametrize(
     ("types", "written", "values"),
-    [(str | bool, '"no"', ["no"]), (str | bool, "false", [False]), (int | str, "7", [7]), (int | str, '"7"', ["7"])],
+    [(str | bool, '"no"', ["no"]), (str | bool, "false", [False]), (int | str, "7", [7]), (int | str, "'7'", ["7"])],
 )
 def test_a_value_is_not_turned_into_a_unions_other_type(types, written, values):
     def set_option(value: types): ...
@@ -712,8 +714,10 @@ def test_of_two_helpers_only_one_that_is_named_gets_the_task(lead, called):
     assert [name for name, _arguments in reply(f"Ask {lead}: Tidy up.", *helpers).calls] == called
 
 
-def test_steps_may_be_indented_as_in_a_string_of_several_lines():
-    assert len(made(run("Go ahead.", system="1. Call `list_members`.\n    2. Call `run_main`.\n    "))) == 2
+@pytest.mark.parametrize("gap", ["\n    ", "\n\t", "\r\n"])
+def test_steps_may_be_indented_as_in_a_string_of_several_lines(gap):
+    system = gap.join(["1. Call `list_members`.", "2. Call `run_main`.", "\nNotes\nIf `a.txt` is missing, say so."])
+    assert len(made(run("Go ahead.", system=system))) == 2
 
 
 def test_a_helper_that_stops_ends_the_steps_with_advice_on_its_step(tmp_path):
