@@ -8,7 +8,7 @@ from lessonlib.i18n import N_, _, join_sentences
 from lessonlib.messages.harness_text import SUMMARY_TAG
 from lessonlib.messages.json_values import Json, shorten
 from lessonlib.offline.model.conversation import CATALOG_LINE, STOPPED, TAG, Call, Conversation
-from lessonlib.offline.model.fields import FIELD_LINE
+from lessonlib.offline.model.fields import is_record
 from lessonlib.offline.model.steps import Step
 from lessonlib.offline.model.words import BACKTICKED, split, unquoted
 from lessonlib.skills.matching import COMMON, FILE, spellings, terms
@@ -60,8 +60,7 @@ def pass_over(step: Step) -> Reply:
 
 def gist(result: str) -> str:
     """A record is quoted as it is, since whoever reads a helper's report may need any of its fields."""
-    is_record = result.startswith(("{", "[{")) or all(map(FIELD_LINE.fullmatch, result.strip().splitlines()))
-    if is_record and len(result) <= LONGEST_RECORD:
+    if len(result) <= LONGEST_RECORD and is_record(result):
         return f"“{TAG.sub('…', result.strip())}”"
     lines = [line.strip() for line in TAG.sub("…", result).splitlines() if line.strip()]
     return f"“{shorten(' / '.join(lines if len(lines) <= 4 else [lines[0], '…', lines[-1]]), 240)}”"

@@ -61,13 +61,18 @@ def _question_on_a_file(clause: Step, tools: list[Tool]) -> Step:
     return clause
 
 
+def _names_a_file(token: str) -> bool:
+    return bool(PATH.fullmatch(unquoted(unquoted(token).rpartition("=")[2])))
+
+
 def doubts_about(command: Step, commands: list[Step]) -> list[str]:
     """Every unknown token of the request. A reading may have a question beside it, and a file's reading any prose."""
     doubts = list(command.unknown)
     is_reading = command.tool and command.tool.only_reads and not command.unset
+    takes_prose = command.reads_a_file and all(PATH.fullmatch(str(value)) for value in command.arguments.values())
     for other in commands:
-        if command.reads_a_file and not other.tool:
-            doubts += [token for token in other.unknown if token in PLACES or PATH.fullmatch(unquoted(token))]
+        if takes_prose and not other.tool:
+            doubts += [token for token in other.unknown if token in PLACES or _names_a_file(token)]
         elif is_reading and is_question(other.text):
             doubts += filter(is_value, other.unknown)
         else:

@@ -17,22 +17,37 @@ PLAIN = re.compile(rf"[A-Z\d][\w'-]*( [A-Z\d][\w'-]*)*|\d+:\d\d|{NEEDS_NO_QUOTES
 ABSENT = re.compile(r"|none|null|nan|unknown|n/a|tbd|missing|not? .*|无", re.I)
 
 
-def fields_in(result: str) -> list[tuple[str, Any]]:
-    """Its "name: value" lines, and the fields of its one JSON object. Numbers stay as they were written."""
-    record: Json = {}
+def _json_in(result: str) -> Json:
+    """Its one JSON object, if it has one. Numbers stay as they were written."""
     with suppress(ValueError, RecursionError):
-        record = json.loads(result[result.index("{") : result.rindex("}") + 1], parse_int=str, parse_float=str)
+        return dict(json.loads(result[result.index("{") : result.rindex("}") + 1], parse_int=str, parse_float=str))
+    return {}
+
+
+def _fields_in(result: str) -> list[tuple[str, Any]]:
     lines = [(name, text.strip()) for name, text in FIELD_LINE.findall(result)]
-    return lines + [(name, dump(value) if isinstance(value, bool) else value) for name, value in record.items()]
+    return lines + [(key, dump(value) if isinstance(value, bool) else value) for key, value in _json_in(result).items()]
+
+
+def is_record(result: str) -> bool:
+    """Does it hold fields, and nothing else?"""
+    is_json = result.startswith(("{", "[")) and bool(_json_in(result))
+    return is_json or all(map(FIELD_LINE.fullmatch, result.strip().splitlines()))
+
+
+def mentions(result: str, name: str) -> int:
+    return len(re.findall(rf'\b{re.escape(name)}"?:', result))
 
 
 def field_in(results: list[str], name: str) -> str | None:
     """The one value that the results give to a field. A nested field, or a report that was cut, may hide another."""
     reported = [each for result in results for each in REPORT.findall(result)]
+    if any("…" in each or (mentions(each, name) and not is_record(each)) for each in reported):
+        return None
     records = reported + [result for result in results if not REPORT.search(result)]
-    values = [value for each in records for key, value in fields_in(each) if key == name and isinstance(value, str)]
-    mentions = sum(len(re.findall(rf'\b{re.escape(name)}"?:', each)) for each in records)
-    return values[0] if len(set(values)) == 1 and len(values) == mentions and "…" not in "".join(reported) else None
+    values = [value for each in records for key, value in _fields_in(each) if key == name and isinstance(value, str)]
+    is_alone = len(set(values)) == 1 and len(values) == sum(mentions(each, name) for each in records)
+    return values[0] if is_alone else None
 
 
 def field_for(parameter: Parameter, results: list[str], plain: re.Pattern[str] = PLAIN) -> Any:

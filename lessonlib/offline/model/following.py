@@ -7,7 +7,7 @@ from lessonlib.messages.json_values import Json, dump, shorten
 from lessonlib.offline.model.answering import Reply, cannot_follow, decline, gist, shown
 from lessonlib.offline.model.commands import doubts_about
 from lessonlib.offline.model.conversation import MAY_I, STOPPED, WAS_TOLD, Call, Conversation
-from lessonlib.offline.model.fields import are_equal, field_for, field_in
+from lessonlib.offline.model.fields import are_equal, field_for, field_in, mentions
 from lessonlib.offline.model.obeying import EXCEPTION, rule_about
 from lessonlib.offline.model.procedures import steps_in
 from lessonlib.offline.model.request import Request
@@ -161,10 +161,11 @@ class Job:
     def _rival(self, step: Step, tool: Tool, given: Json) -> Reply | None:
         """A value may not be the one that is meant: a result has another, or it is the id of another kind of thing."""
         for call in self.results:
-            is_unrelated = self.talk.tools[call.name].nouns.isdisjoint(tool.nouns)
-            for value in step.arguments.values():
-                if f'"{value}"' not in step.text and field_in([call.result], str(value)):
-                    return cannot_follow(step, FIELD_AS_VALUE.format(tool=call.name, text=value))
+            earlier = self.talk.tools[call.name].subject
+            is_unrelated = earlier and tool.subject and earlier.isdisjoint(tool.subject)
+            for text in map(str, step.arguments.values()):
+                if text.isidentifier() and f'"{text}"' not in step.text and mentions(call.result, text):
+                    return cannot_follow(step, FIELD_AS_VALUE.format(tool=call.name, text=text))
             for name, value in given.items():
                 is_linked = call.name in step.sources.values() or (step.is_change and name in call.arguments)
                 if is_linked and (found := field_in([call.result], name)) and are_equal(found, str(value)) is False:

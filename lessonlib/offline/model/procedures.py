@@ -16,6 +16,7 @@ ITEM = re.compile(
     re.I | re.M,
 )
 CONDITION = re.compile(r"[#* -]*(if|unless|otherwise|never|do not|如果).*[:：]$|#+ *(if|unless|otherwise)\b", re.I)
+NESTED = re.compile(r"^([ \t]*)(\S.*)\n\1[ \t]+[-*] +call ", re.I | re.M)  # a line with a call as its bullet
 RESTRICTS = re.compile(r"\b(only|unless|except|skip)\b", re.I)
 SOME_STEPS = re.compile(r"(?<!these )step|steps \w", re.I)  # "Only use these steps." holds none back
 REMARK = re.compile(", ")
@@ -29,7 +30,8 @@ def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
     items = [(number, text.strip()) for number, text in zip(numbers, texts, strict=True) if not _is_rule(text)]
     prose = [[line.strip() for line in text.splitlines() if line.strip() and not _is_rule(line)] for text in parts[::4]]
     # Any of these could make the steps a branch or an example.
-    doubts = [line for line in prose[0][-1:] if CONDITION.match(line)]
+    doubts = [line for line in prose[0] if CONDITION.match(line)]
+    doubts += [line for _indent, line in NESTED.findall(procedure) if _is_rule(line)]
     doubts += [line for between in prose[1:-1] for line in between]
     doubts += [f"1. {text}" for number, text in items[1:] if number == "1"]
     steps = [replace(_step(text, tools), skill=skill) for _number, text in items]
@@ -55,7 +57,8 @@ def _step(text: str, tools: list[Tool]) -> Step:
     opening = step_in([*split(text, QUOTED, REMARK), text][0], tools)
     if "\n" not in text and step.calls and step.tool and not step.tool.parameters:
         return replace(step, unknown=[token for token in step.unknown if token.lower() in LIMITS or is_value(token)])
-    step = replace(opening, text=text) if "\n" not in text and opening.reads_a_file else step
+    if "\n" not in text and opening.reads_a_file:
+        step = replace(opening, text=text, unknown=[*opening.unknown, *filter(is_value, step.unknown)])
     return replace(step, unknown=step.unknown + _placeholders(step))
 
 

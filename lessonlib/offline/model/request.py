@@ -53,9 +53,9 @@ class Request:
     def doubts(self, step: Step) -> list[str]:
         """Every unknown token, unless the step is compared, or a person will see the ids that it takes."""
         if not step.needs_request:  # only another value for one of its own stands against it
-            given = {name: unquoted(written) for name, _, written in (each.partition("=") for each in self.unknown)}
-            differing = [name for name, own in step.arguments.items() if given.get(name, "") not in ("", str(own))]
-            return [f"{name}={given[name]}" for name in differing]
+            own = {name: str(value) for name, value in step.arguments.items()}
+            given = {token: token.split("=", 1) for token in self.unknown if "=" in token}
+            return [token for token, (name, text) in given.items() if name in own and unquoted(text) != own[name]]
         takes_ids = all(words.ID.fullmatch(str(value)) for value in self.values.values())
         if not (self._is_compared(step) or (takes_ids and SIGN_OFF.search(QUOTED.sub("", self.text)))):
             return self.unknown

@@ -85,8 +85,14 @@ def _by_verb(clause: str, said: list[str], tools: list[Tool]) -> Step | None:
     steps = {tool: _command(tool, clause, said) for tool in tools if _is_called_for(tool, said, asked)}
     if not steps:
         return None
+    assigned = {token.partition("=")[0] for token in said if "=" in token}
     misfits = {
-        step: (len(step.unknown), -len(tool.nouns & asked), not tool.has_verb(verb), tool.verb != verb)
+        step: (
+            len(step.unknown),
+            -len(tool.nouns & asked),
+            not tool.has_verb(verb),
+            assigned.isdisjoint(each.name for each in tool.parameters),  # so that advice is about the right tool
+        )
         for tool, step in steps.items()
     }
     least = min(misfits.values())

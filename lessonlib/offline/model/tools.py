@@ -28,7 +28,7 @@ def _choices(schema: Json, root: Json) -> list[Json]:
     choices = map(as_dict, as_list(schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf")) or [schema])
     resolved = [as_dict(defined.get(str(each.get("$ref")).split("/")[-1], each)) for each in choices]
     types = [each["type"] if isinstance(each.get("type"), list) else [each.get("type", "string")] for each in resolved]
-    typed = [each | {"type": kind} for each, kinds in zip(resolved, types, strict=True) for kind in kinds]
+    typed = [each | {"type": kind} for each, kinds in zip(resolved, types, strict=True) for kind in kinds or ["null"]]
     return [each for each in typed if each["type"] != "null"] or typed
 
 
@@ -74,6 +74,7 @@ class Tool:
         self.title = name_words(self.name)
         self.verb, self.purpose = self.title[0], "".join(split(self.description[:500])[:1])
         self.nouns = terms(" ".join(word for word in self.title if word not in READING))
+        self.subject = terms(" ".join(self.title[1:]))
         self.is_helper = self.required == ["task"] and "task" not in self.title and self.verb not in ("add", "create")
         self.finds_tools = bool(re.match(r"(search|find|fetch)\w* (\S+ ){0,4}tools\b", self.purpose, re.I))
         self.is_gated = bool(GATED.search(self.description))  # then the model leaves the asking to the host

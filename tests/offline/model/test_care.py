@@ -118,6 +118,7 @@ def library(tmp_path):
 
 PLAIN = """
 Look up Middlemarch. -> look_up_book(title="Middlemarch")
+Search for Teapots -> search_shop(query="Teapots")
 Please search for Teapots -> search_shop(query="Teapots")
 Search the shop for "red teapot" -> search_shop(query="red teapot")
 Can you renew "Dune"? -> renew_loan(title="Dune")
@@ -226,6 +227,8 @@ Write path=a.txt content="one\\ntwo"
 Look up "Dune". Make that "Emma".|Look up "Dune". The sequel, that is.|Calculate the factorial of n=5. Double it first.
 Find the title of "Jane Austen"|Get the price with ticker=me|Get the price with ticker=TICKER|Renew title=沙丘吧
 Renew title=Love again|Refund the order id A-12 with amount cents 450|Call `renew_loan` with title=path="a"
+Read "my notes". Oops, "your notes"|Read a.txt. Oops, path=b.txt|What is in a.txt? Oops, path="b.txt"
+Read path=A-1. Oops, A-2
 Delete the file with a.txt|Renew the loan. My title is "Dr"|Set a timer at 5 minutes|Should I read a.txt or not?
 """
 
@@ -635,6 +638,50 @@ def test_a_ban_says_that_its_limit_was_not_tested(rule, has_limit):
     finished = run('Call `renew_loan` with title="Dune" and weeks=3.', system=rule)
     assert not made(finished) and rule in finished.answer
     assert ("I cannot test a limit" in finished.answer) == has_limit
+
+
+@pytest.mark.parametrize(
+    ("system", "wording"),
+    [
+        ('1. Call `get_price` with ticker="tea".', 'Go ahead with ticker="jam" as the ticker'),
+        ('1. Call `get_price` with ticker="tea".', 'Go ahead with ticker="jam" and ticker="tea"'),
+        ("1. Call `read_file` with the path `a.txt`, or b.txt", "Go ahead."),
+        ("1. Call `read_file` with the path `a.txt`, then go on. Use path=b.txt", "Go ahead."),
+        ("Never do this.\n  - Call `run_main`.", "Go ahead."),
+        ("If it is late:\nBe quick.\n1. Call `run_main`.", "Go ahead."),
+        ("## If it is late\nBe quick.\n1. Call `run_main`.", "Go ahead."),
+    ],
+)
+def test_a_rival_value_or_an_earlier_condition_stops_a_step(system, wording):
+    assert not made(run(wording, system=system))
+
+
+def test_a_shared_verb_does_not_make_two_tools_share_an_id():
+    tools = [Tool(lambda id: "Done.", name) for name in ("delete_order", "delete_customer")]
+    agent = Agent(connect(), tools=tools, system="1. Call `delete_order`.\n2. Call `delete_customer`.")
+    assert made(agent.run('Go ahead with id="A1"')) == ['delete_order(id="A1")']
+
+
+@pytest.mark.parametrize(("found", "texts"), [('Found {"text": "a  b"}', []), ('[\n {"text": "a  b"}\n]', ["a  b"])])
+def test_a_helpers_report_never_alters_a_field(found, texts):
+    helper = Subagent([Tool(lambda: found, "get_record")], system="1. Call `get_record`.")
+    steps = "1. Call `delegate`.\n2. Call `save` with the `text` from `delegate`."
+    calls = Agent(connect(), tools=[helper, Tool(lambda text: "", "save")], system=steps).run("Go ahead.").calls
+    assert [each.input["text"] for each in calls[1:]] == texts
+
+
+def test_the_name_of_a_nested_field_is_no_value():
+    tools = tool("get_record"), tool("send", "", "to")
+    assert not after('{"user": {"Email": "a@b.co"}}', "Call `send` with to=`Email`.", *tools).calls
+
+
+def test_two_tools_that_fit_a_command_equally_leave_it_in_doubt():
+    assert not reply('Find "Dune"', tool("find_film", "", "title"), tool("get_book", "", "title")).calls
+
+
+def test_a_parameter_with_an_empty_list_of_types_takes_no_value():
+    getter = tool("get_mean") | {"input_schema": {"properties": {"of": {"type": []}}}}
+    assert "cannot account for “of=1”" in reply("Get the mean with of=1", getter).text
 
 
 def test_no_call_follows_a_comparison_that_it_may_depend_on():
