@@ -54,7 +54,7 @@ class Job:
         procedures = [*(("", text) for text in talk.standing), *bodies.items()]
         self.steps = [step for skill, text in procedures for step in steps_in(text, skill, tools)]
         self.instructions = talk.without_catalog("\n".join(text for _skill, text in procedures))
-        self.comparison = next((step for step in self.steps if step.text.startswith("Compare")), None)
+        self.comparison = next((step for step in self.steps if step.is_comparison), None)
         self.request = Request(talk, self.steps, list(bodies))
         self.commands = self.request.commands
         self.results: list[Call] = []  # of the steps done so far
@@ -142,11 +142,11 @@ class Job:
 
     def _objection(self, step: Step, tool: Tool) -> Reply | None:
         titles = {word for each in self.steps + self.commands if each.tool for word in each.tool.title}  # cancel_order
-        vetoes = [token for each in self.commands for token in tokens(each.text) if token.lower() in VETOES - titles]
+        vetoes = VETOES - titles
+        if said := [token for each in self.commands for token in tokens(each.text) if token.lower() in vetoes]:
+            return decline(VETOED.format(tool=tool.name, word=said[0]))
         expects_errors = self.comparison or any(re.search("`(error|failed)`", each.text) for each in self.steps)
-        errors = [call.result for call in self.results if ERROR.match(call.result) and not expects_errors]
-        if vetoes:
-            return decline(VETOED.format(tool=tool.name, word=vetoes[0]))
+        errors = [call.result for call in self.results if not expects_errors and ERROR.match(call.result)]
         if doubts := self.request.doubts(step) if step in self.steps else doubts_about(step, self.commands):
             objection = N_("I cannot account for “{word}”").format(word=shown(doubts))
         elif step.is_change and step in self.steps and not self.request.asks_for(step):
@@ -179,9 +179,9 @@ class Job:
 
     def _missing(self, step: Step, tool: Tool, values: Json) -> Reply | None:
         """Prose is not read, so a default must not overrule what it may say: "Always print on A2 paper."."""
-        for each in step.unset:
+        for each in (each for each in step.unset if each.name not in values):
             is_mentioned = re.search(rf"\b{re.escape(each.name)}\b", self.instructions, re.I)
-            if each.name in values or not (each.is_required or each.name in step.sources or is_mentioned):
+            if not (each.is_required or each.name in step.sources or is_mentioned):
                 continue
             advice = advice_on(step, self.request)
             if source := step.sources.get(each.name):

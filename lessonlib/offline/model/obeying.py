@@ -35,8 +35,8 @@ def opening(talk: Conversation) -> str:
 
 def is_about(subject: str, tool: Tool, takes_noun: bool = True) -> bool:
     """It holds the tool's name or verb. A change's noun may stand as its verb: "order", for place_order."""
-    opening = [term for term in spellings(subject) if term != stem("rule")][:1]
-    has_noun = takes_noun and not tool.only_reads and not tool.nouns.isdisjoint(opening)
+    first_term = [term for term in spellings(subject) if term != stem("rule")][:1]
+    has_noun = takes_noun and not tool.only_reads and not tool.nouns.isdisjoint(first_term)
     return has_noun or tool.name in subject or stem(tool.verb) in map(stem, tokens(subject.replace("`", " ")))
 
 

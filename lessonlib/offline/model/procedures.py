@@ -28,6 +28,8 @@ def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
     parts = ITEM.split(procedure)
     numbers, texts = parts[2::4], parts[3::4]
     items = [(number, text.strip()) for number, text in zip(numbers, texts, strict=True) if not _is_rule(text)]
+    if not items:
+        return []
     prose = [[line.strip() for line in text.splitlines() if line.strip() and not _is_rule(line)] for text in parts[::4]]
     # Any of these could make the steps a branch or an example.
     doubts = [line for line in prose[0] if CONDITION.match(line)]
@@ -35,7 +37,7 @@ def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
     doubts += [line for between in prose[1:-1] for line in between]
     doubts += [f"1. {text}" for number, text in items[1:] if number == "1"]
     steps = [replace(_step(text, tools), skill=skill) for _number, text in items]
-    around = split(f"{parts[0]}\n{parts[-1]}") if steps else []
+    around = split(f"{parts[0]}\n{parts[-1]}")
     limits = [sentence for sentence in around if RESTRICTS.search(sentence) and not opens_with_rule(sentence)]
     return [replace(step, unknown=step.unknown or doubts[:1] or _limits_on(step, limits)) for step in steps]
 
@@ -54,10 +56,10 @@ def _is_rule(text: str) -> bool:
 def _step(text: str, tools: list[Tool]) -> Step:
     """A remark such as "minus the fee" could alter a value, so only a call with none, or a file's reading, has one."""
     step = replace(step_in(with_word_quoted(text), tools), text=text)
-    opening = step_in([*split(text, QUOTED, REMARK), text][0], tools)
     if "\n" not in text and step.calls and step.tool and not step.tool.parameters:
         return replace(step, unknown=[token for token in step.unknown if token.lower() in LIMITS or is_value(token)])
-    if "\n" not in text and opening.reads_a_file:
+    before_remark = [*split(text, QUOTED, REMARK), text][0]
+    if "\n" not in text and before_remark != text and (opening := step_in(before_remark, tools)).reads_a_file:
         step = replace(opening, text=text, unknown=[*opening.unknown, *filter(is_value, step.unknown)])
     return replace(step, unknown=step.unknown + _placeholders(step))
 

@@ -20,11 +20,10 @@ def _as_tool(skill: str, description: str) -> Tool:
 
 class Request:
     def __init__(self, talk: Conversation, steps: list[Step], skills: list[str]) -> None:
-        self.steps, self.text = steps, talk.request
-        self.rules = [each for each in split(self.text, QUOTED) if is_rule(each, talk.ordinary_tools)]
+        self.steps, self.text, self.tools = steps, talk.request, talk.ordinary_tools
         names = {f"`{skill}`": skill for skill in skills}  # these are no values
         text = QUOTED.sub(lambda quote: names.get(quote[0], quote[0]), self.text)
-        self.commands = commands_in(text, talk.ordinary_tools, has_steps=bool(steps))
+        self.commands = commands_in(text, self.tools, has_steps=bool(steps))
         self.skills = {skill: _as_tool(skill, talk.catalog.get(skill, skill)) for skill in skills}
         # Values are matched against all the steps at once, so that none goes to the wrong one.
         ordered = sorted(steps, key=lambda step: not step.handed)  # so that a real parameter's type wins
@@ -36,6 +35,10 @@ class Request:
             self.values |= values
             self.unknown += unknown
             self.beside_values += unknown if values else []
+
+    @property
+    def rules(self) -> list[str]:
+        return [each for each in split(self.text, QUOTED) if is_rule(each, self.tools)]
 
     def _read(self, command: Step) -> tuple[Json, list[str]]:
         """Steps that change nothing may share the file of a question, or of another tool's command."""
@@ -77,5 +80,5 @@ class Request:
 
     def _is_compared(self, step: Step) -> bool:
         """Does a comparison need this call, which takes no value from anywhere?"""
-        comparisons = "".join(each.text for each in self.steps if each.text.startswith("Compare"))
+        comparisons = "".join(each.text for each in self.steps if each.is_comparison)
         return bool(step.tool and not step.unset and step.tool.name in comparisons)

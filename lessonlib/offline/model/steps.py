@@ -33,6 +33,10 @@ class Step:
     handed: list[Parameter] = field(default_factory=list)  # named for a helper, in place of the whole request
 
     @property
+    def is_comparison(self) -> bool:
+        return self.text.startswith("Compare")
+
+    @property
     def is_change(self) -> bool:
         """A helper that is handed bare values cannot weigh the request, so its step counts as one."""
         return bool(self.tool and (self.handed or not self.tool.is_harmless))
