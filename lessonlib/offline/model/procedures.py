@@ -3,20 +3,22 @@
 import re
 from dataclasses import replace
 
-from lessonlib.offline.model.obeying import is_about, opens_with_rule
+from lessonlib.offline.model.obeying import EXCEPTION, is_about, opens_with_rule
 from lessonlib.offline.model.steps import Step, step_in
 from lessonlib.offline.model.tools import FILES, Tool
 from lessonlib.offline.model.values import with_word_quoted
-from lessonlib.offline.model.words import LIMITS, QUOTED, is_value, split
+from lessonlib.offline.model.words import LIMITS, QUOTED, is_value, split, tokens
 
+LONG_QUOTE = QUOTED.pattern.replace(r"\n", "")  # it may run over several lines
+# A line break inside a sentence. One that ends a heading, or stands in a quoted text, is kept.
+WRAP = re.compile(rf'(?P<kept>^#.*\n|{LONG_QUOTE})|(?<=[\w,`"]) *\r?\n[ \t]*(?=[a-z])', re.M)
+UNNUMBERED = r"(?:[-*] +)?(?=(?:first|then|finally)?,? ?call |调用|if `.{0,200}`,? call )"
+INDENTED = r"\n(?:[ \t\r]*\n)*\1[ \t]+"  # further than the indent in the first group
 # Its indent, its number, and its text with the lines that are indented under it.
-ITEM = re.compile(
-    r"^([ \t]*)(?:(\d+)[.)、] *|(?:[-*] +)?(?=(?:first|then|finally)?,? ?call |调用|if `.{0,200}`,? call ))"
-    r"(\S.*(?:\n\1[ \t]+(?!\d+[.)] )\S.*)*)",
-    re.I | re.M,
-)
+ITEM = re.compile(rf"^([ \t]*)(?:(\d+)[.)、] *|{UNNUMBERED})(\S.*(?:{INDENTED}(?!\d+[.)] )\S.*)*)", re.I | re.M)
 CONDITION = re.compile(r"[#* -]*(if|unless|otherwise|never|do not|如果).*[:：]$|#+ *(if|unless|otherwise)\b", re.I)
-NESTED = re.compile(r"^([ \t]*)(\S.*)\n\1[ \t]+[-*] +call ", re.I | re.M)  # a line with a call as its bullet
+EXAMPLE = re.compile(r"(\bexamples?|\be\.g|例如|示例)\W*$", re.I)
+NESTED = re.compile(rf"^([ \t]*)(\S.*){INDENTED}{UNNUMBERED}", re.I | re.M)  # a line with a call under it
 RESTRICTS = re.compile(r"\b(only|unless|except|skip)\b", re.I)
 SOME_STEPS = re.compile(r"(?<!these )step|steps \w", re.I)  # "Only use these steps." holds none back
 REMARK = re.compile(", ")
@@ -25,15 +27,17 @@ VARIABLE = re.compile(r"[a-z_][\w.]*")
 
 
 def steps_in(procedure: str, skill: str, tools: list[Tool]) -> list[Step]:
+    procedure = WRAP.sub(lambda found: found["kept"] or " ", procedure)
     parts = ITEM.split(procedure)
     numbers, texts = parts[2::4], parts[3::4]
     items = [(number, text.strip()) for number, text in zip(numbers, texts, strict=True) if not _is_rule(text)]
     if not items:
         return []
     prose = [[line.strip() for line in text.splitlines() if line.strip() and not _is_rule(line)] for text in parts[::4]]
+    leads = dict.fromkeys(line.strip() for _indent, line in NESTED.findall(procedure))
     # Any of these could make the steps a branch or an example.
-    doubts = [line for line in prose[0] if CONDITION.match(line)]
-    doubts += [line for _indent, line in NESTED.findall(procedure) if _is_rule(line)]
+    doubts = [line for line in prose[0] if CONDITION.match(line) or (line in leads and EXCEPTION.search(line))]
+    doubts += [*filter(_is_rule, leads), *filter(EXAMPLE.search, prose[0][-1:])]
     doubts += [line for between in prose[1:-1] for line in between]
     doubts += [f"1. {text}" for number, text in items[1:] if number == "1"]
     steps = [replace(_step(text, tools), skill=skill) for _number, text in items]
@@ -59,8 +63,10 @@ def _step(text: str, tools: list[Tool]) -> Step:
     if "\n" not in text and step.calls and step.tool and not step.tool.parameters:
         return replace(step, unknown=[token for token in step.unknown if token.lower() in LIMITS or is_value(token)])
     before_remark = [*split(text, QUOTED, REMARK), text][0]
-    if "\n" not in text and before_remark != text and (opening := step_in(before_remark, tools)).reads_a_file:
-        step = replace(opening, text=text, unknown=[*opening.unknown, *filter(is_value, step.unknown)])
+    has_remark = "\n" not in text and before_remark != text and not EXCEPTION.search(text.replace("even if", ""))
+    if has_remark and (opening := step_in(before_remark, tools)).reads_a_file:
+        rivals = filter(is_value, tokens(text.removeprefix(before_remark)))
+        step = replace(opening, text=text, unknown=[*opening.unknown, *rivals])
     return replace(step, unknown=step.unknown + _placeholders(step))
 
 

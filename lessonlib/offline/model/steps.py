@@ -75,8 +75,10 @@ def _by_name(clause: str, tool: Tool, rest: str, named: dict[str, Tool]) -> Step
     is_handing = tool.is_helper and not any(token in ("task", "`task`") or "=" in token for token in tokens(rest))
     names = {name: source for name, source in NAME.findall(rest) if name in parameters or (name and is_handing)}
     rest = NAME.sub(lambda found: "" if found[1] in names and found[2] in (None, *named) else found[0], rest)
-    said = with_object_named(["call", *tokens(rest)], tool.parameters, [tool], any_file=tool.only_reads)
-    arguments, unknown = bind(said, tool.parameters, {"call", "it", *PREPOSITIONS, *tool.title, *parameters}, "")
+    said = tokens(rest)
+    if not names:  # beside a name, as in "three" `weeks`, a bare text is not the object
+        said = with_object_named(["call", *said], tool.parameters, [tool], any_file=tool.only_reads)[1:]
+    arguments, unknown = bind(said, tool.parameters, {"it", *PREPOSITIONS, *tool.title, *parameters}, "")
     handed = [Parameter(name, {}, {}) for name in names if is_handing]
     sources = {name: source for name, source in names.items() if source}
     return Step(clause, unknown, tool, arguments, sources, tool.name, handed=handed)

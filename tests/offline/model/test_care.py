@@ -394,6 +394,8 @@ def test_advice_does_not_lead_past_steps_that_always_apply():
         ("2. Call `list_members`, for a start.\n   - Call `renew_loan`.", False),
         ("2. Call `list_members`, for a start.\n   - Stop if there are none.\n3. Call `renew_loan`.", False),
         ("2. Call `renew_loan`.\n   - Do not do this on Sundays.", False),
+        ("2. Call `renew_loan`.\n\n   - Not on Sundays.", False),
+        ("2. Call `renew_loan`.\n\n   Wait until it is due.", False),
         ("2. Never do any of these.\n   - Call `renew_loan`.", False),
         ("2. Call `renew_loan`.\n3. Tell the user.\n   - Be brief.", True),
         ("2. Call `renew_loan`.\n\nUse only plain words. Never delete, unless it is old.", True),
@@ -587,11 +589,17 @@ def test_a_steps_value_does_not_overrule_the_requests(ticker, calls):
     assert made(run(f'Go ahead with ticker="{ticker}"', system='1. Call `get_price` with ticker="tea".')) == calls
 
 
+@pytest.mark.parametrize("step", ["Call `read_file` with the path `a.txt`", "Read a.txt"])
 @pytest.mark.parametrize(
-    ("remark", "reads"), [(", to see what it holds", True), (" in the archive", False), (". Only if it is new", False)]
+    ("remark", "reads"),
+    [
+        *[(remark, True) for remark in (", to see what it holds", ", even if you read it earlier")],
+        *[(remark, False) for remark in (" in the archive", ". Only if it is new")],
+        *[(remark, False) for remark in (", unless it is secret", ", if it is new", ", to see it, but only in May")],
+    ],
 )
-def test_a_remark_may_follow_a_file_only_after_a_comma(remark, reads):
-    assert bool(made(run("Go ahead.", system=f"1. Call `read_file` with the path `a.txt`{remark}."))) == reads
+def test_a_remark_may_follow_a_file_after_a_comma_if_it_sets_no_condition(step, remark, reads):
+    assert bool(made(run("Go ahead.", system=f"1. {step}{remark}."))) == reads
 
 
 def test_a_word_of_the_description_is_a_remark_in_a_step():
@@ -648,12 +656,67 @@ def test_a_ban_says_that_its_limit_was_not_tested(rule, has_limit):
         ("1. Call `read_file` with the path `a.txt`, or b.txt", "Go ahead."),
         ("1. Call `read_file` with the path `a.txt`, then go on. Use path=b.txt", "Go ahead."),
         ("Never do this.\n  - Call `run_main`.", "Go ahead."),
+        ("Never do this.\n  Call `run_main`.", "Go ahead."),
+        ("When it is late:\n  Call `run_main`.", "Go ahead."),
+        ("- Only in May\n  - Call `run_main`.", "Go ahead."),
+        ("Never do this.\n\n  - Call `run_main`.", "Go ahead."),
+        ("Never do this.\n  - Then call `run_main`.", "Go ahead."),
+        ("1. Call `run_main`, or call the office.", "Go ahead."),
         ("If it is late:\nBe quick.\n1. Call `run_main`.", "Go ahead."),
         ("## If it is late\nBe quick.\n1. Call `run_main`.", "Go ahead."),
     ],
 )
 def test_a_rival_value_or_an_earlier_condition_stops_a_step(system, wording):
     assert not made(run(wording, system=system))
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        'Call `renew_loan` with "three" `weeks`.',
+        'Call `renew_loan` with "half" the `weeks` from `look_up_book`.',
+        'Call `delegate` with "Emma" for the `title`.',
+    ],
+)
+def test_a_bare_text_beside_a_named_value_goes_to_no_other_parameter(step):
+    agent = Agent(connect(), tools=[renew_loan, look_up_book, Subagent([])], system=f"1. {step}")
+    assert agent.run("Go ahead.").answer.startswith("I cannot follow the step")
+
+
+@pytest.mark.parametrize("newline", ["\n", "\n   ", " \r\n"])
+@pytest.mark.parametrize(
+    ("system", "calls"),
+    [
+        ("If it is late,|call `run_main`.", []),
+        ("You must never|call `run_main`.", []),
+        ("1. Call `run_main`|unless it is late.", []),
+        ('1. Call `renew_loan` with title="Dune"|for 3 weeks.', ['renew_loan(title="Dune", weeks=3)']),
+        ('1. Call `look_up_book` with title="Dune".\n2. If `holds` is `0`,|call `run_main`.', [LOOKS, "run_main()"]),
+    ],
+)
+def test_a_sentence_that_is_wrapped_reads_as_it_does_on_one_line(system, calls, newline):
+    assert [made(run("Go ahead.", system=system.replace("|", gap))) for gap in (" ", newline)] == [calls, calls]
+
+
+@pytest.mark.parametrize("quotes", ['""', "``", "“”", "''"])
+def test_a_line_break_in_a_steps_text_is_not_turned_into_a_space(quotes):
+    finished = run("Go ahead.", system=f"1. Call `write_file` with path=a.txt, content={quotes[0]}Tea\njam{quotes[1]}.")
+    assert finished.answer.startswith("I cannot follow the step")
+
+
+@pytest.mark.parametrize(
+    ("lead", "calls"),
+    [
+        *[(lead, []) for lead in ("For example:\n  ", "## Example\n\n1. ", "**Examples:**\n- ", "e.g.\n", "例如：\n")],
+        *[(lead, [RENEWS]) for lead in ("## Example\nA novel.\n## Steps\n1. ", "It lends, for example, novels.\n1. ")],
+    ],
+)
+def test_an_example_is_not_taken_for_a_step(lead, calls):
+    assert made(run("Go ahead.", system=f'{lead}Call `renew_loan` with title="Dune".')) == calls
+
+
+def test_a_heading_does_not_run_on_into_a_step():
+    assert made(run("Go ahead.", system="## Steps\ncall `run_main`.")) == ["run_main()"]
 
 
 def test_a_shared_verb_does_not_make_two_tools_share_an_id():
