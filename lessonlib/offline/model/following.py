@@ -101,11 +101,11 @@ class Job:
         """A step that it cannot read may be a condition. A name=value with no place may be meant for a later one."""
         if step not in self.steps:
             return None
-        has_stray = not self.comparison and any("=" in token for token in self.request.doubts(step))
-        for each in self.steps[: None if has_stray else self.steps.index(step) + 1]:
+        for place, each in enumerate(self.steps):
             is_in_verdict = self.comparison and each.calls and not each.tool  # the verdict names a tool that is absent
             if each.unknown and each.skill == step.skill and not is_in_verdict:
-                return cannot_follow(each)
+                has_stray = not self.comparison and any("=" in token for token in self.request.doubts(step))
+                return cannot_follow(each) if has_stray or place <= self.steps.index(step) else None
         return None
 
     def _attempt(self, step: Step, tool: Tool) -> Reply:

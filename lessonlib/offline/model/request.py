@@ -31,27 +31,31 @@ class Request:
         self.values: Json = {}
         self.unknown: list[str] = []
         self.beside_values: list[str] = []  # the unknown tokens of the clauses that gave a value
-        for values, unknown in map(self._read, self.commands if steps else []):
-            self.values |= values
-            self.unknown += unknown
-            self.beside_values += unknown if values else []
+        if steps:
+            self._read_commands()
 
     @property
     def rules(self) -> list[str]:
         return [each for each in split(self.text, QUOTED) if is_rule(each, self.tools)]
 
-    def _read(self, command: Step) -> tuple[Json, list[str]]:
+    def _read_commands(self) -> None:
         """Steps that change nothing may share the file of a question, or of another tool's command."""
         is_harmless = not any(step.is_change for step in self.steps)
-        is_on_a_file = command.arguments and FILES.issuperset(command.arguments) and not command.unknown
-        if is_harmless and is_on_a_file and not self.values:
-            return command.arguments, []
         tools = [*(step.tool for step in self.steps if step.tool), *self.skills.values()]
         known = {*INVOKING, "ahead", "it", "skill", *self.skills, *(word for tool in tools for word in tool.title)}
         known |= words.ASKING | words.PREPOSITIONS if is_harmless else set()
-        unset = [each for each in self.parameters if each.name not in self.values]
-        said = with_object_named(tokens(command.text), unset, tools, any_file=is_harmless)
-        return bind(said, unset, known, " ".join(tool.own_words for tool in tools))
+        own_words = " ".join(tool.own_words for tool in tools)
+        for command in self.commands:
+            is_on_a_file = command.arguments and FILES.issuperset(command.arguments) and not command.unknown
+            if is_harmless and is_on_a_file and not self.values:
+                self.values |= command.arguments
+                continue
+            unset = [each for each in self.parameters if each.name not in self.values]
+            said = with_object_named(tokens(command.text), unset, tools, any_file=is_harmless)
+            values, unknown = bind(said, unset, known, own_words)
+            self.values |= values
+            self.unknown += unknown
+            self.beside_values += unknown if values else []
 
     def doubts(self, step: Step) -> list[str]:
         """Every unknown token, unless the step is compared, or a person will see the ids that it takes."""
